@@ -1,0 +1,1 @@
+"""What indexing, routing and search share. Internal: import `graphsvc` instead."""

@@ -1,0 +1,68 @@
+"""One tree of expected errors. A message is one line that names the cause and the fix."""
+
+from typing import Any, ClassVar
+
+
+class GraphsvcError(Exception):
+    """An expected failure. `code` is stable; the message is for people."""
+
+    code: ClassVar[str] = "failed"
+    retryable: ClassVar[bool] = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"error": {"code": self.code, "message": str(self), "retryable": self.retryable}}
+
+
+class UsageError(GraphsvcError, ValueError):
+    """An argument or a setting cannot be used."""
+
+    code = "usage"
+
+
+class InputError(GraphsvcError):
+    """A file or a record cannot be read."""
+
+    code = "bad_input"
+
+
+class NotFoundError(GraphsvcError):
+    """A path, a store, a collection or an entity does not exist."""
+
+    code = "not_found"
+
+
+class ModelError(GraphsvcError):
+    """A model is missing or cannot be loaded."""
+
+    code = "model_unavailable"
+
+
+class SettingsConflictError(GraphsvcError):
+    """The collection was built with other settings."""
+
+    code = "settings_conflict"
+
+
+class StoreError(GraphsvcError):
+    """The store cannot be read or written."""
+
+    code = "store_failed"
+
+
+class StoreDamagedError(StoreError):
+    """The store's contents are not what graphsvc wrote."""
+
+    code = "store_damaged"
+
+
+class StoreVersionError(StoreError):
+    """A later release wrote the store."""
+
+    code = "store_too_new"
+
+
+class StoreBusyError(StoreError):
+    """Another job is writing to the collection."""
+
+    code = "store_busy"
+    retryable = True

@@ -1,0 +1,113 @@
+"""The frozen records that pass between indexing, the store and the snapshot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+# A proper name; a common noun phrase; a date or a quantity.
+MentionKind: TypeAlias = Literal["name", "phrase", "value"]
+SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias"]
+
+# The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
+ALIAS_PREDICATE = "also known as"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    title: str
+    text: str
+    source: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Mention:
+    """An entity as one passage spells it. `about` marks the passage's subject."""
+
+    entity: str
+    name: str
+    kind: MentionKind
+    about: bool
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Fact:
+    """A triple. Its ends are ids of entities that the same passage mentions."""
+
+    subject: str
+    predicate: str
+    object: str
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    """One passage's mentions (one per entity) and facts, both sorted."""
+
+    mentions: tuple[Mention, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    failure: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`text` is the document's text from `start` to `end`. `content` keys its model work: title and text."""
+
+    id: str
+    start: int
+    end: int
+    text: str
+    content: str
+    vector: bytes
+    extraction: Extraction
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class IndexedDocument:
+    """`fingerprint` is empty while a passage's extraction has failed, so that the next run tries again."""
+
+    document: Document
+    fingerprint: str
+    passages: tuple[Passage, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """`pending` holds until the synonym pass has compared this name with the others."""
+
+    id: str
+    name: str
+    vector: bytes
+    pending: bool = True
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Synonym:
+    """An undirected edge, stored once with `first` < `second`."""
+
+    first: str
+    second: str
+    score: float
+    origin: SynonymOrigin
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionSettings:
+    """What a collection was built with, and must go on being built and searched with."""
+
+    encoder: str
+    encoder_digest: str
+    dimensions: int
+    extractor: str
+    spacy_model: str | None
+    passage_words: int
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """An item that was left out while the rest was done."""
+
+    id: str
+    code: str
+    message: str

@@ -1,0 +1,52 @@
+"""Settings: flags, then GRAPHSVC_* variables, then graphsvc.toml in the working directory."""
+
+import tomllib
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
+
+from graphsvc_core.errors import UsageError
+
+
+class Settings(BaseSettings):
+    """`None` leaves a choice to the collection, or to the default for a new one."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="GRAPHSVC_", env_ignore_empty=True, toml_file="graphsvc.toml", frozen=True
+    )
+
+    store: str = Field(default="graphsvc-data", min_length=1)
+    collection: str | None = Field(default=None, min_length=1, max_length=200)
+    extractor: Literal["auto", "parser", "names"] = "auto"
+    spacy_model: str | None = None
+    passage_words: int | None = Field(default=None, ge=0)
+
+    @property
+    def collection_name(self) -> str:
+        return self.collection or "default"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Settings in which each flag that is not `None` overrides the environment and the file."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"graphsvc.toml is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
+            raise UsageError(f"graphsvc.toml has an unknown setting, {name!r}. Remove or correct it.") from None
+        raise UsageError(f"The setting {name!r} is not valid: {first['msg']}.") from None

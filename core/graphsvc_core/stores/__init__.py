@@ -1,0 +1,23 @@
+"""Where collections live."""
+
+from pathlib import Path
+
+from graphsvc_core.errors import NotFoundError
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores.protocol import Head, Store
+from graphsvc_core.stores.sqlite import SqliteStore
+
+
+def open_store(settings: Settings) -> Store:
+    """The store that the settings name. Nothing is created until it is written to."""
+    return SqliteStore(Path(settings.store).expanduser(), settings.collection_name)
+
+
+def require_head(store: Store) -> Head:
+    head = store.head()
+    if head is None:
+        raise NotFoundError(
+            f"There is no collection {store.collection!r} in {store.location}. "
+            "Create it with `graphsvc index PATH`, or check --store and --collection."
+        )
+    return head

@@ -1,0 +1,139 @@
+"""What a store is: one collection's documents and graph, written in batches by one job at a time."""
+
+import secrets
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from graphsvc_core.errors import StoreVersionError
+from graphsvc_core.records import CollectionSettings, Entity, Extraction, IndexedDocument, Synonym
+
+# The version of what a store holds, name keys and ids included.
+FORMAT_VERSION = 1
+# Revisions that the change log keeps. A reader that is further behind starts again.
+LOG_LENGTH = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A collection's present state. `revision` is a random token, so a restored backup never passes for it."""
+
+    revision: str
+    settings: CollectionSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    documents: int
+    passages: int
+    entities: int
+    facts: int
+    synonyms: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """Ids of what was written or removed. An entity is also listed when its synonyms were found anew."""
+
+    documents: frozenset[str]
+    entities: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One transaction, worked out in full beforehand so that a store only has to apply it.
+
+    `documents` and `entities` replace any with the same id. A removed entity takes its synonyms with it. A
+    `settled` entity stops being pending and loses its synonyms, before `synonyms` are added.
+    """
+
+    documents: Sequence[IndexedDocument] = ()
+    removed_documents: Sequence[str] = ()
+    entities: Sequence[Entity] = ()
+    removed_entities: Sequence[str] = ()
+    settled: Sequence[str] = ()
+    synonyms: Sequence[Synonym] = ()
+    artifacts: Mapping[str, bytes] = field(default_factory=dict)
+    settings: CollectionSettings | None = None
+    revision: str = field(default_factory=lambda: secrets.token_hex(12))
+
+    @property
+    def document_ids(self) -> list[str]:
+        return [*self.removed_documents, *(indexed.document.id for indexed in self.documents)]
+
+    @property
+    def entity_ids(self) -> list[str]:
+        return [*self.removed_entities, *self.settled, *(entity.id for entity in self.entities)]
+
+
+class Store(Protocol):
+    """Reading never creates anything. Iterators run in no promised order, unless they say so."""
+
+    collection: str
+    location: str  # for messages: never holds a password
+    cache_dir: Path  # a local folder for this collection's snapshots
+    poll_seconds: float  # how long a searcher may go without asking for the head
+
+    def head(self) -> Head | None:
+        """`None` until the collection's first commit."""
+
+    def changes_since(self, revision: str) -> Changes | None:
+        """What later commits touched; `None` if `revision` is not in the log, and the reader must start again."""
+
+    def one_revision(self) -> AbstractContextManager[None]:
+        """Reads inside see one revision, or leaving raises `StoreBusyError`."""
+
+    def counts(self) -> Counts: ...
+
+    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
+        """The fingerprint of each of these documents that exists."""
+
+    def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
+        """Whole documents, sorted by id."""
+
+    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
+        """The vector and extraction of a stored passage for each of these content keys that has a sound one."""
+
+    def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]: ...
+
+    def has_pending(self) -> bool:
+        """Whether any entity waits for the synonym pass."""
+
+    def spellings(self, entities: Collection[str], without: Collection[str]) -> dict[str, set[str]]:
+        """How each entity is spelt outside the documents `without`. One that is not mentioned there is absent."""
+
+    def aliases(self, entities: Collection[str]) -> set[tuple[str, str]]:
+        """The two ends of each alias fact that touches one of these entities."""
+
+    def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
+        """Each synonym edge that touches one of these entities, once."""
+
+    def artifacts(self) -> dict[str, bytes]:
+        """Named data that belongs to the collection besides its graph."""
+
+    def create(self) -> None:
+        """Prepare the store for this collection's first lease. Harmless when repeated."""
+
+    def claim(self, owner: str, seconds: float) -> float | None:
+        """Take the write lease and return `None`; or, if another holds it, return when that expires."""
+
+    def renew(self, owner: str, seconds: float) -> None:
+        """Extend the lease if it is still `owner`'s. One that was lost stays lost: its holder's view is stale."""
+
+    def release(self, owner: str) -> None: ...
+
+    def commit(self, batch: Batch, owner: str) -> None:
+        """Apply all of `batch` or none of it. Raises `StoreBusyError` unless the lease is `owner`'s."""
+
+    def close(self) -> None: ...
+
+
+def require_known_format(version: int, location: str) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreVersionError(
+            f"The store at {location} has format {version}, and this graphsvc reads up to {FORMAT_VERSION}. "
+            "Upgrade graphsvc; the store was not changed."
+        )

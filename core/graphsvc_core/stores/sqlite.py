@@ -1,0 +1,262 @@
+"""The embedded store: a folder with one SQLite file per collection."""
+
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from graphsvc_core.keys import digest
+from graphsvc_core.records import (
+    ALIAS_PREDICATE,
+    CollectionSettings,
+    Document,
+    Entity,
+    Extraction,
+    Fact,
+    IndexedDocument,
+    Mention,
+    Passage,
+    Synonym,
+)
+from graphsvc_core.stores.lease import lease_lost
+from graphsvc_core.stores.protocol import LOG_LENGTH, Batch, Changes, Counts, Head
+from graphsvc_core.stores.sqlite_file import SqliteFile
+
+_PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
+_DOCUMENT_PAGE = 100
+_AMONG = "IN (SELECT value FROM json_each(:keys))"  # for hexadecimal keys only: json_each cuts text at a NUL
+
+
+class SqliteStore:
+    """Implements `Store`."""
+
+    poll_seconds = 0.0  # reading the head takes microseconds
+
+    def __init__(self, folder: Path, collection: str) -> None:
+        # The hash keeps apart names that differ only in case, or in characters that a file name cannot hold.
+        stem = f"{re.sub(r'[^a-z0-9]+', '-', collection.lower()).strip('-')[:40] or 'c'}-{digest(collection)[:12]}"
+        self.collection = collection
+        self.location = str(folder)
+        self.cache_dir = folder.absolute() / "cache" / stem
+        self._file = SqliteFile(folder.absolute() / f"{stem}.sqlite")
+
+    def head(self) -> Head | None:
+        if not self._file.exists():
+            return None
+        rows = self._rows(
+            "SELECT revision, (SELECT settings FROM collection) FROM changes ORDER BY number DESC LIMIT 1"
+        )
+        try:
+            return Head(rows[0][0], CollectionSettings(**json.loads(rows[0][1]))) if rows else None
+        except (TypeError, ValueError) as error:
+            raise self._file.damaged("its settings cannot be read") from error
+
+    def changes_since(self, revision: str) -> Changes | None:
+        rows = self._rows(
+            "SELECT documents, entities FROM changes "
+            "WHERE number >= (SELECT number FROM changes WHERE revision = :revision) ORDER BY number",
+            revision=revision,
+        )
+        if not rows:
+            return None
+        documents, entities = (frozenset(id for row in rows[1:] for id in json.loads(row[at])) for at in (0, 1))
+        return Changes(documents, entities)
+
+    @contextmanager
+    def one_revision(self) -> Iterator[None]:
+        with self._file.transaction():
+            yield
+
+    def counts(self) -> Counts:
+        tables = ("documents", "passages", "entities", "facts", "synonyms", "passages WHERE failure IS NOT NULL")
+        return Counts(*self._rows("SELECT " + ", ".join(f"(SELECT count(*) FROM {table})" for table in tables))[0])
+
+    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
+        with self._file.transaction() as db:
+            return dict(
+                row for id in ids for row in db.execute("SELECT id, fingerprint FROM documents WHERE id = ?", (id,))
+            )
+
+    def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
+        wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("SELECT id FROM documents")))
+        for start in range(0, len(wanted), _DOCUMENT_PAGE):
+            with self._file.transaction() as db:
+                page = [_read_document(db, id) for id in wanted[start : start + _DOCUMENT_PAGE]]
+            yield from filter(None, page)
+
+    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
+        query = "SELECT number, vector FROM passages WHERE content = ? AND failure IS NULL LIMIT 1"
+        with self._file.transaction() as db:
+            return {
+                content: (vector, _read_extraction(db, number, None))
+                for content in contents
+                for number, vector in db.execute(query, (content,)).fetchall()
+            }
+
+    def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]:
+        select = "SELECT id, name, vector, pending FROM entities"
+        if ids is not None:
+            rows = self._rows(f"{select} WHERE id {_AMONG}", keys=_keys(ids))
+            yield from (Entity(id, name, vector, bool(pending)) for id, name, vector, pending in rows)
+            return
+        last = ""
+        while rows := self._rows(f"{select} WHERE id > :last ORDER BY id LIMIT {_PAGE}", last=last):
+            yield from (Entity(id, name, vector, bool(pending)) for id, name, vector, pending in rows)
+            last = rows[-1][0]
+
+    def has_pending(self) -> bool:
+        return bool(self._rows("SELECT 1 FROM entities WHERE pending LIMIT 1"))
+
+    def spellings(self, entities: Collection[str], without: Collection[str]) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        with self._file.transaction() as db:
+            leaving = [
+                row[0] for id in without for row in db.execute("SELECT number FROM documents WHERE id = ?", (id,))
+            ]
+            for entity, name in self._rows(
+                f"SELECT DISTINCT entity, name FROM mentions WHERE entity {_AMONG} AND passage NOT IN "
+                "(SELECT number FROM passages WHERE document IN (SELECT value FROM json_each(:leaving)))",
+                keys=_keys(entities),
+                leaving=json.dumps(leaving),
+            ):
+                found.setdefault(entity, set()).add(name)
+        return found
+
+    def aliases(self, entities: Collection[str]) -> set[tuple[str, str]]:
+        # The predicate is spelt out because SQLite uses a partial index only for a literal.
+        select = f"SELECT subject, object FROM facts WHERE predicate = '{ALIAS_PREDICATE}'"
+        return set(
+            self._rows(f"{select} AND subject {_AMONG} UNION {select} AND object {_AMONG}", keys=_keys(entities))
+        )
+
+    def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
+        select = "SELECT first, second, score, origin FROM synonyms"
+        if entities is None:
+            rows = self._rows(select)
+        else:
+            rows = self._rows(f"{select} WHERE first {_AMONG} OR second {_AMONG}", keys=_keys(entities))
+        return (Synonym(*row) for row in rows)
+
+    def artifacts(self) -> dict[str, bytes]:
+        return dict(self._rows("SELECT name, data FROM artifacts"))
+
+    def create(self) -> None:
+        self._file.create(self.collection)
+
+    def claim(self, owner: str, seconds: float) -> float | None:
+        with self._file.transaction(write=True) as db:
+            holder, expires = db.execute("SELECT lease_owner, lease_expires FROM collection").fetchone()
+            # An expiry further off than any lease lasts means that the clock was set back.
+            if holder not in (None, owner) and 0 < expires - time.time() < 100 * seconds:
+                return float(expires)
+            db.execute("UPDATE collection SET lease_owner = ?, lease_expires = ?", (owner, time.time() + seconds))
+            return None
+
+    def renew(self, owner: str, seconds: float) -> None:
+        with self._file.transaction(write=True) as db:
+            db.execute("UPDATE collection SET lease_expires = ? WHERE lease_owner = ?", (time.time() + seconds, owner))
+
+    def release(self, owner: str) -> None:
+        with self._file.transaction(write=True) as db:
+            db.execute("UPDATE collection SET lease_owner = NULL WHERE lease_owner = ?", (owner,))
+
+    def commit(self, batch: Batch, owner: str) -> None:
+        with self._file.transaction(write=True) as db:
+            if db.execute("SELECT lease_owner FROM collection").fetchone()[0] != owner:
+                raise lease_lost(self.collection)
+            db.executemany("DELETE FROM documents WHERE id = ?", ((id,) for id in batch.document_ids))
+            for indexed in batch.documents:
+                _write_document(db, indexed)
+            _write_entities(db, batch)
+            db.executemany("INSERT OR REPLACE INTO artifacts VALUES (?, ?)", batch.artifacts.items())
+            if batch.settings:
+                db.execute("UPDATE collection SET settings = ?", (json.dumps(asdict(batch.settings)),))
+            number = db.execute(
+                "INSERT INTO changes (revision, documents, entities) VALUES (?, ?, ?)",
+                (batch.revision, json.dumps(batch.document_ids), json.dumps(batch.entity_ids)),
+            ).lastrowid
+            db.execute("DELETE FROM changes WHERE number <= ? - ?", (number, LOG_LENGTH))
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _rows(self, query: str, **parameters: object) -> list[Any]:
+        with self._file.transaction() as db:
+            return db.execute(query, parameters).fetchall()
+
+
+def _keys(keys: Collection[str]) -> str:
+    return json.dumps(list(keys))
+
+
+def _read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
+    query = "SELECT number, fingerprint, title, text, source, metadata FROM documents WHERE id = ?"
+    if (row := db.execute(query, (id,)).fetchone()) is None:
+        return None
+    number, fingerprint, title, text, source, metadata = row
+    rows = db.execute(
+        "SELECT number, id, start, stop, page, content, failure, vector FROM passages WHERE document = ? ORDER BY 3",
+        (number,),
+    ).fetchall()
+    passages = tuple(
+        Passage(key, start, stop, text[start:stop], content, vector, _read_extraction(db, passage, failure), page)
+        for passage, key, start, stop, page, content, failure, vector in rows
+    )
+    return IndexedDocument(Document(id, title, text, source, json.loads(metadata)), fingerprint, passages)
+
+
+def _read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -> Extraction:
+    mentions = db.execute("SELECT entity, name, kind, about FROM mentions WHERE passage = ? ORDER BY 1", (passage,))
+    facts = db.execute("SELECT subject, predicate, object FROM facts WHERE passage = ? ORDER BY 1, 2, 3", (passage,))
+    return Extraction(
+        tuple(Mention(entity, name, kind, bool(about)) for entity, name, kind, about in mentions),
+        tuple(Fact(*fact) for fact in facts),
+        failure,
+    )
+
+
+def _write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
+    document = indexed.document
+    number = db.execute(
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        (
+            document.id,
+            indexed.fingerprint,
+            document.title,
+            document.source,
+            json.dumps(document.metadata),
+            document.text,
+        ),
+    ).lastrowid
+    for p in indexed.passages:
+        passage = db.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, p.id, p.start, p.end, p.page, p.content, p.extraction.failure, p.vector),
+        ).lastrowid
+        db.executemany(
+            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",
+            ((passage, m.entity, m.name, m.kind, m.about) for m in p.extraction.mentions),
+        )
+        db.executemany(
+            "INSERT INTO facts VALUES (?, ?, ?, ?)",
+            ((passage, f.subject, f.predicate, f.object) for f in p.extraction.facts),
+        )
+
+
+def _write_entities(db: sqlite3.Connection, batch: Batch) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO entities VALUES (?, ?, ?, ?)",
+        ((entity.id, entity.name, entity.pending, entity.vector) for entity in batch.entities),
+    )
+    db.execute(f"DELETE FROM entities WHERE id {_AMONG}", {"keys": _keys(batch.removed_entities)})
+    db.execute(f"UPDATE entities SET pending = 0 WHERE id {_AMONG}", {"keys": _keys(batch.settled)})
+    unlinked = _keys([*batch.removed_entities, *batch.settled])
+    db.execute(f"DELETE FROM synonyms WHERE first {_AMONG} OR second {_AMONG}", {"keys": unlinked})
+    db.executemany(
+        "INSERT INTO synonyms VALUES (?, ?, ?, ?)", ((s.first, s.second, s.score, s.origin) for s in batch.synonyms)
+    )

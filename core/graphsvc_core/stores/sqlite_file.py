@@ -1,0 +1,128 @@
+"""A collection's SQLite file: creating it, connecting to it, and saying what is wrong with it."""
+
+import os
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib import resources
+from pathlib import Path
+
+from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError
+from graphsvc_core.stores.protocol import FORMAT_VERSION, require_known_format
+
+_APPLICATION_ID = 0x67737663  # "gsvc"
+_LOCK_WAIT_SECONDS = 30.0
+
+
+class SqliteFile:
+    """Hands out transactions. Each thread borrows its own connection, so a search never waits for a write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[tuple[sqlite3.Connection, int]] = []  # each with the inode that it has open
+        self._lock = threading.Lock()
+        self._current = threading.local()
+
+    def exists(self) -> bool:
+        with self._translated():
+            return self.path.exists()
+
+    def create(self, collection: str) -> None:
+        """The file appears whole or not at all, so an empty file is always damage and never a new store."""
+        if self.exists():
+            return
+        draft = self.path.with_name(f".draft-{secrets.token_hex(8)}")
+        with self._translated():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+                    schema = resources.files(__package__).joinpath("sqlite.sql").read_text("utf-8")
+                    db.executescript(f"BEGIN; {schema} COMMIT;")
+                    db.execute("INSERT INTO collection (name) VALUES (?)", (collection,))
+                    db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                    db.execute("PRAGMA journal_mode = WAL")
+                try:
+                    os.link(draft, self.path)  # unlike a rename, never replaces a file that a rival job just made
+                except OSError:
+                    if not self.path.exists():  # a file system without hard links
+                        draft.rename(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """A transaction; a read inside another transaction of this thread joins it."""
+        if (outer := getattr(self._current, "db", None)) is not None:
+            yield outer
+            return
+        with self._translated():
+            db, inode = self._borrow()
+            self._current.db = db
+            try:
+                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._check_format(db)
+                yield db
+                db.execute("COMMIT")
+            finally:
+                self._current.db = None
+                with suppress(sqlite3.Error):
+                    db.rollback()
+                with self._lock:
+                    self._idle.append((db, inode))
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop()[0].close()
+
+    def damaged(self, cause: object) -> StoreDamagedError:
+        return StoreDamagedError(
+            f"The store file {self.path} is damaged ({cause}). "
+            "Restore it from a backup, or move it away and index the documents again."
+        )
+
+    def _borrow(self) -> tuple[sqlite3.Connection, int]:
+        inode = self.path.stat().st_ino
+        with self._lock:
+            while self._idle:
+                db, opened = self._idle.pop()
+                if opened == inode:
+                    return db, inode
+                db.close()  # a backup was moved into the file's place
+        # SQLite reads a WAL database through a side file, which it cannot make on read-only media.
+        frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
+        address = f"{self.path.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
+        db = sqlite3.connect(
+            address, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA cache_size = -32000")
+        return db, inode
+
+    def _check_format(self, db: sqlite3.Connection) -> None:
+        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise self.damaged("it is not a graphsvc collection")
+        require_known_format(db.execute("PRAGMA user_version").fetchone()[0], str(self.path))
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self.damaged(error) from error
+            if code == sqlite3.SQLITE_BUSY:
+                raise StoreBusyError(f"Another program has locked {self.path}. Run again when it ends.") from error
+            raise self._unusable(error) from error
+        except OSError as error:
+            raise self._unusable(error.strerror) from error
+
+    def _unusable(self, cause: object) -> StoreError:
+        return StoreError(
+            f"The store file {self.path} cannot be used ({cause}). "
+            "Check the path, its permissions and the free disk space, then run again; what was stored is kept."
+        )

@@ -1,0 +1,71 @@
+"""The tokenizer behind name keys and lexical search."""
+
+import threading
+import unicodedata
+from functools import lru_cache
+
+import regex
+import Stemmer
+
+# Scripts written without spaces. Each character is a token, so that a name is found inside a run of them.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
+
+_TOKEN = regex.compile(
+    rf"""(?:(?<![^\s(])\.(?=\p{{L}}))?{LETTER}+(?:[+\#]+(?!{LETTER}))?  # a word, with the marks of .NET, C++ and C#
+       | [{UNSPACED}]\p{{M}}*
+       | [[\p{{S}}&%]--[`´]]""",
+    regex.V1 | regex.X,
+)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
+_INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff]")
+_MARK = regex.compile(r"\d+|[\p{S}#]+|(?<= )(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})(?![^ ])")
+_SURROGATE = regex.compile(r"[\ud800-\udfff]")
+
+STOP_WORDS = frozenset(
+    """a about after also an and any are as at be been before being both but by can could did do does for from had has
+    have he her hers him his how if in into is it its me my no nor not of on or our s she should so such t than that
+    the their them then there these they this those to was we were what when where which while who whom whose why will
+    with would you your""".split()  # noqa: SIM905
+)
+
+_per_thread = threading.local()  # a Stemmer is not safe to share
+
+
+def storable(text: str) -> str:
+    """`text` with each lone surrogate replaced by U+FFFD, which keeps offsets and makes it valid UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def words(text: str) -> list[str]:
+    """Case-folded tokens. Punctuation is dropped; scripts, accents and symbols are kept."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).replace("´", "'"))
+    return _TOKEN.findall(text.casefold())
+
+
+def terms(tokens: list[str]) -> list[str]:
+    """The BM25 terms of `words` output: stems without stop words, and character pairs of unspaced scripts."""
+    found = [_stem(token) for token in tokens if token not in STOP_WORDS]
+    previous = ""
+    for token in tokens:
+        current = token if not token.isascii() and _UNSPACED.match(token) else ""
+        if previous and current:
+            found.append(previous + current)
+        previous = current
+    return found
+
+
+def distinguishing_marks(name: str) -> list[str]:
+    """A name's numbers, numerals and symbols. Vectors hardly see them, yet CYP2C9 is not CYP2C19, nor C++ C#."""
+    return _MARK.findall(" ".join(words(name)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(token: str) -> str:
+    if not hasattr(_per_thread, "stemmer"):
+        _per_thread.stemmer = Stemmer.Stemmer("english", 0)
+    if not token.isascii():
+        token = _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", token))
+    return str(_per_thread.stemmer.stemWord(token))

@@ -1,0 +1,54 @@
+"""Multi-hop retrieval over a knowledge graph. The names in `__all__` are the whole public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphsvc_core.errors import (
+    GraphsvcError,
+    InputError,
+    ModelError,
+    NotFoundError,
+    SettingsConflictError,
+    StoreBusyError,
+    StoreDamagedError,
+    StoreError,
+    StoreVersionError,
+    UsageError,
+)
+from graphsvc_core.progress import Progress
+
+if TYPE_CHECKING:
+    from graphsvc.knowledge_graph import KnowledgeGraph
+    from graphsvc.results import Failure, Hit, IndexResult, PathFact, PathStep, SearchResult, Stats
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Failure",
+    "GraphsvcError",
+    "Hit",
+    "IndexResult",
+    "InputError",
+    "KnowledgeGraph",
+    "ModelError",
+    "NotFoundError",
+    "PathFact",
+    "PathStep",
+    "Progress",
+    "SearchResult",
+    "SettingsConflictError",
+    "Stats",
+    "StoreBusyError",
+    "StoreDamagedError",
+    "StoreError",
+    "StoreVersionError",
+    "UsageError",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # The rest is imported on first use, so that `graphsvc --help` does not wait for NumPy.
+    if name not in __all__:
+        raise AttributeError(f"module 'graphsvc' has no attribute {name!r}")
+    return getattr(import_module("graphsvc.knowledge_graph" if name == "KnowledgeGraph" else "graphsvc.results"), name)

@@ -1,0 +1,3 @@
+from graphsvc.cli.main import main
+
+main()

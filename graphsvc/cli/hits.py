@@ -1,0 +1,60 @@
+"""Search results for people to read."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from graphsvc.cli.output import shown
+from graphsvc.results import PathStep, SearchResult
+
+_EXCERPT = 400  # characters
+_MAX_WIDTH = 110
+
+
+def print_result(result: SearchResult) -> None:
+    console = Console(highlight=False)
+    console.width = min(console.width, _MAX_WIDTH)
+    if result.id is not None:
+        console.print(Text(shown(f"{result.id}: {result.question}"), "bold underline"))
+    if result.reason:
+        console.print(Text(result.reason, "yellow"))
+    for rank, hit in enumerate(result.results, 1):
+        text = shown(hit.text)
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(min_width=2)
+        grid.add_column(overflow="fold")
+        where = shown(f"  {hit.document_id if hit.title else ''}  score {hit.score:.2g}")
+        grid.add_row(f"{rank}.", Text.assemble((shown(hit.title or hit.document_id), "bold"), " ", (where, "dim")))
+        grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
+        for line in _path_lines(hit.path):
+            grid.add_row("", line)
+        # A table pads its lines to one width, which is noise in a file.
+        for segments in console.render_lines(grid):
+            padded = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            padded.rstrip()
+            console.print(padded)
+        console.print()
+
+
+def _path_lines(path: list[PathStep]) -> Iterator[Text]:
+    for before, step in pairwise([None, *path]):
+        if step is None:
+            continue
+        name = shown(step.name)
+        node = (name, "cyan") if step.kind == "entity" else (f"[{name}]", "green")
+        yield Text.assemble(("   -> " if before else "path  ", "dim"), node, (f"  {shown(_edge(before, step))}", "dim"))
+
+
+def _edge(before: PathStep | None, step: PathStep) -> str:
+    if before is None:
+        return "is in the question" if step.kind == "entity" else "matches the question"
+    if step.fact:
+        return f'"{step.fact.subject} {step.fact.predicate} {step.fact.object}"'
+    if step.edge == "synonym":
+        return "is a synonym"
+    if step.edge == "about":
+        return "is about it" if step.kind == "passage" else "is its subject"
+    return ("mentions it" if step.kind == "passage" else "is mentioned there") + (" (derived)" if step.derived else "")

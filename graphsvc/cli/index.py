@@ -1,0 +1,89 @@
+from typing import Annotated
+
+import typer
+
+from graphsvc.cli import options
+from graphsvc.cli.output import finish_job
+from graphsvc_core.errors import UsageError
+
+_NEW = "Settings of a new collection"
+_RECORDS = "JSON Lines records"
+
+
+def index(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="JSON Lines, text and Markdown files, or folders of them.")
+    ],
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The first part of files' ids.", show_default="the folder's name")
+    ] = None,
+    metadata: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Metadata for every document. Repeatable.")
+    ] = None,
+    extractor: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="auto, parser or names.", show_default="auto", rich_help_panel=_NEW),
+    ] = None,
+    spacy_model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The parser's spaCy pipeline.", show_default="en_core_web_sm", rich_help_panel=_NEW
+        ),
+    ] = None,
+    passage_words: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="The most words in a passage; 0 keeps documents whole.",
+            show_default="200",
+            rich_help_panel=_NEW,
+        ),
+    ] = None,
+    id_field: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The field with the id.", rich_help_panel=_RECORDS)
+    ] = None,
+    title_field: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The field with the title.", rich_help_panel=_RECORDS)
+    ] = None,
+    text_field: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The field with the text.", rich_help_panel=_RECORDS)
+    ] = None,
+    id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put before every id.", show_default=False)] = "",
+    store: options.Store = None,
+    collection: options.Collection = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add new and changed documents to the knowledge graph."""
+    from graphsvc.cli.progress import terminal_progress
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    pairs = dict(map(_pair, metadata or ()))
+    with (
+        terminal_progress() as progress,
+        KnowledgeGraph(
+            store,
+            collection,
+            extractor=extractor,
+            spacy_model=spacy_model,
+            passage_words=passage_words,
+            progress=progress,
+        ) as graph,
+    ):
+        result = graph.index(
+            paths,
+            source=source,
+            metadata=pairs,
+            id_field=id_field,
+            title_field=title_field,
+            text_field=text_field,
+            id_prefix=id_prefix,
+        )
+    summary = f"Documents: {result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged"
+    finish_job(result, summary, as_json=as_json)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, separator, value = text.partition("=")
+    if not (key and separator):
+        raise UsageError(f"--metadata takes KEY=VALUE, not {text!r}.")
+    return key, value

@@ -1,0 +1,57 @@
+"""The `graphsvc` command."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from graphsvc import GraphsvcError, UsageError, __version__
+from graphsvc.cli import delete, evaluate, export, index, search, stats
+from graphsvc.cli.output import print_error, show_notices
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+
+app.command("index", rich_help_panel="Index and search")(index.index)
+app.command("search", rich_help_panel="Index and search")(search.search)
+app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
+app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
+app.command("export", rich_help_panel="Manage a collection")(export.export)
+app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"graphsvc {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the passages that answer a question, even when no single passage does."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe gets UTF-8 on every system; a terminal keeps its own encoding.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    show_notices()
+    try:
+        try:
+            app(prog_name="graphsvc")
+        finally:
+            sys.stdout.flush()
+    except GraphsvcError as error:
+        print_error(error, as_json="--json" in sys.argv)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print_error(GraphsvcError(f"{error.filename or 'The output'}: {error.strerror or error}."), as_json=False)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python tries the flush again at exit
+        sys.exit(1)

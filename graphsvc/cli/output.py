@@ -1,0 +1,60 @@
+"""Writing to the terminal. Users' text is shown as text: it can neither move the cursor nor set colours."""
+
+import json
+import logging
+import re
+import sys
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from graphsvc.cli.options import PARTLY_DONE
+from graphsvc_core.errors import GraphsvcError
+
+if TYPE_CHECKING:
+    from graphsvc.results import IndexResult
+
+# Control characters, and those that reverse the direction of the text around them.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LISTED_FAILURES = 20
+
+
+def shown(text: str) -> str:
+    """`text` on one line, with control characters spelt out."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], re.sub(r"[ \t\r\n]+", " ", text))
+
+
+def print_json(value: Any) -> None:
+    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)), flush=True)
+
+
+def print_error(error: GraphsvcError, *, as_json: bool) -> None:
+    if as_json:
+        print_json(error.to_dict())
+    print(f"error: {shown(str(error))}", file=sys.stderr)
+
+
+def finish_job(result: "IndexResult", summary: str, *, as_json: bool) -> None:
+    """Print what a writing job did, list what it left out, and exit accordingly."""
+    for failure in result.failed[:_LISTED_FAILURES]:
+        print(f"failed: {shown(failure.message)}", file=sys.stderr)
+    if len(result.failed) > _LISTED_FAILURES:
+        print(f"... and {len(result.failed) - _LISTED_FAILURES:,} more; --json lists them all.", file=sys.stderr)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(f"{summary}, {len(result.failed):,} failed." if result.failed else f"{summary}.")
+    if result.failed:
+        raise typer.Exit(PARTLY_DONE)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, because a progress bar replaces it while it is drawn.
+        print(("warning: " if record.levelno >= logging.WARNING else "") + shown(record.getMessage()), file=sys.stderr)
+
+
+def show_notices() -> None:
+    log = logging.getLogger("graphsvc")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)

@@ -1,0 +1,17 @@
+from graphsvc.cli import options
+from graphsvc.cli.output import print_json, shown
+
+
+def stats(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+    """Show a collection's size and settings."""
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    with KnowledgeGraph(store, collection) as graph:
+        figures = graph.stats().to_dict()
+    if as_json:
+        print_json(figures)
+        return
+    settings = figures.pop("settings")
+    for name, value in (figures | settings).items():
+        if value is not None:
+            print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")

@@ -1,0 +1,47 @@
+"""Retrieval metrics for one question, and their means with bootstrap intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphsvc.evaluation.questions import Query
+from graphsvc.results import Hit
+
+DEPTH = 10  # the largest k of any metric
+_EVIDENCE_CHARACTERS = 50
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A mean in percent, and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def measure(query: Query, hits: Sequence[Hit]) -> dict[str, float]:
+    """Shares from 0 to 1. k counts passages, so two passages of one document take two places."""
+    recalls = {k: len(query.gold & {hit.document_id for hit in hits[:k]}) / len(query.gold) for k in (2, 5, DEPTH)}
+    values = {f"recall@{k}": recall for k, recall in recalls.items()} | {"all@5": float(recalls[5] == 1)}
+    if sentences := [sentence for sentence in map(_letters, query.evidence) if sentence]:
+        texts = [_letters(hit.text) for hit in hits[:5]]
+        found = [
+            any(sentence[:_EVIDENCE_CHARACTERS] in text or sentence[-_EVIDENCE_CHARACTERS:] in text for text in texts)
+            for sentence in sentences
+        ]
+        values["evidence@5"] = sum(found) / len(found)
+    return values
+
+
+def estimate(shares: Sequence[float]) -> Estimate:
+    """A percentile bootstrap over questions, seeded so that a run can be repeated."""
+    values, random = 100 * np.array(shares), np.random.default_rng(0)
+    means = [random.choice(values, len(values)).mean() for _ in range(_RESAMPLES)]
+    return Estimate(*(round(float(value), 2) for value in (values.mean(), *np.percentile(means, [2.5, 97.5]))))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))

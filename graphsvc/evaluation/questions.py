@@ -1,0 +1,107 @@
+"""Files of questions, and labelled data sets."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from graphsvc_core.errors import InputError, NotFoundError
+from graphsvc_core.records import Failure
+from graphsvc_ingest.readers.decoding import open_text, reading
+from graphsvc_ingest.readers.jsonl import read_lines
+from graphsvc_ingest.readers.records import as_id, plain, take
+
+_GOLD_FIELDS = ("gold", "gold_ids", "gold_documents", "gold_document_ids", "document_ids")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """`gold` holds ids of documents; `evidence` holds sentences."""
+
+    id: str
+    text: str
+    gold: frozenset[str] = frozenset()
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    name: str
+    queries: list[Query]
+    corpus: Path | None
+
+
+def read_queries(path: Path) -> Iterator[Query | Failure]:
+    """One item for each line that is not blank. A question without an id gets its number."""
+    if not path.is_file():
+        raise NotFoundError(f"There is no file at {path}. Check the path.")
+    with reading(path):
+        for number, (value, place, _) in enumerate(read_lines(path), 1):
+            try:
+                yield replace(value, id=str(number)) if isinstance(value, Failure) else _query(value, str(number))
+            except InputError as error:
+                yield Failure(str(number), error.code, f"{place}: {error}")
+
+
+def load_dataset(path: Path, split: str) -> Dataset:
+    """A folder in the BEIR layout, or one JSON Lines file whose questions carry their gold document ids."""
+    beir = path.is_dir()
+    queries = {}
+    for query in read_queries(path / "queries.jsonl" if beir else path):
+        if isinstance(query, Failure):
+            raise InputError(query.message)
+        if query.id in queries:
+            raise InputError(f"Two questions in {path} have the id {query.id!r}. Give each its own.")
+        queries[query.id] = query
+    if beir:
+        gold = _read_qrels(path / "qrels", split)
+        if unknown := sorted(gold.keys() - queries.keys()):
+            raise InputError(f"The {split} split names the question {unknown[0]!r}, which queries.jsonl lacks.")
+        labelled = [replace(query, gold=frozenset(gold[id])) for id, query in queries.items() if id in gold]
+    else:
+        labelled = list(queries.values())
+    if bare := [query.id for query in labelled if not query.gold]:
+        raise InputError(f'The question {bare[0]!r} in {path} has no gold documents. List their ids in "gold".')
+    if not labelled:
+        raise InputError(f"There are no labelled questions in {path}.")
+    return Dataset(path.resolve().name if beir else path.stem, labelled, path / "corpus.jsonl" if beir else None)
+
+
+def _query(value: object, number: str) -> Query:
+    fields = plain({"text": value} if isinstance(value, str) else value)
+    if not isinstance(fields, dict):
+        raise InputError('expected an object with "text" or "question".')
+    nested = take(fields, "metadata")
+    id, text = take(fields, None, ("_id", "id")), take(fields, None, ("text", "question", "query"))
+    if not isinstance(text, str):
+        raise InputError('it has no "text" or "question" that is a string.')
+    fields = {**(nested if isinstance(nested, dict) else {}), **fields}
+    gold, evidence = _as_list(take(fields, None, _GOLD_FIELDS)), _as_list(take(fields, "evidence"))
+    sentences = tuple(sentence for sentence in evidence if isinstance(sentence, str))
+    return Query(number if id is None else as_id(id), text, frozenset(map(as_id, gold)), sentences)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _read_qrels(folder: Path, split: str) -> dict[str, set[str]]:
+    path = folder / f"{split}.tsv"
+    if not path.is_file():
+        others = ", ".join(sorted(file.stem for file in folder.glob("*.tsv"))) or "none"
+        raise NotFoundError(f"There is no split {split!r} in {folder} (it has: {others}). Set --split.")
+    gold = defaultdict(set)
+    with reading(path), open_text(path) as file:
+        rows = [(number, line.strip().split("\t")) for number, line in enumerate(file, 1) if line.strip()]
+        for number, cells in rows:
+            try:
+                query, document, score = (cell.strip().strip('"') for cell in cells)
+                if float(score) > 0:
+                    gold[query].add(document)
+            except ValueError:
+                if number != rows[0][0]:  # the header
+                    raise InputError(
+                        f"line {number} is not a question id, a document id and a score, with tabs between."
+                    ) from None
+    return gold

@@ -1,0 +1,73 @@
+"""Running a data set's questions in one mode."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import numpy as np
+
+from graphsvc.evaluation.metrics import DEPTH, Estimate, estimate, measure
+from graphsvc.evaluation.questions import Dataset, Query
+from graphsvc.knowledge_graph import KnowledgeGraph
+from graphsvc.results import Mode
+from graphsvc_core.errors import NotFoundError
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores import open_store, require_head
+from graphsvc_core.stores.protocol import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    mode: Mode
+    metrics: dict[str, Estimate]
+    latency_ms: dict[str, float]
+    rankings: dict[str, dict[str, float]]  # by question: each document's best score, the best first
+
+    def trec_lines(self) -> Iterator[str]:
+        for query, ranking in self.rankings.items():
+            for rank, (document, score) in enumerate(ranking.items(), 1):
+                yield f"{_one_field(query)} Q0 {_one_field(document)} {rank} {score} {self.mode}\n"
+
+
+def collection_for(dataset: Dataset, settings: Settings, *, indexing: bool) -> str:
+    """The collection that was named; else the data set's own, if it exists or is about to; else the default."""
+    if settings.collection or not dataset.corpus:
+        return settings.collection_name
+    with closing(open_store(settings.model_copy(update={"collection": dataset.name}))) as own:
+        return dataset.name if indexing or own.head() else settings.collection_name
+
+
+def require_gold(store: Store, dataset: Dataset) -> None:
+    """Refuse a collection that lacks gold documents, whose low recall would say nothing about the search."""
+    require_head(store)
+    gold = set().union(*(query.gold for query in dataset.queries))
+    if missing := sorted(gold - store.fingerprints(gold).keys()):
+        fix = "Add --index" if dataset.corpus else "Index them"
+        raise NotFoundError(
+            f"{len(missing)} of the {len(gold)} gold documents, such as {missing[0]!r}, are not in the collection "
+            f"{store.collection!r}. {fix}, or check --collection."
+        )
+
+
+def run_mode(graph: KnowledgeGraph, queries: Sequence[Query], mode: Mode, progress: Progress) -> Run:
+    graph.search(queries[0].text, DEPTH, mode=mode)  # loading is no part of a warm search's latency
+    progress.begin(f"Searching ({mode})", "questions", len(queries))
+    shares, times, rankings = defaultdict(list), [], dict[str, dict[str, float]]()
+    for query in queries:
+        result = graph.search(query.text, DEPTH, mode=mode)
+        times.append(result.elapsed_ms)
+        for name, share in measure(query, result.results).items():
+            shares[name].append(share)
+        ranking = rankings[query.id] = {}
+        for hit in result.results:
+            ranking.setdefault(hit.document_id, hit.score)
+        progress.advance(1, 1)
+    latency = {"median": round(float(np.median(times)), 2), "p95": round(float(np.percentile(times, 95)), 2)}
+    return Run(mode, {name: estimate(values) for name, values in shares.items()}, latency, rankings)
+
+
+def _one_field(id: str) -> str:
+    return "".join(quote(character) if character.isspace() else character for character in id)

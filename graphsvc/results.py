@@ -1,0 +1,101 @@
+"""What the public interface returns. `to_dict` gives the JSON that the command line prints."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeAlias
+
+from graphsvc_core.records import Failure
+
+__all__ = ["Failure", "Hit", "IndexResult", "Mode", "PathFact", "PathStep", "SearchResult", "Stats"]
+
+Mode: TypeAlias = Literal["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
+Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
+
+
+class _Json:
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)  # type: ignore[call-overload, no-any-return]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathFact:
+    """A stored fact, by the names of its ends, and the passage that states it."""
+
+    subject: str
+    predicate: str
+    object: str
+    passage_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathStep:
+    """A node on a path. The fields after `name` describe the edge from the step before, so the first has none.
+
+    `via` is the fact's predicate, or "about", "mentions" or "synonym". `derived` marks a name that the passage holds
+    but the extractor missed there.
+    """
+
+    kind: Literal["entity", "passage"]
+    id: str
+    name: str
+    edge: Edge | None = None
+    via: str | None = None
+    derived: bool = False
+    fact: PathFact | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(_Json):
+    """A passage: its document's text from `start` to `end`, in code points. Only the `graph` mode gives a `path`."""
+
+    document_id: str
+    passage_id: str
+    title: str
+    text: str
+    score: float
+    source: str
+    page: int | None
+    start: int
+    end: int
+    metadata: dict[str, Any]
+    path: list[PathStep]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult(_Json):
+    """`reason` says why there are no results, or why the graph could not be used as usual."""
+
+    id: str | None = None
+    question: str
+    mode: str
+    route: Literal["graph", "flat"]
+    revision: str
+    elapsed_ms: float
+    reason: str | None
+    results: list[Hit]
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndexResult(_Json):
+    """Counts of documents, the items that failed, and the model work that was done."""
+
+    added: int
+    updated: int
+    unchanged: int
+    deleted: int
+    failed: list[Failure]
+    usage: dict[str, int]
+    revision: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stats(_Json):
+    """`failed` counts passages whose extraction failed. `settings` are those that the collection was built with."""
+
+    documents: int
+    passages: int
+    entities: int
+    facts: int
+    synonyms: int
+    failed: int
+    revision: str
+    settings: dict[str, Any]

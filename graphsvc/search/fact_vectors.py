@@ -1,0 +1,67 @@
+"""Vectors of facts. Only `hipporag2` needs them, so they are made on its first use and kept beside the snapshots."""
+
+import logging
+import secrets
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from graphsvc.search.arrays import Array, locate
+from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc.search.snapshot.phrases import word_hashes
+from graphsvc_core.keys import name_key
+from graphsvc_core.models.encoder import Encoder, encoding_threads
+from graphsvc_core.progress import Progress
+
+_VERSION = 1
+
+log = logging.getLogger("graphsvc")
+
+
+def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: Progress) -> tuple[Array, Array]:
+    """For each distinct fact, a position in `snapshot.facts.values` and a vector. Only new facts are encoded."""
+    passages, facts = snapshot.segment.passages, snapshot.facts.values
+    predicates = (predicate for row in range(snapshot.passage_count) for predicate in passages.read(row)["predicates"])
+    texts = [
+        f"{name_key(snapshot.name(subject))} {predicate} {name_key(snapshot.name(object))}"
+        for subject, predicate, object in zip(
+            facts["subject"].tolist(), predicates, facts["object"].tolist(), strict=True
+        )
+    ]
+    keys, positions = np.unique(word_hashes(texts), return_index=True)
+    vectors = np.zeros((len(keys), encoder.dimensions), np.float16)
+    missing = np.arange(len(keys))
+    path = folder / f"fact-vectors-v{_VERSION}-{encoder.digest[:12]}.npz"
+    with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), np.load(path) as saved:
+        rows = locate(saved["keys"], keys)
+        vectors[rows >= 0] = saved["vectors"][rows[rows >= 0]]
+        missing = np.flatnonzero(rows < 0)
+    if len(missing):
+        progress.begin("Encoding facts for hipporag2", "facts", len(missing))
+        pool = ThreadPoolExecutor(encoding_threads())
+        try:
+            for row, vector in zip(
+                missing, pool.map(encoder.encode, (texts[at] for at in positions[missing])), strict=True
+            ):
+                vectors[row] = vector
+                progress.advance(1, 1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        _save(path, keys, vectors)
+    return positions, vectors.astype(np.float32)
+
+
+def _save(path: Path, keys: Array, vectors: Array) -> None:
+    draft = path.with_name(f"draft-{secrets.token_hex(8)}.npz")
+    try:
+        np.savez(draft, keys=keys, vectors=vectors)
+        draft.replace(path)
+    except OSError as error:
+        log.warning(
+            "The fact vectors cannot be saved in %s (%s); each start encodes them.", path.parent, error.strerror
+        )
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,49 @@
+"""Keeping a searcher at the store's revision."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from graphsvc.search.searcher import Searcher
+from graphsvc.search.snapshot.refresh import current_snapshot
+from graphsvc.search.tuning import Tuning
+from graphsvc_core.models.encoder import Encoder, require_same_encoder
+from graphsvc_core.progress import Progress
+from graphsvc_core.stores import require_head
+from graphsvc_core.stores.protocol import Store
+
+
+class Follower:
+    """A search that is running keeps the searcher it began with, so it sees one revision."""
+
+    def __init__(self, store: Store, encoder: Callable[[], Encoder], progress: Progress) -> None:
+        self._store = store
+        self._encoder = encoder
+        self._progress = progress
+        self._current: tuple[str, Searcher] | None = None
+        self._trusted_until = 0.0
+        self._lock = threading.Lock()
+
+    def current(self) -> tuple[str, Searcher]:
+        """The store's revision, and a searcher for it."""
+        with self._lock:
+            if self._current is None or time.monotonic() >= self._trusted_until:
+                if self._current is None or self._current[0] != require_head(self._store).revision:
+                    self._current = self._open()
+                self._trusted_until = time.monotonic() + self._store.poll_seconds
+            return self._current
+
+    def expire(self) -> None:
+        """Make the next search ask the store, as after a write by this process."""
+        with self._lock:
+            self._trusted_until = 0.0
+
+    def _open(self) -> tuple[str, Searcher]:
+        held = (self._current[0], self._current[1].snapshot) if self._current else None
+        head, snapshot = current_snapshot(self._store, held)
+
+        def encoder() -> Encoder:
+            require_same_encoder(loaded := self._encoder(), head.settings)
+            return loaded
+
+        return head.revision, Searcher(snapshot, encoder, self._store.cache_dir, self._progress, Tuning())

@@ -1,0 +1,28 @@
+"""What a search may ask for."""
+
+from typing import cast, get_args
+
+from graphsvc.results import Mode
+from graphsvc_core.errors import UsageError
+from graphsvc_core.tokens import storable
+
+MAX_QUESTION_CHARACTERS = 10_000
+MAX_RESULTS = 1000
+
+
+def checked_question(question: object) -> str:
+    if not isinstance(question, str):
+        raise UsageError(f"A question is a string, not a {type(question).__name__}.")
+    if not question.strip():
+        raise UsageError("The question is empty. Give the words to search for.")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise UsageError(f"The question is longer than {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
+    return storable(question)
+
+
+def checked_options(k: object, mode: str) -> Mode:
+    if not isinstance(k, int) or not 1 <= k <= MAX_RESULTS:
+        raise UsageError(f"k must be a whole number from 1 to {MAX_RESULTS}, not {k!r}.")
+    if mode not in get_args(Mode):
+        raise UsageError(f"There is no mode {mode!r}. Use one of: {', '.join(get_args(Mode))}.")
+    return cast(Mode, mode)

@@ -1,0 +1,87 @@
+"""Which entities a question names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from graphsvc.search.arrays import top
+from graphsvc.search.question import Question
+from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, sign_bits
+from graphsvc.search.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc_core.keys import name_key
+from graphsvc_core.models.encoder import Encoder, encode_name, name_cosines
+from graphsvc_core.tokens import STOP_WORDS, distinguishing_marks, words
+
+MIN_COSINE = 0.75  # for a name that the table lacks
+_MAX_LOOKUPS = 3  # by vector, per question: each costs an encoding
+_SHORTLIST = 128  # names with the most sign bits in common, which are then compared exactly
+_PHRASE_CONFIDENCE = 0.3  # "steam engine" is a weaker lead than a proper name
+_UNCAPITALISED = 0.4  # for a lower-case match, in a question that does capitalise names
+
+_CAPITALISED_RUN = regex.compile(r"(?<![\w'’])\p{Lu}[\w\-]*(?: \p{Lu}[\w\-]*)*")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    entity: int
+    confidence: float
+
+
+def link_entities(question: Question) -> list[Link]:
+    """By longest match in the name table, whatever the case; and by nearest vector for capitalised names it lacks."""
+    snapshot = question.snapshot
+    runs = _capitalised_runs(question.text)
+    capitalised = {word for run in runs for word in run}
+    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.phrases)
+    entities = snapshot.phrase_entities[positions]
+    confidences = snapshot.named[entities] / np.maximum(snapshot.written[entities], 1)
+    spans = [question.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    for at, span in enumerate(spans):
+        content = [word for word in span if word not in STOP_WORDS]
+        lettered = [word for word in content or span if word[0].upper() != word[0]]  # those that could have a capital
+        if confidences[at] and lettered and capitalised.issuperset(lettered):
+            confidences[at] = 1
+        elif not content:
+            confidences[at] = 0
+        elif not confidences[at] and len(content) > 1:
+            confidences[at] = _PHRASE_CONFIDENCE
+        if capitalised and lettered and capitalised.isdisjoint(lettered):
+            confidences[at] *= _UNCAPITALISED
+    kept = np.flatnonzero(outermost(ends, confidences > _PHRASE_CONFIDENCE) & (confidences >= MIN_NAMENESS)).tolist()
+    found = {int(entities[at]): float(confidences[at]) for at in kept}
+
+    matched = [set(spans[at]) for at in kept]
+    unknown = [run for run in runs if not any(span.issuperset(set(run) - STOP_WORDS) for span in matched)]
+    covered = set().union(*matched)
+    for run in [run for run in unknown if not covered.issuperset(set(run) - STOP_WORDS)][:_MAX_LOOKUPS]:
+        if nearest := nearest_entity(snapshot, question.encoder(), " ".join(run)):
+            found.setdefault(nearest.entity, nearest.confidence)
+    return [Link(entity, confidence) for entity, confidence in found.items()]
+
+
+def nearest_entity(snapshot: Snapshot, encoder: Encoder, name: str) -> Link | None:
+    vector = encode_name(encoder, name_key(name))[None]
+    agreement = np.zeros(snapshot.entity_count, np.int16)
+    for column, bits in zip(snapshot.signs, sign_bits(vector)[0], strict=True):
+        agreement -= np.bitwise_count(column ^ bits)
+    shortlist = top(agreement, _SHORTLIST)
+    cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
+    for at in top(cosines, len(cosines)).tolist():
+        if cosines[at] < MIN_COSINE:
+            break
+        if distinguishing_marks(snapshot.name(shortlist[at])) == distinguishing_marks(name):
+            return Link(int(shortlist[at]), float(cosines[at]))
+    return None
+
+
+def _capitalised_runs(text: str) -> list[list[str]]:
+    """The words of each run of capitalised words, less an opening word that only grammar capitalised."""
+    runs = []
+    for match in _CAPITALISED_RUN.finditer(text):
+        run = words(match[0])
+        if run and not text[: match.start()].strip() and (len(run) == 1 or run[0] in STOP_WORDS):
+            del run[0]
+        if run:
+            runs.append(run)
+    return runs

@@ -1,0 +1,96 @@
+"""Paths: the stored edges by which a search came to a passage."""
+
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from graphsvc.results import PathFact, PathStep
+from graphsvc.search.arrays import Array, locate
+from graphsvc.search.chains import Chains
+from graphsvc.search.pagerank import Ranks
+from graphsvc.search.snapshot.segment import ABOUT, DERIVED
+from graphsvc.search.walk import Walk
+
+
+class _Node(NamedTuple):
+    kind: Literal["entity", "passage"]
+    row: int
+
+
+def path_to(candidate: int, chains: Chains, walk: Walk, ranks: Ranks) -> list[PathStep]:
+    """The links of the candidate's best chain or, where it has none, the way that the walk took."""
+    nodes = _along_chain(chains, candidate)
+    if len(nodes) == 1:
+        nodes = _along_walk(ranks, nodes[0].row, walk.graph.snapshot.passage_count)
+    entities = np.array([node.row for node in nodes if node.kind == "entity"], np.intp)
+    return [_step(walk, before, node, entities) for before, node in pairwise([None, *nodes]) if node]
+
+
+def _along_chain(chains: Chains, candidate: int) -> list[_Node]:
+    members = chains.explain(candidate)
+    nodes: list[_Node] = []
+    at: int | None = len(members) - 1
+    while at is not None:
+        passage, step = members[at]
+        nodes.append(_Node("passage", passage))
+        if step:
+            nodes += [_Node("entity", row) for row in dict.fromkeys((step.enters, step.leaves))]
+        at = step.after if step else None
+    return nodes[::-1]
+
+
+def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[_Node]:
+    nodes = []
+    while node >= 0:
+        nodes.append(_Node("passage", node) if node < passage_count else _Node("entity", node - passage_count))
+        node = int(ranks.parent[node])
+    return nodes[::-1]
+
+
+def _step(walk: Walk, before: _Node | None, node: _Node, on_path: Array) -> PathStep:
+    snapshot = walk.graph.snapshot
+    if node.kind == "entity":
+        id, name = snapshot.segment.entities.id[node.row].decode(), snapshot.name(node.row)
+    else:
+        record = snapshot.segment.passages.read(node.row)
+        id, name = snapshot.segment.passages.id[node.row].decode(), record["title"] or record["document_id"]
+    if before is None:
+        return PathStep(kind=node.kind, id=id, name=name)
+
+    if before.kind == node.kind:
+        if walk.graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
+            return PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
+        positions = np.intersect1d(snapshot.entity_facts[before.row], snapshot.entity_facts[node.row])
+    else:
+        passage, entity = (node.row, before.row) if node.kind == "passage" else (before.row, node.row)
+        links = snapshot.links[passage]
+        kind = links["kind"][np.searchsorted(links["entity"], entity)]
+        facts = snapshot.facts[passage]
+        stating = np.flatnonzero((facts["subject"] == entity) | (facts["object"] == entity))
+        positions = snapshot.facts.offsets[passage] + stating
+        if kind == ABOUT:
+            return PathStep(kind=node.kind, id=id, name=name, edge="about", via="about")
+        if not len(positions):
+            return PathStep(
+                kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED)
+            )
+    fact = _most_telling(walk, positions, on_path)
+    return PathStep(kind=node.kind, id=id, name=name, edge="fact", via=fact.predicate, fact=fact)
+
+
+def _most_telling(walk: Walk, positions: Array, on_path: Array) -> PathFact:
+    """Of several facts, one that joins two entities of the path; else one that is asked for; else one between names."""
+    snapshot = walk.graph.snapshot
+    facts = snapshot.facts.values[positions]
+    ends = np.stack([facts["subject"], facts["object"]])
+    joins = (locate(np.sort(on_path), ends) >= 0).all(axis=0)
+    position = positions[np.argmax(4 * joins + 2 * walk.cued(facts) + (snapshot.named[ends] > 0).all(axis=0))]
+    passage = int(np.searchsorted(snapshot.facts.offsets, position, "right")) - 1
+    fact = snapshot.facts.values[position]
+    return PathFact(
+        subject=snapshot.name(fact["subject"]),
+        predicate=snapshot.segment.passages.read(passage)["predicates"][position - snapshot.facts.offsets[passage]],
+        object=snapshot.name(fact["object"]),
+        passage_id=snapshot.segment.passages.id[passage].decode(),
+    )

@@ -1,0 +1,80 @@
+"""A question, and how well each passage matches it on its own: BM25 and cosine."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from graphsvc.search.arrays import Array, locate
+from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc.search.snapshot.phrases import word_hashes
+from graphsvc_core.models.encoder import Encoder
+from graphsvc_core.tokens import terms, words
+
+_K1, _B = 1.2, 0.75  # Lucene's defaults
+
+
+class Question:
+    """Each score is computed when it is first needed, so a mode pays only for what it uses."""
+
+    def __init__(self, text: str, snapshot: Snapshot, encoder: Callable[[], Encoder]) -> None:
+        self.text = text
+        self.snapshot = snapshot
+        self.encoder = encoder
+        self.words = words(text)
+        self.terms = list(dict.fromkeys(terms(self.words)))
+
+    @cached_property
+    def vector(self) -> Array:
+        return self.encoder().encode(self.text)
+
+    @cached_property
+    def cosines(self) -> Array:
+        cosines: Array = self.snapshot.segment.passages.vector @ self.vector
+        return cosines
+
+    @cached_property
+    def matches(self) -> tuple[Array, Array, Array]:
+        """For each occurrence of a term in a passage: the term's place in `terms`, the passage, and its BM25."""
+        snapshot = self.snapshot
+        rows = locate(snapshot.terms, word_hashes(self.terms))
+        known = np.flatnonzero(rows >= 0)
+        which, positions = snapshot.postings.spread(rows[known])
+        postings = snapshot.postings.values[positions]
+        passages, counts = postings["passage"].astype(np.intp), postings["count"]
+        holding = np.bincount(which, minlength=len(known))
+        rarity = np.log1p((snapshot.passage_count - holding + 0.5) / (holding + 0.5))
+        relative_length = snapshot.lengths[passages] / max(float(snapshot.lengths.mean()), 1e-9)
+        return known[which], passages, rarity[which] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
+
+    @cached_property
+    def bm25(self) -> Array:
+        return self.weighted_bm25(np.ones(len(self.terms)))
+
+    def weighted_bm25(self, weights: Array) -> Array:
+        term, passage, score = self.matches
+        return np.bincount(passage, score * weights[term], self.snapshot.passage_count).astype(float, copy=False)
+
+    def term_scores(self, passages: Array) -> Array:
+        """BM25 by [passage, term], as a share of the best passage's total."""
+        term, passage, score = self.matches
+        place = np.full(self.snapshot.passage_count, -1)
+        place[passages] = np.arange(len(passages))
+        wanted = np.flatnonzero(place[passage] >= 0)
+        table = np.zeros((len(passages), len(self.terms)))
+        table[place[passage[wanted]], term[wanted]] = score[wanted]
+        return table / best_of(self.bm25)
+
+    @cached_property
+    def closeness(self) -> Array:
+        """Cosines as a share of the best."""
+        return np.maximum(self.cosines, 0) / best_of(self.cosines)
+
+    def flat(self, cosine_weight: float) -> Array:
+        scores: Array = self.bm25 / best_of(self.bm25) + cosine_weight * self.closeness
+        return scores
+
+
+def best_of(scores: Array) -> float:
+    """The highest score, made safe to divide by."""
+    return max(float(scores.max(initial=0)), 1e-9)

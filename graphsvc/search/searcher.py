@@ -1,0 +1,113 @@
+"""Searching one snapshot, in each mode."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from graphsvc.results import Hit, Mode, PathStep
+from graphsvc.search.arrays import Array, top
+from graphsvc.search.chains import Chains
+from graphsvc.search.fact_vectors import fact_vectors
+from graphsvc.search.graph import Graph
+from graphsvc.search.linking import link_entities
+from graphsvc.search.paths import path_to
+from graphsvc.search.question import Question
+from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc.search.tuning import Tuning
+from graphsvc.search.walk import Walk
+from graphsvc_core.models.encoder import Encoder
+from graphsvc_core.progress import Progress
+
+if TYPE_CHECKING:
+    from graphsvc.search.hipporag import HippoRag, HippoRag2
+
+_FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    route: Literal["graph", "flat"]
+    reason: str | None = None
+
+
+class Searcher:
+    """Safe to use from several threads. What a mode needs beyond the snapshot is built on its first use."""
+
+    def __init__(
+        self, snapshot: Snapshot, encoder: Callable[[], Encoder], cache_dir: Path, progress: Progress, tuning: Tuning
+    ) -> None:
+        self.snapshot = snapshot
+        self._encoder = encoder
+        self._cache_dir = cache_dir
+        self._progress = progress
+        self._tuning = tuning
+
+    def search(self, text: str, k: int, mode: Mode) -> Found:
+        if not self.snapshot.passage_count:
+            return Found([], "flat", "The collection holds no passages.")
+        question = Question(text, self.snapshot, self._encoder)
+        if mode == "graph":
+            return self._graph_search(question, k)
+        if mode == "bm25":
+            hits = [hit for hit in self._best(question.bm25, k) if hit.score > 0]
+            return Found(hits, "flat", None if hits else "No passage holds a word of the question.")
+        if mode == "dense":
+            return Found(self._best(question.cosines, k), "flat")
+        if mode == "flat":
+            return self._flat(question, k)
+        if mode == "hipporag":
+            scores = self._hipporag.scores(question)
+            if scores is None:
+                return self._flat(question, k, "The question names no entity that has facts, so flat search was used.")
+            return Found([hit for hit in self._best(scores, k) if hit.score > 0], "graph")
+        scores = self._hipporag2.scores(question)
+        if scores is None:
+            return Found(self._best(question.cosines, k), "flat", "The graph has no facts, so dense search was used.")
+        return Found(self._best(scores, k), "graph")
+
+    def _graph_search(self, question: Question, k: int) -> Found:
+        if not self.snapshot.entity_count:
+            return self._flat(question, k, "The graph has no entities, so flat search was used.")
+        links = link_entities(question)
+        walk = Walk(self._graph, question, links)
+        ranks = walk.run()
+        chains = Chains(walk, ranks, k)
+        hits = [
+            self._hit(
+                int(chains.passages[candidate]), chains.scores[candidate], path_to(candidate, chains, walk, ranks)
+            )
+            for candidate in top(chains.scores, k).tolist()
+        ]
+        reason = "The question names no known entity, so the walk began at the passages that match it best."
+        return Found(hits, "graph", None if links else reason)
+
+    def _flat(self, question: Question, k: int, reason: str | None = None) -> Found:
+        return Found(self._best(question.flat(_FLAT_COSINE) / (1 + _FLAT_COSINE), k), "flat", reason)
+
+    def _best(self, scores: Array, k: int) -> list[Hit]:
+        return [self._hit(row, scores[row], []) for row in top(scores, k).tolist()]
+
+    def _hit(self, row: int, score: np.floating, path: list[PathStep]) -> Hit:
+        passages = self.snapshot.segment.passages
+        record = passages.read(row)
+        del record["predicates"]
+        return Hit(passage_id=passages.id[row].decode(), score=float(f"{score:.6g}"), path=path, **record)
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return Graph(self.snapshot, self._tuning)
+
+    @cached_property
+    def _hipporag(self) -> "HippoRag":
+        from graphsvc.search.hipporag import HippoRag  # only these two modes pay for importing igraph
+
+        return HippoRag(self.snapshot)
+
+    @cached_property
+    def _hipporag2(self) -> "HippoRag2":
+        from graphsvc.search.hipporag import HippoRag2
+
+        return HippoRag2(self.snapshot, *fact_vectors(self.snapshot, self._encoder(), self._cache_dir, self._progress))

@@ -1,0 +1,1 @@
+"""The immutable, memory-mapped arrays that search reads in place of the store."""

@@ -1,0 +1,128 @@
+"""A snapshot: one revision's segment, and the indexes derived from it with array operations alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphsvc.search.arrays import Array, Ragged, locate, records
+from graphsvc.search.snapshot.phrases import find_phrases, outermost
+from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Segment
+
+MAX_SYNONYMS = 8  # per entity, the strongest
+# A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
+# It keeps the film "Brother" from claiming every brother.
+MIN_NAMENESS = 0.1
+
+_POSTING = np.dtype([("passage", "i4"), ("count", "u4")])
+# `repeat`: another passage of the document has a link to the entity that is of a stronger kind, or earlier.
+_LINK = np.dtype([("entity", "i4"), ("kind", "u1"), ("repeat", "?")])
+_FACT = np.dtype([("subject", "i4"), ("object", "i4"), ("cues", "u4", (CUES,))])
+_SYNONYM = np.dtype([("entity", "i4"), ("score", "f4")])
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """Passages and entities are known here by their rows in `segment`."""
+
+    segment: Segment
+    terms: Array  # sorted hashes
+    postings: Ragged  # by term
+    lengths: Array  # by passage, in terms
+    phrases: Array  # sorted hashes of name keys
+    phrase_entities: Array
+    signs: Array  # the sign bits of the name vectors: [64-bit word, entity]
+    named: Array  # by entity: passages that extracted it as a name
+    written: Array  # by entity: passages that hold its words, extracted or not
+    links: Ragged  # by passage, sorted by entity
+    holders: Ragged  # by entity: positions in `links`
+    facts: Ragged  # by passage
+    entity_facts: Ragged  # by entity: positions in `facts`
+    synonyms: Ragged  # by entity, the strongest first
+
+    @property
+    def passage_count(self) -> int:
+        return len(self.segment.passages.id)
+
+    @property
+    def entity_count(self) -> int:
+        return len(self.segment.entities.id)
+
+    def name(self, entity: int) -> str:
+        return self.segment.entities.name.text(entity)
+
+
+def derive(segment: Segment) -> Snapshot:
+    passages, entities = segment.passages, segment.entities
+    count = len(entities.id)
+    terms, term_rows = np.unique(passages.terms.values["term"], return_inverse=True)
+    postings = records(_POSTING, passage=passages.terms.owners(), count=passages.terms.values["count"])
+    phrase_entities = np.argsort(entities.phrase, kind="stable").astype(np.int32)
+    phrases = entities.phrase[phrase_entities]
+    links, named, written = _links(segment, phrases, phrase_entities)
+    raw = passages.facts.values
+    ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
+    positions = np.arange(len(raw), dtype=np.int32)
+    return Snapshot(
+        segment=segment,
+        terms=terms,
+        postings=Ragged.grouped(term_rows, postings, len(terms)),
+        lengths=np.bincount(postings["passage"], postings["count"], len(passages.id)).astype(np.float32),
+        phrases=phrases,
+        phrase_entities=phrase_entities,
+        signs=np.ascontiguousarray(sign_bits(entities.vector).T),
+        named=named,
+        written=written,
+        links=links,
+        holders=Ragged.grouped(links.values["entity"], np.arange(len(links.values), dtype=np.int32), count),
+        facts=Ragged(passages.facts.offsets, records(_FACT, **ends, cues=raw["cues"])),
+        entity_facts=Ragged.grouped(np.concatenate(list(ends.values())), np.tile(positions, 2), count),
+        synonyms=_synonyms(segment),
+    )
+
+
+def sign_bits(vectors: Array) -> Array:
+    packed = np.packbits(vectors > 0, axis=1)
+    return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
+
+
+def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ragged, Array, Array]:
+    """The extracted mentions, and the known names that the extractor missed. A pair is passage x count + entity."""
+    passages, count = segment.passages, max(len(segment.entities.id), 1)
+    mentioned, kinds = (
+        locate(segment.entities.key, passages.mentions.values["entity"]),
+        passages.mentions.values["kind"],
+    )
+    extracted = passages.mentions.owners().astype(np.int64) * count + mentioned
+    named = np.bincount(mentioned[kinds <= NAME], minlength=count)
+
+    starts, ends, positions = find_phrases(passages.words.values, phrases)
+    entities = phrase_entities[positions]
+    pairs = (np.searchsorted(passages.words.offsets, starts, "right") - 1) * count + entities
+    free = outermost(ends, named[entities] > 0)
+    written = np.bincount(np.union1d(pairs[free], extracted) % count, minlength=count)
+    namelike = (named > 0) & (named >= MIN_NAMENESS * written)
+    derived = np.setdiff1d(pairs[outermost(ends, namelike[entities]) & namelike[entities]], extracted)
+
+    every = np.concatenate([extracted, derived])
+    order = np.argsort(every)
+    kinds = np.concatenate([kinds, np.full(len(derived), DERIVED, np.uint8)])
+    rows, entities = np.divmod(every[order], count)
+    values = records(_LINK, entity=entities, kind=kinds[order])
+    documents = passages.document[rows]
+    order = np.lexsort((passages.start[rows], values["kind"], entities, documents))
+    values["repeat"][order[1:]] = (np.diff(entities[order]) == 0) & (np.diff(documents[order]) == 0)
+    size = len(segment.entities.id)
+    return (
+        Ragged.grouped(rows, values, len(passages.id)),
+        named[:size].astype(np.int32),
+        written[:size].astype(np.int32),
+    )
+
+
+def _synonyms(segment: Segment) -> Ragged:
+    keys, pairs = segment.entities.key, segment.synonyms
+    first, second = locate(keys, pairs["first"]), locate(keys, pairs["second"])
+    source, target, score = np.concatenate([first, second]), np.concatenate([second, first]), np.tile(pairs["score"], 2)
+    order = np.lexsort((target, -score, source))
+    order = order[np.arange(len(order)) - np.searchsorted(source[order], source[order]) < MAX_SYNONYMS]
+    return Ragged.grouped(source[order], records(_SYNONYM, entity=target[order], score=score[order]), len(keys))

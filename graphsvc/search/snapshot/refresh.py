@@ -1,0 +1,43 @@
+"""Bringing a snapshot up to the store's revision, by reading only what changed where that is possible."""
+
+from graphsvc.search.snapshot import files
+from graphsvc.search.snapshot.indexes import Snapshot, derive
+from graphsvc.search.snapshot.segment import Segment, make_segment, merge
+from graphsvc_core.errors import StoreBusyError
+from graphsvc_core.stores import require_head
+from graphsvc_core.stores.protocol import Head, Store
+
+_ATTEMPTS = 20
+
+
+def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> tuple[Head, Snapshot]:
+    """A snapshot of one whole revision. `held` is an older one that the caller has, with its revision."""
+    head = require_head(store)
+    if snapshot := files.load(store.cache_dir, head.revision):
+        return head, snapshot
+    for revision in () if held else files.saved_revisions(store.cache_dir):
+        if older := files.load(store.cache_dir, revision):
+            held = revision, older
+    base = (held[0], held[1].segment) if held else None
+    for _ in range(_ATTEMPTS):
+        try:
+            with store.one_revision():
+                head = require_head(store)
+                base = head.revision, _read(store, head, base)
+        except StoreBusyError:
+            # Commits landed during the read. Whatever they touched is in the log after `head`, and is read again.
+            continue
+        snapshot = derive(base[1])
+        files.save(store.cache_dir, head.revision, snapshot)
+        return head, files.load(store.cache_dir, head.revision) or snapshot
+    raise StoreBusyError(f"The collection {store.collection!r} changes faster than it can be read. Try again shortly.")
+
+
+def _read(store: Store, head: Head, base: tuple[str, Segment] | None) -> Segment:
+    dimensions = head.settings.dimensions
+    changes = store.changes_since(base[0]) if base else None
+    if base is None or changes is None:
+        return make_segment(store.documents(), store.entities(), store.synonyms(), dimensions)
+    documents, entities = changes.documents, changes.entities
+    delta = make_segment(store.documents(documents), store.entities(entities), store.synonyms(entities), dimensions)
+    return merge(base[1], changes, delta)

@@ -1,0 +1,169 @@
+"""Stored records as columns. Everything here is local to one passage or one entity, so segments can be merged.
+
+Rows refer to each other by key, never by row number, and hold raw counts.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from graphsvc.search.arrays import Array, Ragged, locate
+from graphsvc.search.snapshot.phrases import phrase_hash, word_hash, word_hashes
+from graphsvc_core.keys import KEY_LENGTH, name_key
+from graphsvc_core.records import Document, Entity, IndexedDocument, Passage, Synonym
+from graphsvc_core.stores.protocol import Changes
+from graphsvc_core.tokens import terms, words
+
+# How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
+ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
+_KINDS = {"name": NAME, "phrase": PHRASE, "value": VALUE}
+
+CUES = 3  # words of a predicate that are kept for matching
+_CUE_LETTERS = 5  # so that "director" meets "directed", which the stemmer keeps apart
+
+_ID = f"S{KEY_LENGTH}"
+_TERM = np.dtype([("term", "u8"), ("count", "u4")])
+_MENTION = np.dtype([("entity", "u8"), ("kind", "u1")])
+_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u4", (CUES,))])
+_SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4")])
+
+
+@dataclass(frozen=True, slots=True)
+class Passages:
+    """Sorted by id, so that equal graphs give equal arrays."""
+
+    id: Array
+    document: Array  # a hash of its document's id
+    start: Array
+    record: Ragged  # JSON: what a hit shows, and the predicates of its facts
+    vector: Array
+    words: Ragged
+    terms: Ragged
+    mentions: Ragged
+    facts: Ragged
+
+    def read(self, row: int) -> dict[str, Any]:
+        return dict(json.loads(self.record.text(row)))
+
+
+@dataclass(frozen=True, slots=True)
+class Entities:
+    """Sorted by id."""
+
+    id: Array
+    key: Array
+    name: Ragged
+    phrase: Array
+    vector: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    passages: Passages
+    entities: Entities
+    synonyms: Array
+
+
+_Table = TypeVar("_Table", Passages, Entities)
+
+
+def short_key(id: str) -> int:
+    """The first 64 bits of an id, which sort as the ids do."""
+    return int(id[:16], 16)
+
+
+def cues(stems: Iterable[str]) -> list[int]:
+    """What a predicate and a question must share for the one to answer the other. Never 0."""
+    return [word_hash(stem[:_CUE_LETTERS]) % 0xFFFFFFFF + 1 for stem in stems]
+
+
+def make_segment(
+    documents: Iterable[IndexedDocument], entities: Iterable[Entity], synonyms: Iterable[Synonym], dimensions: int
+) -> Segment:
+    rows = sorted(_passage_row(indexed.document, passage) for indexed in documents for passage in indexed.passages)
+    ids, owners, starts, records, vectors, tokens, counts, mentions, facts = (
+        zip(*rows, strict=True) if rows else [()] * 9
+    )
+    passages = Passages(
+        id=np.array(ids, _ID),
+        document=np.array(owners, np.uint64),
+        start=np.array(starts, np.int64),
+        record=Ragged.of_texts(records),
+        vector=np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), dimensions),
+        words=Ragged.of(tokens, np.uint64),
+        terms=Ragged.of(counts, _TERM),
+        mentions=Ragged.of(mentions, _MENTION),
+        facts=Ragged.of(facts, _FACT),
+    )
+    named = sorted(entities, key=lambda entity: entity.id)
+    table = Entities(
+        id=np.array([entity.id for entity in named], _ID),
+        key=np.array([short_key(entity.id) for entity in named], np.uint64),
+        name=Ragged.of_texts(entity.name for entity in named),
+        phrase=np.array([phrase_hash(name_key(entity.name).split()) for entity in named], np.uint64),
+        vector=np.frombuffer(b"".join(entity.vector for entity in named), np.int8).reshape(len(named), dimensions),
+    )
+    pairs = sorted((short_key(s.first), short_key(s.second), s.score) for s in synonyms)
+    return Segment(passages, table, np.array(pairs, _SYNONYM))
+
+
+def merge(base: Segment, changes: Changes, delta: Segment) -> Segment:
+    """`base` without what `changes` touched, and with `delta`, which holds the present state of those things."""
+    entities = np.array(sorted(map(short_key, changes.entities)), np.uint64)
+    documents = np.sort(word_hashes(changes.documents))
+    untouched = (locate(entities, base.synonyms["first"]) < 0) & (locate(entities, base.synonyms["second"]) < 0)
+    synonyms = np.concatenate([base.synonyms[untouched], delta.synonyms])
+    return Segment(
+        _merged(base.passages, locate(documents, base.passages.document) < 0, delta.passages),
+        _merged(base.entities, locate(entities, base.entities.key) < 0, delta.entities),
+        synonyms[np.lexsort((synonyms["second"], synonyms["first"]))],
+    )
+
+
+def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
+    rows = np.flatnonzero(np.concatenate([keep, np.ones(len(delta.id), bool)]))
+    rows = rows[np.argsort(np.concatenate([base.id, delta.id])[rows], kind="stable")]
+    columns: dict[str, Any] = {}
+    for column in fields(base):
+        old, new = getattr(base, column.name), getattr(delta, column.name)
+        columns[column.name] = (
+            old.joined(new).take(rows) if isinstance(old, Ragged) else np.concatenate([old, new])[rows]
+        )
+    return type(base)(**columns)
+
+
+def _passage_row(document: Document, passage: Passage) -> tuple[Any, ...]:
+    title, text = words(document.title), words(passage.text)
+    extraction = passage.extraction
+    record = {
+        "document_id": document.id,
+        "title": document.title,
+        "text": passage.text,
+        "source": document.source,
+        "page": passage.page,
+        "start": passage.start,
+        "end": passage.end,
+        "metadata": document.metadata,
+        "predicates": [fact.predicate for fact in extraction.facts],
+    }
+    counts = Counter([*terms(title), *terms(text)])
+    mentions = [(short_key(m.entity), ABOUT if m.about else _KINDS[m.kind]) for m in extraction.mentions]
+    facts = [
+        (short_key(fact.subject), short_key(fact.object), [*cues(terms(words(fact.predicate))), *[0] * CUES][:CUES])
+        for fact in extraction.facts
+    ]
+    return (
+        passage.id,
+        word_hash(document.id),
+        passage.start,
+        json.dumps(record, ensure_ascii=False, separators=(",", ":")),
+        passage.vector,
+        word_hashes([*title, "", *text, ""]),  # no name holds the empty word, so none is found across it
+        np.array([(word_hash(term), count) for term, count in counts.items()], _TERM),
+        np.array(mentions, _MENTION),
+        np.array(facts, _FACT),
+    )

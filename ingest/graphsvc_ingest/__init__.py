@@ -1,0 +1,1 @@
+"""Files to passages to facts to the store. Internal: import `graphsvc` instead."""

@@ -1,0 +1,24 @@
+"""Passages to entities and facts."""
+
+from importlib.util import find_spec
+
+from graphsvc_core.errors import ModelError
+from graphsvc_core.records import CollectionSettings
+from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.protocol import Extractor
+
+DEFAULT_SPACY_MODEL = "en_core_web_sm"
+
+
+def has_default_pipeline() -> bool:
+    return find_spec(DEFAULT_SPACY_MODEL) is not None
+
+
+def load_extractor(settings: CollectionSettings) -> Extractor:
+    if settings.extractor == "names":
+        return NamesExtractor()
+    if settings.extractor == "parser":
+        from graphsvc_ingest.extractors.parser import ParserExtractor  # spaCy takes seconds to import
+
+        return ParserExtractor(settings.spacy_model or DEFAULT_SPACY_MODEL)
+    raise ModelError(f"The collection was built with the extractor {settings.extractor!r}. Upgrade graphsvc to use it.")

@@ -1,0 +1,88 @@
+"""The `parser` extractor: a trained spaCy pipeline finds entities, key phrases and triples."""
+
+from collections.abc import Iterator
+
+import spacy
+from spacy.tokens import Doc, Span
+
+from graphsvc_core.errors import ModelError
+from graphsvc_core.records import Extraction
+from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
+from graphsvc_ingest.extractors.clauses import find_triples
+from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
+from graphsvc_ingest.extractors.referents import Referents
+from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.passages import cut_passages
+
+# The parser's memory grows with its input, so a passage that was kept whole is read in pieces.
+_PIECE_WORDS = 600
+_VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"})
+_EDGE_TAGS = frozenset({"POS", "CC", "IN"})
+
+
+class ParserExtractor:
+    def __init__(self, model: str) -> None:
+        try:
+            self._nlp = spacy.load(model, exclude=["lemmatizer"])
+        except (OSError, ImportError, ValueError) as error:
+            raise ModelError(
+                f"The spaCy pipeline {model} cannot be loaded. Install it with `python -m spacy download {model}`, "
+                "or index a new collection with --extractor names."
+            ) from error
+
+    def extract(self, title: str, text: str) -> Extraction:
+        subjects: list[Name] | None = None
+        names: list[Name] = []
+        triples: list[Triple] = []
+        for start, end in cut_passages(text, _PIECE_WORDS):
+            # One text per call: within a batch, a parse can shift with the texts around it.
+            doc = self._nlp(text[start:end].replace("\n", " "))
+            tagged = list(_tagged(doc))
+            spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text[start:end]), *tagged])
+            proper = [name for name in spans if name.kind == "name"]
+            if subjects is None:
+                subjects = find_subjects(title, text[start:end], proper)
+            aliases = list(find_aliases(doc.text, subjects, proper))
+            full_names = {alias.object for alias in aliases if alias.subject == subjects[0]} if subjects else set()
+            referents = Referents(doc, spans, subjects[0] if subjects else None, full_names)
+            triples += [*aliases, *find_triples(doc, referents)]
+            names += [
+                name for name in [*proper, *tagged] if name.kind == "name" and not referents.shortens_subject(name)
+            ]
+            names += referents.key_phrases()
+        return assemble(find_subjects(title, "", []) if subjects is None else subjects, names, triples)
+
+
+def _tagged(doc: Doc) -> Iterator[Name]:
+    """The pipeline's entities, without the articles, quotes and possessives that it leaves on them."""
+    for entity in doc.ents:
+        start, end = entity.start, entity.end
+        while start < end and (doc[start].is_punct or doc[start].is_space or doc[start].text in ("the", "a", "an")):
+            start += 1
+        while start < end and (doc[end - 1].is_punct or doc[end - 1].is_space or doc[end - 1].tag_ in _EDGE_TAGS):
+            end -= 1
+        span = doc[start:end]
+        if not 0 < len(span) <= MAX_NAME_WORDS or any(mark in span.text for mark in '()"'):
+            continue
+        if entity.label_ in _VALUE_LABELS:
+            yield Name(span.text, "value", span.start_char, span.end_char)
+        elif not span.text.islower() and not _is_half_of_a_word(span):
+            yield Name(span.text, "name", span.start_char, span.end_char)
+
+
+def _is_half_of_a_word(span: Span) -> bool:
+    """Such as "Taylor" in "Coleridge-Taylor", but not "London" in "London-based"."""
+    doc = span.doc
+    before, after = doc[max(span.start - 2, 0) : span.start], doc[span.end : span.end + 2]
+    return (before.text.endswith("-") and before.text.istitle()) or (
+        after.text.startswith("-") and after.text.istitle()
+    )
+
+
+def _by_rule(doc: Doc, text: str) -> Iterator[Name]:
+    """Names that the pipeline may have missed, except words which it knows to be capitalised by position only."""
+    for name in find_names(text):
+        span = doc.char_span(name.start, name.end, alignment_mode="expand")
+        plain_word = name.text.isascii() and name.text.isalpha() and name.text.istitle()
+        if span and not (plain_word and span[0].pos_ not in ("PROPN", "X") and opens_sentence(text, name.start)):
+            yield name

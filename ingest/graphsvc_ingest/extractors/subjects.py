@@ -1,0 +1,80 @@
+"""What a passage is about, and which of its names are one thing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from graphsvc_core.keys import name_key
+from graphsvc_core.records import ALIAS_PREDICATE
+from graphsvc_core.tokens import STOP_WORDS, words
+from graphsvc_ingest.acronyms import initials, short_form
+from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS
+from graphsvc_ingest.extractors.protocol import Name, Triple
+
+_QUALIFIER = regex.compile(r"\s*\([^()]*\)\s*$")
+_BEFORE_LEAD = regex.compile(r"""[\s#*_"“‘']*(?:(?:The|An?)\s+)?""")
+_DEFINES = regex.compile(r"""["”’'*_]*(?:\s*[(\n]|\s+(?:is|was|are|were)\s+(?:an?|the|one)\s)""")
+_KNOWN_AS = regex.compile(
+    r"""["”]?\s*[,(]?\s*(?:(?:which|who)\s)?(?:(?:is|was)\s)?
+        (?:(?:(?:also|better|best|more|commonly|formerly|previously|originally|now|often|sometimes|otherwise
+                |professionally|popularly|locally)\s)*
+           (?:known\s(?:\w+ly\s)?as|referred\sto\sas|nicknamed|abbreviated(?:\sas)?|renamed|trading\sas)
+          |(?:also|formerly|originally|sometimes|often)\s(?:called|named|spelled|spelt)
+          |formerly|a\.?k\.?a\.?|alias)
+        :?\s*(?:the\s)?["“']?\s?""",
+    regex.X,
+)
+
+
+def title_in_text(title: str, text: str) -> list[Name]:
+    """Where the text spells out a title of several words, which may hold small words that no rule would join."""
+    topic = _topic(title)
+    if " " not in topic or topic[1:].islower() or len(topic.split()) > MAX_NAME_WORDS:
+        return []
+    found = re.finditer(rf"(?<!\w){re.escape(topic)}(?!\w)", text) if topic in text else ()
+    return [Name(topic, "name", *match.span()) for match in found]
+
+
+def find_subjects(title: str, text: str, names: Sequence[Name]) -> list[Name]:
+    """What the passage is about. The first is what its pronouns stand for.
+
+    The title, without a trailing parenthesis; and the name that opens the text where there is no title, where it is
+    the title's first part ("Dover, Kent"), or where it is being defined under a title that the text never uses.
+    """
+    topic = _topic(title)
+    lead = _lead(text, names)
+    if not name_key(topic):
+        return [lead] if lead else []
+    if lead and "," in topic and name_key(lead.text) == name_key(topic.partition(",")[0]):
+        return [Name(topic), lead]
+    if lead and _DEFINES.match(text, lead.end) and (set(words(topic)) - STOP_WORDS).isdisjoint(words(text)):
+        return [lead, Name(topic)]
+    return [Name(topic)]
+
+
+def find_aliases(text: str, subjects: Sequence[Name], names: Sequence[Name]) -> Iterator[Triple]:
+    """Pairs of names that the passage itself equates."""
+    if subjects and (lead := _lead(text, names)) and _DEFINES.match(text, lead.end):
+        short, full = words(subjects[0].text), words(lead.text)
+        # "Ada Lovelace" as the title, and "Augusta Ada Lovelace (1815-1852) was ..." as the text.
+        if 1 < len(short) < len(full) and short[-1] == full[-1] and STOP_WORDS.isdisjoint(short[1:] + full[1:]):
+            yield Triple(subjects[0], ALIAS_PREDICATE, lead)
+    for first, second in pairwise(names):
+        between = text[first.end : second.start]
+        bracketed = between.strip(' "“”') == "(" and text[second.end : second.end + 2].lstrip('"”').startswith(")")
+        if _KNOWN_AS.fullmatch(between) or (bracketed and (_abbreviates(first, second) or _abbreviates(second, first))):
+            yield Triple(first, ALIAS_PREDICATE, second)
+
+
+def _topic(title: str) -> str:
+    return _QUALIFIER.sub("", title).strip() or title
+
+
+def _lead(text: str, names: Sequence[Name]) -> Name | None:
+    return names[0] if names and _BEFORE_LEAD.fullmatch(text, 0, names[0].start) else None
+
+
+def _abbreviates(short: Name, full: Name) -> bool:
+    return short_form(short.text) in initials(full.text)

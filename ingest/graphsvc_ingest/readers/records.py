@@ -1,0 +1,135 @@
+"""Records, from Python or from JSON, to documents."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+from graphsvc_core.errors import InputError
+from graphsvc_core.keys import digest
+from graphsvc_core.records import Document, Failure
+from graphsvc_core.tokens import storable
+
+MAX_NESTING = 64  # levels of metadata
+
+_ID_FIELDS = ("_id", "id")
+_TITLE_FIELDS = ("title",)
+_TEXT_FIELDS = ("text", "content", "contents", "body", "page_content")
+_SEPARATORS = re.compile(r"[\s-]+")
+
+
+class Item(NamedTuple):
+    """A document or the reason that there is none; where it came from; and its share of the input's size."""
+
+    read: Document | Failure
+    place: str
+    size: float
+
+
+class Input(NamedTuple):
+    items: Iterable[Item]
+    size: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    source: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    id_field: str | None = None
+    title_field: str | None = None
+    text_field: str | None = None
+    id_prefix: str = ""
+
+
+def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOptions) -> Input:
+    def items() -> Iterator[Item]:
+        for number, record in enumerate(records, 1):
+            place = f"record {number}"
+            yield Item(to_document(record, place, options.source or "", options), place, 1)
+
+    return Input(items(), len(records) if isinstance(records, Sized) else None)
+
+
+def to_document(record: object, place: str, source: str, options: ReadOptions) -> Document | Failure:
+    try:
+        return _to_document({"text": record} if isinstance(record, str) else record, source, options)
+    except InputError as error:
+        return Failure(place, error.code, f"{place}: {error}")
+
+
+def plain(value: object, depth: int = 0) -> Any:
+    """`value` as what JSON can hold."""
+    if depth > MAX_NESTING:
+        raise InputError(f"its metadata is nested more than {MAX_NESTING} levels deep.")
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None  # data frames write NaN for a missing value
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, Mapping):
+        return dict(
+            sorted(((storable(str(key)), plain(item, depth + 1)) for key, item in value.items()), key=lambda p: p[0])
+        )
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, date):
+        return value.isoformat()
+    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
+        return plain(value.tolist(), depth + 1)
+    raise InputError(f"it holds a {type(value).__name__}, which JSON cannot represent. Convert it to a string.")
+
+
+def as_id(value: object) -> str:
+    """Ids are strings, and 7, 7.0 and "7" are the same one."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"its id is {json.dumps(value)[:40]}, not a string or a number.")
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def take(fields: dict[str, Any], named: str | None, usual: tuple[str, ...] = ()) -> Any:
+    """Remove and return the field `named`, else the first of `usual` that has a value. Case does not matter."""
+    for wanted in (named,) if named else usual:
+        matches = [key for key in fields if _folded(key) == _folded(wanted)]
+        for key in sorted(matches, key=lambda key: key != wanted):
+            if (value := fields.pop(key)) is not None:
+                return value
+    return None
+
+
+def _to_document(record: object, source: str, options: ReadOptions) -> Document:
+    if not isinstance(record, Mapping):
+        raise InputError(f"expected an object with a text field, found a {type(record).__name__}.")
+    fields = plain(record)
+    present = ", ".join(list(fields)[:12]) or "none"
+    id = take(fields, options.id_field, _ID_FIELDS)
+    title = take(fields, options.title_field, _TITLE_FIELDS)
+    text = take(fields, options.text_field, _TEXT_FIELDS)
+    if text is None:
+        raise InputError(f"it has no {options.text_field or 'text'!r} (its fields: {present}). Set --text-field.")
+    if id is None and options.id_field:
+        raise InputError(f"it has no {options.id_field!r} (its fields: {present}). Check --id-field.")
+    title, text = _as_text(title, "title").strip(), _as_text(text, "text")
+    nested = (
+        fields.pop("metadata") if isinstance(fields.get("metadata"), dict | None) and "metadata" in fields else None
+    )
+    metadata = plain({**fields, **(nested or {})})
+    id = digest(title, text, metadata) if id in (None, "") else as_id(id)
+    return Document(
+        storable(options.id_prefix) + id, title, text, storable(source), plain({**metadata, **options.metadata})
+    )
+
+
+def _as_text(value: object, what: str) -> str:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n".join(value)
+    if isinstance(value, dict | list):
+        raise InputError(f"its {what} is not a string. Name another field with --{what}-field.")
+    return "" if value is None else str(value)
+
+
+def _folded(name: str) -> str:
+    return _SEPARATORS.sub("_", name.strip().casefold())
