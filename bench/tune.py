@@ -31,9 +31,11 @@ SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
 MAX_QUESTIONS = 500
 MIN_GAIN = 0.05  # points; smaller gains are mostly noise
 # The other constants set the cost of a search or a scale, and are chosen by hand.
-FITTED = """step_bridge step_cost step_link step_terms temperature plain_terms step_cue step_walk step_cosine first_link
-    first_cosine covered step_subject step_same_document decay repeat about phrase synonym_sharpness""".split()  # noqa: SIM905
-AT_MOST_ONE = ("decay", "repeat", "phrase")
+FITTED = """walk_share step_bridge step_cost step_link step_terms temperature plain_terms step_cue
+    step_walk step_cosine first_link first_cosine covered step_subject step_same_document decay
+    repeat about phrase synonym_sharpness seed_link seed_temperature steering fact_cue
+    entity_restart""".split()  # noqa: SIM905
+AT_MOST_ONE = ("walk_share", "decay", "repeat", "phrase", "entity_restart")
 
 
 class DevSet:

@@ -13,14 +13,7 @@ from graphsvc_core.stores.protocol import Store
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LINE_BREAKS = re.compile("[\x7f-\x9f\u2028\u2029]")  # valid in JSON, but some readers split lines at them
-_GRAPHML_KEYS = {
-    "kind": "string",
-    "name": "string",
-    "text": "string",
-    "predicate": "string",
-    "passage": "string",
-    "score": "double",
-}
+_GRAPHML_KEYS = {"node": ("label", "name", "text"), "edge": ("type", "predicate", "passage", "score")}
 
 
 def export_lines(store: Store, format: str) -> Iterator[str]:
@@ -104,35 +97,36 @@ def _json(row: dict[str, Any]) -> list[str]:
 def _graphml_header() -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    yield from (
-        f'<key id="{key}" for="all" attr.name="{key}" attr.type="{kind}"/>' for key, kind in _GRAPHML_KEYS.items()
-    )
+    for target, keys in _GRAPHML_KEYS.items():
+        for key in keys:
+            kind = "double" if key == "score" else "string"
+            yield f'<key id="{key}" for="{target}" attr.name="{key}" attr.type="{kind}"/>'
     yield '<graph edgedefault="directed">'
 
 
 def _graphml(row: dict[str, Any]) -> list[str]:
     match row["kind"]:
         case "document":
-            return [_node(f"document:{row['id']}", kind="Document", name=row["title"] or row["id"])]
+            return [_node(f"document:{row['id']}", label="Document", name=row["title"] or row["id"])]
         case "passage":
-            owned = _edge(f"document:{row['document_id']}", row["id"], kind="HAS_PASSAGE")
-            return [_node(row["id"], kind="Passage", text=row["text"]), owned]
+            owned = _edge(f"document:{row['document_id']}", row["id"], type="HAS_PASSAGE")
+            return [_node(row["id"], label="Passage", text=row["text"]), owned]
         case "entity":
-            return [_node(row["id"], kind="Entity", name=row["name"])]
+            return [_node(row["id"], label="Entity", name=row["name"])]
         case "mention":
-            return [_edge(row["passage_id"], row["entity_id"], kind="ABOUT" if row["about"] else "MENTIONS")]
+            return [_edge(row["passage_id"], row["entity_id"], type="ABOUT" if row["about"] else "MENTIONS")]
         case "fact":
             return [
                 _edge(
                     row["subject_id"],
                     row["object_id"],
-                    kind="RELATES",
+                    type="RELATES",
                     predicate=row["predicate"],
                     passage=row["passage_id"],
                 )
             ]
         case _:
-            return [_edge(row["first_id"], row["second_id"], kind="SYNONYM", score=row["score"])]
+            return [_edge(row["first_id"], row["second_id"], type="SYNONYM", score=row["score"])]
 
 
 def _node(id: str, **data: object) -> str:

@@ -30,7 +30,7 @@ class _Chain:
 
 
 class Chains:
-    """Ranks the candidates. `scores` are shares of all chains' weight, discounted by position: at most 1."""
+    """Ranks the candidates. `scores` blend each one's share of all chains' weight with its PageRank: at most 1."""
 
     def __init__(self, walk: Walk, ranks: Ranks, at_least: int) -> None:
         graph, tuning = walk.graph, walk.graph.tuning
@@ -60,7 +60,8 @@ class Chains:
             self._reach(walk.entities[at : at + 1], walk.confidences[at : at + 1]) for at in range(len(walk.entities))
         ]
         self._asked = np.array([np.zeros(len(self.passages)), *asked]).T  # [candidate, 1 + entity of the question]
-        self.scores, self._best = self._search()
+        chained, self._best = self._search()
+        self.scores = (1 - tuning.walk_share) * chained + tuning.walk_share * visited**2
 
     def explain(self, candidate: int) -> list[tuple[int, Step | None]]:
         """The passages of the candidate's best chain, up to itself, each with the link that brought it in."""

@@ -48,3 +48,4 @@ class Tuning:
     step_cost: float = 0.625
     temperature: float = 0.08
     decay: float = 0.8
+    walk_share: float = 0.3  # of a passage's final score; the chains give the rest

@@ -56,7 +56,7 @@ def _cut_section(text: str, max_words: int) -> Iterator[tuple[int, int]]:
     """Split at the best-ranked boundary, then each side likewise, until all pieces fit."""
     word_starts = [word.start() for word in _WORD.finditer(text)]
     kinds = _boundaries(text) if len(word_starts) > max_words else {}
-    offsets = sorted(kinds)
+    offsets = sorted(kinds.keys() & word_starts)
     ranks = {offset: (kind, _hash(text, offset)) for offset, kind in kinds.items()}
     margin = max(max_words // 3, 1)
     todo = [(0, len(text))]
@@ -89,7 +89,6 @@ def _boundaries(text: str) -> dict[int, int]:
             kinds[gap.end()] = _SENTENCE_AND_LINE
         elif not text[gap.end() : gap.end() + 1].islower():  # a hard-wrapped sentence goes on in lower case
             kinds[gap.end()] = _LINE
-    kinds.pop(len(text), None)
     return kinds
 
 

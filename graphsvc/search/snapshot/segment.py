@@ -4,6 +4,7 @@ Rows refer to each other by key, never by row number, and hold raw counts.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -23,7 +24,8 @@ ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
 _KINDS = {"name": NAME, "phrase": PHRASE, "value": VALUE}
 
 CUES = 3  # words of a predicate that are kept for matching
-_CUE_LETTERS = 5  # so that "director" meets "directed", which the stemmer keeps apart
+_CUE_LETTERS = 5
+_AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
 _ID = f"S{KEY_LENGTH}"
 _TERM = np.dtype([("term", "u8"), ("count", "u4")])
@@ -78,7 +80,7 @@ def short_key(id: str) -> int:
 
 def cues(stems: Iterable[str]) -> list[int]:
     """What a predicate and a question must share for the one to answer the other. Never 0."""
-    return [word_hash(stem[:_CUE_LETTERS]) % 0xFFFFFFFF + 1 for stem in stems]
+    return [word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % 0xFFFFFFFF + 1 for stem in stems]
 
 
 def make_segment(

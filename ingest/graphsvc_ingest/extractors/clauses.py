@@ -10,6 +10,7 @@ from graphsvc_ingest.extractors.referents import SUBJECTS, Referents
 _OBJECTS = frozenset({"dobj", "attr", "oprd", "dative", "npadvmod"})
 _PREPOSITIONS = frozenset({"prep", "agent", "dative"})
 _AUXILIARIES = frozenset({"aux", "auxpass", "neg"})
+_CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will"}
 _NEGATIONS = frozenset({"no", "neither"})
 
 
@@ -99,10 +100,7 @@ def _predicate(verb: Token) -> str:
         contrast = any(word.lower_ == "but" for word in _children(leader, {"cc"}))
         helpers = [word for word in _children(leader, _AUXILIARIES) if not (contrast and word.dep_ == "neg")]
     parts = sorted([*helpers, verb, *_children(verb, {"prt"})], key=lambda token: token.i)
-    said = [
-        "not" if token.lower_ in ("n't", "n’t") else token.norm_ if token.dep_ == "aux" else token.lower_
-        for token in parts
-    ]
+    said = [_CONTRACTED.get(token.lower_, token.lower_) for token in parts]
     no_longer = any(child.lower_ == "longer" and child.n_lefts for child in verb.children)
     if no_longer or any(_is_denied(token) for token in (verb, leader, *_children(verb, SUBJECTS))):
         said.insert(0, "not")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import spacy
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, Token
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.records import Extraction
@@ -59,7 +59,7 @@ def _tagged(doc: Doc) -> Iterator[Name]:
         start, end = entity.start, entity.end
         while start < end and (doc[start].is_punct or doc[start].is_space or doc[start].text in ("the", "a", "an")):
             start += 1
-        while start < end and (doc[end - 1].is_punct or doc[end - 1].is_space or doc[end - 1].tag_ in _EDGE_TAGS):
+        while start < end and _is_tail(doc[end - 1], entity.label_):
             end -= 1
         span = doc[start:end]
         if not 0 < len(span) <= MAX_NAME_WORDS or any(mark in span.text for mark in '()"'):
@@ -67,7 +67,13 @@ def _tagged(doc: Doc) -> Iterator[Name]:
         if entity.label_ in _VALUE_LABELS:
             yield Name(span.text, "value", span.start_char, span.end_char)
         elif not span.text.islower() and not _is_half_of_a_word(span):
-            yield Name(span.text, "name", span.start_char, span.end_char)
+            text = span.text[:-1] if span.text.endswith(".") and span.text.count(".") == 1 else span.text
+            yield Name(text, "name", span.start_char, span.start_char + len(text))
+
+
+def _is_tail(token: Token, label: str) -> bool:
+    stray_word = label not in _VALUE_LABELS and token.is_lower and token.pos_ in ("ADV", "VERB", "AUX")
+    return token.is_punct or token.is_space or token.tag_ in _EDGE_TAGS or stray_word
 
 
 def _is_half_of_a_word(span: Span) -> bool:

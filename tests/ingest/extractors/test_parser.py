@@ -1,0 +1,100 @@
+import pytest
+
+from graphsvc import ModelError
+
+
+@pytest.fixture(scope="module")
+def extract(spacy_pipeline):
+    from graphsvc_ingest.extractors.parser import ParserExtractor
+
+    return ParserExtractor("en_core_web_sm").extract
+
+
+def triples(extraction):
+    name = {mention.entity: mention.name for mention in extraction.mentions}
+    return {f"{name[fact.subject]} | {fact.predicate} | {name[fact.object]}" for fact in extraction.facts}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        pytest.param("Mary Stone founded Acme Corp.", ["Mary Stone | founded | Acme Corp"], id="active"),
+        pytest.param("Acme Corp was founded by Mary Stone.", ["Acme Corp | was founded by | Mary Stone"], id="passive"),
+        pytest.param(
+            "Mary Stone, the daughter of John Hill, lives in Boston.",
+            ["Mary Stone | is daughter of | John Hill", "Mary Stone | lives in | Boston"],
+            id="apposition",
+        ),
+        pytest.param(
+            "Mary Stone and John Hill visited Paris and Berlin.",
+            [f"{who} | visited | {where}" for who in ("Mary Stone", "John Hill") for where in ("Paris", "Berlin")],
+            id="conjoined nouns",
+        ),
+        pytest.param(
+            "Mary Stone married John Hill and moved to Boston.",
+            ["Mary Stone | married | John Hill", "Mary Stone | moved to | Boston"],
+            id="conjoined verbs",
+        ),
+        pytest.param(
+            "The bridge was designed and built by John Hill.",
+            ["bridge | was designed by | John Hill", "bridge | was built by | John Hill"],
+            id="shared agent",
+        ),
+        pytest.param(
+            "Night Train is a 1950 film directed by John Hill.",
+            ["Night Train | directed by | John Hill"],
+            id="participle",
+        ),
+        pytest.param(
+            "Mary Stone hired John Hill, who studied at Harvard.",
+            ["John Hill | studied at | Harvard"],
+            id="relative clause",
+        ),
+        pytest.param("Warfarin inhibits the liver enzyme.", ["Warfarin | inhibits | liver enzyme"], id="common nouns"),
+    ],
+)
+def test_triples_come_from_the_parse(extract, text, expected):
+    assert triples(extract("", text)) >= set(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mary Stone did not marry John Hill.", "Mary Stone | did not marry | John Hill"),
+        ("Mary Stone didn't marry John Hill.", "Mary Stone | did not marry | John Hill"),
+        ("Mary Stone never visited Paris.", "Mary Stone | never visited | Paris"),
+        ("Mary Stone refused to join Microsoft.", "Mary Stone | refused to join | Microsoft"),
+        ("Mary Stone has no children.", "Mary Stone | has no | children"),
+    ],
+)
+def test_negation_is_kept(extract, text, expected):
+    assert triples(extract("", text)) == {expected}
+
+
+@pytest.mark.parametrize("title", ["Mary Stone (chemist)", ""])
+def test_pronouns_and_the_surname_stand_for_the_subject(extract, title):
+    extraction = extract(
+        title, "Mary Stone is a chemist. She studied at Harvard. Her father was John Hill. Stone married Paul Green."
+    )
+    assert [mention.name for mention in extraction.mentions if mention.about] == ["Mary Stone"]
+    assert triples(extraction) >= {
+        "Mary Stone | studied at | Harvard",
+        "John Hill | was father of | Mary Stone",
+        "Mary Stone | married | Paul Green",
+    }
+
+
+def test_a_pronoun_of_another_gender_is_not_the_subject(extract):
+    found = triples(extract("Mary Stone", "She married John Hill. He died in Boston."))
+    assert found == {"Mary Stone | married | John Hill"}
+
+
+def test_dates_are_values_and_compounds_are_phrases(extract):
+    kinds = {m.name: m.kind for m in extract("", "John Hill built a steam engine in 1820.").mentions}
+    assert kinds == {"John Hill": "name", "steam engine": "phrase", "1820": "value"}
+
+
+def test_a_missing_pipeline_is_named_and_no_collection_is_made(new_graph, store):
+    with pytest.raises(ModelError, match="spacy download xx_absent"):
+        new_graph(extractor="parser", spacy_model="xx_absent").add(["Text."])
+    assert store.head() is None

@@ -1,0 +1,125 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from graphsvc import InputError, NotFoundError
+from graphsvc_core.records import Document, Failure
+from graphsvc_ingest.readers import jsonl, text
+from graphsvc_ingest.readers.files import read_paths
+from graphsvc_ingest.readers.records import ReadOptions
+
+FRENCH = "Le café de Zoé est à Besançon.\nIl a fermé l’été dernier.\n"
+
+
+def read(*paths, **options):
+    return [item.read for item in read_paths(paths, ReadOptions(**options)).items]
+
+
+def read_file(tmp_path, name, content, **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read(tmp_path / name, **options)
+
+
+def test_ids_are_the_source_and_the_relative_path_wherever_the_folder_is(tmp_path):
+    folder = tmp_path / "one" / "docs"
+    (folder / "sub" / ".git").mkdir(parents=True)
+    for name in ("a.txt", "sub/B.MD", "sub/.git/c.txt", ".hidden.txt", "image.png"):
+        (folder / name).write_text("Text.")
+    moved = shutil.copytree(folder, tmp_path / "two" / "docs")
+    (folder / "sub" / "loop").symlink_to(folder)
+    assert [document.id for document in read(folder)] == ["docs/a.txt", "docs/sub/B.MD"]
+    assert read(folder) == read(moved)
+    assert read(folder / "a.txt") == read(folder)[:1]
+    assert read(folder, source="wiki", id_prefix="x:")[0].id == "x:wiki/a.txt"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end):
+    [document] = read_file(tmp_path, "a.txt", FRENCH.replace("\n", line_end).encode(encoding))
+    assert document.text == FRENCH
+
+
+def test_another_code_page_is_detected_and_reported(tmp_path, caplog):
+    russian = "Лев Толстой родился в Ясной Поляне и написал там свои главные романы, которые читают во всём мире."
+    assert read_file(tmp_path, "a.txt", russian.encode("cp1251"))[0].text == russian
+    assert "read as cp1251" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "title"),
+    [
+        ("\n# Notes on C#\n\nText.", "Notes on C#"),
+        ("# Closed #\nText.", "Closed"),
+        ("Underlined\n===\nText.", "Underlined"),
+        ('---\ntitle: "Stated"\n---\n# Other\n', "Stated"),
+        ("Text first.\n\n# Later heading", "my notes"),
+    ],
+)
+def test_markdown_states_its_title_or_takes_the_files_name(tmp_path, content, title):
+    [document] = read_file(tmp_path, "my_notes.md", content)
+    assert (document.title, document.text) == (title, content)
+
+
+def test_a_records_other_fields_are_its_metadata(tmp_path):
+    line = '{"ID": 7.0, "Title": "T", "Content": "Body.", "year": 2020, "score": NaN, "metadata": {"team": "a"}}'
+    assert read_file(tmp_path, "a.jsonl", line, source="s", metadata={"run": "1"}) == [
+        Document("7", "T", "Body.", "s", {"year": 2020, "score": None, "team": "a", "run": "1"})
+    ]
+
+
+def test_fields_can_be_named(tmp_path):
+    line = '{"key": "k", "name": "N", "abstract": "A.", "text": "other"}'
+    [document] = read_file(tmp_path, "a.jsonl", line, id_field="key", title_field="name", text_field="abstract")
+    assert (document.id, document.title, document.text, document.metadata) == ("k", "N", "A.", {"text": "other"})
+
+
+def test_a_record_without_an_id_is_known_by_its_content(tmp_path):
+    one, same, other = read_file(tmp_path, "a.jsonl", '{"text": "A."}\n\n{"text":"A."}\n{"text": "B."}')
+    assert one.id == same.id != other.id
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"text": "cut', "not JSON"),
+        (b"[1, 2]", "expected an object"),
+        (b'{"abstract": "A."}', "--text-field"),
+        (b'{"text": {"a": 1}}', "not a string"),
+        (b'{"id": [1], "text": "A."}', "its id"),
+        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        pytest.param(b"[" * 100_000, "nested", id="deep line"),
+        pytest.param(b'{"text": "A.", "m": ' + b"[" * 99 + b"]" * 99 + b"}", "nested", id="deep metadata"),
+    ],
+)
+def test_a_bad_line_is_named_and_the_rest_is_read(tmp_path, line, cause):
+    good = json.dumps({"text": "Café."}, ensure_ascii=False).encode()
+    first, failure, last = read_file(tmp_path, "a.jsonl", b"\n".join([good, line, good]))
+    assert first.text == last.text == "Café."
+    assert "a.jsonl:2: " in failure.message
+    assert cause in failure.message
+
+
+def test_unreadable_files_are_listed_and_the_rest_is_read(tmp_path):
+    (tmp_path / "binary.txt").write_bytes(bytes(range(256)) * 9)
+    (tmp_path / "dangling.txt").symlink_to(tmp_path / "gone")
+    os.mkfifo(tmp_path / "pipe.txt")
+    (tmp_path / "good.txt").write_text("Text.")
+    items = {item.id: type(item) for item in read(tmp_path, source="s")}
+    assert items == {"s/binary.txt": Failure, "s/dangling.txt": Failure, "s/pipe.txt": Failure, "s/good.txt": Document}
+
+
+def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(jsonl, "MAX_LINE_CHARACTERS", 10)
+    assert "larger than" in read_file(tmp_path, "a.txt", "x" * 11)[0].message
+    assert "line 1 is longer than" in read_file(tmp_path, "a.jsonl", "x" * 11)[0].message
+
+
+def test_a_missing_path_or_a_folder_with_nothing_to_read_is_an_error(tmp_path):
+    with pytest.raises(NotFoundError, match="absent"):
+        read(tmp_path / "absent")
+    with pytest.raises(InputError, match=r"There is no \.jsonl"):
+        read(tmp_path)

@@ -1,0 +1,85 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from graphsvc.search.snapshot import files
+from graphsvc.search.snapshot.refresh import current_snapshot
+from support import ADA, BORIS, EXAMPLES, cli, found, invented_names, write_lines
+
+
+def test_new_documents_are_found_whichever_process_indexed_them(graph, address, tmp_path):
+    graph.add([ADA])
+    assert found(graph.search("zebrafish")) == ["ada"]
+    graph.add([BORIS])
+    assert found(graph.search("zebrafish"))[0] == "boris"
+    cli(
+        "index",
+        write_lines(tmp_path / "new.jsonl", [{"id": "new", "text": "A walrus."}]),
+        "--store",
+        address,
+        check=True,
+    )
+    assert found(graph.search("walrus"))[0] == "new"
+
+
+def test_an_update_reads_only_what_changed_and_equals_a_fresh_build(graph, store, monkeypatch):
+    graph.index(EXAMPLES / "corpus")
+    graph.add([ADA, {"id": "skerrow", "text": "Skerrow, also known as Eel Town, lies near Kessock Quays."}])
+    graph.delete("northern-tidewater-authority")
+    asked, documents = [], store.documents
+    monkeypatch.setattr(store, "documents", lambda ids=None: asked.append(ids) or documents(ids))
+    _, updated = current_snapshot(store)
+    assert asked == [{"ada", "skerrow", "northern-tidewater-authority"}]
+    assert len(files.saved_revisions(store.cache_dir)) == 1
+    shutil.rmtree(store.cache_dir)
+    _, fresh = current_snapshot(store)
+    for (name, one), (_, other) in zip(files._arrays(updated, ""), files._arrays(fresh, ""), strict=True):
+        assert np.array_equal(one, other), name
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+    ],
+)
+def test_a_harmed_snapshot_is_rebuilt(new_graph, store, harm):
+    new_graph().add([ADA, BORIS])
+    expected = new_graph().search("Ada Quill's father").results
+    harm(next(store.cache_dir.glob("snapshot-*/*passages.vector.npy")))
+    assert new_graph().search("Ada Quill's father").results == expected
+    assert files.load(store.cache_dir, store.head().revision)
+
+
+def test_search_works_where_no_snapshot_can_be_saved(graph, store, caplog):
+    graph.add([ADA])
+    store.cache_dir.parent.mkdir(parents=True, exist_ok=True)
+    store.cache_dir.write_text("in the way")
+    assert found(graph.search("Ada")) == ["ada"]
+    assert "cannot be saved" in caplog.text
+
+
+def test_searches_that_run_during_writes_each_see_one_revision(graph):
+    graph.add([{"text": "A singer."}])
+
+    def write():
+        for name in invented_names(15):
+            graph.add([f"{name} is a singer."])
+
+    def watch(writing):
+        seen = set()
+        while not writing.done():
+            result = graph.search("singer", 100)
+            seen.add((result.revision, len(result.results)))
+        return seen
+
+    with ThreadPoolExecutor(3) as pool:
+        writing = pool.submit(write)
+        seen = set().union(*pool.map(watch, [writing] * 2))
+        writing.result()
+    assert len(dict(seen)) == len(seen) > 1
+    assert len(graph.search("singer", 100).results) == 16

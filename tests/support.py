@@ -1,0 +1,57 @@
+"""Helpers that several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+COMMAND = [sys.executable, "-m", "graphsvc"]
+
+ADA = {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."}
+BORIS = {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn bred zebrafish in Ostrava for Helix Works."}
+
+
+def unavailable(reason):
+    """Skip for want of a real part; in CI, fail."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def cli(*arguments, **options):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=180, **options
+    )
+
+
+def exported(graph, kind):
+    return [row for row in map(json.loads, graph.export()) if row["kind"] == kind]
+
+
+def names(graph):
+    return {row["name"] for row in exported(graph, "entity")}
+
+
+def synonyms(graph):
+    return {frozenset((row["first"], row["second"])): row["origin"] for row in exported(graph, "synonym")}
+
+
+def found(result):
+    return [hit.document_id for hit in result.results]
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def invented_names(count):
+    """Distinct two-word names that are not spelt alike."""
+    first = "Arvo Bela Cyra Dorn Elke Faro Gita Hugo Ines Joss Kira Lutz Mona Nils Orla Pavo Runa".split()  # noqa: SIM905
+    last = """Ashgrove Blenkiron Cudworth Drabble Eastlake Farthing Gullick Hepworth Inchbald Jellicoe Kettleby Lumsden
+        Mortlock Nuttall Ormerod Pickersgill Quarmby Rudkin Scholefield""".split()  # noqa: SIM905
+    assert count <= len(first) * len(last)
+    return [f"{first[at % len(first)]} {last[at % len(last)]}" for at in range(count)]
