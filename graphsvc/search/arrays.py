@@ -52,7 +52,7 @@ class Ragged:
         """For every value in `rows`: which element of `rows` it belongs to, and its position in `values`."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        which = np.repeat(np.arange(len(rows)), lengths)
+        which = np.arange(len(rows)).repeat(lengths)
         return which, np.arange(len(which)) + (starts - lengths.cumsum() + lengths)[which]
 
     def take(self, rows: Array) -> "Ragged":
@@ -78,8 +78,14 @@ def locate(table: Array, wanted: Array) -> Array:
     """The position of each of `wanted` in the sorted `table`, or -1."""
     if not len(table):
         return np.full(wanted.shape, -1)
-    at = np.minimum(np.searchsorted(table, wanted), len(table) - 1)
+    at = np.minimum(table.searchsorted(wanted), len(table) - 1)
     return np.where(table[at] == wanted, at, -1)
+
+
+def distinct(values: Array) -> Array:
+    """The sorted values, each once. Several times quicker than `np.unique` on integers."""
+    ordered = np.sort(values)
+    return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(ordered) else ordered
 
 
 def top(scores: Array, k: int) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, top
+from graphsvc.search.arrays import Array, distinct, top
 from graphsvc.search.pagerank import Ranks
 from graphsvc.search.question import best_of
 from graphsvc.search.snapshot.segment import ABOUT
@@ -36,9 +36,13 @@ class Chains:
         graph, tuning = walk.graph, walk.graph.tuning
         self._walk = walk
         mass = ranks.scores[: graph.snapshot.passage_count]
-        reached = top(mass, tuning.candidates)
-        self.passages = np.union1d(reached[mass[reached] > 0], top(walk.opening, max(at_least, tuning.seed_passages)))
+        reached = np.flatnonzero(mass)
+        reached = reached[top(mass[reached], tuning.candidates)]
+        self.passages = distinct(
+            np.concatenate([reached, walk.seeds if at_least <= len(walk.seeds) else top(walk.opening, at_least)])
+        )
         self._owner, links = graph.snapshot.links.spread(self.passages)
+        self._bounds = self._owner.searchsorted(np.arange(len(self.passages) + 1)).tolist()
         self._entity, self._strength = graph.link_entity[links], np.sqrt(graph.link_strength[links])
         self._terms = walk.question.term_scores(self.passages)
         if walk.in_name.any():
@@ -56,6 +60,7 @@ class Chains:
             1 + tuning.step_cue * walk.cued_links(self.passages, self._owner, links),
         )
         self._bridges: dict[int, Array] = {}
+        self._steps: dict[tuple[int, ...], Step | None] = {}
         asked = [
             self._reach(walk.entities[at : at + 1], walk.confidences[at : at + 1]) for at in range(len(walk.entities))
         ]
@@ -66,7 +71,10 @@ class Chains:
     def explain(self, candidate: int) -> list[tuple[int, Step | None]]:
         """The passages of the candidate's best chain, up to itself, each with the link that brought it in."""
         members = self._best[candidate]
-        return [(int(self.passages[member]), self._step(members[:at], member)) for at, member in enumerate(members)]
+        for at, member in enumerate(members):
+            if members[: at + 1] not in self._steps:
+                self._steps[members[: at + 1]] = self._step(members[:at], member)
+        return [(int(self.passages[member]), self._steps[members[: at + 1]]) for at, member in enumerate(members)]
 
     def _search(self) -> tuple[Array, list[tuple[int, ...]]]:
         tuning, count = self._walk.graph.tuning, len(self.passages)
@@ -116,9 +124,12 @@ class Chains:
 
     def _bridge(self, member: int) -> Array:
         if member not in self._bridges:
-            own = self._owner == member
+            own = self._links_of(member)
             self._bridges[member] = self._reach(self._entity[own], self._exit[own])
         return self._bridges[member]
+
+    def _links_of(self, candidate: int) -> slice:
+        return slice(self._bounds[candidate], self._bounds[candidate + 1])
 
     def _reach(self, entities: Array, weights: Array) -> Array:
         """The strongest link from any of `entities`, or a synonym, to each candidate."""
@@ -136,7 +147,7 @@ class Chains:
         after: int | None
         if max(bridges, default=0) > tuning.step_link * unused.max():
             after = int(np.argmax(bridges))
-            own = self._owner == before[after]
+            own = self._links_of(before[after])
             entities, weights = self._entity[own], self._exit[own]
         elif self._asked[member].any():
             at = int((unused if unused.any() else self._asked[member]).argmax()) - 1
@@ -144,7 +155,7 @@ class Chains:
         else:
             return None
         reach = walk.graph.with_synonyms(entities)
-        own = self._owner == member
+        own = self._links_of(member)
         offered = (weights[reach.origin] * np.sqrt(reach.weight))[:, None] * self._strength[own]
         at = int((offered * (reach.entity[:, None] == self._entity[own])).max(axis=1).argmax())
         return Step(after, int(entities[reach.origin[at]]), int(reach.entity[at]))

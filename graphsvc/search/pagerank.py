@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.arrays import Array
+from graphsvc.search.arrays import Array, distinct
 
 
 class Edges(NamedTuple):
@@ -60,6 +60,10 @@ def personalized_pagerank(
         first = np.flatnonzero((parent[target] == UNREACHED) & (flow > 0))
         first = first[np.argsort(flow[first], kind="stable")]
         parent[target[first]] = frontier[source[first]]  # of several writes to a node the last, the largest, stays
-        frontier = np.flatnonzero(residual > thresholds)
+        touched = np.concatenate([seeds, target])
+        frontier = distinct(touched[residual[touched] > thresholds[touched]])
     # What still waits at a node will leave at least this much there.
-    return Ranks(scores + (1 - damping) * residual, damping * float(residual.sum()), parent)
+    error = damping * float(residual.sum())
+    residual *= 1 - damping
+    scores += residual
+    return Ranks(scores, error, parent)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphsvc.results import PathFact, PathStep
-from graphsvc.search.arrays import Array, locate
+from graphsvc.search.arrays import Array
 from graphsvc.search.chains import Chains
 from graphsvc.search.pagerank import Ranks
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED
@@ -23,7 +23,7 @@ def path_to(candidate: int, chains: Chains, walk: Walk, ranks: Ranks) -> list[Pa
     nodes = _along_chain(chains, candidate)
     if len(nodes) == 1:
         nodes = _along_walk(ranks, nodes[0].row, walk.graph.snapshot.passage_count)
-    entities = np.array([node.row for node in nodes if node.kind == "entity"], np.intp)
+    entities = {node.row for node in nodes if node.kind == "entity"}
     return [_step(walk, before, node, entities) for before, node in pairwise([None, *nodes]) if node]
 
 
@@ -48,7 +48,7 @@ def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[_Node]:
     return nodes[::-1]
 
 
-def _step(walk: Walk, before: _Node | None, node: _Node, on_path: Array) -> PathStep:
+def _step(walk: Walk, before: _Node | None, node: _Node, on_path: set[int]) -> PathStep:
     snapshot = walk.graph.snapshot
     if node.kind == "entity":
         id, name = snapshot.segment.entities.id[node.row].decode(), snapshot.name(node.row)
@@ -79,13 +79,17 @@ def _step(walk: Walk, before: _Node | None, node: _Node, on_path: Array) -> Path
     return PathStep(kind=node.kind, id=id, name=name, edge="fact", via=fact.predicate, fact=fact)
 
 
-def _most_telling(walk: Walk, positions: Array, on_path: Array) -> PathFact:
+def _most_telling(walk: Walk, positions: Array, on_path: set[int]) -> PathFact:
     """Of several facts, one that joins two entities of the path; else one that is asked for; else one between names."""
     snapshot = walk.graph.snapshot
-    facts = snapshot.facts.values[positions]
-    ends = np.stack([facts["subject"], facts["object"]])
-    joins = (locate(np.sort(on_path), ends) >= 0).all(axis=0)
-    position = positions[np.argmax(4 * joins + 2 * walk.cued(facts) + (snapshot.named[ends] > 0).all(axis=0))]
+    facts = snapshot.facts.values.take(positions)
+    merits = [
+        (subject in on_path and object in on_path, cued, bool(snapshot.named[subject] and snapshot.named[object]))
+        for subject, object, cued in zip(
+            facts["subject"].tolist(), facts["object"].tolist(), walk.cued(facts).tolist(), strict=True
+        )
+    ]
+    position = positions[merits.index(max(merits))]
     passage = int(np.searchsorted(snapshot.facts.offsets, position, "right")) - 1
     fact = snapshot.facts.values[position]
     return PathFact(

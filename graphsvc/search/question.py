@@ -30,8 +30,8 @@ class Question:
 
     @cached_property
     def cosines(self) -> Array:
-        cosines: Array = self.snapshot.segment.passages.vector @ self.vector
-        return cosines
+        # Not a matrix product: BLAS would leave threads spinning on the cores that other searches need.
+        return np.asarray(np.vecdot(self.snapshot.segment.passages.vector, self.vector))
 
     @cached_property
     def matches(self) -> tuple[Array, Array, Array]:
@@ -40,7 +40,7 @@ class Question:
         rows = locate(snapshot.terms, word_hashes(self.terms))
         known = np.flatnonzero(rows >= 0)
         which, positions = snapshot.postings.spread(rows[known])
-        postings = snapshot.postings.values[positions]
+        postings = snapshot.postings.values.take(positions)
         passages, counts = postings["passage"].astype(np.intp), postings["count"]
         holding = np.bincount(which, minlength=len(known))
         rarity = np.log1p((snapshot.passage_count - holding + 0.5) / (holding + 0.5))

@@ -21,17 +21,17 @@ class Tuning:
 
     # The walk.
     damping: float = 0.7  # from passage to passage, which is two edges
-    rounds: int = 6  # 0 switches the walk off
-    threshold: float = 3e-4
+    rounds: int = 5  # 0 switches the walk off
+    threshold: float = 1.5e-3
     steering: float = 3.0
     backtrack: float = 0.1  # weight of leaving a passage by its subject or by an entity of the question
     fact: float = 1.0  # 0 switches fact edges off
     fact_share: float = 0.2
     fact_cue: float = 4.0
-    candidates: int = 80
+    candidates: int = 50
 
     # Chains.
-    beam: int = 6
+    beam: int = 4
     length: int = 3
     covered: float = 2.0
     plain_terms: float = 1.0  # the weight of the question's words that are in no name

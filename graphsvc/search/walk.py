@@ -12,7 +12,7 @@ from graphsvc.search.graph import Graph
 from graphsvc.search.linking import Link
 from graphsvc.search.pagerank import Edges, Ranks, personalized_pagerank
 from graphsvc.search.question import Question, best_of
-from graphsvc.search.snapshot.segment import ABOUT, cues
+from graphsvc.search.snapshot.segment import ABOUT, CUE_VALUES, cues
 from graphsvc_core.tokens import terms, words
 
 
@@ -29,7 +29,8 @@ class Walk:
         # The relation asked for is in the words that are not part of a name.
         named = {term for link in links if link.confidence > 0.5 for term in terms(words(snapshot.name(link.entity)))}
         self.in_name = np.array([term in named for term in question.terms], bool)
-        self._cues = np.unique(np.array(cues(term for term in question.terms if term not in named), np.uint32))
+        self._cues = np.zeros(CUE_VALUES, bool)
+        self._cues[cues(term for term in question.terms if term not in named)] = True
 
         self.opening = question.flat(tuning.seed_cosine) + tuning.seed_link * self._best_links()
         self.seeds = top(self.opening, tuning.seed_passages)
@@ -50,13 +51,13 @@ class Walk:
 
     def cued(self, facts: Array) -> Array:
         """Whether the predicate of each fact shares a word with the question, as "directed by" with "director"."""
-        return np.asarray((locate(self._cues, facts["cues"]) >= 0).any(axis=1))
+        return np.asarray(np.logical_or.reduce(self._cues.take(facts["cues"].T)))
 
     def cued_links(self, passages: Array, which: Array, links: Array) -> Array:
         """For each link of `passages`, 1 if a fact of its passage joins its entity by a predicate that is asked for."""
         snapshot = self.graph.snapshot
         owner, positions = snapshot.facts.spread(passages)
-        facts = snapshot.facts.values[positions]
+        facts = snapshot.facts.values.take(positions)
         cued = self.cued(facts)
         count = snapshot.entity_count
         ends = np.sort(np.concatenate([owner[cued] * count + facts[end][cued] for end in ("subject", "object")]))
@@ -116,7 +117,7 @@ class Walk:
         """Either way along a fact, to an entity that is a name somewhere."""
         snapshot, tuning = self.graph.snapshot, self.graph.tuning
         which, positions = snapshot.entity_facts.spread(entities)
-        facts = snapshot.facts.values[snapshot.entity_facts.values[positions]]
+        facts = snapshot.facts.values.take(snapshot.entity_facts.values[positions])
         others = np.where(facts["subject"] == entities[which], facts["object"], facts["subject"])
         weight = (snapshot.named[others] > 0) * (1 + tuning.fact_cue * self.cued(facts)) / np.bincount(which)[which]
         return Edges(which, self._first_entity + others, tuning.fact * tuning.fact_share * weight)

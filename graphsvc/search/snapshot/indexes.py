@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, Ragged, locate, records
+from graphsvc.search.arrays import Array, Ragged, distinct, locate, records
 from graphsvc.search.snapshot.phrases import find_phrases, outermost
 from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Segment
 
@@ -16,7 +16,7 @@ MIN_NAMENESS = 0.1
 _POSTING = np.dtype([("passage", "i4"), ("count", "u4")])
 # `repeat`: another passage of the document has a link to the entity that is of a stronger kind, or earlier.
 _LINK = np.dtype([("entity", "i4"), ("kind", "u1"), ("repeat", "?")])
-_FACT = np.dtype([("subject", "i4"), ("object", "i4"), ("cues", "u4", (CUES,))])
+_FACT = np.dtype([("subject", "i4"), ("object", "i4"), ("cues", "u2", (CUES,))])
 _SYNONYM = np.dtype([("entity", "i4"), ("score", "f4")])
 
 
@@ -99,9 +99,10 @@ def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ra
     entities = phrase_entities[positions]
     pairs = (np.searchsorted(passages.words.offsets, starts, "right") - 1) * count + entities
     free = outermost(ends, named[entities] > 0)
-    written = np.bincount(np.union1d(pairs[free], extracted) % count, minlength=count)
+    written = np.bincount(distinct(np.concatenate([pairs[free], extracted])) % count, minlength=count)
     namelike = (named > 0) & (named >= MIN_NAMENESS * written)
-    derived = np.setdiff1d(pairs[outermost(ends, namelike[entities]) & namelike[entities]], extracted)
+    derived = distinct(pairs[outermost(ends, namelike[entities]) & namelike[entities]])
+    derived = derived[locate(np.sort(extracted), derived) < 0]
 
     every = np.concatenate([extracted, derived])
     order = np.argsort(every)

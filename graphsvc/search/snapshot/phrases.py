@@ -41,13 +41,14 @@ def find_phrases(words: Array, table: Array) -> tuple[Array, Array, Array]:
         sieve = np.zeros(1 << _SIEVE_BITS, bool)
         sieve[table >> shift] = True
     hashes = np.zeros(len(words) + 1, np.uint64)
-    found = [np.zeros((3, 0), np.int64)]
+    runs = [(np.zeros(0, np.intp), np.zeros(0, np.intp), words[:0])]
     for length in range(1, min(MAX_PHRASE_WORDS, len(words)) + 1):
         hashes = hashes[:-1] * np.uint64(_MULTIPLIER) + words[length - 1 :]
         starts = np.arange(len(hashes)) if sieve is None else np.flatnonzero(sieve[hashes >> shift])
-        positions = locate(table, hashes[starts])
-        found.append(np.stack([starts, starts + length, positions])[:, positions >= 0])
-    starts, ends, positions = np.concatenate(found, axis=1)
+        runs.append((starts, starts + length, hashes[starts]))
+    starts, ends, hashes = map(np.concatenate, zip(*runs, strict=True))
+    positions = locate(table, hashes)
+    starts, ends, positions = (column[positions >= 0] for column in (starts, ends, positions))
     order = np.lexsort((-ends, starts))
     return starts[order], ends[order], positions[order]
 

@@ -24,13 +24,14 @@ ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
 _KINDS = {"name": NAME, "phrase": PHRASE, "value": VALUE}
 
 CUES = 3  # words of a predicate that are kept for matching
+CUE_VALUES = 1 << 16  # few enough for a lookup table per question, and enough that a clash is rare
 _CUE_LETTERS = 5
 _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
 _ID = f"S{KEY_LENGTH}"
 _TERM = np.dtype([("term", "u8"), ("count", "u4")])
 _MENTION = np.dtype([("entity", "u8"), ("kind", "u1")])
-_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u4", (CUES,))])
+_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,))])
 _SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4")])
 
 
@@ -80,7 +81,7 @@ def short_key(id: str) -> int:
 
 def cues(stems: Iterable[str]) -> list[int]:
     """What a predicate and a question must share for the one to answer the other. Never 0."""
-    return [word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % 0xFFFFFFFF + 1 for stem in stems]
+    return [word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % (CUE_VALUES - 1) + 1 for stem in stems]
 
 
 def make_segment(

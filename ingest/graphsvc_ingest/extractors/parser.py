@@ -1,5 +1,6 @@
 """The `parser` extractor: a trained spaCy pipeline finds entities, key phrases and triples."""
 
+import re
 from collections.abc import Iterator
 
 import spacy
@@ -16,6 +17,7 @@ from graphsvc_ingest.passages import cut_passages
 
 # The parser's memory grows with its input, so a passage that was kept whole is read in pieces.
 _PIECE_WORDS = 600
+_SPACE = re.compile(r"[\s\0]")  # the pipeline takes any but a plain space for a word
 _VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"})
 _EDGE_TAGS = frozenset({"POS", "CC", "IN"})
 
@@ -36,7 +38,7 @@ class ParserExtractor:
         triples: list[Triple] = []
         for start, end in cut_passages(text, _PIECE_WORDS):
             # One text per call: within a batch, a parse can shift with the texts around it.
-            doc = self._nlp(text[start:end].replace("\n", " "))
+            doc = self._nlp(_SPACE.sub(" ", text[start:end]))
             tagged = list(_tagged(doc))
             spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text[start:end]), *tagged])
             proper = [name for name in spans if name.kind == "name"]

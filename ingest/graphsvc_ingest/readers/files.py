@@ -82,6 +82,8 @@ def _walk(folder: Path, failures: list[Failure], above: set[Path]) -> Iterator[P
 
 def _read(file: _File, options: ReadOptions) -> Iterator[Item]:
     path, source, id, size = file
+    if not size:
+        log.warning("%s is empty.", path)
     try:
         with reading(path):
             if path.suffix.lower() in _JSON_LINES:

@@ -48,14 +48,15 @@ def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOption
     def items() -> Iterator[Item]:
         for number, record in enumerate(records, 1):
             place = f"record {number}"
-            yield Item(to_document(record, place, options.source or "", options), place, 1)
+            fields = {"text": record} if isinstance(record, str) else record
+            yield Item(to_document(fields, place, options.source or "", options), place, 1)
 
     return Input(items(), len(records) if isinstance(records, Sized) else None)
 
 
 def to_document(record: object, place: str, source: str, options: ReadOptions) -> Document | Failure:
     try:
-        return _to_document({"text": record} if isinstance(record, str) else record, source, options)
+        return _to_document(record, source, options)
     except InputError as error:
         return Failure(place, error.code, f"{place}: {error}")
 
