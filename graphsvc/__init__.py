@@ -12,18 +12,32 @@ from graphsvc_core.errors import (
     StoreBusyError,
     StoreDamagedError,
     StoreError,
+    StoreUnavailableError,
     StoreVersionError,
+    TargetExistsError,
+    UnfinishedCopyError,
     UsageError,
 )
 from graphsvc_core.progress import Progress
 
 if TYPE_CHECKING:
     from graphsvc.knowledge_graph import KnowledgeGraph
-    from graphsvc.results import Failure, Hit, IndexResult, PathFact, PathStep, SearchResult, Stats
+    from graphsvc.results import (
+        EntityMatch,
+        Failure,
+        Hit,
+        IndexResult,
+        PathFact,
+        PathStep,
+        SearchResult,
+        Stats,
+        SynonymPair,
+    )
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "EntityMatch",
     "Failure",
     "GraphsvcError",
     "Hit",
@@ -41,7 +55,11 @@ __all__ = [
     "StoreBusyError",
     "StoreDamagedError",
     "StoreError",
+    "StoreUnavailableError",
     "StoreVersionError",
+    "SynonymPair",
+    "TargetExistsError",
+    "UnfinishedCopyError",
     "UsageError",
     "__version__",
 ]

@@ -3,20 +3,25 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
+from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
-from graphsvc.results import IndexResult, Mode, SearchResult, Stats
+from graphsvc.results import EntityMatch, IndexResult, Mode, SearchResult, Stats
 from graphsvc.search.follower import Follower
-from graphsvc.search.limits import checked_options, checked_question
+from graphsvc.search.limits import checked_count, checked_mode, checked_question
+from graphsvc.synonyms import Synonyms
 from graphsvc_core.errors import UsageError
 from graphsvc_core.models.encoder import OnnxEncoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store, require_head
+from graphsvc_core.stores.copying import copy_collection
+from graphsvc_core.stores.protocol import Store
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.extractors import load_extractor
 from graphsvc_ingest.pipeline import delete_documents, index_documents
@@ -57,6 +62,7 @@ class KnowledgeGraph:
         self._store = open_store(self._settings)
         self._progress = progress or Progress()
         self._follower = Follower(self._store, _encoder, self._progress)
+        self.synonyms = Synonyms(self._store, self._progress, self._follower.expire)
 
     def add(
         self,
@@ -89,22 +95,31 @@ class KnowledgeGraph:
         self._follower.current()
         return result
 
-    def search(self, question: str, k: int = 5, *, mode: Mode | None = None) -> SearchResult:
-        """The `k` best passages. `mode` is `graph` unless given."""
+    def search(self, question: str, k: int = 5, *, mode: Mode | None = None, cypher: bool = False) -> SearchResult:
+        """The `k` best passages. `mode` is `graph` unless given. `cypher` adds a query that draws their paths."""
         started = time.perf_counter()
-        question, mode = checked_question(question), checked_options(k, mode or "graph")
+        question, k, mode = checked_question(question), checked_count(k), checked_mode(mode or "graph")
+        if cypher:
+            require_neo4j(self._settings)
         revision, searcher = self._follower.current()
         hits, route, reason = searcher.search(question, k, mode)
-        elapsed = round(1000 * (time.perf_counter() - started), 2)
+        query, link = draw(hits, self._settings, self._store.location) if cypher else (None, None)
         return SearchResult(
             question=question,
             mode=mode,
             route=route,
             revision=revision,
-            elapsed_ms=elapsed,
+            elapsed_ms=round(1000 * (time.perf_counter() - started), 2),
             reason=reason,
             results=hits,
+            cypher=query,
+            browser_url=link,
         )
+
+    def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
+        """Entities whose names are, hold or resemble `query`."""
+        query, k = checked_question(query, "name"), checked_count(k)
+        return self._follower.current()[1].names.find(query, k)
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """Remove documents, and all that only they said. An unknown id is listed as failed."""
@@ -115,8 +130,13 @@ class KnowledgeGraph:
             self._follower.expire()
 
     def stats(self) -> Stats:
-        head = require_head(self._store)
-        return Stats(**asdict(self._store.counts()), revision=head.revision, settings=asdict(head.settings))
+        return _stats(self._store)
+
+    def copy(self, to: PathLike, *, replace: bool = False) -> Stats:
+        """Copy one whole revision to the collection of the same name in another store, and describe the copy."""
+        with closing(open_store(load_settings(store=os.fspath(to), collection=self._store.collection))) as target:
+            copy_collection(self._store, target, self._progress, replace=replace)
+            return _stats(target)
 
     def export(self, format: Literal["jsonl", "graphml"] = "jsonl") -> Iterator[str]:
         """The lines of one revision's graph, without line ends. Equal graphs give equal lines."""
@@ -140,3 +160,10 @@ class KnowledgeGraph:
         finally:
             self._follower.expire()
         return IndexResult(**vars(outcome))
+
+
+def _stats(store: Store) -> Stats:
+    head = require_head(store)
+    return Stats(
+        collection=store.collection, **asdict(store.counts()), revision=head.revision, settings=asdict(head.settings)
+    )

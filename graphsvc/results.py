@@ -5,7 +5,18 @@ from typing import Any, Literal, TypeAlias
 
 from graphsvc_core.records import Failure
 
-__all__ = ["Failure", "Hit", "IndexResult", "Mode", "PathFact", "PathStep", "SearchResult", "Stats"]
+__all__ = [
+    "EntityMatch",
+    "Failure",
+    "Hit",
+    "IndexResult",
+    "Mode",
+    "PathFact",
+    "PathStep",
+    "SearchResult",
+    "Stats",
+    "SynonymPair",
+]
 
 Mode: TypeAlias = Literal["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
@@ -72,6 +83,12 @@ class SearchResult(_Json):
     elapsed_ms: float
     reason: str | None
     results: list[Hit]
+    cypher: str | None = None
+    browser_url: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        drawing = () if self.cypher else ("cypher", "browser_url")
+        return {name: value for name, value in super().to_dict().items() if name not in drawing}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +108,7 @@ class IndexResult(_Json):
 class Stats(_Json):
     """`failed` counts passages whose extraction failed. `settings` are those that the collection was built with."""
 
+    collection: str
     documents: int
     passages: int
     entities: int
@@ -99,3 +117,23 @@ class Stats(_Json):
     failed: int
     revision: str
     settings: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityMatch(_Json):
+    """An entity, the number of passages that mention it, and the names of its closest synonyms."""
+
+    id: str
+    name: str
+    passages: int
+    synonyms: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SynonymPair(_Json):
+    """Two names, and why they are or are not joined. A `blocked` pair has no edge, and the score 0."""
+
+    first: str
+    second: str
+    score: float
+    origin: Literal["vector", "acronym", "alias", "added", "blocked"]

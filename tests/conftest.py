@@ -8,6 +8,7 @@ from graphsvc import KnowledgeGraph
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_ingest.extractors import has_default_pipeline
+from neo4j_support import real_neo4j
 from support import unavailable
 
 settings.register_profile(
@@ -32,18 +33,31 @@ def spacy_pipeline():
         unavailable("spaCy's en_core_web_sm is not installed")
 
 
+@pytest.fixture(scope="session")
+def neo4j_server(own_environment, tmp_path_factory):
+    """A real server: the one that GRAPHSVC_TEST_NEO4J names, else one of our own."""
+    with pytest.MonkeyPatch.context() as patch, real_neo4j(tmp_path_factory.mktemp("neo4j"), patch) as server:
+        patch.setenv("GRAPHSVC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield server
+
+
 @pytest.fixture
-def address(tmp_path):
-    """A store's address."""
-    return str(tmp_path / "store")
+def address(request, tmp_path):
+    """A store's address: a folder, unless the test is marked `both_stores` or `on_neo4j`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return str(tmp_path / "store")
+    server = request.getfixturevalue("neo4j_server")
+    request.getfixturevalue("monkeypatch").setenv("GRAPHSVC_COLLECTION", server.new_collection())
+    return server.address
 
 
 @pytest.fixture
 def new_graph(address):
     """Opens collections at `address`. They use the quick extractor unless told otherwise."""
+    scope = os.environ.get("GRAPHSVC_COLLECTION", "")  # tests share one Neo4j database
     with ExitStack() as stack:
-        yield lambda collection="default", **options: stack.enter_context(
-            KnowledgeGraph(address, collection, **{"extractor": "names", **options})
+        yield lambda collection="", **options: stack.enter_context(
+            KnowledgeGraph(address, scope + collection or None, **{"extractor": "names", **options})
         )
 
 

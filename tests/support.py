@@ -12,6 +12,9 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 COMMAND = [sys.executable, "-m", "graphsvc"]
 
+both_stores = pytest.mark.parametrize("address", ["sqlite", "neo4j"], indirect=True)
+on_neo4j = pytest.mark.parametrize("address", ["neo4j"], indirect=True)
+
 ADA = {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."}
 BORIS = {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn bred zebrafish in Ostrava for Helix Works."}
 

@@ -66,3 +66,22 @@ class StoreBusyError(StoreError):
 
     code = "store_busy"
     retryable = True
+
+
+class StoreUnavailableError(StoreError):
+    """The store's server cannot be reached."""
+
+    code = "store_unavailable"
+    retryable = True
+
+
+class UnfinishedCopyError(StoreError):
+    """A copy into the collection is running, or was stopped."""
+
+    code = "copy_unfinished"
+
+
+class TargetExistsError(StoreError):
+    """A copy would overwrite data."""
+
+    code = "target_exists"

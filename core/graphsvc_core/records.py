@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 # A proper name; a common noun phrase; a date or a quantity.
 MentionKind: TypeAlias = Literal["name", "phrase", "value"]
-SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias"]
+SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias", "added"]
 
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
 ALIAS_PREDICATE = "also known as"

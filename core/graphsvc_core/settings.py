@@ -1,9 +1,10 @@
 """Settings: flags, then GRAPHSVC_* variables, then graphsvc.toml in the working directory."""
 
 import tomllib
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from graphsvc_core.errors import UsageError
@@ -18,9 +19,15 @@ class Settings(BaseSettings):
 
     store: str = Field(default="graphsvc-data", min_length=1)
     collection: str | None = Field(default=None, min_length=1, max_length=200)
+    cache_dir: Path | None = None
+    browser_url: str | None = None
     extractor: Literal["auto", "parser", "names"] = "auto"
     spacy_model: str | None = None
     passage_words: int | None = Field(default=None, ge=0)
+
+    @property
+    def is_neo4j(self) -> bool:
+        return "://" in self.store
 
     @property
     def collection_name(self) -> str:
@@ -36,6 +43,25 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+class Neo4jSettings(BaseSettings):
+    """Neo4j's own variables. They come from the environment alone, so that no password is kept in a settings file."""
+
+    model_config = SettingsConfigDict(env_prefix="NEO4J_", env_ignore_empty=True, frozen=True)
+
+    username: str = "neo4j"
+    password: SecretStr | None = None
+    database: str = "neo4j"
+    http_port: int = 7474
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UsageError(f"NEO4J_{str(first['loc'][0]).upper()} is not valid: {first['msg']}.") from None
 
 
 def load_settings(**flags: Any) -> Settings:

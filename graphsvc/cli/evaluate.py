@@ -37,15 +37,14 @@ def evaluate(
 ) -> None:
     """Measure recall and latency on labelled questions, for several modes side by side."""
     from graphsvc.cli.progress import terminal_progress
-    from graphsvc.evaluation.metrics import DEPTH
     from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import collection_for, require_gold, run_mode
     from graphsvc.knowledge_graph import KnowledgeGraph
-    from graphsvc.search.limits import checked_options
+    from graphsvc.search.limits import checked_mode
     from graphsvc_core.settings import load_settings
     from graphsvc_core.stores import open_store
 
-    modes = [checked_options(DEPTH, name) for name in dict.fromkeys(mode or ("graph", "flat"))]
+    modes = [checked_mode(name) for name in dict.fromkeys(mode or ("graph", "flat"))]
     dataset = load_dataset(path, split)
     if index and not dataset.corpus:
         raise UsageError("--index needs a folder with corpus.jsonl. Index the documents with `graphsvc index`.")

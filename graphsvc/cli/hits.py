@@ -1,5 +1,6 @@
 """Search results for people to read."""
 
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -20,7 +21,7 @@ def print_result(result: SearchResult) -> None:
     if result.id is not None:
         console.print(Text(shown(f"{result.id}: {result.question}"), "bold underline"))
     if result.reason:
-        console.print(Text(result.reason, "yellow"))
+        print(result.reason, file=sys.stderr)
     for rank, hit in enumerate(result.results, 1):
         text = shown(hit.text)
         grid = Table.grid(padding=(0, 1))
@@ -37,6 +38,8 @@ def print_result(result: SearchResult) -> None:
             padded.rstrip()
             console.print(padded)
         console.print()
+    if result.cypher:  # not wrapped, so that both can be copied
+        print(f"{result.cypher}\n\nOpen it in Neo4j Browser:\n{shown(result.browser_url or '')}\n")
 
 
 def _path_lines(path: list[PathStep]) -> Iterator[Text]:

@@ -8,16 +8,19 @@ from typing import Annotated
 import typer
 
 from graphsvc import GraphsvcError, UsageError, __version__
-from graphsvc.cli import delete, evaluate, export, index, search, stats
+from graphsvc.cli import copy, delete, entities, evaluate, export, index, search, stats, synonyms
 from graphsvc.cli.output import print_error, show_notices
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
 app.command("index", rich_help_panel="Index and search")(index.index)
 app.command("search", rich_help_panel="Index and search")(search.search)
+app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
+app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
 app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
 app.command("export", rich_help_panel="Manage a collection")(export.export)
+app.command("copy", rich_help_panel="Manage a collection")(copy.copy)
 app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)
 
 

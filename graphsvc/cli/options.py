@@ -8,7 +8,13 @@ MODES = "graph, flat, dense, bm25, hipporag, hipporag2"
 PARTLY_DONE = 3  # the exit status of a command that lists what it left out
 
 Store = Annotated[
-    str | None, typer.Option("--store", metavar="STORE", help="The store's folder.", show_default="graphsvc-data")
+    str | None,
+    typer.Option(
+        "--store",
+        metavar="STORE",
+        help="A folder, or an address such as neo4j://localhost.",
+        show_default="graphsvc-data",
+    ),
 ]
 Collection = Annotated[
     str | None,

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +11,7 @@ from graphsvc.cli.output import print_error, print_json
 from graphsvc_core.errors import UsageError
 
 if TYPE_CHECKING:
-    from graphsvc.knowledge_graph import KnowledgeGraph
-    from graphsvc.results import Mode, SearchResult
+    from graphsvc.results import SearchResult
 
 
 def search(
@@ -20,27 +21,34 @@ def search(
     ] = None,
     k: Annotated[int, typer.Option("-k", metavar="N", help="How many passages to return.")] = 5,
     mode: Annotated[str, typer.Option("--mode", metavar="MODE", help=f"One of {options.MODES}.")] = "graph",
+    cypher: Annotated[
+        bool, typer.Option("--cypher", help="On Neo4j: add a query and a Browser link that draw the paths.")
+    ] = False,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the passages that answer a question, each with the path that led to it."""
     from graphsvc.cli.progress import terminal_progress
+    from graphsvc.drawing import require_neo4j
     from graphsvc.knowledge_graph import KnowledgeGraph
-    from graphsvc.search.limits import checked_options
+    from graphsvc.search.limits import checked_count, checked_mode
+    from graphsvc_core.settings import load_settings
 
     if (question is None) == (queries is None):
         raise UsageError("Give either a question or --queries FILE.")
-    checked = checked_options(k, mode)
+    if cypher:
+        require_neo4j(load_settings(store=store))
     with terminal_progress() as progress, KnowledgeGraph(store, collection, progress=progress) as graph:
+        ask = partial(graph.search, k=checked_count(k), mode=checked_mode(mode), cypher=cypher)
         if queries:
-            _search_file(graph, queries, k, checked, as_json)
+            _search_file(ask, queries, as_json)
             return
-        result = graph.search(question or "", k, mode=checked)
+        result = ask(question or "")
     _print(result, as_json)
 
 
-def _search_file(graph: "KnowledgeGraph", path: Path, k: int, mode: "Mode", as_json: bool) -> None:
+def _search_file(ask: Callable[[str], "SearchResult"], path: Path, as_json: bool) -> None:
     from graphsvc.evaluation.questions import read_queries
     from graphsvc_core.records import Failure
 
@@ -50,7 +58,7 @@ def _search_file(graph: "KnowledgeGraph", path: Path, k: int, mode: "Mode", as_j
             failure = query
         else:
             try:
-                _print(replace(graph.search(query.text, k, mode=mode), id=query.id), as_json)
+                _print(replace(ask(query.text), id=query.id), as_json)
                 continue
             except UsageError as error:
                 failure = Failure(query.id, error.code, f"Question {query.id}: {error}")

@@ -90,12 +90,12 @@ def distinct(values: Array) -> Array:
 
 def top(scores: Array, k: int) -> Array:
     """The positions of the `k` highest scores, best first. Ties go to the lower position."""
-    if k < len(scores):
+    if 0 < k < len(scores):
         threshold = np.partition(scores, len(scores) - k)[len(scores) - k]
         above = np.flatnonzero(scores > threshold)
         chosen = np.concatenate([above, np.flatnonzero(scores == threshold)[: k - len(above)]])
     else:
-        chosen = np.arange(len(scores))
+        chosen = np.arange(min(k, len(scores)))
     return chosen[np.argsort(-scores[chosen], kind="stable")]
 
 

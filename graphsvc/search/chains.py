@@ -151,7 +151,7 @@ class Chains:
             entities, weights = self._entity[own], self._exit[own]
         elif self._asked[member].any():
             at = int((unused if unused.any() else self._asked[member]).argmax()) - 1
-            after, entities, weights = None, walk.entities[at : at + 1], np.ones(1)
+            after, entities, weights = None, walk.entities[at : at + 1], np.ones(1, np.float32)
         else:
             return None
         reach = walk.graph.with_synonyms(entities)

@@ -10,19 +10,23 @@ MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
 
 
-def checked_question(question: object) -> str:
+def checked_question(question: object, what: str = "question") -> str:
     if not isinstance(question, str):
-        raise UsageError(f"A question is a string, not a {type(question).__name__}.")
+        raise UsageError(f"A {what} is a string, not a {type(question).__name__}.")
     if not question.strip():
-        raise UsageError("The question is empty. Give the words to search for.")
+        raise UsageError(f"The {what} is empty. Give the words to search for.")
     if len(question) > MAX_QUESTION_CHARACTERS:
-        raise UsageError(f"The question is longer than {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
+        raise UsageError(f"The {what} is longer than {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
     return storable(question)
 
 
-def checked_options(k: object, mode: str) -> Mode:
+def checked_count(k: object) -> int:
     if not isinstance(k, int) or not 1 <= k <= MAX_RESULTS:
         raise UsageError(f"k must be a whole number from 1 to {MAX_RESULTS}, not {k!r}.")
+    return k
+
+
+def checked_mode(mode: str) -> Mode:
     if mode not in get_args(Mode):
         raise UsageError(f"There is no mode {mode!r}. Use one of: {', '.join(get_args(Mode))}.")
     return cast(Mode, mode)

@@ -55,24 +55,23 @@ def link_entities(question: Question) -> list[Link]:
     unknown = [run for run in runs if not any(span.issuperset(set(run) - STOP_WORDS) for span in matched)]
     covered = set().union(*matched)
     for run in [run for run in unknown if not covered.issuperset(set(run) - STOP_WORDS)][:_MAX_LOOKUPS]:
-        if nearest := nearest_entity(snapshot, question.encoder(), " ".join(run)):
-            found.setdefault(nearest.entity, nearest.confidence)
+        name = " ".join(run)
+        for near in nearest_entities(snapshot, question.encoder(), name):
+            if distinguishing_marks(snapshot.name(near.entity)) == distinguishing_marks(name):
+                found.setdefault(near.entity, near.confidence)
+                break
     return [Link(entity, confidence) for entity, confidence in found.items()]
 
 
-def nearest_entity(snapshot: Snapshot, encoder: Encoder, name: str) -> Link | None:
+def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str) -> list[Link]:
+    """Entities whose names are near `name` by vector, the nearest first."""
     vector = encode_name(encoder, name_key(name))[None]
     agreement = np.zeros(snapshot.entity_count, np.int16)
     for column, bits in zip(snapshot.signs, sign_bits(vector)[0], strict=True):
         agreement -= np.bitwise_count(column ^ bits)
     shortlist = top(agreement, _SHORTLIST)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
-    for at in top(cosines, len(cosines)).tolist():
-        if cosines[at] < MIN_COSINE:
-            break
-        if distinguishing_marks(snapshot.name(shortlist[at])) == distinguishing_marks(name):
-            return Link(int(shortlist[at]), float(cosines[at]))
-    return None
+    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= MIN_COSINE).sum()))]
 
 
 def _capitalised_runs(text: str) -> list[list[str]]:

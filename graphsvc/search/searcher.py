@@ -13,6 +13,7 @@ from graphsvc.search.chains import Chains
 from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.graph import Graph
 from graphsvc.search.linking import link_entities
+from graphsvc.search.lookup import NameLookup
 from graphsvc.search.paths import path_to
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import Snapshot
@@ -95,6 +96,10 @@ class Searcher:
         record = passages.read(row)
         del record["predicates"]
         return Hit(passage_id=passages.id[row].decode(), score=float(f"{score:.6g}"), path=path, **record)
+
+    @cached_property
+    def names(self) -> NameLookup:
+        return NameLookup(self.snapshot, self._encoder)
 
     @cached_property
     def _graph(self) -> Graph:

@@ -17,9 +17,10 @@ from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.tokens import distinguishing_marks
 from graphsvc_ingest.acronyms import initials, short_form
+from graphsvc_ingest.corrections import load_corrections
 
 MIN_COSINE = 0.8  # HippoRAG's threshold; search weighs the weaker pairs down
-_ALIAS_SCORE = 1.0  # a passage says so
+_STATED_SCORE = 1.0  # a passage or the user says so
 _ACRONYM_SCORE = 0.9  # the letters fit, but no passage says so
 _MIN_ACRONYM_LETTERS = 3  # two letters fit too many names
 _NAMES_PER_COMMIT = 2048
@@ -39,6 +40,11 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
     del entities
     rows = {id: row for row, id in enumerate(ids)}
     acronyms = _acronym_pairs(names)
+    corrections = {
+        (max(rows[id] for id in pair), min(rows[id] for id in pair)): correction.verdict
+        for pair, correction in load_corrections(store).items()
+        if all(id in rows for id in pair)
+    }
     progress.begin("Linking synonyms", "names", (len(ids) ** 2 - settled**2) / 2)
     for start in range(settled, len(ids), _NAMES_PER_COMMIT):
         stop = min(start + _NAMES_PER_COMMIT, len(ids))
@@ -53,7 +59,12 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         for ends in store.aliases(ids[start:stop]):
             other, row = sorted(rows[end] for end in ends)
             if row < stop:
-                found[row, other] = (_ALIAS_SCORE, "alias")
+                found[row, other] = (_STATED_SCORE, "alias")
+        for pair, verdict in corrections.items():
+            if start <= pair[0] < stop and verdict == "added":
+                found[pair] = (_STATED_SCORE, "added")
+            else:
+                found.pop(pair, None)
         synonyms = [
             Synonym(min(ids[row], ids[other]), max(ids[row], ids[other]), score, origin)
             for (row, other), (score, origin) in found.items()

@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc_ingest import pipeline, synonyms
-from support import COMMAND, invented_names, write_lines
+from support import COMMAND, both_stores, invented_names, write_lines
+
+pytestmark = both_stores
 
 # Spellings of one name, near names, an acronym, and names that an alias can join.
 NAMES = [

@@ -9,7 +9,9 @@ from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
 from graphsvc_ingest import collection
 from graphsvc_ingest.extractors.names import NamesExtractor
-from support import ADA, BORIS, exported, found, invented_names, names
+from support import ADA, BORIS, both_stores, exported, found, invented_names, names
+
+pytestmark = both_stores
 
 
 @pytest.fixture(params=["names", "parser"])

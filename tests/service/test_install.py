@@ -25,7 +25,7 @@ def run(*command, cwd=None):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkward_names(tmp_path, origin):
     source = shutil.copytree(
-        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "graphsvc-data", "__pycache__")
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "graphsvc-data", "neo4j-data", "__pycache__")
     )
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source)
@@ -53,6 +53,8 @@ def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkwar
     document, module = run(python, "ingest.py", cwd=tmp_path).split()
     assert document == "a"
     assert module.startswith(str(tmp_path / "env"))
+    statements = "from graphsvc_core.stores.cypher import *; print(statement('counts'), *FOLDER.glob('explore/*'))"
+    assert all(part in run(python, "-c", statements, cwd=tmp_path) for part in ("COUNT", "style.grass"))
     assert "Kelmouth" in run(python.with_name("graphsvc"), "search", "Ada Quill", cwd=tmp_path)
 
 

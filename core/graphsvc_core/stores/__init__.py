@@ -3,14 +3,21 @@
 from pathlib import Path
 
 from graphsvc_core.errors import NotFoundError
-from graphsvc_core.settings import Settings
+from graphsvc_core.settings import Neo4jSettings, Settings
 from graphsvc_core.stores.protocol import Head, Store
 from graphsvc_core.stores.sqlite import SqliteStore
 
 
 def open_store(settings: Settings) -> Store:
     """The store that the settings name. Nothing is created until it is written to."""
-    return SqliteStore(Path(settings.store).expanduser(), settings.collection_name)
+    if not settings.is_neo4j:
+        return SqliteStore(Path(settings.store).expanduser(), settings.collection_name)
+    from platformdirs import user_cache_path
+
+    from graphsvc_core.stores.neo4j import Neo4jStore  # the driver is slow to import
+
+    cache = (settings.cache_dir or user_cache_path("graphsvc")).expanduser().absolute()
+    return Neo4jStore(settings.store, settings.collection_name, Neo4jSettings.load(), cache)
 
 
 def require_head(store: Store) -> Head:

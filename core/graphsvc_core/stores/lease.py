@@ -23,6 +23,13 @@ log = logging.getLogger("graphsvc")
 @contextmanager
 def writing(store: Store) -> Iterator[Commit]:
     """Hold the collection's lease, and yield the function that commits under it."""
+    with holding(store) as owner:
+        yield lambda batch: store.commit(batch, owner)
+
+
+@contextmanager
+def holding(store: Store) -> Iterator[str]:
+    """Hold the collection's lease, and yield its owner's token."""
     owner = secrets.token_hex(12)
     store.create()
     _acquire(store, owner)
@@ -37,7 +44,7 @@ def writing(store: Store) -> Iterator[Commit]:
     heartbeat = threading.Thread(target=renew, name="graphsvc-lease", daemon=True)
     heartbeat.start()
     try:
-        yield lambda batch: store.commit(batch, owner)
+        yield owner
     finally:
         finished.set()
         heartbeat.join(LEASE_SECONDS / 5)
@@ -57,6 +64,11 @@ def _acquire(store: Store, owner: str) -> None:
                 f"The collection {store.collection!r} is busy: another job is writing to it. Run again when it ends."
             )
         time.sleep(_RETRY_SECONDS)
+
+
+def is_held(expires: float, now: float, seconds: float) -> bool:
+    """An expiry further off than any lease lasts means that the clock was set back."""
+    return 0 < expires - now < 100 * seconds
 
 
 def lease_lost(collection: str) -> StoreBusyError:

@@ -1,7 +1,8 @@
 """What a store is: one collection's documents and graph, written in batches by one job at a time."""
 
+import json
 import secrets
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +42,12 @@ class Changes:
     documents: frozenset[str]
     entities: frozenset[str]
 
+    @classmethod
+    def of(cls, entries: Iterable[Sequence[str]]) -> "Changes":
+        """From entries of the log, each a JSON list of document ids and one of entity ids."""
+        lists = [[json.loads(ids) for ids in entry] for entry in entries]
+        return cls(*(frozenset(id for entry in lists for id in entry[at]) for at in (0, 1)))
+
 
 @dataclass(frozen=True, slots=True)
 class Batch:
@@ -79,6 +86,9 @@ class Store(Protocol):
 
     def head(self) -> Head | None:
         """`None` until the collection's first commit."""
+
+    def identity(self) -> str | None:
+        """Equal for two addresses of the very same collection. `None` if it was never created."""
 
     def changes_since(self, revision: str) -> Changes | None:
         """What later commits touched; `None` if `revision` is not in the log, and the reader must start again."""
@@ -126,14 +136,20 @@ class Store(Protocol):
     def release(self, owner: str) -> None: ...
 
     def commit(self, batch: Batch, owner: str) -> None:
-        """Apply all of `batch` or none of it. Raises `StoreBusyError` unless the lease is `owner`'s."""
+        """Apply all of `batch` or none, and renew the lease. Raises `StoreBusyError` unless that is `owner`'s."""
+
+    def emptied(self, owner: str) -> AbstractContextManager[None]:
+        """Remove everything, for the commits inside to replace.
+
+        Until they are done, readers see the former contents or get `UnfinishedCopyError`; also if they never are.
+        """
 
     def close(self) -> None: ...
 
 
-def require_known_format(version: int, location: str) -> None:
-    if version > FORMAT_VERSION:
+def require_known_format(version: int, location: str, newest: int = FORMAT_VERSION) -> None:
+    if version > newest:
         raise StoreVersionError(
-            f"The store at {location} has format {version}, and this graphsvc reads up to {FORMAT_VERSION}. "
+            f"The store at {location} has format {version}, and this graphsvc reads up to {newest}. "
             "Upgrade graphsvc; the store was not changed."
         )

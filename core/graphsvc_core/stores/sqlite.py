@@ -23,7 +23,7 @@ from graphsvc_core.records import (
     Passage,
     Synonym,
 )
-from graphsvc_core.stores.lease import lease_lost
+from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.protocol import LOG_LENGTH, Batch, Changes, Counts, Head
 from graphsvc_core.stores.sqlite_file import SqliteFile
 
@@ -56,16 +56,16 @@ class SqliteStore:
         except (TypeError, ValueError) as error:
             raise self._file.damaged("its settings cannot be read") from error
 
+    def identity(self) -> str | None:
+        return str(self._file.path.resolve()) if self._file.exists() else None
+
     def changes_since(self, revision: str) -> Changes | None:
         rows = self._rows(
             "SELECT documents, entities FROM changes "
             "WHERE number >= (SELECT number FROM changes WHERE revision = :revision) ORDER BY number",
             revision=revision,
         )
-        if not rows:
-            return None
-        documents, entities = (frozenset(id for row in rows[1:] for id in json.loads(row[at])) for at in (0, 1))
-        return Changes(documents, entities)
+        return Changes.of(rows[1:]) if rows else None
 
     @contextmanager
     def one_revision(self) -> Iterator[None]:
@@ -151,8 +151,7 @@ class SqliteStore:
     def claim(self, owner: str, seconds: float) -> float | None:
         with self._file.transaction(write=True) as db:
             holder, expires = db.execute("SELECT lease_owner, lease_expires FROM collection").fetchone()
-            # An expiry further off than any lease lasts means that the clock was set back.
-            if holder not in (None, owner) and 0 < expires - time.time() < 100 * seconds:
+            if holder not in (None, owner) and is_held(expires, time.time(), seconds):
                 return float(expires)
             db.execute("UPDATE collection SET lease_owner = ?, lease_expires = ?", (owner, time.time() + seconds))
             return None
@@ -166,9 +165,7 @@ class SqliteStore:
             db.execute("UPDATE collection SET lease_owner = NULL WHERE lease_owner = ?", (owner,))
 
     def commit(self, batch: Batch, owner: str) -> None:
-        with self._file.transaction(write=True) as db:
-            if db.execute("SELECT lease_owner FROM collection").fetchone()[0] != owner:
-                raise lease_lost(self.collection)
+        with self._leased(owner) as db:
             db.executemany("DELETE FROM documents WHERE id = ?", ((id,) for id in batch.document_ids))
             for indexed in batch.documents:
                 _write_document(db, indexed)
@@ -182,8 +179,24 @@ class SqliteStore:
             ).lastrowid
             db.execute("DELETE FROM changes WHERE number <= ? - ?", (number, LOG_LENGTH))
 
+    @contextmanager
+    def emptied(self, owner: str) -> Iterator[None]:
+        """The commits inside join this one transaction, so a copy that fails leaves the former contents."""
+        with self._leased(owner) as db:
+            for table in ("facts", "mentions", "passages", "documents", "synonyms", "entities", "artifacts", "changes"):
+                db.execute(f"DELETE FROM {table}")
+            yield
+
     def close(self) -> None:
         self._file.close()
+
+    @contextmanager
+    def _leased(self, owner: str) -> Iterator[sqlite3.Connection]:
+        with self._file.transaction(write=True) as db:
+            if db.execute("SELECT lease_owner FROM collection").fetchone()[0] != owner:
+                raise lease_lost(self.collection)
+            yield db
+            self.renew(owner, LEASE_SECONDS)  # the heartbeat could not, while this transaction held the lock
 
     def _rows(self, query: str, **parameters: object) -> list[Any]:
         with self._file.transaction() as db:

@@ -54,7 +54,7 @@ class SqliteFile:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """A transaction; a read inside another transaction of this thread joins it."""
+        """A transaction; one inside another of this thread joins it."""
         if (outer := getattr(self._current, "db", None)) is not None:
             yield outer
             return

@@ -46,7 +46,7 @@ def save(folder: Path, revision: str, snapshot: Snapshot) -> None:
     draft = None
     place = folder / f"{_PREFIX}{revision}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # it holds the documents' text
         draft = Path(tempfile.mkdtemp(prefix="draft-", dir=folder))
         draft.chmod(folder.stat().st_mode)
         for name, array in _arrays(snapshot, "snapshot"):

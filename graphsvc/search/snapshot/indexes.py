@@ -8,7 +8,7 @@ from graphsvc.search.arrays import Array, Ragged, distinct, locate, records
 from graphsvc.search.snapshot.phrases import find_phrases, outermost
 from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Segment
 
-MAX_SYNONYMS = 8  # per entity, the strongest
+MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user stated are never cut
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
 MIN_NAMENESS = 0.1
@@ -125,5 +125,6 @@ def _synonyms(segment: Segment) -> Ragged:
     first, second = locate(keys, pairs["first"]), locate(keys, pairs["second"])
     source, target, score = np.concatenate([first, second]), np.concatenate([second, first]), np.tile(pairs["score"], 2)
     order = np.lexsort((target, -score, source))
-    order = order[np.arange(len(order)) - np.searchsorted(source[order], source[order]) < MAX_SYNONYMS]
+    place = np.arange(len(order)) - np.searchsorted(source[order], source[order])
+    order = order[(place < MAX_SYNONYMS) | (score[order] == 1)]
     return Ragged.grouped(source[order], records(_SYNONYM, entity=target[order], score=score[order]), len(keys))

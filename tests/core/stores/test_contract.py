@@ -23,6 +23,9 @@ from graphsvc_core.records import (
 from graphsvc_core.stores import lease
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch, Changes, Counts
+from support import both_stores
+
+pytestmark = both_stores
 
 SETTINGS = CollectionSettings("encoder", "digest", 2, "names", None, 200)
 A, B = sorted([entity_id("A"), entity_id("B")])

@@ -11,11 +11,6 @@ from support import ADA, BORIS, found
 
 
 @pytest.fixture
-def address(tmp_path):
-    return str(tmp_path / "store")
-
-
-@pytest.fixture
 def file(new_graph, address):
     with new_graph() as graph:
         graph.add([ADA])

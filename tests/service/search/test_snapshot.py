@@ -1,4 +1,5 @@
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,10 +7,12 @@ import pytest
 
 from graphsvc.search.snapshot import files
 from graphsvc.search.snapshot.refresh import current_snapshot
-from support import ADA, BORIS, EXAMPLES, cli, found, invented_names, write_lines
+from support import ADA, BORIS, EXAMPLES, both_stores, cli, found, invented_names, write_lines
+
+pytestmark = both_stores
 
 
-def test_new_documents_are_found_whichever_process_indexed_them(graph, address, tmp_path):
+def test_new_documents_are_found_whichever_process_indexed_them(graph, store, address, tmp_path):
     graph.add([ADA])
     assert found(graph.search("zebrafish")) == ["ada"]
     graph.add([BORIS])
@@ -21,6 +24,7 @@ def test_new_documents_are_found_whichever_process_indexed_them(graph, address, 
         address,
         check=True,
     )
+    time.sleep(store.poll_seconds)
     assert found(graph.search("walrus"))[0] == "new"
 
 
@@ -83,3 +87,19 @@ def test_searches_that_run_during_writes_each_see_one_revision(graph):
         writing.result()
     assert len(dict(seen)) == len(seen) > 1
     assert len(graph.search("singer", 100).results) == 16
+
+
+def test_a_commit_that_lands_while_the_store_is_read_leaves_no_trace_of_two_revisions(graph, store, monkeypatch):
+    graph.add([ADA, BORIS])
+    entities, interrupted = store.entities, []
+
+    def entities_after_a_commit(ids=None):
+        if not interrupted:
+            with ThreadPoolExecutor(1) as other_job:
+                interrupted.append(other_job.submit(graph.delete, "boris").result())
+        return entities(ids)
+
+    monkeypatch.setattr(store, "entities", entities_after_a_commit)
+    head, snapshot = current_snapshot(store)
+    deleted = head.revision == interrupted[0].revision
+    assert (snapshot.passage_count, snapshot.entity_count) == ((1, 3) if deleted else (2, 5))

@@ -1,0 +1,18 @@
+FROM python:3.11-slim
+
+# The encoder runs on onnxruntime's CPU build, so the image holds neither torch nor CUDA.
+COPY . /source
+RUN pip install --no-cache-dir /source \
+    && python -m spacy download en_core_web_sm \
+    && rm -rf /source \
+    && useradd --create-home --uid 1000 graphsvc \
+    && install --directory --owner graphsvc /cache
+
+USER graphsvc
+WORKDIR /home/graphsvc
+ENV GRAPHSVC_CACHE_DIR=/cache
+
+# The encoder is part of the image, so that a container needs no connection but the one to its store.
+RUN python -c "from graphsvc_core.models.encoder import OnnxEncoder; OnnxEncoder()"
+
+ENTRYPOINT ["graphsvc"]

@@ -1,0 +1,63 @@
+"""Copying one revision of a collection between any two stores, with no model work."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from graphsvc_core.errors import StoreDamagedError, TargetExistsError, UnfinishedCopyError, UsageError
+from graphsvc_core.progress import Progress
+from graphsvc_core.stores import require_head
+from graphsvc_core.stores.lease import holding
+from graphsvc_core.stores.protocol import Batch, Store
+
+_DOCUMENTS = 200
+_ROWS = 4000
+
+_T = TypeVar("_T")
+
+
+def copy_collection(source: Store, target: Store, progress: Progress, *, replace: bool) -> None:
+    """The copy ends at the source's revision token, as it holds the same. Until then it cannot pass for whole."""
+    require_head(source)
+    if source.identity() == target.identity():
+        raise UsageError("The target is the collection itself. Name another store.")
+    with holding(target) as owner:
+        if not replace and _has_data(target):
+            raise TargetExistsError(
+                f"The collection {target.collection!r} in {target.location} already has data. "
+                "Add --replace to overwrite it."
+            )
+        with target.emptied(owner), source.one_revision():
+            head, counts = require_head(source), source.counts()
+            progress.begin("Copying", "records", counts.entities + counts.passages + counts.synonyms)
+            target.commit(Batch(settings=head.settings, artifacts=source.artifacts()), owner)
+            for entities in _portions(source.entities(), _ROWS):
+                target.commit(Batch(entities=entities), owner)
+                progress.advance(len(entities), len(entities))
+            for documents in _portions(source.documents(), _DOCUMENTS):
+                target.commit(Batch(documents=documents), owner)
+                progress.advance(len(documents), sum(len(indexed.passages) for indexed in documents))
+            for synonyms in _portions(source.synonyms(), _ROWS):
+                target.commit(Batch(synonyms=synonyms), owner)
+                progress.advance(len(synonyms), len(synonyms))
+            if target.counts() != counts:
+                raise StoreDamagedError(
+                    f"The collection in {source.location} has parts that belong to no document, so it was not copied. "
+                    "Restore it from a backup, or index the documents into a new collection."
+                )
+            target.commit(Batch(revision=head.revision), owner)
+
+
+def _has_data(store: Store) -> bool:
+    try:
+        return store.head() is not None and bool(store.counts().documents or store.artifacts())
+    except UnfinishedCopyError:
+        return False
+    except StoreDamagedError:
+        return True
+
+
+def _portions(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    stream = iter(items)
+    while portion := list(islice(stream, size)):
+        yield portion

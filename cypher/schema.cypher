@@ -1,0 +1,34 @@
+// Constraints and indexes. All are on properties that only graphsvc sets, so they do not affect other data in the
+// database, even under the same labels. A key is a hash of the collection's name followed by the thing's id, so one
+// index serves both a look-up and a walk through a collection.
+
+// name: graphsvc_collection
+CREATE CONSTRAINT graphsvc_collection IF NOT EXISTS FOR (n:GraphsvcCollection) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_change
+CREATE CONSTRAINT graphsvc_change IF NOT EXISTS FOR (n:GraphsvcChange) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_artifact
+CREATE CONSTRAINT graphsvc_artifact IF NOT EXISTS FOR (n:GraphsvcArtifact) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_document
+CREATE CONSTRAINT graphsvc_document IF NOT EXISTS FOR (n:Document) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_passage
+CREATE CONSTRAINT graphsvc_passage IF NOT EXISTS FOR (n:Passage) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_entity
+CREATE CONSTRAINT graphsvc_entity IF NOT EXISTS FOR (n:Entity) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// A passage's or an entity's vector and bookkeeping sit on an unconnected node with the same key, out of Browser's way.
+// name: graphsvc_vector
+CREATE CONSTRAINT graphsvc_vector IF NOT EXISTS FOR (n:GraphsvcVector) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_content
+CREATE INDEX graphsvc_content IF NOT EXISTS FOR (n:GraphsvcVector) ON (n.content);
+
+// name: graphsvc_pending
+CREATE INDEX graphsvc_pending IF NOT EXISTS FOR (n:GraphsvcVector) ON (n.pending);
+
+// name: graphsvc_fact
+CREATE INDEX graphsvc_fact IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.graphsvc_passage);

@@ -1,0 +1,104 @@
+// Writing a batch. These run in one transaction, in the order in which they stand here: nodes before edges.
+
+// name: put_entities
+UNWIND $rows AS row
+MERGE (e:Entity {graphsvc_key: $prefix + row[0]})
+SET e.graphsvc_collection = $collection, e.name = row[1]
+MERGE (v:GraphsvcVector {graphsvc_key: $prefix + row[0]})
+SET v.vector = row[2], v.pending = CASE WHEN row[3] THEN $prefix END;
+
+// name: remove_passages
+UNWIND $rows AS id
+MATCH (d:Document {graphsvc_key: $prefix + id})-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection})
+USING INDEX d:Document(graphsvc_key)
+WITH p, p.graphsvc_key AS key
+CALL (key) {
+  MATCH ()-[r:RELATES {graphsvc_passage: key}]->() USING INDEX r:RELATES(graphsvc_passage)
+  DELETE r
+}
+CALL (key) {
+  MATCH (v:GraphsvcVector {graphsvc_key: key}) USING INDEX v:GraphsvcVector(graphsvc_key)
+  DETACH DELETE v
+}
+DETACH DELETE p;
+
+// name: remove_documents
+UNWIND $rows AS id
+MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
+DETACH DELETE d;
+
+// An updated document keeps its node, and so whatever a user has attached to it.
+// name: put_documents
+UNWIND $rows AS row
+MERGE (d:Document {graphsvc_key: $prefix + row.id})
+SET d += row.properties, d.graphsvc_collection = $collection;
+
+// name: add_passages
+UNWIND $rows AS row
+MATCH (d:Document {graphsvc_key: $prefix + row.document}) USING INDEX d:Document(graphsvc_key)
+CREATE (d)-[:HAS_PASSAGE]->(p:Passage {graphsvc_key: $prefix + row.id, graphsvc_collection: $collection})
+SET p += row.properties
+CREATE (:GraphsvcVector {graphsvc_key: $prefix + row.id, content: $prefix + row.content, failed: row.failed, vector: row.vector});
+
+// name: add_next
+UNWIND $rows AS row
+MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
+MATCH (next:Passage {graphsvc_key: $prefix + row[1]}) USING INDEX next:Passage(graphsvc_key)
+CREATE (p)-[:NEXT]->(next);
+
+// name: add_mentions
+UNWIND $rows AS row
+MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
+UNWIND row[1] AS mention
+MATCH (e:Entity {graphsvc_key: $prefix + mention[0]}) USING INDEX e:Entity(graphsvc_key)
+CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3]}]->(e)
+WITH p, e, mention WHERE mention[3]
+CREATE (p)-[:ABOUT]->(e);
+
+// name: add_facts
+UNWIND $rows AS row
+MATCH (s:Entity {graphsvc_key: $prefix + row[1]}) USING INDEX s:Entity(graphsvc_key)
+MATCH (o:Entity {graphsvc_key: $prefix + row[3]}) USING INDEX o:Entity(graphsvc_key)
+CREATE (s)-[:RELATES {predicate: row[2], passage: row[0], graphsvc_passage: $prefix + row[0]}]->(o);
+
+// name: remove_entities
+UNWIND $rows AS id
+MATCH (e:Entity {graphsvc_key: $prefix + id}) USING INDEX e:Entity(graphsvc_key)
+MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
+DETACH DELETE e, v;
+
+// name: settle_entities
+UNWIND $rows AS id
+MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
+REMOVE v.pending
+WITH id
+MATCH (e:Entity {graphsvc_key: $prefix + id})-[s:SYNONYM]-({graphsvc_collection: $collection})
+USING INDEX e:Entity(graphsvc_key)
+WHERE s.origin IS NOT NULL
+WITH DISTINCT s
+DELETE s;
+
+// name: add_synonyms
+UNWIND $rows AS row
+MATCH (a:Entity {graphsvc_key: $prefix + row[0]}) USING INDEX a:Entity(graphsvc_key)
+MATCH (b:Entity {graphsvc_key: $prefix + row[1]}) USING INDEX b:Entity(graphsvc_key)
+CREATE (a)-[:SYNONYM {score: row[2], origin: row[3]}]->(b);
+
+// name: put_artifacts
+UNWIND $rows AS row
+MERGE (a:GraphsvcArtifact {graphsvc_key: $prefix + row[0]})
+SET a.name = row[1], a.data = row[2];
+
+// Not part of a batch: repeated until nothing is left, before a copy replaces a collection.
+// name: clear_some
+CALL () {
+  MATCH (n:GraphsvcChange) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:GraphsvcArtifact) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:Document) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:Passage) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:Entity) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:GraphsvcVector) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+}
+WITH n LIMIT 2000
+DETACH DELETE n
+RETURN count(*);

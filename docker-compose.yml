@@ -1,0 +1,41 @@
+# See docs/neo4j.md. NEO4J_PASSWORD comes from the environment, or from a .env file beside this one.
+services:
+  neo4j:
+    image: neo4j:5.26.30-community
+    user: "7474:7474"
+    restart: unless-stopped
+    environment:
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+    ports:
+      - 127.0.0.1:${NEO4J_HTTP_PORT:-7474}:7474
+      - 127.0.0.1:${NEO4J_BOLT_PORT:-7687}:7687
+    volumes:
+      - neo4j-data:/data
+    healthcheck:
+      test: ["CMD-SHELL", 'NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$${NEO4J_AUTH#*/}" cypher-shell "RETURN 1"']
+      interval: 10s
+      timeout: 10s
+      retries: 12
+      start_period: 30s
+
+  # A one-off job: docker compose run --rm index
+  index:
+    build: .
+    profiles: [jobs]
+    command: ["index", "/documents"]
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      GRAPHSVC_STORE: bolt://neo4j:7687
+      GRAPHSVC_COLLECTION: ${GRAPHSVC_COLLECTION:-default}
+      NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+    volumes:
+      - ${DOCUMENTS:-./examples/corpus}:/documents:ro
+      - graphsvc-cache:/cache
+
+volumes:
+  neo4j-data:
+  graphsvc-cache:

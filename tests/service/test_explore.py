@@ -1,0 +1,98 @@
+"""The queries that people paste into Neo4j Browser."""
+
+import json
+from itertools import pairwise
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from graphsvc import KnowledgeGraph, UsageError
+from graphsvc_core.stores.cypher import FOLDER
+from support import cli
+
+RECORDS = [
+    {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."},
+    {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn worked for the NTA. He died in Kelmouth."},
+    {"id": "nta", "title": "Northern Tidewater Authority", "text": "It was founded by Cyra Vane. It left Kelmouth."},
+]
+PARAMETERS = {"name": "Ada Quill", "other": "Cyra Vane", "predicate": "founded", "document": "ada"}
+
+
+def table(rows):
+    return [tuple(row) for row in rows]
+
+
+def edges(rows):
+    return {(edge.type, edge.get("predicate"), node["name"][:10]) for _, edge, node in rows}
+
+
+def routes(rows):
+    return [[node["name"][:10] for node in path.nodes] for (path,) in rows]
+
+
+EXPECTED = {
+    "01-overview": (table, [("Document", 3), ("Entity", 6), ("Passage", 3)]),
+    "02-find-entities": (table, [("Ada Quill", 1)]),
+    "03-neighbourhood": (
+        edges,
+        {
+            ("RELATES", "was daughter of", "Boris Tarn"),
+            ("RELATES", "lived in", "Kelmouth"),
+            ("MENTIONS", None, "Ada Quill "),
+            ("ABOUT", None, "Ada Quill "),
+        },
+    ),
+    "04-connection": (routes, [["Ada Quill", "Kelmouth", "Northern T", "Cyra Vane"]]),
+    "05-connection-by-passages": (routes, [["Ada Quill", "Ada Quill ", "Kelmouth", "It was fou", "Cyra Vane"]]),
+    "06-in-common": (table, [("Kelmouth", 3)]),
+    "07-fact-sources": (
+        table,
+        [
+            ("Ada Quill", *fact, "ada", RECORDS[0]["text"])
+            for fact in (("lived in", "Kelmouth"), ("was daughter of", "Boris Tarn"))
+        ],
+    ),
+    "08-facts-by-predicate": (edges, {("RELATES", "was founded by", "Cyra Vane")}),
+    "09-synonym-clusters": (table, [(["NTA", "Northern Tidewater Authority"],)]),
+    "10-hubs": (lambda rows: table(rows)[:2], [("Kelmouth", 3), ("Boris Tarn", 2)]),
+    "11-document": (
+        lambda rows: {(row["e"]["name"], row["fact"] and row["fact"]["predicate"]) for row in rows},
+        {("Ada Quill", "lived in"), ("Ada Quill", "was daughter of"), ("Boris Tarn", None), ("Kelmouth", None)},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def collection(neo4j_server):
+    """Beside a twin, which no query may mix in."""
+    for name in (neo4j_server.new_collection(), neo4j_server.new_collection()):
+        with KnowledgeGraph(neo4j_server.address, name, extractor="names") as graph:
+            graph.add(RECORDS)
+    return name
+
+
+@pytest.mark.parametrize("path", sorted((FOLDER / "explore").glob("*.cypher")), ids=lambda path: path.stem)
+def test_each_query_gives_the_expected_rows(neo4j_server, collection, path):
+    summarise, expected = EXPECTED[path.stem]
+    assert summarise(neo4j_server.query(path.read_text(), collection=collection, **PARAMETERS)) == expected
+
+
+def test_a_searchs_cypher_draws_its_paths_and_the_link_carries_it(neo4j_server, collection):
+    question = "Who founded the employer of Ada Quill's father? ' \" $paths"
+    result = json.loads(
+        cli(
+            "search", question, "--cypher", "--json", "--store", neo4j_server.address, "--collection", collection
+        ).stdout
+    )
+    rows = neo4j_server.query(result["cypher"])
+    drawn = {(node["graphsvc_key"][-24:], after["graphsvc_key"][-24:]) for node, _, after in rows if after}
+    steps = {(a["id"], b["id"]) for hit in result["results"] for a, b in pairwise(hit["path"])}
+    assert drawn == steps
+    assert len(steps) > 2
+    link = parse_qs(urlsplit(result["browser_url"]).query)
+    assert (link["cmd"], link["arg"]) == (["edit"], [result["cypher"]])
+
+
+def test_cypher_is_refused_on_an_embedded_store(graph):
+    with pytest.raises(UsageError, match="needs a Neo4j store"):
+        graph.search("Ada", cypher=True)
