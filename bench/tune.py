@@ -45,12 +45,7 @@ class DevSet:
         self.queries = load_dataset(data / name, "dev").queries[:MAX_QUESTIONS]
         self.questions = [Question(query.text, self.snapshot, encoder) for query in self.queries]
         self.links = [link_entities(question) for question in self.questions]
-        self.hit = cache(self._hit)
-
-    def _hit(self, row: int) -> Hit:
-        record = self.snapshot.segment.passages.read(row)
-        del record["predicates"]
-        return Hit(passage_id="", score=0, path=[], **record)
+        self.hit = cache(lambda row: Hit(score=0, path=[], **self.snapshot.passage(row)))
 
     def scores(self, tuning: Tuning) -> np.ndarray:
         """The mean of the main metric at 5, then of recall at 2 and at 10."""

@@ -103,7 +103,7 @@ class KnowledgeGraph:
             require_neo4j(self._settings)
         revision, searcher = self._follower.current()
         hits, route, reason = searcher.search(question, k, mode)
-        query, link = draw(hits, self._settings, self._store.location) if cypher else (None, None)
+        query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
         return SearchResult(
             question=question,
             mode=mode,

@@ -35,6 +35,8 @@ class Synonyms:
         require_head(self._store)
         wanted = {entity_id(name) for name in names}
         corrections = {pair: c for pair, c in load_corrections(self._store).items() if wanted <= pair}
+        if not corrections:
+            self._spellings(*names)
         edges = [
             s for s in self._store.synonyms(wanted or None) if wanted <= {s.first, s.second} and s.origin != "added"
         ]
@@ -68,12 +70,17 @@ class Synonyms:
         pair = pair_of(first, second)
         if len(pair) == 1:
             raise UsageError(f"{first!r} and {second!r} are one entity already. Name two different ones.")
-        spelling = {entity.id: entity.name for entity in self._store.entities(pair)}
-        for name in (first, second):
+        spellings = self._spellings(first, second)
+        correction = Correction(min(spellings), max(spellings), verdict)
+        self._rewrite(lambda corrections: {**corrections, pair: correction})
+
+    def _spellings(self, *names: str) -> set[str]:
+        """How the entities of these names are shown. Each must exist."""
+        spelling = {entity.id: entity.name for entity in self._store.entities([entity_id(name) for name in names])}
+        for name in names:
             if entity_id(name) not in spelling:
                 raise NotFoundError(f"There is no entity {name!r}. Look its spelling up with `graphsvc entities`.")
-        correction = Correction(min(spelling.values()), max(spelling.values()), verdict)
-        self._rewrite(lambda corrections: {**corrections, pair: correction})
+        return set(spelling.values())
 
     def _rewrite(self, edit: Callable[[Corrections], Corrections]) -> int:
         """Store the edited corrections, and send the entities that they touch through the synonym pass again."""

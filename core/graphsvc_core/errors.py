@@ -85,3 +85,7 @@ class TargetExistsError(StoreError):
     """A copy would overwrite data."""
 
     code = "target_exists"
+
+
+class StoreReplacedError(StoreBusyError):
+    """A copy replaced the collection during a read, so the change log cannot mend what was read."""

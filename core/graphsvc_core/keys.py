@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from graphsvc_core.tokens import words
+from graphsvc_core.tokens import STOP_WORDS, words
 
 # 96 bits: collisions stay negligible at billions of keys.
 KEY_LENGTH = 24
@@ -19,7 +19,7 @@ def name_key(name: str) -> str:
     """What two spellings of one name have in common. Empty for a name of punctuation alone."""
     key = words(name)
     # "The Beatles" and "the Beatles" are "Beatles", but "The Who" must not become a question word.
-    if len(key) > 1 and key[0] == "the" and (len(key) > 2 or len(key[1]) > 4):
+    if len(key) > 1 and key[0] == "the" and not STOP_WORDS.issuperset(key):
         del key[0]
     return " ".join(key)
 

@@ -11,6 +11,8 @@ SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias", "added"]
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
 ALIAS_PREDICATE = "also known as"
 
+_HEADING_CHARACTERS = 200
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
@@ -19,6 +21,11 @@ class Document:
     text: str
     source: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def heading(self) -> str:
+        """The title as the context of each passage, where a very long one would crowd out the text."""
+        return self.title[:_HEADING_CHARACTERS]
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -51,7 +58,7 @@ class Extraction:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`text` is the document's text from `start` to `end`. `content` keys its model work: title and text."""
+    """`text` is the document's text from `start` to `end`. `content` keys its model work."""
 
     id: str
     start: int

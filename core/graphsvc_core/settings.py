@@ -1,5 +1,6 @@
 """Settings: flags, then GRAPHSVC_* variables, then graphsvc.toml in the working directory."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -27,7 +28,8 @@ class Settings(BaseSettings):
 
     @property
     def is_neo4j(self) -> bool:
-        return "://" in self.store
+        """Whether the store is meant as an address. A mistyped one must be refused, not taken for a new folder."""
+        return bool(re.match(r"\w[\w+]*://|(neo4j|bolt)[\w+]*:|[\w.-]{2,}:\d+/?$", self.store, re.I))
 
     @property
     def collection_name(self) -> str:

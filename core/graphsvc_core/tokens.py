@@ -21,6 +21,8 @@ _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff]")
 _MARK = regex.compile(r"\d+|[\p{S}#]+|(?<= )(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})(?![^ ])")
+# Trade and footnote marks, and an accent typed for an apostrophe: NFKC would glue them to the word before.
+_ANNOTATION = regex.compile(r"[™℠®©´]|(?<=\p{L}{3})[⁰¹²³⁴-⁹]+")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 STOP_WORDS = frozenset(
@@ -41,7 +43,7 @@ def storable(text: str) -> str:
 def words(text: str) -> list[str]:
     """Case-folded tokens. Punctuation is dropped; scripts, accents and symbols are kept."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).replace("´", "'"))
+        text = unicodedata.normalize("NFKC", _ANNOTATION.sub(" ", _INVISIBLE.sub("", text)))
     return _TOKEN.findall(text.casefold())
 
 

@@ -54,8 +54,10 @@ def _path_lines(path: list[PathStep]) -> Iterator[Text]:
 def _edge(before: PathStep | None, step: PathStep) -> str:
     if before is None:
         return "is in the question" if step.kind == "entity" else "matches the question"
+    if step.fact and step.fact != before.fact:
+        return f"fact: {step.fact.subject} | {step.fact.predicate} | {step.fact.object}"
     if step.fact:
-        return f'"{step.fact.subject} {step.fact.predicate} {step.fact.object}"'
+        return "by the same fact"
     if step.edge == "synonym":
         return "is a synonym"
     if step.edge == "about":

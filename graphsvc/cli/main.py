@@ -11,7 +11,7 @@ from graphsvc import GraphsvcError, UsageError, __version__
 from graphsvc.cli import copy, delete, entities, evaluate, export, index, search, stats, synonyms
 from graphsvc.cli.output import print_error, show_notices
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
 app.command("index", rich_help_panel="Index and search")(index.index)
 app.command("search", rich_help_panel="Index and search")(search.search)
@@ -39,6 +39,15 @@ def _root(
     """Find the passages that answer a question, even when no single passage does."""
 
 
+def _run() -> int:
+    try:
+        return int(app(sys.argv[1:] or ["--help"], prog_name="graphsvc", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message = str(getattr(error, "format_message", error.__str__)()).replace("Value error, ", "").rstrip(".")
+        fix = "Put a question or a name in quotes" if "extra argument" in message else "See --help"
+        raise UsageError(f"{message}. {fix}.") from None
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -47,7 +56,7 @@ def main() -> None:
     show_notices()
     try:
         try:
-            app(prog_name="graphsvc")
+            sys.exit(_run())
         finally:
             sys.stdout.flush()
     except GraphsvcError as error:

@@ -23,8 +23,8 @@ log = logging.getLogger("graphsvc")
 
 def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: Progress) -> tuple[Array, Array]:
     """For each distinct fact, a position in `snapshot.facts.values` and a vector. Only new facts are encoded."""
-    passages, facts = snapshot.segment.passages, snapshot.facts.values
-    predicates = (predicate for row in range(snapshot.passage_count) for predicate in passages.read(row)["predicates"])
+    facts = snapshot.facts.values
+    predicates = (predicate for row in range(snapshot.passage_count) for predicate in snapshot.predicates(row))
     texts = [
         f"{name_key(snapshot.name(subject))} {predicate} {name_key(snapshot.name(object))}"
         for subject, predicate, object in zip(

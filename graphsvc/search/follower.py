@@ -1,5 +1,6 @@
 """Keeping a searcher at the store's revision."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -7,10 +8,15 @@ from collections.abc import Callable
 from graphsvc.search.searcher import Searcher
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc.search.tuning import Tuning
+from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError
 from graphsvc_core.models.encoder import Encoder, require_same_encoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
+
+_OUTAGE_SECONDS = 10.0  # between attempts, while the store cannot be read
+
+log = logging.getLogger("graphsvc")
 
 
 class Follower:
@@ -28,9 +34,16 @@ class Follower:
         """The store's revision, and a searcher for it."""
         with self._lock:
             if self._current is None or time.monotonic() >= self._trusted_until:
-                if self._current is None or self._current[0] != require_head(self._store).revision:
-                    self._current = self._open()
-                self._trusted_until = time.monotonic() + self._store.poll_seconds
+                pause = self._store.poll_seconds
+                try:
+                    if self._current is None or self._current[0] != require_head(self._store).revision:
+                        self._current = self._open()
+                except (StoreBusyError, StoreUnavailableError, UnfinishedCopyError) as error:
+                    if self._current is None:
+                        raise
+                    log.warning("Still searching revision %s. %s", self._current[0], error)
+                    pause = _OUTAGE_SECONDS
+                self._trusted_until = time.monotonic() + pause
             return self._current
 
     def expire(self) -> None:

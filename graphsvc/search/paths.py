@@ -12,6 +12,8 @@ from graphsvc.search.pagerank import Ranks
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED
 from graphsvc.search.walk import Walk
 
+_OPENING = 40  # characters that name a passage without a title
+
 
 class _Node(NamedTuple):
     kind: Literal["entity", "passage"]
@@ -53,8 +55,8 @@ def _step(walk: Walk, before: _Node | None, node: _Node, on_path: set[int]) -> P
     if node.kind == "entity":
         id, name = snapshot.segment.entities.id[node.row].decode(), snapshot.name(node.row)
     else:
-        record = snapshot.segment.passages.read(node.row)
-        id, name = snapshot.segment.passages.id[node.row].decode(), record["title"] or record["document_id"]
+        record = snapshot.passage(node.row)
+        id, name = record["passage_id"], record["title"] or f"{' '.join(record['text'][:_OPENING].split())}..."
     if before is None:
         return PathStep(kind=node.kind, id=id, name=name)
 
@@ -94,7 +96,7 @@ def _most_telling(walk: Walk, positions: Array, on_path: set[int]) -> PathFact:
     fact = snapshot.facts.values[position]
     return PathFact(
         subject=snapshot.name(fact["subject"]),
-        predicate=snapshot.segment.passages.read(passage)["predicates"][position - snapshot.facts.offsets[passage]],
+        predicate=snapshot.predicates(passage)[position - snapshot.facts.offsets[passage]],
         object=snapshot.name(fact["object"]),
         passage_id=snapshot.segment.passages.id[passage].decode(),
     )

@@ -92,10 +92,7 @@ class Searcher:
         return [self._hit(row, scores[row], []) for row in top(scores, k).tolist()]
 
     def _hit(self, row: int, score: np.floating, path: list[PathStep]) -> Hit:
-        passages = self.snapshot.segment.passages
-        record = passages.read(row)
-        del record["predicates"]
-        return Hit(passage_id=passages.id[row].decode(), score=float(f"{score:.6g}"), path=path, **record)
+        return Hit(score=float(f"{score:.6g}"), path=path, **self.snapshot.passage(row))
 
     @cached_property
     def names(self) -> NameLookup:

@@ -16,6 +16,7 @@ DEFAULT_PASSAGE_WORDS = 200
 # Two characters of an unspaced script count as a word, and so do 40 of anything else without a space.
 _WORD = regex.compile(rf"(?:[{UNSPACED}]\p{{M}}*){{1,2}}\p{{P}}{{0,3}}|[^\s{UNSPACED}]{{1,40}}")
 _HEADING_OR_FENCE = regex.compile(r"^(?:(?P<fence>```|~~~)|\#{1,6}[ \t]+\S).*\n*", regex.M)
+_FRONT_MATTER = regex.compile(r"---\n(?:.*\n){1,50}?---\n")
 _LINE_START = regex.compile(r"\n\s*")
 _CONTEXT = 48  # characters after a boundary whose hash ranks it
 
@@ -41,9 +42,10 @@ def cut_passages(text: str, max_words: int) -> list[tuple[int, int]]:
 
 
 def _section_starts(text: str) -> Iterator[int]:
-    """Markdown headings outside code. A heading directly under another stays with it."""
-    fence, previous_end = None, 0
-    for match in _HEADING_OR_FENCE.finditer(text):
+    """Markdown headings outside code. A heading directly under another, or under front matter, stays with it."""
+    front_matter = _FRONT_MATTER.match(text)
+    fence, previous_end = None, front_matter.end() if front_matter else 0
+    for match in _HEADING_OR_FENCE.finditer(text, previous_end):
         if match["fence"]:
             fence = match["fence"] if fence is None else None if fence == match["fence"] else fence
         elif fence is None:
@@ -66,18 +68,24 @@ def _cut_section(text: str, max_words: int) -> Iterator[tuple[int, int]]:
         if last - first <= max_words:
             yield start, end
             continue
-        # Keeping off the ends in proportion stops a repetitive text from being peeled one passage at a time.
-        keep = max(margin, (last - first) // 1000)
-        low, high = word_starts[first + keep], word_starts[last - keep]
+        low, high = word_starts[first + margin], word_starts[last - margin]
         roomy = offsets[bisect_left(offsets, low) : bisect_right(offsets, high)]
         inside = roomy or offsets[bisect_right(offsets, word_starts[first]) : bisect_left(offsets, end)]
         if roomy:
-            cut = min(roomy, key=ranks.__getitem__)
+            cut = _best(roomy, [ranks[offset] for offset in roomy])
         elif inside:
             cut = min(inside, key=lambda offset: abs(2 * offset - start - end))
         else:
-            cut = min(word_starts[first + keep : last - keep + 1], key=lambda offset: _hash(text, offset))
+            gaps = word_starts[first + margin : last - margin + 1]
+            cut = _best(gaps, [(0, _hash(text, offset)) for offset in gaps])
         todo += [(cut, end), (start, cut)]
+
+
+def _best(offsets: list[int], ranks: list[tuple[int, int]]) -> int:
+    """Of several that rank best the middle one, so that repeated text is halved and not peeled piece by piece."""
+    lowest = min(ranks)
+    tied = [offset for offset, rank in zip(offsets, ranks, strict=True) if rank == lowest]
+    return tied[len(tied) // 2]
 
 
 def _boundaries(text: str) -> dict[int, int]:

@@ -142,8 +142,8 @@ def _store_batch(
     inputs, sizes = {}, dict[str, float]()
     for document, _, spans, size in cuts:
         for start, end in spans:
-            content = digest(document.title, document.text[start:end])
-            inputs[content] = (document.title, document.text[start:end])
+            content = workers.content_key(document.heading, document.text[start:end])
+            inputs[content] = (document.heading, document.text[start:end])
             sizes[content] = sizes.get(content, 0) + size / len(spans)
     done = store.model_work(inputs)
     progress.advance(len(done), sum(sizes[content] for content in done))
@@ -161,7 +161,7 @@ def _store_batch(
         passages, repeats = [], Counter[str]()
         for start, end in spans:
             text = document.text[start:end]
-            content = digest(document.title, text)
+            content = workers.content_key(document.heading, text)
             repeats[text] += 1
             id = digest("passage", document.id, text, repeats[text])
             passages.append(Passage(id, start, end, text, content, *done[content]))

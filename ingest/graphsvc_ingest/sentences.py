@@ -2,7 +2,7 @@
 
 import regex
 
-_END = regex.compile(r"""[.!?…।؟]+["'”’»)\]]*\s+(?!\s|\p{Ll})|[。！？]+[”’」』）]*\s*""")
+_END = regex.compile(r"""(?<![.!?…।؟])[.!?…।؟]++["'”’»)\]]*+\s++(?!\p{Ll})|[。！？]+[”’」』）]*\s*""")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}.]+$")
 _ABBREVIATIONS = frozenset(
     """mr mrs ms dr prof st mt ft jr sr gen col lt sgt capt rev hon gov sen rep no nos vol pp fig vs inc ltd co corp

@@ -40,6 +40,8 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
     del entities
     rows = {id: row for row, id in enumerate(ids)}
     acronyms = _acronym_pairs(names)
+    classes: dict[tuple[str, ...], int] = {}
+    marks = np.array([classes.setdefault(tuple(distinguishing_marks(name)), len(classes)) for name in names])
     corrections = {
         (max(rows[id] for id in pair), min(rows[id] for id in pair)): correction.verdict
         for pair, correction in load_corrections(store).items()
@@ -50,9 +52,7 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         stop = min(start + _NAMES_PER_COMMIT, len(ids))
         # Each pair is (later row, earlier row), and is found with the block of its later row.
         found: dict[Pair, tuple[float, SynonymOrigin]] = {
-            (row, other): (cosine, "vector")
-            for row, other, cosine in _near_pairs(vectors, start, stop)
-            if distinguishing_marks(names[row]) == distinguishing_marks(names[other])
+            (row, other): (cosine, "vector") for row, other, cosine in _near_pairs(vectors, marks, start, stop)
         }
         for row in range(start, stop):
             found.update({(row, other): (_ACRONYM_SCORE, "acronym") for other in acronyms.get(row, ())})
@@ -73,13 +73,19 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         progress.advance(stop - start, (stop**2 - start**2) / 2)
 
 
-def _near_pairs(vectors: NDArray[np.int8], start: int, stop: int) -> Iterator[tuple[int, int, float]]:
+def _near_pairs(
+    vectors: NDArray[np.int8], marks: NDArray[np.int64], start: int, stop: int
+) -> Iterator[tuple[int, int, float]]:
+    """Marks are compared as arrays, because in a table of codes nearly every pair of names is near."""
     for offset in range(0, stop, _COLUMNS):
         cosines = name_cosines(vectors[start:stop], vectors[offset : min(offset + _COLUMNS, stop)])
-        for flat in np.flatnonzero(cosines >= MIN_COSINE).tolist():
-            row, column = divmod(flat, cosines.shape[1])
-            if offset + column < start + row:
-                yield start + row, offset + column, min(round(float(cosines[row, column]), 4), 1.0)
+        near = np.flatnonzero(cosines >= MIN_COSINE)
+        rows, others = start + near // cosines.shape[1], offset + near % cosines.shape[1]
+        kept = (others < rows) & (marks[rows] == marks[others])
+        for row, other, cosine in zip(
+            rows[kept].tolist(), others[kept].tolist(), cosines.flat[near[kept]].tolist(), strict=True
+        ):
+            yield row, other, min(round(cosine, 4), 1.0)
 
 
 def _acronym_pairs(names: Sequence[str]) -> dict[int, list[int]]:

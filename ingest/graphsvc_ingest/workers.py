@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc_core.keys import name_key
+from graphsvc_core.keys import digest, name_key
 from graphsvc_core.models.encoder import Encoder, encode_name, encoding_threads, passage_input, require_same_encoder
 from graphsvc_core.records import CollectionSettings, Extraction
+from graphsvc_ingest.extractors import extractor_signature
 from graphsvc_ingest.extractors.protocol import Extractor
 
 
@@ -28,6 +29,10 @@ class Workers:
         self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-encoder")
         self._names: dict[str, Future[NDArray[np.int8]]] = {}
         self.usage = {"passages_extracted": 0, "passages_encoded": 0, "names_encoded": 0}
+
+    def content_key(self, title: str, text: str) -> str:
+        """Equal for passages whose stored model work is interchangeable."""
+        return digest(extractor_signature(self._settings), title, text)
 
     def analyse(self, passages: Sequence[tuple[str, str]]) -> Iterator[tuple[bytes, Extraction]]:
         """The vector and the extraction of each (title, text), in order."""

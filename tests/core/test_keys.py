@@ -31,7 +31,9 @@ def test_scripts_accents_and_symbols_keep_names_apart():
     [
         ("Café", unicodedata.normalize("NFD", "Café")),
         ("H. P. Lovecraft", "h.p. lovecraft"),
-        ("The Beatles", "Beatles"),
+        ("The BBC", "BBC"),
+        ("Lipitor™", "Lipitor"),
+        ("Paris¹", "Paris"),
         ("Jean-Luc O’Neil", "Jean Luc O'Neil"),
         ("ＩＢＭ", "IBM"),
     ],

@@ -152,3 +152,11 @@ def test_another_encoder_of_the_same_dimension_is_refused(graph, store):
         with pytest.raises(SettingsConflictError, match="other weights of the encoder"):
             operation()
     assert graph.stats().documents == 1
+
+
+def test_replacing_another_sources_document_gives_a_warning(graph, caplog):
+    graph.add([ADA], source="hr")
+    graph.add([ADA], source="moved")
+    assert "--id-prefix" not in caplog.text
+    graph.add([{**BORIS, "id": "ada"}], source="sales")
+    assert "--id-prefix" in caplog.text

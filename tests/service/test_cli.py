@@ -59,7 +59,7 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
 def test_the_terminal_shows_paths_and_users_text_stays_text(graph):
     graph.add([ADA, {**BORIS, "text": BORIS["text"] + " [bold red]x[/] \x1b[2J\x9b :smile:"}])
     shown = cli("search", "What did the father of Ada Quill breed?").stdout
-    assert '-> Boris Tarn  "Ada Quill was daughter of Boris Tarn"' in shown
+    assert "-> Boris Tarn  fact: Ada Quill | was daughter of | Boris Tarn" in shown
     assert "[bold red]x[/] \\x1b[2J\\x9b :smile:" in " ".join(shown.split())
     assert "\x1b" not in shown
 
@@ -81,6 +81,10 @@ def test_a_broken_line_is_named_and_the_rest_is_indexed(address, tmp_path):
         (["search", ""], 2, "question is empty"),
         (["search"], 2, "either a question"),
         (["search", "Ada", "--mode", "best"], 2, "no mode 'best'"),
+        (["search", "Where", "is", "Oslo"], 2, "in quotes"),
+        (["search", "Ada", "-k", "many"], 2, "'-k'"),
+        (["stats", "--store", "neo4j:/127.0.0.1"], 2, "neo4j://HOST:PORT"),
+        (["stats", "--store", "127.0.0.1:1"], 2, "neo4j://HOST:PORT"),
         (["search", "Ada"], 1, "no collection 'default'"),
         (["export"], 1, "no collection 'default'"),
     ],

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError, UnfinishedCopyError
+from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreReplacedError, UnfinishedCopyError
 from graphsvc_core.keys import digest
 from graphsvc_core.records import ALIAS_PREDICATE, CollectionSettings, Entity, Extraction, IndexedDocument, Synonym
 from graphsvc_core.settings import Neo4jSettings
@@ -26,6 +26,7 @@ class Neo4jStore:
     """Implements `Store`. All writers of a collection lock its one node first, so they cannot deadlock."""
 
     poll_seconds = 0.5
+    empties_atomically = False
 
     def __init__(self, address: str, collection: str, settings: Neo4jSettings, cache: Path) -> None:
         self.collection = collection
@@ -119,6 +120,9 @@ class Neo4jStore:
             self._rows("await_index", name=name)
         self._write("create", format=FORMAT_VERSION)
 
+    def clear_damage(self) -> None:
+        """Nodes can always be written over, and the server's files are its own affair."""
+
     def claim(self, owner: str, seconds: float) -> float | None:
         def work(transaction: Transaction) -> float | None:
             state = self._state(transaction, "locked_state")
@@ -161,7 +165,7 @@ class Neo4jStore:
             self._held_state(transaction, owner)
             return transaction.run(name, **parameters)
 
-        self._server.write(partial(run, name="update", properties={"copying": True, "revision": None}))
+        self._server.write(partial(run, name="update", properties={"copying": True, "revision": None, "epoch": owner}))
         while self._server.write(partial(run, name="clear_some"))[0][0]:
             pass
         yield
@@ -190,16 +194,16 @@ class Neo4jStore:
         self._server.write(work)
 
     def _quiet_revision(self) -> tuple[object, object]:
-        """The revision at a moment when no commit is half applied, which taking the writers' lock ensures."""
+        """The last copy's mark and the revision, while no commit is half applied: the writers' lock ensures that."""
         try:
             state = self._server.write(partial(self._state, name="locked_state"))
         except ReadOnlyError:
             state = self._server.read(self._state)
-        return state.get("commits"), state.get("revision")
+        return state.get("epoch"), state.get("revision")
 
     def _require_revision(self, revision: tuple[object, object]) -> None:
-        if self._quiet_revision() != revision:
-            raise StoreBusyError(
+        if (now := self._quiet_revision()) != revision:
+            raise (StoreBusyError if now[0] == revision[0] else StoreReplacedError)(
                 f"A job wrote to the collection {self.collection!r} while it was being read. Run again when it ends."
             )
 

@@ -69,7 +69,8 @@ class Connection:
             )
         except (ValueError, ConfigurationError):
             raise UsageError(
-                "The store's address is not of the form neo4j://HOST:PORT. A database is named by NEO4J_DATABASE."
+                "The store's address is not of the form neo4j://HOST:PORT. A database is named by NEO4J_DATABASE, "
+                "and a folder with a name like an address as ./NAME."
             ) from None
         self._reachable = False
 
@@ -102,7 +103,7 @@ class Connection:
             self._reachable = False
             raise StoreUnavailableError(
                 f"Neo4j at {self.address} cannot be reached. Check that it is running, that this is its Bolt port, and "
-                "whether it needs neo4j+s://; then run again. What was stored is kept."
+                "whether it uses TLS (+s); then run again. What was stored is kept."
             ) from error
 
     def _require_version(self, agent: str) -> None:

@@ -83,6 +83,7 @@ class Store(Protocol):
     location: str  # for messages: never holds a password
     cache_dir: Path  # a local folder for this collection's snapshots
     poll_seconds: float  # how long a searcher may go without asking for the head
+    empties_atomically: bool  # whether the former contents survive a failure inside `emptied`
 
     def head(self) -> Head | None:
         """`None` until the collection's first commit."""
@@ -126,6 +127,9 @@ class Store(Protocol):
 
     def create(self) -> None:
         """Prepare the store for this collection's first lease. Harmless when repeated."""
+
+    def clear_damage(self) -> None:
+        """Before a restore: move away whatever is too damaged to be written over."""
 
     def claim(self, owner: str, seconds: float) -> float | None:
         """Take the write lease and return `None`; or, if another holds it, return when that expires."""

@@ -1,6 +1,7 @@
 """The embedded store: a folder with one SQLite file per collection."""
 
 import json
+import logging
 import re
 import sqlite3
 import time
@@ -10,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from graphsvc_core.errors import StoreDamagedError
 from graphsvc_core.keys import digest
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
@@ -31,11 +33,14 @@ _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds 
 _DOCUMENT_PAGE = 100
 _AMONG = "IN (SELECT value FROM json_each(:keys))"  # for hexadecimal keys only: json_each cuts text at a NUL
 
+log = logging.getLogger("graphsvc")
+
 
 class SqliteStore:
     """Implements `Store`."""
 
     poll_seconds = 0.0  # reading the head takes microseconds
+    empties_atomically = True
 
     def __init__(self, folder: Path, collection: str) -> None:
         # The hash keeps apart names that differ only in case, or in characters that a file name cannot hold.
@@ -148,6 +153,13 @@ class SqliteStore:
     def create(self) -> None:
         self._file.create(self.collection)
 
+    def clear_damage(self) -> None:
+        try:
+            if self._file.exists() and self._rows("PRAGMA quick_check(1)") != [("ok",)]:
+                raise self._file.damaged("it fails SQLite's check")
+        except StoreDamagedError:
+            log.warning("The damaged file is kept as %s.", self._file.set_aside())
+
     def claim(self, owner: str, seconds: float) -> float | None:
         with self._file.transaction(write=True) as db:
             holder, expires = db.execute("SELECT lease_owner, lease_expires FROM collection").fetchone()
@@ -163,6 +175,7 @@ class SqliteStore:
     def release(self, owner: str) -> None:
         with self._file.transaction(write=True) as db:
             db.execute("UPDATE collection SET lease_owner = NULL WHERE lease_owner = ?", (owner,))
+        self._file.checkpoint()
 
     def commit(self, batch: Batch, owner: str) -> None:
         with self._leased(owner) as db:

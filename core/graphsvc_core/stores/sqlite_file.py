@@ -27,16 +27,25 @@ class SqliteFile:
 
     def exists(self) -> bool:
         with self._translated():
+            if self.path.parent.is_file():
+                raise StoreError(f"The store {self.path.parent} is a file. Check the path: a store is a folder.")
             return self.path.exists()
 
     def create(self, collection: str) -> None:
         """The file appears whole or not at all, so an empty file is always damage and never a new store."""
         if self.exists():
             return
-        draft = self.path.with_name(f".draft-{secrets.token_hex(8)}")
+        from filelock import FileLock
+
+        draft = self.path.with_name(f".draft-{self.path.name}")
         with self._translated():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            try:
+            with FileLock(self.path.with_name(".lock")):
+                if self.path.exists():  # a rival job was first
+                    return
+                # SQLite would replay the log of a former file of this name into the new one.
+                for stale in (*_with_side_files(draft), *_with_side_files(self.path)):
+                    stale.unlink(missing_ok=True)
                 with closing(sqlite3.connect(draft, isolation_level=None)) as db:
                     schema = resources.files(__package__).joinpath("sqlite.sql").read_text("utf-8")
                     db.executescript(f"BEGIN; {schema} COMMIT;")
@@ -44,13 +53,22 @@ class SqliteFile:
                     db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                     db.execute("PRAGMA journal_mode = WAL")
-                try:
-                    os.link(draft, self.path)  # unlike a rename, never replaces a file that a rival job just made
-                except OSError:
-                    if not self.path.exists():  # a file system without hard links
-                        draft.rename(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
+                draft.rename(self.path)
+
+    def set_aside(self) -> Path:
+        """Rename the file and its side files, and return its new path."""
+        self.close()
+        aside = self.path.with_name(f"{self.path.name}.damaged-{secrets.token_hex(4)}")
+        with self._translated():
+            for old, new in zip(_with_side_files(self.path), _with_side_files(aside), strict=True):
+                if old.exists():
+                    old.rename(new)
+        return aside
+
+    def checkpoint(self) -> None:
+        """Move the write-ahead log into the file, unless a reader is using it, so that the file stands alone."""
+        with self._translated(), closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True, timeout=0.2)) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -70,8 +88,11 @@ class SqliteFile:
                 self._current.db = None
                 with suppress(sqlite3.Error):
                     db.rollback()
-                with self._lock:
-                    self._idle.append((db, inode))
+                if inode is None:
+                    db.close()
+                else:
+                    with self._lock:
+                        self._idle.append((db, inode))
 
     def close(self) -> None:
         with self._lock:
@@ -81,10 +102,11 @@ class SqliteFile:
     def damaged(self, cause: object) -> StoreDamagedError:
         return StoreDamagedError(
             f"The store file {self.path} is damaged ({cause}). "
-            "Restore it from a backup, or move it away and index the documents again."
+            "Restore it with `graphsvc copy --store BACKUP --to STORE --replace`, or move it away and index again."
         )
 
-    def _borrow(self) -> tuple[sqlite3.Connection, int]:
+    def _borrow(self) -> tuple[sqlite3.Connection, int | None]:
+        """A connection and its inode; no inode if it takes the file to be unchanging, and so must not be kept."""
         inode = self.path.stat().st_ino
         with self._lock:
             while self._idle:
@@ -100,7 +122,7 @@ class SqliteFile:
         )
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA cache_size = -32000")
-        return db, inode
+        return db, None if frozen else inode
 
     def _check_format(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -126,3 +148,7 @@ class SqliteFile:
             f"The store file {self.path} cannot be used ({cause}). "
             "Check the path, its permissions and the free disk space, then run again; what was stored is kept."
         )
+
+
+def _with_side_files(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("", "-wal", "-shm", "-journal")]

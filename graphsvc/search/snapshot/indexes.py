@@ -1,6 +1,8 @@
 """A snapshot: one revision's segment, and the indexes derived from it with array operations alone."""
 
+import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,7 @@ class Snapshot:
     """Passages and entities are known here by their rows in `segment`."""
 
     segment: Segment
+    openings: Array  # by passage: its document's first passage
     terms: Array  # sorted hashes
     postings: Ragged  # by term
     lengths: Array  # by passage, in terms
@@ -47,6 +50,21 @@ class Snapshot:
     def entity_count(self) -> int:
         return len(self.segment.entities.id)
 
+    def document(self, passage: int) -> dict[str, Any]:
+        return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))
+
+    def passage(self, passage: int) -> dict[str, Any]:
+        """The fields of a hit that do not depend on the question."""
+        rows = self.segment.passages
+        return {
+            "passage_id": rows.id[passage].decode(),
+            **json.loads(rows.record.text(passage)),
+            **self.document(passage),
+        }
+
+    def predicates(self, passage: int) -> list[str]:
+        return list(json.loads(self.segment.passages.predicates.text(passage)))
+
     def name(self, entity: int) -> str:
         return self.segment.entities.name.text(entity)
 
@@ -62,8 +80,11 @@ def derive(segment: Segment) -> Snapshot:
     raw = passages.facts.values
     ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
     positions = np.arange(len(raw), dtype=np.int32)
+    openings = np.flatnonzero(passages.shared.lengths())
+    openings = openings[np.argsort(passages.document[openings])]
     return Snapshot(
         segment=segment,
+        openings=openings[locate(passages.document[openings], passages.document)].astype(np.int32),
         terms=terms,
         postings=Ragged.grouped(term_rows, postings, len(terms)),
         lengths=np.bincount(postings["passage"], postings["count"], len(passages.id)).astype(np.float32),

@@ -3,7 +3,7 @@
 from graphsvc.search.snapshot import files
 from graphsvc.search.snapshot.indexes import Snapshot, derive
 from graphsvc.search.snapshot.segment import Segment, make_segment, merge
-from graphsvc_core.errors import StoreBusyError
+from graphsvc_core.errors import StoreBusyError, StoreReplacedError
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Head, Store
 
@@ -24,6 +24,9 @@ def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> 
             with store.one_revision():
                 head = require_head(store)
                 base = head.revision, _read(store, head, base)
+        except StoreReplacedError:
+            base = None
+            continue
         except StoreBusyError:
             # Commits landed during the read. Whatever they touched is in the log after `head`, and is read again.
             continue

@@ -42,15 +42,14 @@ class Passages:
     id: Array
     document: Array  # a hash of its document's id
     start: Array
-    record: Ragged  # JSON: what a hit shows, and the predicates of its facts
+    record: Ragged  # JSON: what a hit shows of the passage
+    shared: Ragged  # JSON: what it shows of the document, in the document's first passage only
+    predicates: Ragged  # JSON: those of its facts
     vector: Array
     words: Ragged
     terms: Ragged
     mentions: Ragged
     facts: Ragged
-
-    def read(self, row: int) -> dict[str, Any]:
-        return dict(json.loads(self.record.text(row)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,15 +86,21 @@ def cues(stems: Iterable[str]) -> list[int]:
 def make_segment(
     documents: Iterable[IndexedDocument], entities: Iterable[Entity], synonyms: Iterable[Synonym], dimensions: int
 ) -> Segment:
-    rows = sorted(_passage_row(indexed.document, passage) for indexed in documents for passage in indexed.passages)
-    ids, owners, starts, records, vectors, tokens, counts, mentions, facts = (
-        zip(*rows, strict=True) if rows else [()] * 9
+    rows = sorted(
+        _passage_row(indexed.document, passage, opening=not at)
+        for indexed in documents
+        for at, passage in enumerate(indexed.passages)
+    )
+    ids, owners, starts, records, shared, predicates, vectors, tokens, counts, mentions, facts = (
+        zip(*rows, strict=True) if rows else [()] * 11
     )
     passages = Passages(
         id=np.array(ids, _ID),
         document=np.array(owners, np.uint64),
         start=np.array(starts, np.int64),
         record=Ragged.of_texts(records),
+        shared=Ragged.of_texts(shared),
+        predicates=Ragged.of_texts(predicates),
         vector=np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), dimensions),
         words=Ragged.of(tokens, np.uint64),
         terms=Ragged.of(counts, _TERM),
@@ -139,19 +144,15 @@ def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
     return type(base)(**columns)
 
 
-def _passage_row(document: Document, passage: Passage) -> tuple[Any, ...]:
-    title, text = words(document.title), words(passage.text)
+def _passage_row(document: Document, passage: Passage, *, opening: bool) -> tuple[Any, ...]:
+    title, text = words(document.heading), words(passage.text)
     extraction = passage.extraction
-    record = {
+    record = {"text": passage.text, "page": passage.page, "start": passage.start, "end": passage.end}
+    shared = {
         "document_id": document.id,
         "title": document.title,
-        "text": passage.text,
         "source": document.source,
-        "page": passage.page,
-        "start": passage.start,
-        "end": passage.end,
         "metadata": document.metadata,
-        "predicates": [fact.predicate for fact in extraction.facts],
     }
     counts = Counter([*terms(title), *terms(text)])
     mentions = [(short_key(m.entity), ABOUT if m.about else _KINDS[m.kind]) for m in extraction.mentions]
@@ -163,7 +164,9 @@ def _passage_row(document: Document, passage: Passage) -> tuple[Any, ...]:
         passage.id,
         word_hash(document.id),
         passage.start,
-        json.dumps(record, ensure_ascii=False, separators=(",", ":")),
+        json.dumps(record, ensure_ascii=False),
+        json.dumps(shared, ensure_ascii=False) if opening else "",
+        json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False),
         passage.vector,
         word_hashes([*title, "", *text, ""]),  # no name holds the empty word, so none is found across it
         np.array([(word_hash(term), count) for term, count in counts.items()], _TERM),

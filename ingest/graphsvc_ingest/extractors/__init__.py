@@ -8,6 +8,12 @@ from graphsvc_ingest.extractors.names import NamesExtractor
 from graphsvc_ingest.extractors.protocol import Extractor
 
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
+# Raise it when an extractor's rules change, so that their earlier output is no longer reused.
+_RULES_VERSION = 1
+
+
+def extractor_signature(settings: CollectionSettings) -> str:
+    return f"{settings.extractor}/{settings.spacy_model}/{_RULES_VERSION}"
 
 
 def has_default_pipeline() -> bool:

@@ -11,13 +11,28 @@ _OBJECTS = frozenset({"dobj", "attr", "oprd", "dative", "npadvmod"})
 _PREPOSITIONS = frozenset({"prep", "agent", "dative"})
 _AUXILIARIES = frozenset({"aux", "auxpass", "neg"})
 _CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will"}
+_CONDITIONS = frozenset({"if", "unless", "whether"})
+_DOUBTING = (
+    "deny",
+    "denie",
+    "denial",
+    "doubt",
+    "disput",
+    "refut",
+    "reject",
+    "rumo",
+    "myth",
+    "pretend",
+    "suppos",
+    "wish",
+)
 _NEGATIONS = frozenset({"no", "neither"})
 
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
     for token in doc:
         if token.pos_ in ("VERB", "AUX") and token.dep_ not in ("aux", "auxpass", "amod", "compound"):
-            if not referents.name_at(token):
+            if not referents.name_at(token) and not _is_doubted(token):
                 yield from _clause(token, referents)
         elif token.dep_ == "appos" and not referents.same_name(token, token.head):
             yield from _apposition(token, referents)
@@ -49,6 +64,16 @@ def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
         for named in _children(verb, {"attr"}):
             if not referents.name_at(role) and (name := referents.name_at(named)) and name.kind == "name":
                 yield from _role(name, predicate, role, referents)
+
+
+def _is_doubted(verb: Token) -> bool:
+    """Whether the clause is a condition, or what someone denies or rumours, and so states no fact."""
+    while verb.dep_ in ("conj", "xcomp"):
+        verb = verb.head
+    marks = {mark.lower_ for mark in _children(verb, {"mark"})}
+    reported = verb.dep_ == "ccomp" or "that" in marks
+    denied = verb.head.lower_.startswith(_DOUBTING) or ("that" in marks and _children(verb.head, {"neg"}))
+    return bool(marks & _CONDITIONS or (reported and denied))
 
 
 def _apposition(second: Token, referents: Referents) -> Iterator[Triple]:

@@ -10,6 +10,7 @@ from graphsvc_core.errors import ModelError
 from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
 from graphsvc_ingest.extractors.clauses import find_triples
+from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.referents import Referents
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
@@ -33,6 +34,7 @@ class ParserExtractor:
             ) from error
 
     def extract(self, title: str, text: str) -> Extraction:
+        text = prose(text)
         subjects: list[Name] | None = None
         names: list[Name] = []
         triples: list[Triple] = []

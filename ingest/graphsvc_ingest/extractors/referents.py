@@ -63,6 +63,8 @@ class Referents:
         """The entity for the head of a noun phrase."""
         if name := self.name_at(token):
             return self._subject if name in self._aliases or self.shortens_subject(name) else name
+        if _PRONOUN_CLASS.get(token.lower_) in ("he", "she") and (agent := self._agent_before(token)):
+            return agent
         if token.lower_ in _PRONOUN_CLASS:
             return self._subject if _PRONOUN_CLASS[token.lower_] == self._pronoun and not _is_dummy(token) else None
         if token.lower_ in _RELATIVE:
@@ -77,6 +79,19 @@ class Referents:
         if token.lower_ in self._categories and [left.lower_ for left in token.lefts] in (["the"], ["this"]):
             return self._subject
         return self.phrase(token)
+
+    def _agent_before(self, pronoun: Token) -> Name | None:
+        """The person in "The team is led by Priya Raman. She ...", where the clause's own subject is no person."""
+        if not (start := pronoun.sent.start):
+            return None
+        before = self._doc[start - 1].sent
+        if any(
+            t.dep_ in SUBJECTS and (t.ent_type_ == "PERSON" or _PRONOUN_CLASS.get(t.lower_) in ("he", "she"))
+            for t in before
+        ):
+            return None
+        agents = [t for t in before if t.head.dep_ == "agent" and t.dep_ == "pobj" and t.ent_type_ == "PERSON"]
+        return self.name_at(agents[0]) if len(agents) == 1 else None
 
     def described_by(self, noun: Token) -> Name | None:
         """What a clause on `noun` speaks of: X, in "X is a film directed by Y" and in "X, a film directed by Y"."""
@@ -113,7 +128,7 @@ class Referents:
             self._doc[start].is_punct or (self._doc[start].is_stop and self._doc[start].whitespace_)
         ):
             start += 1
-        return Name(self._doc[start : noun.i + 1].text, "phrase")
+        return self._phrase_from(start, noun)
 
     def key_phrases(self) -> Iterator[Name]:
         """Compound nouns, such as "steam engine": they name things more often than other noun phrases do."""
@@ -123,7 +138,12 @@ class Referents:
                 while start and self._doc[start - 1].dep_ == "compound" and not self.name_at(self._doc[start - 1]):
                     start -= 1
                 if 0 < token.i - start < _MAX_PHRASE_TOKENS:
-                    yield Name(self._doc[start : token.i + 1].text, "phrase")
+                    yield self._phrase_from(start, token)
+
+    def _phrase_from(self, start: int, noun: Token) -> Name:
+        while start and self._doc[start - 1].is_alpha and not self._doc[start - 1].whitespace_:
+            start -= 1  # the tokenizer splits some words, such as "id"
+        return Name(self._doc[start : noun.i + 1].text, "phrase")
 
 
 def _is_dummy(token: Token) -> bool:

@@ -15,7 +15,7 @@ from graphsvc_ingest.extractors.protocol import Name, Triple
 
 _QUALIFIER = regex.compile(r"\s*\([^()]*\)\s*$")
 _BEFORE_LEAD = regex.compile(r"""[\s#*_"“‘']*(?:(?:The|An?)\s+)?""")
-_DEFINES = regex.compile(r"""["”’'*_]*(?:\s*[(\n]|\s+(?:is|was|are|were)\s+(?:an?|the|one)\s)""")
+_DEFINES = regex.compile(r"""["”’'*_]*(?:\.?\n|\s*\(|\s+(?:is|was|are|were)\s+(?:an?|the|one)\s)""")
 _KNOWN_AS = regex.compile(
     r"""["”]?\s*[,(]?\s*(?:(?:which|who)\s)?(?:(?:is|was)\s)?
         (?:(?:(?:also|better|best|more|commonly|formerly|previously|originally|now|often|sometimes|otherwise

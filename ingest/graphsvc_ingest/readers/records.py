@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from graphsvc_core.errors import InputError
+from graphsvc_core.errors import InputError, UsageError
 from graphsvc_core.keys import digest
 from graphsvc_core.records import Document, Failure
 from graphsvc_core.tokens import storable
@@ -45,6 +45,9 @@ class ReadOptions:
 
 
 def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOptions) -> Input:
+    if not isinstance(records, Iterable):
+        raise UsageError(f"Documents are records or strings, not a {type(records).__name__}.")
+
     def items() -> Iterator[Item]:
         for number, record in enumerate(records, 1):
             place = f"record {number}"
@@ -105,14 +108,16 @@ def _to_document(record: object, source: str, options: ReadOptions) -> Document:
     if not isinstance(record, Mapping):
         raise InputError(f"expected an object with a text field, found a {type(record).__name__}.")
     fields = plain(record)
-    present = ", ".join(list(fields)[:12]) or "none"
+    present = ", ".join([name if value is not None else f"{name} (null)" for name, value in fields.items()][:12])
     id = take(fields, options.id_field, _ID_FIELDS)
     title = take(fields, options.title_field, _TITLE_FIELDS)
     text = take(fields, options.text_field, _TEXT_FIELDS)
     if text is None:
-        raise InputError(f"it has no {options.text_field or 'text'!r} (its fields: {present}). Set --text-field.")
+        raise InputError(
+            f"it has no {options.text_field or 'text'!r} (its fields: {present or 'none'}). Set --text-field."
+        )
     if id is None and options.id_field:
-        raise InputError(f"it has no {options.id_field!r} (its fields: {present}). Check --id-field.")
+        raise InputError(f"it has no {options.id_field!r} (its fields: {present or 'none'}). Check --id-field.")
     title, text = _as_text(title, "title").strip(), _as_text(text, "text")
     nested = (
         fields.pop("metadata") if isinstance(fields.get("metadata"), dict | None) and "metadata" in fields else None

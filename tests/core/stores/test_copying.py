@@ -6,6 +6,7 @@ import pytest
 
 from graphsvc import (
     KnowledgeGraph,
+    NotFoundError,
     Progress,
     StoreBusyError,
     TargetExistsError,
@@ -13,6 +14,7 @@ from graphsvc import (
     UsageError,
     knowledge_graph,
 )
+from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from support import ADA, BORIS, EXAMPLES, both_stores, cli, found
@@ -76,20 +78,38 @@ def test_a_collection_cannot_be_copied_onto_itself(graph, address):
     assert graph.stats().documents == 1
 
 
-def test_a_copy_that_is_stopped_never_passes_for_whole(folder, graph, address):
+def test_a_source_that_fails_leaves_the_target_as_it_was(folder, graph, address):
     graph.add([ADA])
     before = contents(address)
     with KnowledgeGraph(folder, progress=Interrupting(lambda: 1 / 0)) as source, pytest.raises(ZeroDivisionError):
         source.copy(address, replace=True)
-    if "://" in address:
-        for operation in (graph.stats, lambda: graph.search("Ada"), lambda: graph.add([BORIS])):
-            with pytest.raises(UnfinishedCopyError):
-                operation()
-    else:
-        assert contents(address) == before
+    assert contents(address) == before
+
+
+def test_a_copy_that_is_stopped_never_passes_for_whole(folder, graph, address):
+    with KnowledgeGraph(folder, progress=Interrupting(lambda: 1 / 0)) as source, pytest.raises(ZeroDivisionError):
+        source.copy(address)
+    for operation in (graph.stats, lambda: graph.search("Ada")):
+        with pytest.raises(UnfinishedCopyError if "://" in address else NotFoundError):
+            operation()
     with KnowledgeGraph(folder) as source:
-        source.copy(address, replace=True)
+        source.copy(address)
     assert contents(address) == contents(folder)
+
+
+def test_a_read_that_spans_a_restore_of_the_same_revision_is_not_kept(folder, store, address, monkeypatch):
+    with KnowledgeGraph(folder) as backup:
+        expected = backup.copy(address).passages
+        documents = store.documents
+
+        def torn(ids=None):
+            monkeypatch.setattr(store, "documents", documents)
+            with ThreadPoolExecutor(1) as other_job:
+                other_job.submit(backup.copy, address, replace=True).result()
+            return iter(()) if "://" in address else documents(ids)  # what Neo4j gives while it is emptied
+
+        monkeypatch.setattr(store, "documents", torn)
+        assert current_snapshot(store)[1].passage_count == expected
 
 
 def test_a_write_during_a_copy_gives_one_revision_or_leaves_the_backup_as_it_was(folder, new_graph, address):

@@ -197,14 +197,22 @@ def test_a_job_does_not_wait_for_one_on_another_collection(new_graph, store):
     ]
 
 
-def test_killing_neo4j_under_a_job_loses_nothing(new_graph, store, address, neo4j_server, letters, tmp_path):
+def test_killing_neo4j_under_a_job_loses_nothing_and_warm_searches_go_on(
+    new_graph, store, address, neo4j_server, letters, tmp_path
+):
     neo4j_server.require_own()
+    searcher = new_graph("other")
+    searcher.add([ADA])
+    searcher.search("Ada")
     with start_indexing(letters, address) as job:
         while job.poll() is None and not (store.head() and store.counts().documents):
             time.sleep(0.02)
         neo4j_server.stop(kill=True)
         errors = job.communicate()[1]
-    neo4j_server.start()
+    try:
+        assert found(searcher.search("Ada")) == ["ada"]
+    finally:
+        neo4j_server.start()
     assert job.returncode == 1
     assert errors.splitlines()[-1].startswith("error: Neo4j at")
     assert "Traceback" not in errors

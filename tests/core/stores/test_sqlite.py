@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from graphsvc import NotFoundError, StoreDamagedError, StoreError, StoreVersionError
+from graphsvc import KnowledgeGraph, NotFoundError, StoreDamagedError, StoreError, StoreVersionError
+from graphsvc_core.stores.lease import writing
+from graphsvc_core.stores.protocol import Batch
 from graphsvc_core.stores.sqlite_file import SqliteFile
 from support import ADA, BORIS, found
 
@@ -97,3 +99,46 @@ def test_a_store_path_that_is_a_file_is_refused(graph, address):
     with pytest.raises(StoreError, match="Check the path"):
         graph.add([ADA])
     assert Path(address).read_text() == "mine"
+
+
+def test_a_backup_restores_over_a_damaged_file_which_is_kept(file, new_graph, address, tmp_path):
+    with new_graph() as graph:
+        graph.copy(tmp_path / "backup")
+    file.write_bytes(damaged := file.read_bytes()[:5000])
+    with KnowledgeGraph(tmp_path / "backup") as backup:
+        backup.copy(address, replace=True)
+    assert found(new_graph().search("Ada")) == ["ada"]
+    assert [path.read_bytes() for path in file.parent.glob("*.damaged-????????")] == [damaged]
+
+
+def test_a_backup_that_is_moved_into_place_under_an_open_store_is_what_is_then_read(file, new_graph, tmp_path):
+    backup = shutil.copy(file, tmp_path / "backup")
+    graph = new_graph()
+    graph.add([BORIS])
+    graph.search("Ada")
+    Path(backup).replace(file)
+    assert found(graph.search("Ada")) == ["ada"]
+
+
+def test_a_killed_jobs_log_is_not_replayed_into_a_new_file(file, new_graph, store):
+    with writing(store) as commit:
+        commit(Batch(artifacts={"a": b"x" * 100_000}))
+        log = Path(f"{file}-wal").read_bytes()
+    store.close()
+    file.unlink()
+    Path(f"{file}-wal").write_bytes(log)
+    new_graph().add([BORIS])
+    assert (found(new_graph().search("Ada")), store.artifacts()) == (["boris"], {})
+
+
+def test_a_reader_that_cannot_write_to_the_folder_still_follows_it(file, new_graph, monkeypatch):
+    def search_without_write_access(graph):
+        with monkeypatch.context() as patch:
+            patch.setattr("os.access", lambda *_: False)
+            return found(graph.search("zebrafish"))
+
+    reader = new_graph()
+    assert search_without_write_access(reader) == ["ada"]
+    with new_graph() as writer:
+        writer.add([BORIS])
+    assert search_without_write_access(reader)[0] == "boris"

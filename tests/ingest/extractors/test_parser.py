@@ -1,6 +1,7 @@
 import pytest
 
 from graphsvc import ModelError
+from graphsvc_ingest.extractors.names import NamesExtractor
 
 
 @pytest.fixture(scope="module")
@@ -98,3 +99,46 @@ def test_a_missing_pipeline_is_named_and_no_collection_is_made(new_graph, store)
     with pytest.raises(ModelError, match="spacy download xx_absent"):
         new_graph(extractor="parser", spacy_model="xx_absent").add(["Text."])
     assert store.head() is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If Microsoft buys Initech, prices rise.",
+        "Rumours that Google acquired Initech are false.",
+        "Mary Stone denied that John Hill founded Initech.",
+    ],
+)
+def test_what_is_only_supposed_or_denied_is_no_fact(extract, text):
+    for extractor in (extract, NamesExtractor().extract):
+        assert not [triple for triple in triples(extractor("", text)) if "Initech" in triple]
+
+
+def test_she_is_the_person_just_named_and_not_the_team(extract):
+    assert "Mary Stone | reports to | John Hill" in triples(
+        extract("Team Falcon", "Team Falcon is led by Mary Stone. She reports to John Hill.")
+    )
+
+
+def test_markup_is_no_part_of_entities_or_facts(extract):
+    text = """---
+tags: [hr]
+---
+## Tools
+- Jira
+- PagerDuty
+
+<p>**Mary Stone** lives in [Oslo](https://example.org/Map).</p>
+
+| Owner | City |
+|---|---|
+| John Hill | Bergen |
+
+```sh
+# Install Things
+```"""
+    for extraction in (extract("", text), NamesExtractor().extract("", text)):
+        names = {mention.name for mention in extraction.mentions}
+        assert {"PagerDuty", "Mary Stone", "Oslo", "John Hill", "Bergen"} <= names
+        assert all(name.replace(" ", "").isalpha() and name not in ("Install Things", "Map") for name in names)
+        assert triples(extraction) == {"Mary Stone | lives in | Oslo"}

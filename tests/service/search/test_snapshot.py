@@ -103,3 +103,15 @@ def test_a_commit_that_lands_while_the_store_is_read_leaves_no_trace_of_two_revi
     head, snapshot = current_snapshot(store)
     deleted = head.revision == interrupted[0].revision
     assert (snapshot.passage_count, snapshot.entity_count) == ((1, 3) if deleted else (2, 5))
+
+
+def test_a_documents_title_and_metadata_are_kept_once_and_shown_with_every_passage(new_graph, store):
+    graph = new_graph(passage_words=6)
+    title, html = "A long title " * 500, "<p>" * 30_000
+    graph.add(
+        [{"title": title, "html": html, "text": " ".join(f"{name} sang very well." for name in invented_names(40))}]
+    )
+    hits = graph.search("Who sang?", 40, mode="dense").results
+    assert [(hit.title, hit.metadata) for hit in hits] == [(title.strip(), {"html": html})] * 40
+    assert len({hit.score for hit in hits}) > 30
+    assert sum(path.stat().st_size for path in store.cache_dir.rglob("*.npy")) < 4 * len(html)
