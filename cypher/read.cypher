@@ -16,6 +16,12 @@ RETURN
     WHERE p.graphsvc_key STARTS WITH $prefix AND p.failure IS NOT NULL
   };
 
+// name: failures
+MATCH (p:Passage) USING INDEX p:Passage(graphsvc_key)
+WHERE p.graphsvc_key STARTS WITH $prefix AND p.failure IS NOT NULL
+RETURN p.document_id, p.passage_id, p.failure
+ORDER BY p.passage_id LIMIT $limit;
+
 // name: document_ids
 MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
 WHERE d.graphsvc_key STARTS WITH $prefix
@@ -36,7 +42,7 @@ RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
 UNWIND $rows AS id
 MATCH (p:Passage {graphsvc_key: $prefix + id}) USING INDEX p:Passage(graphsvc_key)
 MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
-RETURN id, p.start, p.end, p.page, p.failure, right(v.content, 24), v.vector,
+RETURN id, p.start, p.end, p.page, p.failure, CASE WHEN p.summary THEN p.text END, right(v.content, 24), v.vector,
   [(p)-[m:MENTIONS]->(e {graphsvc_collection: $collection}) WHERE m.kind IS NOT NULL
     | [right(e.graphsvc_key, 24), m.name, m.kind, m.about]],
   COLLECT {

@@ -46,6 +46,12 @@ MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsv
 MATCH (next:Passage {graphsvc_key: $prefix + row[1]}) USING INDEX next:Passage(graphsvc_key)
 CREATE (p)-[:NEXT]->(next);
 
+// name: add_summarises
+UNWIND $rows AS row
+MATCH (summary:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX summary:Passage(graphsvc_key)
+MATCH (p:Passage {graphsvc_key: $prefix + row[1]}) USING INDEX p:Passage(graphsvc_key)
+CREATE (summary)-[:SUMMARIZES]->(p);
+
 // name: add_mentions
 UNWIND $rows AS row
 MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)

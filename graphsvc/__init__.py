@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphsvc_core.errors import (
     GraphsvcError,
     InputError,
+    LlmError,
     ModelError,
     NotFoundError,
     SettingsConflictError,
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.results import (
         EntityMatch,
+        Estimate,
+        FailedPassage,
         Failure,
         Hit,
         IndexResult,
@@ -38,12 +41,15 @@ __version__ = "0.1.0"
 
 __all__ = [
     "EntityMatch",
+    "Estimate",
+    "FailedPassage",
     "Failure",
     "GraphsvcError",
     "Hit",
     "IndexResult",
     "InputError",
     "KnowledgeGraph",
+    "LlmError",
     "ModelError",
     "NotFoundError",
     "PathFact",

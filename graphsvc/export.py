@@ -68,6 +68,8 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
                 "end": p.end,
                 "page": p.page,
                 "text": p.text,
+                "summary": p.summary,
+                "covers": indexed.covered_by(p),
             }
             for m in p.extraction.mentions:
                 yield {
@@ -110,7 +112,11 @@ def _graphml(row: dict[str, Any]) -> list[str]:
             return [_node(f"document:{row['id']}", label="Document", name=row["title"] or row["id"])]
         case "passage":
             owned = _edge(f"document:{row['document_id']}", row["id"], type="HAS_PASSAGE")
-            return [_node(row["id"], label="Passage", text=row["text"]), owned]
+            return [
+                _node(row["id"], label="Passage", text=row["text"]),
+                owned,
+                *(_edge(row["id"], id, type="SUMMARIZES") for id in row["covers"]),
+            ]
         case "entity":
             return [_node(row["id"], label="Entity", name=row["name"])]
         case "mention":

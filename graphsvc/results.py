@@ -7,6 +7,8 @@ from graphsvc_core.records import Failure
 
 __all__ = [
     "EntityMatch",
+    "Estimate",
+    "FailedPassage",
     "Failure",
     "Hit",
     "IndexResult",
@@ -56,7 +58,10 @@ class PathStep:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(_Json):
-    """A passage: its document's text from `start` to `end`, in code points. Only the `graph` mode gives a `path`."""
+    """A passage: its document's text from `start` to `end`, in code points. Only the `graph` mode gives a `path`.
+
+    The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
+    """
 
     document_id: str
     passage_id: str
@@ -69,6 +74,8 @@ class Hit(_Json):
     end: int
     metadata: dict[str, Any]
     path: list[PathStep]
+    summary: bool
+    covers: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,13 +107,36 @@ class IndexResult(_Json):
     unchanged: int
     deleted: int
     failed: list[Failure]
-    usage: dict[str, int]
+    usage: dict[str, float]
     revision: str
 
 
 @dataclass(frozen=True, kw_only=True)
+class Estimate(_Json):
+    """What indexing would take. `passages` are those to extract; `cost` is `None` unless prices are set."""
+
+    extractor: str
+    documents: int
+    unchanged: int
+    passages: int
+    llm_calls: int
+    cached_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    failed: list[Failure]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailedPassage:
+    document_id: str
+    passage_id: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Stats(_Json):
-    """`failed` counts passages whose extraction failed. `settings` are those that the collection was built with."""
+    """`failed` counts passages whose extraction failed, and `failures` lists up to 1,000 of them."""
 
     collection: str
     documents: int
@@ -117,6 +147,7 @@ class Stats(_Json):
     failed: int
     revision: str
     settings: dict[str, Any]
+    failures: list[FailedPassage]
 
 
 @dataclass(frozen=True, kw_only=True)

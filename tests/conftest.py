@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from chat_support import ChatServer
 from graphsvc import KnowledgeGraph
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
@@ -72,3 +73,14 @@ def store(address):
     opened = open_store(load_settings(store=address))
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def llm(monkeypatch, tmp_path):
+    """A scripted server, set up as the LLM."""
+    with ChatServer() as server:
+        for name, value in {"URL": server.url, "MODEL": "scripted", "API_KEY": "sk-s3cret"}.items():
+            monkeypatch.setenv(f"GRAPHSVC_LLM_{name}", value)
+        monkeypatch.setenv("GRAPHSVC_CACHE_DIR", str(tmp_path / "cache"))
+        monkeypatch.setattr("graphsvc_core.models.endpoint._FIRST_PAUSE", 0.01)
+        yield server

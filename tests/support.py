@@ -58,3 +58,11 @@ def invented_names(count):
         Mortlock Nuttall Ormerod Pickersgill Quarmby Rudkin Scholefield""".split()  # noqa: SIM905
     assert count <= len(first) * len(last)
     return [f"{first[at % len(first)]} {last[at % len(last)]}" for at in range(count)]
+
+
+def facts(graph):
+    return {(row["subject"], row["predicate"], row["object"]) for row in exported(graph, "fact")}
+
+
+def meetings(count):
+    return [{"id": str(at), "text": f"{name} met Ada Quill."} for at, name in enumerate(invented_names(count))]

@@ -37,6 +37,22 @@ class ModelError(GraphsvcError):
     code = "model_unavailable"
 
 
+class LlmError(GraphsvcError):
+    """The language model cannot be used, so the job stops."""
+
+    code = "llm_failed"
+
+
+class BudgetSpentError(GraphsvcError):
+    """The next call could pass the job's token budget."""
+
+    code = "budget_spent"
+
+
+class ReplyError(Exception):
+    """One reply cannot be used. It fails its own passage, and never reaches the user as an exception."""
+
+
 class SettingsConflictError(GraphsvcError):
     """The collection was built with other settings."""
 

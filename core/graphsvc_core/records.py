@@ -58,7 +58,10 @@ class Extraction:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`text` is the document's text from `start` to `end`. `content` keys its model work."""
+    """`text` is the document's text from `start` to `end`. `content` keys its model work.
+
+    The text of a `summary` is the LLM's account of that span instead. Summaries follow a document's own passages.
+    """
 
     id: str
     start: int
@@ -68,6 +71,7 @@ class Passage:
     vector: bytes
     extraction: Extraction
     page: int | None = None
+    summary: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,11 @@ class IndexedDocument:
     document: Document
     fingerprint: str
     passages: tuple[Passage, ...]
+
+    def covered_by(self, passage: Passage) -> list[str]:
+        """The ids of the passages that a summary covers; none for any other passage."""
+        own = (p for p in self.passages if not p.summary) if passage.summary else ()
+        return [p.id for p in own if p.start < passage.end and passage.start < p.end]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from graphsvc_core.errors import UsageError
@@ -22,9 +22,27 @@ class Settings(BaseSettings):
     collection: str | None = Field(default=None, min_length=1, max_length=200)
     cache_dir: Path | None = None
     browser_url: str | None = None
-    extractor: Literal["auto", "parser", "names"] = "auto"
+    extractor: Literal["auto", "llm", "parser", "names"] = "auto"
     spacy_model: str | None = None
     passage_words: int | None = Field(default=None, ge=0)
+
+    llm_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+\S*$")
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_calls: int = Field(default=2, ge=1, le=2)
+    llm_concurrency: int = Field(default=8, ge=1, le=512)
+    llm_timeout: float = Field(default=60, gt=0)
+    llm_reply_tokens: int = Field(default=1024, ge=1)
+    llm_input_price: float | None = Field(default=None, ge=0)
+    llm_output_price: float | None = Field(default=None, ge=0)
+
+    @field_validator("llm_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("it holds a line break or a character that is not ASCII")
+        return SecretStr(text) if text else None
 
     @property
     def is_neo4j(self) -> bool:

@@ -31,6 +31,7 @@ def evaluate(
     run_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the rankings here, as a TREC run.")
     ] = None,
+    llm_steps: options.LlmSteps = False,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
@@ -38,7 +39,7 @@ def evaluate(
     """Measure recall and latency on labelled questions, for several modes side by side."""
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.runs import collection_for, require_gold, run_mode
+    from graphsvc.evaluation.runs import collection_for, run_mode, with_gold
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.search.limits import checked_mode
     from graphsvc_core.settings import load_settings
@@ -56,9 +57,9 @@ def evaluate(
     ):
         if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
             raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
-        require_gold(opened, dataset)
+        queries = with_gold(opened, dataset)
         with run_out.open("w", encoding="utf-8") if run_out else nullcontext() as file:
-            runs = [run_mode(graph, dataset.queries, name, progress) for name in modes]
+            runs = [run_mode(graph, queries, name, progress, llm_steps=llm_steps) for name in modes]
             if file:
                 file.writelines(line for run in runs for line in run.trec_lines())
     about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}

@@ -27,7 +27,7 @@ def print_result(result: SearchResult) -> None:
         grid = Table.grid(padding=(0, 1))
         grid.add_column(min_width=2)
         grid.add_column(overflow="fold")
-        where = shown(f"  {hit.document_id if hit.title else ''}  score {hit.score:.2g}")
+        where = shown(f"  {hit.document_id if hit.title else ''}{'  summary' * hit.summary}  score {hit.score:.2g}")
         grid.add_row(f"{rank}.", Text.assemble((shown(hit.title or hit.document_id), "bold"), " ", (where, "dim")))
         grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
         for line in _path_lines(hit.path):

@@ -1,9 +1,9 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from graphsvc.cli import options
-from graphsvc.cli.output import finish_job
+from graphsvc.cli.output import describe_usage, finish_job
 from graphsvc_core.errors import UsageError
 
 _NEW = "Settings of a new collection"
@@ -22,7 +22,7 @@ def index(
     ] = None,
     extractor: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="auto, parser or names.", show_default="auto", rich_help_panel=_NEW),
+        typer.Option(metavar="NAME", help="auto, llm, parser or names.", show_default="auto", rich_help_panel=_NEW),
     ] = None,
     spacy_model: Annotated[
         str | None,
@@ -49,6 +49,13 @@ def index(
         str | None, typer.Option(metavar="FIELD", help="The field with the text.", rich_help_panel=_RECORDS)
     ] = None,
     id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put before every id.", show_default=False)] = "",
+    triples: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Extractions made elsewhere; keeps documents whole.")
+    ] = None,
+    estimate: options.Estimate = False,
+    max_tokens: options.MaxTokens = None,
+    concurrency: options.Concurrency = None,
+    summaries: options.Summaries = False,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
@@ -56,29 +63,31 @@ def index(
     """Add new and changed documents to the knowledge graph."""
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.knowledge_graph import KnowledgeGraph
+    from graphsvc.results import Estimate
 
-    pairs = dict(map(_pair, metadata or ()))
+    reading: dict[str, Any] = {
+        "source": source,
+        "metadata": dict(map(_pair, metadata or ())),
+        "id_field": id_field,
+        "title_field": title_field,
+        "text_field": text_field,
+        "id_prefix": id_prefix,
+        "triples": triples,
+        "summaries": summaries,
+    }
+    building: dict[str, Any] = {"extractor": extractor, "spacy_model": spacy_model, "passage_words": passage_words}
     with (
         terminal_progress() as progress,
-        KnowledgeGraph(
-            store,
-            collection,
-            extractor=extractor,
-            spacy_model=spacy_model,
-            passage_words=passage_words,
-            progress=progress,
-        ) as graph,
+        KnowledgeGraph(store, collection, **building, concurrency=concurrency, progress=progress) as graph,
     ):
-        result = graph.index(
-            paths,
-            source=source,
-            metadata=pairs,
-            id_field=id_field,
-            title_field=title_field,
-            text_field=text_field,
-            id_prefix=id_prefix,
+        result = graph.estimate(paths, **reading) if estimate else graph.index(paths, **reading, max_tokens=max_tokens)
+    if isinstance(result, Estimate):
+        summary = (
+            f"Estimate for {result.documents:,} new or changed documents, with the {result.extractor} extractor: "
+            f"{describe_usage(result.to_dict())}"
         )
-    summary = f"Documents: {result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged"
+    else:
+        summary = f"Documents: {result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged"
     finish_job(result, summary, as_json=as_json)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from graphsvc import GraphsvcError, UsageError, __version__
-from graphsvc.cli import copy, delete, entities, evaluate, export, index, search, stats, synonyms
+from graphsvc.cli import copy, delete, entities, evaluate, export, index, rebuild, search, stats, synonyms
 from graphsvc.cli.output import print_error, show_notices
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
@@ -19,6 +19,7 @@ app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
 app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
 app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
+app.command("rebuild", rich_help_panel="Manage a collection")(rebuild.rebuild)
 app.command("export", rich_help_panel="Manage a collection")(export.export)
 app.command("copy", rich_help_panel="Manage a collection")(copy.copy)
 app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)

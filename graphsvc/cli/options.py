@@ -21,3 +21,22 @@ Collection = Annotated[
     typer.Option("--collection", metavar="NAME", help="The collection in the store.", show_default="default"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_LLM = "With an LLM"
+MaxTokens = Annotated[
+    int | None,
+    typer.Option(
+        "--max-tokens", metavar="N", help="Stop before spending more tokens; run again to go on.", rich_help_panel=_LLM
+    ),
+]
+Concurrency = Annotated[
+    int | None,
+    typer.Option("--concurrency", metavar="N", help="The most calls at once.", show_default="8", rich_help_panel=_LLM),
+]
+Estimate = Annotated[bool, typer.Option("--estimate", help="Only say what it would cost.", rich_help_panel=_LLM)]
+Summaries = Annotated[
+    bool, typer.Option("--summaries", help="Also index summaries of long documents.", rich_help_panel=_LLM)
+]
+LlmSteps = Annotated[
+    bool, typer.Option("--llm-steps", help="Let hipporag and hipporag2 call the LLM.", rich_help_panel=_LLM)
+]

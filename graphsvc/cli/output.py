@@ -12,11 +12,12 @@ from graphsvc.cli.options import PARTLY_DONE
 from graphsvc_core.errors import GraphsvcError
 
 if TYPE_CHECKING:
-    from graphsvc.results import IndexResult
+    from graphsvc.results import Estimate, IndexResult
 
 # Control characters, and those that reverse the direction of the text around them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _LISTED_FAILURES = 20
+_TRIPLE_COUNTS = ("imported_triples", "malformed_triples", "unmatched_triples", "dropped_triples", "dropped_entities")
 
 
 def shown(text: str) -> str:
@@ -34,7 +35,15 @@ def print_error(error: GraphsvcError, *, as_json: bool) -> None:
     print(f"error: {shown(str(error))}", file=sys.stderr)
 
 
-def finish_job(result: "IndexResult", summary: str, *, as_json: bool) -> None:
+def describe_usage(usage: dict[str, Any]) -> str:
+    cost = "" if usage.get("cost") is None else f", costing {usage['cost']:,.{2 if usage['cost'] >= 1 else 4}f}"
+    return (
+        f"{usage['llm_calls']:,} LLM calls ({usage['cached_calls']:,} more from the cache), "
+        f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out{cost}"
+    )
+
+
+def finish_job(result: "IndexResult | Estimate", summary: str, *, as_json: bool) -> None:
     """Print what a writing job did, list what it left out, and exit accordingly."""
     for failure in result.failed[:_LISTED_FAILURES]:
         print(f"failed: {shown(failure.message)}", file=sys.stderr)
@@ -44,6 +53,11 @@ def finish_job(result: "IndexResult", summary: str, *, as_json: bool) -> None:
         print_json(result.to_dict())
     else:
         print(f"{summary}, {len(result.failed):,} failed." if result.failed else f"{summary}.")
+        usage = getattr(result, "usage", {})
+        if "llm_calls" in usage:
+            print(f"Used: {describe_usage(usage)}.")
+        if counts := [f"{usage[name]:,} {name.replace('_', ' ')}" for name in _TRIPLE_COUNTS if usage.get(name)]:
+            print(f"{', '.join(counts)}.")
     if result.failed:
         raise typer.Exit(PARTLY_DONE)
 

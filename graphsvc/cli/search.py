@@ -24,6 +24,7 @@ def search(
     cypher: Annotated[
         bool, typer.Option("--cypher", help="On Neo4j: add a query and a Browser link that draw the paths.")
     ] = False,
+    llm_steps: options.LlmSteps = False,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
@@ -40,7 +41,7 @@ def search(
     if cypher:
         require_neo4j(load_settings(store=store))
     with terminal_progress() as progress, KnowledgeGraph(store, collection, progress=progress) as graph:
-        ask = partial(graph.search, k=checked_count(k), mode=checked_mode(mode), cypher=cypher)
+        ask = partial(graph.search, k=checked_count(k), mode=checked_mode(mode), cypher=cypher, llm_steps=llm_steps)
         if queries:
             _search_file(ask, queries, as_json)
             return

@@ -11,7 +11,9 @@ def stats(store: options.Store = None, collection: options.Collection = None, as
     if as_json:
         print_json(figures)
         return
-    settings = figures.pop("settings")
+    settings, failures = figures.pop("settings"), figures.pop("failures")
     for name, value in (figures | settings).items():
         if value is not None:
             print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")
+    for failure in failures:
+        print(shown(f"failed: {failure['document_id']}, passage {failure['passage_id']}: {failure['message']}"))

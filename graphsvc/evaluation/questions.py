@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from graphsvc.evaluation.hipporag_questions import GoldPassage, gold_passages
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_ingest.readers.decoding import open_text, reading
-from graphsvc_ingest.readers.jsonl import read_lines
+from graphsvc_ingest.readers.json_file import read_values
 from graphsvc_ingest.readers.records import as_id, plain, take
 
 _GOLD_FIELDS = ("gold", "gold_ids", "gold_documents", "gold_document_ids", "document_ids")
@@ -23,6 +24,7 @@ class Query:
     text: str
     gold: frozenset[str] = frozenset()
     evidence: tuple[str, ...] = ()
+    gold_passages: tuple[GoldPassage, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ def read_queries(path: Path) -> Iterator[Query | Failure]:
     if not path.is_file():
         raise NotFoundError(f"There is no file at {path}. Check the path.")
     with reading(path):
-        for number, (value, place, _) in enumerate(read_lines(path), 1):
+        for number, (value, place, _) in enumerate(read_values(path), 1):
             try:
                 yield replace(value, id=str(number)) if isinstance(value, Failure) else _query(value, str(number))
             except InputError as error:
@@ -61,7 +63,7 @@ def load_dataset(path: Path, split: str) -> Dataset:
         labelled = [replace(query, gold=frozenset(gold[id])) for id, query in queries.items() if id in gold]
     else:
         labelled = list(queries.values())
-    if bare := [query.id for query in labelled if not query.gold]:
+    if bare := [query.id for query in labelled if not (query.gold or query.gold_passages)]:
         raise InputError(f'The question {bare[0]!r} in {path} has no gold documents. List their ids in "gold".')
     if not labelled:
         raise InputError(f"There are no labelled questions in {path}.")
@@ -79,7 +81,13 @@ def _query(value: object, number: str) -> Query:
     fields = {**(nested if isinstance(nested, dict) else {}), **fields}
     gold, evidence = _as_list(take(fields, None, _GOLD_FIELDS)), _as_list(take(fields, "evidence"))
     sentences = tuple(sentence for sentence in evidence if isinstance(sentence, str))
-    return Query(number if id is None else as_id(id), text, frozenset(map(as_id, gold)), sentences)
+    return Query(
+        number if id is None else as_id(id),
+        text,
+        frozenset(map(as_id, gold)),
+        sentences,
+        () if gold else gold_passages(fields),
+    )
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 import numpy as np
 
+from graphsvc.evaluation.hipporag_questions import find_documents
 from graphsvc.evaluation.metrics import DEPTH, Estimate, estimate, measure
 from graphsvc.evaluation.questions import Dataset, Query
 from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc.results import Mode
+from graphsvc.search.limits import LLM_MODES
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
@@ -40,24 +42,29 @@ def collection_for(dataset: Dataset, settings: Settings, *, indexing: bool) -> s
         return dataset.name if indexing or own.head() else settings.collection_name
 
 
-def require_gold(store: Store, dataset: Dataset) -> None:
-    """Refuse a collection that lacks gold documents, whose low recall would say nothing about the search."""
+def with_gold(store: Store, dataset: Dataset) -> list[Query]:
+    """The questions, with ids for gold passages. Refuses a collection that lacks any: its recall would say nothing."""
     require_head(store)
     gold = set().union(*(query.gold for query in dataset.queries))
-    if missing := sorted(gold - store.fingerprints(gold).keys()):
+    passages = {passage for query in dataset.queries for passage in query.gold_passages}
+    ids = find_documents(store, passages) if passages else {}
+    if missing := sorted([*(gold - store.fingerprints(gold).keys()), *(p.title for p in passages - ids.keys())]):
         fix = "Add --index" if dataset.corpus else "Index them"
         raise NotFoundError(
-            f"{len(missing)} of the {len(gold)} gold documents, such as {missing[0]!r}, are not in the collection "
-            f"{store.collection!r}. {fix}, or check --collection."
+            f"{len(missing)} of the {len(gold) + len(passages)} gold documents, such as {missing[0]!r}, are not in the "
+            f"collection {store.collection!r}. {fix}, or check --collection."
         )
+    return [replace(query, gold=query.gold | {ids[p] for p in query.gold_passages}) for query in dataset.queries]
 
 
-def run_mode(graph: KnowledgeGraph, queries: Sequence[Query], mode: Mode, progress: Progress) -> Run:
+def run_mode(
+    graph: KnowledgeGraph, queries: Sequence[Query], mode: Mode, progress: Progress, *, llm_steps: bool
+) -> Run:
     graph.search(queries[0].text, DEPTH, mode=mode)  # loading is no part of a warm search's latency
     progress.begin(f"Searching ({mode})", "questions", len(queries))
     shares, times, rankings = defaultdict(list), [], dict[str, dict[str, float]]()
     for query in queries:
-        result = graph.search(query.text, DEPTH, mode=mode)
+        result = graph.search(query.text, DEPTH, mode=mode, llm_steps=llm_steps and mode in LLM_MODES)
         times.append(result.elapsed_ms)
         for name, share in measure(query, result.results).items():
             shares[name].append(share)

@@ -1,15 +1,17 @@
 """The two published methods, on exact PageRank: HippoRAG (arXiv 2405.14831) and HippoRAG 2 (arXiv 2502.14802).
 
-Their LLM steps are left out: the name table finds the question's entities, and no filter prunes the facts.
+Their LLM steps are optional. Without them the name table finds the question's entities, and no fact is pruned.
 """
 
 import igraph
 import numpy as np
 
 from graphsvc.search.arrays import Array, locate, top
-from graphsvc.search.linking import link_entities
+from graphsvc.search.linking import entities_named, link_entities, nearest_entities
+from graphsvc.search.llm_steps import question_entities, relevant_facts
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc_core.models.llm import Llm
 
 # The papers' settings.
 _DAMPING = 0.5
@@ -50,11 +52,16 @@ class HippoRag:
         self._snapshot = snapshot
         self._graph = _PhraseGraph(snapshot, with_passages=False)
 
-    def scores(self, question: Question) -> Array | None:
+    def scores(self, question: Question, llm: Llm | None) -> Array | None:
         """By passage; `None` if the question names nothing that leads to a fact."""
         graph = self._graph
-        links = link_entities(question)
-        entities = [link.entity for link in links if link.confidence > 0.5] or [link.entity for link in links]
+        if llm:
+            entities = [
+                entity for name in question_entities(llm, question.text) for entity in self._nearest(question, name)
+            ]
+        else:
+            links = link_entities(question)
+            entities = [link.entity for link in links if link.confidence > 0.5] or [link.entity for link in links]
         if not entities:
             return None
         restart = np.zeros(self._snapshot.entity_count)
@@ -62,21 +69,33 @@ class HippoRag:
         scores = np.bincount(graph.end_passage, graph.pagerank(restart)[graph.end_entity], self._snapshot.passage_count)
         return scores if scores.any() else None
 
+    def _nearest(self, question: Question, name: str) -> list[int]:
+        """However far off it is, as in the paper."""
+        return entities_named(self._snapshot, name) or [
+            link.entity for link in nearest_entities(self._snapshot, question.encoder(), name, least=1e-6)[:1]
+        ]
+
 
 class HippoRag2:
     def __init__(self, snapshot: Snapshot, positions: Array, vectors: Array) -> None:
         self._snapshot = snapshot
         self._facts = snapshot.facts.values[positions]
+        self._positions = positions
         self._vectors = vectors
         self._graph = _PhraseGraph(snapshot, with_passages=True)
 
-    def scores(self, question: Question) -> Array | None:
-        """By passage; `None` if there are no facts."""
+    def scores(self, question: Question, llm: Llm | None) -> Array | None:
+        """By passage; `None` if there are no facts, or the filter leaves none."""
         if not len(self._facts):
             return None
         count = self._snapshot.entity_count
         fact_scores = _min_max(self._vectors @ question.vector)
         nearest = top(fact_scores, _SEED_FACTS)
+        if llm:
+            facts = [" | ".join(self._snapshot.fact(position)[:3]) for position in self._positions[nearest]]
+            nearest = nearest[relevant_facts(llm, question.text, facts)]
+            if not len(nearest):
+                return None
         ends = np.concatenate([self._facts["subject"][nearest], self._facts["object"][nearest]])
         phrases, which = np.unique(ends, return_inverse=True)
         means = np.bincount(which, np.tile(fact_scores[nearest], 2)) / np.bincount(which)

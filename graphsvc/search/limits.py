@@ -8,6 +8,7 @@ from graphsvc_core.tokens import storable
 
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
+LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 
 
 def checked_question(question: object, what: str = "question") -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from graphsvc.search.arrays import top
+from graphsvc.search.arrays import locate, top
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, sign_bits
-from graphsvc.search.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc.search.snapshot.phrases import find_phrases, outermost, phrase_hash, word_hashes
 from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder, encode_name, name_cosines
 from graphsvc_core.tokens import STOP_WORDS, distinguishing_marks, words
@@ -63,7 +63,13 @@ def link_entities(question: Question) -> list[Link]:
     return [Link(entity, confidence) for entity, confidence in found.items()]
 
 
-def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str) -> list[Link]:
+def entities_named(snapshot: Snapshot, name: str) -> list[int]:
+    """The entity with this name's key, if there is one."""
+    position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
+    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]]]
+
+
+def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
     vector = encode_name(encoder, name_key(name))[None]
     agreement = np.zeros(snapshot.entity_count, np.int16)
@@ -71,7 +77,7 @@ def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str) -> list[Li
         agreement -= np.bitwise_count(column ^ bits)
     shortlist = top(agreement, _SHORTLIST)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
-    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= MIN_COSINE).sum()))]
+    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 
 
 def _capitalised_runs(text: str) -> list[list[str]]:

@@ -6,11 +6,9 @@ import numpy as np
 
 from graphsvc.results import EntityMatch
 from graphsvc.search.arrays import Array
-from graphsvc.search.linking import nearest_entities
+from graphsvc.search.linking import entities_named, nearest_entities
 from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.phrases import phrase_hash
 from graphsvc.search.snapshot.segment import DERIVED
-from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder
 
 
@@ -25,7 +23,7 @@ class NameLookup:
     def find(self, query: str, limit: int) -> list[EntityMatch]:
         """The entity of that name; then names that hold all its words, the most mentioned first; then near names."""
         snapshot, parts = self._snapshot, query.casefold().split()
-        rows = snapshot.phrase_entities[snapshot.phrases == np.uint64(phrase_hash(name_key(query).split()))].tolist()
+        rows = entities_named(snapshot, query)
         holding = [
             row for row, name in enumerate(self._folded) if parts[0] in name and all(part in name for part in parts)
         ]

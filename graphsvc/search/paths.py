@@ -91,12 +91,5 @@ def _most_telling(walk: Walk, positions: Array, on_path: set[int]) -> PathFact:
             facts["subject"].tolist(), facts["object"].tolist(), walk.cued(facts).tolist(), strict=True
         )
     ]
-    position = positions[merits.index(max(merits))]
-    passage = int(np.searchsorted(snapshot.facts.offsets, position, "right")) - 1
-    fact = snapshot.facts.values[position]
-    return PathFact(
-        subject=snapshot.name(fact["subject"]),
-        predicate=snapshot.predicates(passage)[position - snapshot.facts.offsets[passage]],
-        object=snapshot.name(fact["object"]),
-        passage_id=snapshot.segment.passages.id[passage].decode(),
-    )
+    subject, predicate, object, passage_id = snapshot.fact(positions[merits.index(max(merits))])
+    return PathFact(subject=subject, predicate=predicate, object=object, passage_id=passage_id)

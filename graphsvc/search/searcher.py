@@ -20,6 +20,7 @@ from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.tuning import Tuning
 from graphsvc.search.walk import Walk
 from graphsvc_core.models.encoder import Encoder
+from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Searcher:
         self._progress = progress
         self._tuning = tuning
 
-    def search(self, text: str, k: int, mode: Mode) -> Found:
+    def search(self, text: str, k: int, mode: Mode, llm: Llm | None = None) -> Found:
         if not self.snapshot.passage_count:
             return Found([], "flat", "The collection holds no passages.")
         question = Question(text, self.snapshot, self._encoder)
@@ -60,13 +61,15 @@ class Searcher:
         if mode == "flat":
             return self._flat(question, k)
         if mode == "hipporag":
-            scores = self._hipporag.scores(question)
+            scores = self._hipporag.scores(question, llm)
             if scores is None:
                 return self._flat(question, k, "The question names no entity that has facts, so flat search was used.")
             return Found([hit for hit in self._best(scores, k) if hit.score > 0], "graph")
-        scores = self._hipporag2.scores(question)
+        scores = self._hipporag2.scores(question, llm)
         if scores is None:
-            return Found(self._best(question.cosines, k), "flat", "The graph has no facts, so dense search was used.")
+            return Found(
+                self._best(question.cosines, k), "flat", "There are no facts to start from, so dense search was used."
+            )
         return Found(self._best(scores, k), "graph")
 
     def _graph_search(self, question: Question, k: int) -> Found:

@@ -41,6 +41,10 @@ def cut_passages(text: str, max_words: int) -> list[tuple[int, int]]:
     return [(start, end) for start, end in trimmed if start < end]
 
 
+def count_words(text: str) -> int:
+    return sum(1 for _ in _WORD.finditer(text))
+
+
 def _section_starts(text: str) -> Iterator[int]:
     """Markdown headings outside code. A heading directly under another, or under front matter, stays with it."""
     front_matter = _FRONT_MATTER.match(text)

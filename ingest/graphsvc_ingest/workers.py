@@ -1,60 +1,74 @@
-"""The model work of indexing: extraction on the calling thread, beside encoding on a thread per core."""
+"""The models of an indexing job. Encoding and LLM calls run in the background; the rest when a result is asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc_core.keys import digest, name_key
+from graphsvc_core.errors import GraphsvcError
+from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder, encode_name, encoding_threads, passage_input, require_same_encoder
+from graphsvc_core.models.llm import Llm
 from graphsvc_core.records import CollectionSettings, Extraction
-from graphsvc_ingest.extractors import extractor_signature
+from graphsvc_ingest.extractors import content_key, extractor_signature
+from graphsvc_ingest.extractors.llm import LlmExtractor
 from graphsvc_ingest.extractors.protocol import Extractor
+
+
+class Models(NamedTuple):
+    encoder: Callable[[], Encoder]
+    local_extractor: Callable[[CollectionSettings], Extractor]
+    llm: Llm
 
 
 class Workers:
     """Loads each model at its first use, so that a run with nothing new loads none."""
 
-    def __init__(
-        self,
-        settings: CollectionSettings,
-        encoder: Callable[[], Encoder],
-        extractor: Callable[[CollectionSettings], Extractor],
-    ) -> None:
+    def __init__(self, settings: CollectionSettings, models: Models) -> None:
         self._settings = settings
-        self._load_encoder = encoder
-        self._load_extractor = extractor
+        self._models = models
+        self.llm = models.llm
+        self._signature = extractor_signature(settings, models.llm)
         self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-encoder")
         self._names: dict[str, Future[NDArray[np.int8]]] = {}
-        self.usage = {"passages_extracted": 0, "passages_encoded": 0, "names_encoded": 0}
+        self._usage = {"passages_extracted": 0, "passages_encoded": 0, "names_encoded": 0}
+
+    @property
+    def usage(self) -> dict[str, float]:
+        return {**self._usage, **self.llm.usage}
 
     def content_key(self, title: str, text: str) -> str:
-        """Equal for passages whose stored model work is interchangeable."""
-        return digest(extractor_signature(self._settings), title, text)
+        return content_key(self._signature, title, text)
 
-    def analyse(self, passages: Sequence[tuple[str, str]]) -> Iterator[tuple[bytes, Extraction]]:
-        """The vector and the extraction of each (title, text), in order."""
-        if not passages:
-            return
-        encoder, extractor = self._encoder, self._extractor
-        vectors = self._pool.map(lambda passage: encoder.encode(passage_input(*passage)), passages)
-        for title, text in passages:
+    def start_vector(self, title: str, text: str) -> Callable[[], bytes]:
+        future = self._pool.submit(self._encoder.encode, passage_input(title, text))
+        self._usage["passages_encoded"] += 1
+        return lambda: future.result().astype("<f4").tobytes()
+
+    def start_extraction(self, title: str, text: str) -> Callable[[], Extraction]:
+        finish = self._extractor.start(title, text)
+
+        def result() -> Extraction:
             try:
-                extraction = extractor.extract(title, text)
+                extraction = finish()
+            except GraphsvcError:
+                raise
             except Exception as error:  # one odd passage must not end a job of hours; it is listed and retried
                 extraction = Extraction(failure=f"{type(error).__name__}: {error}")
-            self.usage["passages_extracted"] += 1
-            self.usage["passages_encoded"] += 1
-            yield next(vectors).astype("<f4").tobytes(), extraction
+            self._usage["passages_extracted"] += 1
+            return extraction
+
+        return result
 
     def start_names(self, names: Iterable[str]) -> None:
-        """Encode in the background. Vectors are of the key, so they stay valid when an entity's spelling changes."""
+        """Vectors are of the key, so they stay valid when an entity's spelling changes."""
         for key in map(name_key, names):
             if key not in self._names:
                 self._names[key] = self._pool.submit(encode_name, self._encoder, key)
-                self.usage["names_encoded"] += 1
+                self._usage["names_encoded"] += 1
 
     def encode_names(self, names: list[str]) -> list[bytes]:
         self.start_names(names)
@@ -65,10 +79,17 @@ class Workers:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        encoder = self._load_encoder()
+        encoder = self._models.encoder()
         require_same_encoder(encoder, self._settings)
         return encoder
 
     @cached_property
     def _extractor(self) -> Extractor:
-        return self._load_extractor(self._settings)
+        return load_extractor(self._settings, self._models)
+
+
+def load_extractor(settings: CollectionSettings, models: Models) -> Extractor:
+    if settings.extractor != "llm":
+        return models.local_extractor(settings)
+    models.llm.require("The llm extractor")
+    return LlmExtractor(models.llm)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc_ingest import pipeline, synonyms
+from graphsvc_ingest import job, synonyms
 from support import COMMAND, both_stores, invented_names, write_lines
 
 pytestmark = both_stores
@@ -46,7 +46,7 @@ def fresh(request, new_graph, monkeypatch):
     """Makes empty collections, with batches so small that every job takes several commits."""
     if request.param == "parser":
         request.getfixturevalue("spacy_pipeline")
-    monkeypatch.setattr(pipeline, "BATCH_PASSAGES", 3)
+    monkeypatch.setattr(job, "BATCH_PASSAGES", 3)
     monkeypatch.setattr(synonyms, "_NAMES_PER_COMMIT", 4)
     numbers = itertools.count()
     return lambda: new_graph(f"c{next(numbers)}", extractor=request.param, passage_words=12)

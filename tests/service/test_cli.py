@@ -43,6 +43,8 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
         "start": 0,
         "end": len(BORIS["text"]),
         "metadata": {"team": "a"},
+        "summary": False,
+        "covers": [],
     }
     assert json.loads(cli("delete", "boris", "--json").stdout)["deleted"] == 1
     stats = json.loads(cli("stats", "--json").stdout)
@@ -145,7 +147,7 @@ def test_a_terminal_gets_a_bar_with_rate_and_time_left_and_ctrl_c_keeps_finished
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "pydantic_settings", "onnxruntime"}),
-        (["search", "Ada"], {"spacy", "sklearn", "torch", "igraph", "neo4j"}),
+        (["search", "Ada"], {"spacy", "sklearn", "torch", "igraph", "neo4j", "openai", "transformers"}),
     ],
 )
 def test_commands_import_only_what_they_need(graph, arguments, unwanted):

@@ -32,6 +32,7 @@ class Neo4jStore:
         self.collection = collection
         self._server = Connection(address, settings, {"collection": collection, "prefix": key_prefix(collection)})
         self.location = self._server.address
+        self.replies_dir = cache
         self.cache_dir = cache / "neo4j" / digest(self.location, settings.database, collection)
 
     def head(self) -> Head | None:
@@ -74,6 +75,9 @@ class Neo4jStore:
 
     def counts(self) -> Counts:
         return Counts(*self._rows("counts")[0])
+
+    def failures(self, limit: int) -> list[tuple[str, str, str]]:
+        return [tuple(row) for row in self._rows("failures", limit=limit)]
 
     def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
         return dict(map(tuple, self._each("fingerprints", [document_key(id) for id in ids])))

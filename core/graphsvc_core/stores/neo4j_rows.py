@@ -27,7 +27,12 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         "remove_documents": sorted(map(document_key, batch.removed_documents)),
         "put_documents": [_document_row(indexed) for indexed in batch.documents],
         "add_passages": [_passage_row(document, passage) for document, passage in passages],
-        "add_next": [[a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages)],
+        "add_next": [
+            [a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages) if not b.summary
+        ],
+        "add_summarises": [
+            [p.id, id] for indexed in batch.documents for p in indexed.passages for id in indexed.covered_by(p)
+        ],
         "add_mentions": [
             [p.id, [[m.entity, m.name, m.kind, m.about] for m in p.extraction.mentions]] for _, p in passages
         ],
@@ -44,7 +49,9 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
     for id, title, text, source, metadata, fingerprint, keys in rows:
-        passages = sorted((to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: p.start)
+        passages = sorted(
+            (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
+        )
         documents.append(
             IndexedDocument(Document(id, title, text, source, json.loads(metadata)), fingerprint, tuple(passages))
         )
@@ -52,11 +59,13 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
 
 
 def to_passage(row: Any, document_text: str) -> Passage:
-    id, start, end, page, failure, content, vector, mentions, facts = row
+    id, start, end, page, failure, summary, content, vector, mentions, facts = row
     extraction = Extraction(
         tuple(Mention(*m) for m in sorted(mentions)), tuple(Fact(*f) for f in sorted(facts)), failure
     )
-    return Passage(id, start, end, document_text[start:end], content, bytes(vector), extraction, page)
+    return Passage(
+        id, start, end, summary or document_text[start:end], content, bytes(vector), extraction, page, bool(summary)
+    )
 
 
 def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
@@ -82,6 +91,7 @@ def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:
         "end": passage.end,
         "page": passage.page,
         "failure": passage.extraction.failure,
+        "summary": passage.summary or None,
         "text": passage.text,
     }
     return {

@@ -82,6 +82,7 @@ class Store(Protocol):
     collection: str
     location: str  # for messages: never holds a password
     cache_dir: Path  # a local folder for this collection's snapshots
+    replies_dir: Path  # one for the LLM's replies, which collections share
     poll_seconds: float  # how long a searcher may go without asking for the head
     empties_atomically: bool  # whether the former contents survive a failure inside `emptied`
 
@@ -98,6 +99,9 @@ class Store(Protocol):
         """Reads inside see one revision, or leaving raises `StoreBusyError`."""
 
     def counts(self) -> Counts: ...
+
+    def failures(self, limit: int) -> list[tuple[str, str, str]]:
+        """The document, the id and the cause of the passages whose extraction failed, by passage id."""
 
     def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
         """The fingerprint of each of these documents that exists."""

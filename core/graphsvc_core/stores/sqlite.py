@@ -48,6 +48,7 @@ class SqliteStore:
         self.collection = collection
         self.location = str(folder)
         self.cache_dir = folder.absolute() / "cache" / stem
+        self.replies_dir = folder.absolute() / "cache"
         self._file = SqliteFile(folder.absolute() / f"{stem}.sqlite")
 
     def head(self) -> Head | None:
@@ -80,6 +81,13 @@ class SqliteStore:
     def counts(self) -> Counts:
         tables = ("documents", "passages", "entities", "facts", "synonyms", "passages WHERE failure IS NOT NULL")
         return Counts(*self._rows("SELECT " + ", ".join(f"(SELECT count(*) FROM {table})" for table in tables))[0])
+
+    def failures(self, limit: int) -> list[tuple[str, str, str]]:
+        return self._rows(
+            "SELECT d.id, p.id, p.failure FROM passages p JOIN documents d ON d.number = p.document "
+            "WHERE p.failure IS NOT NULL ORDER BY 2 LIMIT :limit",
+            limit=limit,
+        )
 
     def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
         with self._file.transaction() as db:
@@ -226,12 +234,23 @@ def _read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         return None
     number, fingerprint, title, text, source, metadata = row
     rows = db.execute(
-        "SELECT number, id, start, stop, page, content, failure, vector FROM passages WHERE document = ? ORDER BY 3",
+        "SELECT number, id, start, stop, page, content, failure, summary, vector FROM passages WHERE document = ? "
+        "ORDER BY summary IS NOT NULL, start, stop",
         (number,),
     ).fetchall()
     passages = tuple(
-        Passage(key, start, stop, text[start:stop], content, vector, _read_extraction(db, passage, failure), page)
-        for passage, key, start, stop, page, content, failure, vector in rows
+        Passage(
+            key,
+            start,
+            stop,
+            summary or text[start:stop],
+            content,
+            vector,
+            _read_extraction(db, passage, failure),
+            page,
+            bool(summary),
+        )
+        for passage, key, start, stop, page, content, failure, summary, vector in rows
     )
     return IndexedDocument(Document(id, title, text, source, json.loads(metadata)), fingerprint, passages)
 
@@ -261,8 +280,18 @@ def _write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     ).lastrowid
     for p in indexed.passages:
         passage = db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (number, p.id, p.start, p.end, p.page, p.content, p.extraction.failure, p.vector),
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                number,
+                p.id,
+                p.start,
+                p.end,
+                p.page,
+                p.content,
+                p.extraction.failure,
+                p.text if p.summary else None,
+                p.vector,
+            ),
         ).lastrowid
         db.executemany(
             "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",

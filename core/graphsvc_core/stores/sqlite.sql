@@ -24,7 +24,7 @@ CREATE TABLE documents (
     text TEXT NOT NULL
 );
 
--- A passage's text is its document's, from start to stop.
+-- A passage's text is its document's, from start to stop, unless it is a summary of that span.
 CREATE TABLE passages (
     number INTEGER PRIMARY KEY,
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
@@ -34,6 +34,7 @@ CREATE TABLE passages (
     page INTEGER,
     content TEXT NOT NULL,
     failure TEXT,
+    summary TEXT,
     vector BLOB NOT NULL
 );
 CREATE INDEX passages_by_document ON passages (document, start);

@@ -65,6 +65,17 @@ class Snapshot:
     def predicates(self, passage: int) -> list[str]:
         return list(json.loads(self.segment.passages.predicates.text(passage)))
 
+    def fact(self, position: int) -> tuple[str, str, str, str]:
+        """The subject, the predicate and the object at a position in `facts`, and the id of its passage."""
+        passage, fact = int(self.facts.offsets.searchsorted(position, "right")) - 1, self.facts.values[position]
+        predicate = self.predicates(passage)[position - self.facts.offsets[passage]]
+        return (
+            self.name(fact["subject"]),
+            predicate,
+            self.name(fact["object"]),
+            self.segment.passages.id[passage].decode(),
+        )
+
     def name(self, entity: int) -> str:
         return self.segment.entities.name.text(entity)
 

@@ -15,7 +15,7 @@ import numpy as np
 from graphsvc.search.arrays import Array, Ragged, locate
 from graphsvc.search.snapshot.phrases import phrase_hash, word_hash, word_hashes
 from graphsvc_core.keys import KEY_LENGTH, name_key
-from graphsvc_core.records import Document, Entity, IndexedDocument, Passage, Synonym
+from graphsvc_core.records import Entity, IndexedDocument, Passage, Synonym
 from graphsvc_core.stores.protocol import Changes
 from graphsvc_core.tokens import terms, words
 
@@ -87,7 +87,7 @@ def make_segment(
     documents: Iterable[IndexedDocument], entities: Iterable[Entity], synonyms: Iterable[Synonym], dimensions: int
 ) -> Segment:
     rows = sorted(
-        _passage_row(indexed.document, passage, opening=not at)
+        _passage_row(indexed, passage, opening=not at)
         for indexed in documents
         for at, passage in enumerate(indexed.passages)
     )
@@ -144,10 +144,18 @@ def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
     return type(base)(**columns)
 
 
-def _passage_row(document: Document, passage: Passage, *, opening: bool) -> tuple[Any, ...]:
+def _passage_row(indexed: IndexedDocument, passage: Passage, *, opening: bool) -> tuple[Any, ...]:
+    document = indexed.document
     title, text = words(document.heading), words(passage.text)
     extraction = passage.extraction
-    record = {"text": passage.text, "page": passage.page, "start": passage.start, "end": passage.end}
+    record = {
+        "text": passage.text,
+        "page": passage.page,
+        "start": passage.start,
+        "end": passage.end,
+        "summary": passage.summary,
+        "covers": indexed.covered_by(passage),
+    }
     shared = {
         "document_id": document.id,
         "title": document.title,

@@ -3,8 +3,11 @@
 from importlib.util import find_spec
 
 from graphsvc_core.errors import ModelError
+from graphsvc_core.keys import digest
+from graphsvc_core.models.llm import Llm
 from graphsvc_core.records import CollectionSettings
 from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.prompts import prompts_digest
 from graphsvc_ingest.extractors.protocol import Extractor
 
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
@@ -12,15 +15,23 @@ DEFAULT_SPACY_MODEL = "en_core_web_sm"
 _RULES_VERSION = 1
 
 
-def extractor_signature(settings: CollectionSettings) -> str:
+def extractor_signature(settings: CollectionSettings, llm: Llm) -> str:
+    """All that an extraction depends on, besides its passage."""
+    if settings.extractor == "llm":
+        return f"llm/{llm.signature}/{llm.settings.llm_calls}/{prompts_digest()}/{_RULES_VERSION}"
     return f"{settings.extractor}/{settings.spacy_model}/{_RULES_VERSION}"
+
+
+def content_key(signature: str, title: str, text: str) -> str:
+    """Equal for passages whose stored model work is interchangeable."""
+    return digest(signature, title, text)
 
 
 def has_default_pipeline() -> bool:
     return find_spec(DEFAULT_SPACY_MODEL) is not None
 
 
-def load_extractor(settings: CollectionSettings) -> Extractor:
+def load_local_extractor(settings: CollectionSettings) -> Extractor:
     if settings.extractor == "names":
         return NamesExtractor()
     if settings.extractor == "parser":

@@ -22,7 +22,7 @@ _MAX_UNSPACED, _MAX_UNCASED_WORDS = 8, 3
 
 _PARTICLES = frozenset("of the de del della der den di da du la le van von zu al el bin ibn y & upon".split())  # noqa: SIM905
 _HONORIFICS = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Sir"})
-_CALENDAR = frozenset(
+CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
@@ -84,7 +84,7 @@ def _trim(text: str, run: list[regex.Match[str]], lower_case: set[str]) -> Name 
     while run and run[-1][0] in _PARTICLES:
         run = run[:-1]
     spelt = [_POSSESSIVE.sub("", token[0]) for token in run]
-    if len(run) > MAX_NAME_WORDS or all(word.lower() in _CALENDAR or word.isdigit() for word in spelt):
+    if len(run) > MAX_NAME_WORDS or all(word.lower() in CALENDAR or word.isdigit() for word in spelt):
         return None
     if len(run) == 1:
         word = spelt[0]

@@ -1,6 +1,8 @@
 """What an extractor is, and how its findings become an `Extraction`."""
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.keys import entity_id, name_key, spelling_rank
@@ -10,8 +12,19 @@ _KIND_RANK = {"name": 0, "value": 1, "phrase": 2}
 
 
 class Extractor(Protocol):
+    def start(self, title: str, text: str) -> Callable[[], Extraction]:
+        """Begin on one passage, and return the function that waits for its entities and facts."""
+
+
+class LocalExtractor(ABC):
+    """An extractor that works on the thread which asks for the result."""
+
+    @abstractmethod
     def extract(self, title: str, text: str) -> Extraction:
-        """The entities and facts of one passage. The result depends on the arguments alone."""
+        """The result depends on the arguments alone."""
+
+    def start(self, title: str, text: str) -> Callable[[], Extraction]:
+        return partial(self.extract, title, text)
 
 
 class Name(NamedTuple):

@@ -12,13 +12,14 @@ from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Document, Failure
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.decoding import reading
-from graphsvc_ingest.readers.jsonl import read_lines
+from graphsvc_ingest.readers.json_file import read_values
 from graphsvc_ingest.readers.records import Input, Item, ReadOptions, plain, to_document
 from graphsvc_ingest.readers.text import read_text
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _MARKDOWN = (".md", ".markdown")
 _SUFFIXES = (*_JSON_LINES, *_MARKDOWN, ".txt", ".text")
+_NAMED_SUFFIXES = (*_SUFFIXES, ".json")  # in a folder, a JSON file is as likely to be some program's settings
 
 log = logging.getLogger("graphsvc")
 
@@ -45,8 +46,10 @@ def read_paths(paths: Sequence[Path], options: ReadOptions) -> Input:
             id = f"{source}/{_clean(path.relative_to(folder).as_posix())}"
             if path.suffix.lower() not in _SUFFIXES and path != given:
                 others[path.suffix.lower() or "no extension"] += 1
-            elif path.suffix.lower() not in _SUFFIXES:
-                failures.append(_failure(id, path, f"only {', '.join(_SUFFIXES)} files can be read.", "unsupported"))
+            elif path.suffix.lower() not in _NAMED_SUFFIXES:
+                failures.append(
+                    _failure(id, path, f"only {', '.join(_NAMED_SUFFIXES)} files can be read.", "unsupported")
+                )
             elif not path.is_file():
                 failures.append(_failure(id, path, "it is a broken link, or not an ordinary file."))
             else:
@@ -86,8 +89,8 @@ def _read(file: _File, options: ReadOptions) -> Iterator[Item]:
         log.warning("%s is empty.", path)
     try:
         with reading(path):
-            if path.suffix.lower() in _JSON_LINES:
-                for value, place, length in read_lines(path):
+            if path.suffix.lower() in (*_JSON_LINES, ".json"):
+                for value, place, length in read_values(path):
                     read = value if isinstance(value, Failure) else to_document(value, place, source, options)
                     yield Item(read, place, length)
             else:

@@ -1,0 +1,65 @@
+"""How busy extraction keeps a server that takes 200 ms a call, at a concurrency of 32.
+
+    python bench/llm_rate.py CORPUS.jsonl
+
+The server is the tests' scripted one, in a process of its own. The second figure is of a whole indexing job.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from graphsvc import KnowledgeGraph
+from graphsvc_core.models.llm import Llm
+from graphsvc_core.settings import load_settings
+from graphsvc_ingest.extractors.llm import LlmExtractor
+
+DELAY, CONCURRENCY, DOCUMENTS = 0.2, 32, 1000
+
+
+def serve(urls: "multiprocessing.Queue[str]") -> None:
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from chat_support import ChatServer, sensible
+
+    server = ChatServer()
+    server.script = lambda call: time.sleep(DELAY) or sensible(call)
+    urls.put(server.url)
+    server.ended.wait()
+
+
+def report(stage: str, calls: float, seconds: float) -> None:
+    rate = calls / seconds
+    print(f"{stage}: {calls:.0f} calls, {rate:.0f}/s, {rate / (CONCURRENCY / DELAY):.0%} of the ideal rate")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    with parser.parse_args().corpus.open(encoding="utf-8") as file:
+        records = [json.loads(line) for line in islice(file, DOCUMENTS)]
+    urls: multiprocessing.Queue[str] = multiprocessing.Queue()
+    multiprocessing.Process(target=serve, args=[urls], daemon=True).start()
+    os.environ.update(
+        GRAPHSVC_LLM_URL=urls.get(), GRAPHSVC_LLM_MODEL="scripted", GRAPHSVC_LLM_CONCURRENCY=str(CONCURRENCY)
+    )
+
+    with tempfile.TemporaryDirectory() as folder, closing(Llm(load_settings(), Path(folder))) as llm:
+        extractor, started = LlmExtractor(llm), time.perf_counter()
+        for finish in [extractor.start(record["title"], record["text"]) for record in records]:
+            finish()
+        report("extraction", llm.usage["llm_calls"], time.perf_counter() - started)
+    with tempfile.TemporaryDirectory() as folder, KnowledgeGraph(folder) as graph:
+        started = time.perf_counter()
+        calls = graph.add(records).usage["llm_calls"]
+        report("with encoding, storing and synonyms", calls, time.perf_counter() - started)
+
+
+if __name__ == "__main__":
+    main()

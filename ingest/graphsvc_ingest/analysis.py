@@ -1,0 +1,103 @@
+"""One document's model work: started, and later collected into what the store takes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from graphsvc_core.errors import ReplyError
+from graphsvc_core.keys import digest
+from graphsvc_core.records import Document, Extraction, Failure, IndexedDocument, Passage
+from graphsvc_ingest.extractors.statements import Support, to_extraction
+from graphsvc_ingest.selection import SUMMARISED, Task
+from graphsvc_ingest.summaries import Summary, start_summaries, summary_extraction
+from graphsvc_ingest.workers import Workers
+
+Work: TypeAlias = Callable[[], tuple[bytes, Extraction]]
+
+
+class Analysed(NamedTuple):
+    indexed: IndexedDocument
+    failure: Failure | None
+
+
+def content_keys(task: Task, workers: Workers) -> list[str]:
+    return [workers.content_key(task.document.heading, task.document.text[start:end]) for start, end in task.spans]
+
+
+class Analysis:
+    """`stored` is model work that the store already has. `started` is work under way, which this adds its own to."""
+
+    def __init__(
+        self, task: Task, workers: Workers, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]
+    ) -> None:
+        self.task = task
+        self._workers = workers
+        self._contents = content_keys(task, workers)
+        self._work = []
+        document = task.document
+        vectors = {p.text: p.vector for p in task.previous.passages if not p.summary} if task.previous else {}
+        for (start, end), content in zip(task.spans, self._contents, strict=True):
+            text = document.text[start:end]
+            vector, extraction = stored.get(content, (vectors.get(text), None))
+            if task.imported:
+                self._work.append(self._start(text, vector, to_extraction(document.heading, text, [task.imported])))
+                continue
+            if content not in started:
+                started[content] = self._start(text, vector, extraction)
+            self._work.append(started[content])
+        self._summaries = start_summaries(workers.llm, document.heading, document.text) if task.summarise else list
+
+    def passages(self) -> Iterator[Passage]:
+        """Waits for each passage's work in turn."""
+        document, repeats = self.task.document, Counter[str]()
+        for (start, end), content, work in zip(self.task.spans, self._contents, self._work, strict=True):
+            text = document.text[start:end]
+            repeats[text] += 1
+            yield Passage(digest("passage", document.id, text, repeats[text]), start, end, text, content, *work())
+
+    def finish(self, passages: list[Passage]) -> Analysed:
+        document, marks, failure = self.task.document, self.task.marks, None
+        summaries = (
+            [passage for passage in self.task.previous.passages if passage.summary] if self.task.previous else []
+        )
+        try:
+            summaries += self._summary_passages(document, self._summaries())
+        except ReplyError as error:
+            marks = tuple(mark for mark in marks if mark != SUMMARISED)
+            failure = Failure(
+                document.id, "summary_failed", f"{document.id}: no summaries ({error}). Index again to retry."
+            )
+        if cause := next((p.extraction.failure for p in passages if p.extraction.failure), None):
+            marks = ()
+            message = f"{document.id}: extraction failed ({cause}). The text is searchable; run again to retry."
+            failure = Failure(document.id, "extraction_failed", message)
+        return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
+
+    def _start(self, text: str, vector: bytes | None, extraction: Extraction | None) -> Work:
+        title = self.task.document.heading
+        get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
+        get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
+
+        @cache
+        def work() -> tuple[bytes, Extraction]:
+            found = get_extraction()  # first, for it may run here while the vector is made in the background
+            return get_vector(), found
+
+        return work
+
+    def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
+        support = Support(document.title, document.text) if summaries else Support()
+        return [
+            Passage(
+                id=digest("summary", document.id, start, end),
+                start=start,
+                end=end,
+                text=text,
+                content=digest("summary", document.heading, text),
+                vector=self._workers.start_vector(document.heading, text)(),
+                extraction=summary_extraction(document.heading, text, support),
+                summary=True,
+            )
+            for start, end, text in sorted(summaries)
+        ]

@@ -1,0 +1,73 @@
+"""What an indexing job would ask of the LLM, worked out with no call and no write."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from graphsvc_core.models.chat import Request
+from graphsvc_core.models.llm import Llm
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import Failure
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.collection import new_settings, require_compatible
+from graphsvc_ingest.extractors import content_key, extractor_signature
+from graphsvc_ingest.extractors.llm import LlmExtractor
+from graphsvc_ingest.job import in_strides
+from graphsvc_ingest.readers.records import Input
+from graphsvc_ingest.selection import Extras, Outcome, select_tasks
+from graphsvc_ingest.summaries import plan_summaries
+
+
+@dataclass
+class Forecast:
+    extractor: str
+    documents: int = 0
+    unchanged: int = 0
+    passages: int = 0
+    llm_calls: int = 0
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    failed: list[Failure] = field(default_factory=list)
+
+
+def estimate_job(
+    store: Store, source: Input, wanted: Settings, extras: Extras, llm: Llm, progress: Progress
+) -> Forecast:
+    if head := store.head():
+        require_compatible(wanted, head.settings)
+    settings = head.settings if head else new_settings(wanted, None)
+    forecast, outcome, seen = Forecast(settings.extractor), Outcome(), set[str]()
+    signature, extractor = extractor_signature(settings, llm), LlmExtractor(llm)
+
+    def calls() -> Iterator[tuple[Request, float] | None]:
+        tasks = select_tasks(store if head else None, source.items, settings.passage_words, extras, outcome, progress)
+        for group in in_strides(tasks):
+            passages = {
+                content_key(signature, *passage): passage
+                for task in group
+                if not task.imported
+                for passage in ((task.document.heading, task.document.text[start:end]) for start, end in task.spans)
+            }
+            new = passages.keys() - seen - (store.model_work(passages).keys() if head else set())
+            seen.update(new)
+            forecast.documents += len(group)
+            forecast.passages += len(new)
+            for key in new if settings.extractor == "llm" else ():
+                yield from extractor.plan(*passages[key])
+            for task in group:
+                yield from plan_summaries(llm, task.document.heading, task.document.text) if task.summarise else ()
+                progress.advance(len(task.spans), task.size)
+
+    progress.begin("Estimating", "passages", source.size)
+    for call in calls():
+        if call is None:
+            forecast.cached_calls += 1
+        else:
+            forecast.llm_calls += 1
+            forecast.input_tokens += round(llm.expected_input(call[0]))
+            forecast.output_tokens += round(min(call[1], wanted.llm_reply_tokens))
+    forecast.cost = llm.cost(forecast.input_tokens, forecast.output_tokens)
+    forecast.unchanged, forecast.failed = outcome.unchanged, outcome.failed
+    return forecast

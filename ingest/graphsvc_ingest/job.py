@@ -1,0 +1,121 @@
+"""Running tasks: model work is started well ahead, collected in order, and committed as it comes."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from graphsvc_core.errors import BudgetSpentError, LlmError
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import CollectionSettings, Failure, Passage
+from graphsvc_core.stores.lease import Commit
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.analysis import Analysed, Analysis, Work, content_keys
+from graphsvc_ingest.batches import plan_batch
+from graphsvc_ingest.selection import Outcome, Task
+from graphsvc_ingest.workers import Workers
+
+# A commit every few seconds: a killed job loses little, and the writes are still large enough to be cheap.
+BATCH_PASSAGES = 200
+BATCH_SECONDS = 10.0
+_STRIDE = 20  # passages that are looked up in the store at once
+_AHEAD_PER_CALL = 8  # passages started ahead for each concurrent LLM call, so that none idles during a commit
+
+
+class Job:
+    """`settings`, if given, are stored with the first commit."""
+
+    def __init__(
+        self,
+        store: Store,
+        commit: Commit,
+        workers: Workers,
+        outcome: Outcome,
+        progress: Progress,
+        settings: CollectionSettings | None = None,
+    ) -> None:
+        self._store = store
+        self._commit = commit
+        self._workers = workers
+        self._outcome = outcome
+        self._progress = progress
+        self._settings = settings
+        self._started: dict[str, Work] = {}
+        self._unannounced: list[Passage] = []
+        self._ready: list[tuple[Task, Analysed]] = []
+        self._committed_at = time.monotonic()
+
+    def run(self, tasks: Iterable[Task]) -> None:
+        """A spent budget is listed in the outcome. Whatever stops the job, the documents that are done are stored."""
+        try:
+            for analysis in self._started_ahead(tasks):
+                self._collect(analysis)
+                passages = sum(len(task.spans) or 1 for task, _ in self._ready)
+                if passages >= BATCH_PASSAGES or time.monotonic() - self._committed_at > BATCH_SECONDS:
+                    self._flush()
+        except BudgetSpentError as error:
+            self._outcome.failed.append(Failure("", error.code, str(error)))
+        except (KeyboardInterrupt, LlmError):
+            self._flush()
+            raise
+        self._flush()
+
+    def _started_ahead(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
+        ahead, waiting, passages = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency, deque[Analysis](), 0
+        for group in in_strides(tasks):
+            wanted = {key for task in group for key in content_keys(task, self._workers)} - self._started.keys()
+            stored = self._store.model_work(wanted)
+            waiting.extend(Analysis(task, self._workers, stored, self._started) for task in group)
+            passages += sum(len(task.spans) or 1 for task in group)
+            while passages - (len(waiting[0].task.spans) or 1) >= ahead:
+                passages -= len(waiting[0].task.spans) or 1
+                yield waiting.popleft()
+        yield from waiting
+
+    def _collect(self, analysis: Analysis) -> None:
+        task, passages = analysis.task, []
+        for passage in analysis.passages():
+            passages.append(passage)
+            self._announce(passage)
+            self._progress.advance(1, task.size / len(task.spans))
+        analysed = analysis.finish(passages)
+        if analysed.failure:
+            self._outcome.failed.append(analysed.failure)
+        if analysed.failure and task.previous and task.previous.fingerprint:
+            return  # a rebuild does not trade a sound extraction for a failed one
+        self._ready.append((task, analysed))
+
+    def _announce(self, passage: Passage) -> None:
+        """Have new names encoded while the next passages are extracted."""
+        self._unannounced.append(passage)
+        if len(self._unannounced) >= _STRIDE:
+            names = {m.entity: m.name for p in self._unannounced for m in p.extraction.mentions}
+            known = {entity.id for entity in self._store.entities(names)}
+            self._workers.start_names(name for id, name in names.items() if id not in known)
+            self._unannounced = []
+
+    def _flush(self) -> None:
+        ready, self._ready, self._unannounced = self._ready, [], []
+        if not ready:
+            return
+        documents = [analysed.indexed for _, analysed in ready]
+        batch = plan_batch(self._store, documents, [], self._workers.encode_names)
+        self._commit(replace(batch, settings=self._settings))
+        self._committed_at = time.monotonic()
+        self._outcome.added += sum(task.is_new for task, _ in ready)
+        self._outcome.updated += sum(not task.is_new for task, _ in ready)
+        for indexed in documents:
+            for passage in indexed.passages:
+                self._started.pop(passage.content, None)
+
+
+def in_strides(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    group, passages = [], 0
+    for task in tasks:
+        group.append(task)
+        passages += len(task.spans) or 1
+        if passages >= _STRIDE:
+            yield group
+            group, passages = [], 0
+    if group:
+        yield group

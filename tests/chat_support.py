@@ -1,0 +1,90 @@
+"""A scripted OpenAI-compatible server on loopback, for faults and protocol."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+)*")
+
+
+class Call(NamedTuple):
+    body: dict
+    headers: dict
+
+    @property
+    def message(self):
+        return json.loads(self.body["messages"][-1]["content"])
+
+    @property
+    def text(self):
+        return self.message.get("text", "")
+
+
+def completion(content, finish_reason="stop"):
+    text = content if content is None or isinstance(content, str) else json.dumps(content)
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+    return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 300, "completion_tokens": 20}}
+
+
+def refusal(status, message, headers=None, code=None):
+    return status, headers or {}, {"error": {"message": message, "code": code}}
+
+
+def sensible(call):
+    """Relates the first capitalised name to each other one, and summarises by quoting."""
+    names = NAME.findall(call.text)
+    summary = f"Overview of {len(call.message.get('summaries', ()))} parts: {call.text[:40]}"
+    return completion(
+        {"entities": names, "triples": [[names[0], "knows", name] for name in names[1:]], "summary": summary}
+    )
+
+
+class ChatServer(ThreadingHTTPServer):
+    """`script` turns a call into a status, headers and a body; or into `None`, to drop the connection."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = sensible
+        self.calls = []
+        self.ended = threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def hang(self, call):
+        self.ended.wait()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of several scenarios."""
+
+    def __exit__(self, *exception):
+        self.ended.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        call = Call(json.loads(self.rfile.read(int(headers["content-length"]))), headers)
+        self.server.calls.append(call)
+        answer = self.server.script(call) if self.path == "/v1/chat/completions" else refusal(404, "no such route")
+        if answer is None:
+            self.close_connection = True
+            return
+        status, extra, body = answer
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **extra}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
