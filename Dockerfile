@@ -1,6 +1,7 @@
 FROM python:3.11-slim
 
-# The encoder runs on onnxruntime's CPU build, so the image holds neither torch nor CUDA.
+# The encoder runs on onnxruntime's CPU build, and an LLM is reached through its endpoint, so the image holds
+# neither torch nor CUDA.
 COPY . /source
 RUN pip install --no-cache-dir /source \
     && python -m spacy download en_core_web_sm \

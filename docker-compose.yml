@@ -30,6 +30,9 @@ services:
         condition: service_healthy
     environment:
       GRAPHSVC_STORE: bolt://neo4j:7687
+      GRAPHSVC_LLM_URL: ${GRAPHSVC_LLM_URL:-}
+      GRAPHSVC_LLM_MODEL: ${GRAPHSVC_LLM_MODEL:-}
+      GRAPHSVC_LLM_API_KEY: ${GRAPHSVC_LLM_API_KEY:-}
       GRAPHSVC_COLLECTION: ${GRAPHSVC_COLLECTION:-default}
       NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
     volumes:

@@ -13,7 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
+
+from graphsvc_core.models.encoder import OnnxEncoder, encoding_threads
 
 REPEATS = 7
 
@@ -26,6 +30,15 @@ def timed(*arguments: object) -> tuple[float, str]:
     return time.perf_counter() - started, done.stdout
 
 
+def encoder_rate(corpus: Path) -> float:
+    """A yardstick for the machine, whose speed may vary from run to run."""
+    with corpus.open(encoding="utf-8") as file:
+        texts = [json.loads(line)["text"] for line in islice(file, 300)]
+    encoder, started = OnnxEncoder(), time.perf_counter()
+    with ThreadPoolExecutor(encoding_threads()) as pool:
+        return len(list(pool.map(encoder.encode, texts))) / (time.perf_counter() - started)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
@@ -34,6 +47,7 @@ def main() -> None:
     place = ["--store", arguments.store, "--collection", arguments.dataset.name, "--json"]
     corpus = arguments.dataset / "corpus.jsonl"
 
+    print(f"the encoder alone: {encoder_rate(corpus):.0f} passages/s")
     seconds, output = timed("index", corpus, *place)
     if json.loads(output)["unchanged"]:
         sys.exit("The collection already held these documents, so the time says nothing. Use another store.")

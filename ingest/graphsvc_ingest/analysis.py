@@ -79,12 +79,7 @@ class Analysis:
         get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
         get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
 
-        @cache
-        def work() -> tuple[bytes, Extraction]:
-            found = get_extraction()  # first, for it may run here while the vector is made in the background
-            return get_vector(), found
-
-        return work
+        return cache(lambda: (get_vector(), get_extraction()))
 
     def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
         support = Support(document.title, document.text) if summaries else Support()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from graphsvc_core.errors import BudgetSpentError, LlmError
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import CollectionSettings, Failure, Passage
+from graphsvc_core.records import CollectionSettings, Failure
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.analysis import Analysed, Analysis, Work, content_keys
@@ -41,7 +41,6 @@ class Job:
         self._progress = progress
         self._settings = settings
         self._started: dict[str, Work] = {}
-        self._unannounced: list[Passage] = []
         self._ready: list[tuple[Task, Analysed]] = []
         self._committed_at = time.monotonic()
 
@@ -76,7 +75,6 @@ class Job:
         task, passages = analysis.task, []
         for passage in analysis.passages():
             passages.append(passage)
-            self._announce(passage)
             self._progress.advance(1, task.size / len(task.spans))
         analysed = analysis.finish(passages)
         if analysed.failure:
@@ -85,17 +83,8 @@ class Job:
             return  # a rebuild does not trade a sound extraction for a failed one
         self._ready.append((task, analysed))
 
-    def _announce(self, passage: Passage) -> None:
-        """Have new names encoded while the next passages are extracted."""
-        self._unannounced.append(passage)
-        if len(self._unannounced) >= _STRIDE:
-            names = {m.entity: m.name for p in self._unannounced for m in p.extraction.mentions}
-            known = {entity.id for entity in self._store.entities(names)}
-            self._workers.start_names(name for id, name in names.items() if id not in known)
-            self._unannounced = []
-
     def _flush(self) -> None:
-        ready, self._ready, self._unannounced = self._ready, [], []
+        ready, self._ready = self._ready, []
         if not ready:
             return
         documents = [analysed.indexed for _, analysed in ready]

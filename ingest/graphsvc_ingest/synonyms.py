@@ -24,7 +24,8 @@ _STATED_SCORE = 1.0  # a passage or the user says so
 _ACRONYM_SCORE = 0.9  # the letters fit, but no passage says so
 _MIN_ACRONYM_LETTERS = 3  # two letters fit too many names
 _NAMES_PER_COMMIT = 2048
-_COLUMNS = 4096  # of the cosine matrix at a time: 32 MB
+_COLUMNS = 2048  # of the cosine matrix at a time: 16 MB
+_ROUNDING = 1e-3
 
 Pair = tuple[int, int]
 
@@ -76,16 +77,29 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
 def _near_pairs(
     vectors: NDArray[np.int8], marks: NDArray[np.int64], start: int, stop: int
 ) -> Iterator[tuple[int, int, float]]:
-    """Marks are compared as arrays, because in a table of codes nearly every pair of names is near."""
-    for offset in range(0, stop, _COLUMNS):
-        cosines = name_cosines(vectors[start:stop], vectors[offset : min(offset + _COLUMNS, stop)])
-        near = np.flatnonzero(cosines >= MIN_COSINE)
-        rows, others = start + near // cosines.shape[1], offset + near % cosines.shape[1]
-        kept = (others < rows) & (marks[rows] == marks[others])
-        for row, other, cosine in zip(
-            rows[kept].tolist(), others[kept].tolist(), cosines.flat[near[kept]].tolist(), strict=True
-        ):
-            yield row, other, min(round(cosine, 4), 1.0)
+    """Names are compared within their class of marks. Rounded cosines find the candidates, and exact ones decide."""
+    for mark in np.unique(marks[start:stop]):
+        members = np.flatnonzero(marks[:stop] == mark)
+        block = members[members >= start]
+        units = _units(vectors[block])
+        for offset in range(0, len(members) - 1, _COLUMNS):
+            columns = members[offset : offset + _COLUMNS]
+            near = np.flatnonzero(units @ _units(vectors[columns]).T >= MIN_COSINE - _ROUNDING)
+            rows, others = block[near // len(columns)], columns[near % len(columns)]
+            rows, others = rows[others < rows], others[others < rows]
+            distinct, firsts = np.unique(rows, return_index=True)
+            for row, earlier in zip(distinct.tolist(), np.split(others, firsts)[1:], strict=True):
+                for other, cosine in zip(
+                    earlier.tolist(), name_cosines(vectors[[row]], vectors[earlier])[0], strict=True
+                ):
+                    if cosine >= MIN_COSINE:
+                        yield row, other, min(round(float(cosine), 4), 1.0)
+
+
+def _units(vectors: NDArray[np.int8]) -> NDArray[np.float32]:
+    floats = vectors.astype(np.float32)
+    floats /= np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))[:, None]
+    return floats
 
 
 def _acronym_pairs(names: Sequence[str]) -> dict[int, list[int]]:

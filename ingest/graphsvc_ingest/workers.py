@@ -1,12 +1,9 @@
-"""The models of an indexing job. Encoding and LLM calls run in the background; the rest when a result is asked for."""
+"""The models of an indexing job. Local ones share a thread per core; LLM calls have threads of their own."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.keys import name_key
@@ -32,8 +29,7 @@ class Workers:
         self._models = models
         self.llm = models.llm
         self._signature = extractor_signature(settings, models.llm)
-        self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-encoder")
-        self._names: dict[str, Future[NDArray[np.int8]]] = {}
+        self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model")
         self._usage = {"passages_extracted": 0, "passages_encoded": 0, "names_encoded": 0}
 
     @property
@@ -49,7 +45,11 @@ class Workers:
         return lambda: future.result().astype("<f4").tobytes()
 
     def start_extraction(self, title: str, text: str) -> Callable[[], Extraction]:
-        finish = self._extractor.start(title, text)
+        extractor = self._extractor
+        if isinstance(extractor, LlmExtractor):
+            finish = extractor.start(title, text)
+        else:
+            finish = self._pool.submit(extractor.extract, title, text).result
 
         def result() -> Extraction:
             try:
@@ -63,16 +63,11 @@ class Workers:
 
         return result
 
-    def start_names(self, names: Iterable[str]) -> None:
-        """Vectors are of the key, so they stay valid when an entity's spelling changes."""
-        for key in map(name_key, names):
-            if key not in self._names:
-                self._names[key] = self._pool.submit(encode_name, self._encoder, key)
-                self._usage["names_encoded"] += 1
-
     def encode_names(self, names: list[str]) -> list[bytes]:
-        self.start_names(names)
-        return [self._names.pop(name_key(name)).result().tobytes() for name in names]
+        """Vectors are of the key, so they stay valid when an entity's spelling changes."""
+        encoder = self._encoder
+        self._usage["names_encoded"] += len(names)
+        return list(self._pool.map(lambda name: encode_name(encoder, name_key(name)).tobytes(), names))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -84,11 +79,11 @@ class Workers:
         return encoder
 
     @cached_property
-    def _extractor(self) -> Extractor:
+    def _extractor(self) -> Extractor | LlmExtractor:
         return load_extractor(self._settings, self._models)
 
 
-def load_extractor(settings: CollectionSettings, models: Models) -> Extractor:
+def load_extractor(settings: CollectionSettings, models: Models) -> Extractor | LlmExtractor:
     if settings.extractor != "llm":
         return models.local_extractor(settings)
     models.llm.require("The llm extractor")

@@ -9,7 +9,7 @@ import regex
 from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.markup import prose
-from graphsvc_ingest.extractors.protocol import LocalExtractor, Name, Triple, assemble, longest
+from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
 from graphsvc_ingest.sentences import sentence_starts
 
@@ -20,7 +20,7 @@ _DOUBT = regex.compile(r"(?r)\b(?:[Ii]f|[Uu]nless|[Ww]hether|den(?:y|ie[ds])|[Rr
 _FILLERS = frozenset({"the", "a", "an", "who", "which"})
 
 
-class NamesExtractor(LocalExtractor):
+class NamesExtractor:
     """Capitalised runs are entities; the few words between two of them are a fact's predicate."""
 
     def extract(self, title: str, text: str) -> Extraction:

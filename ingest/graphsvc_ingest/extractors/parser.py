@@ -11,7 +11,7 @@ from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
 from graphsvc_ingest.extractors.clauses import find_triples
 from graphsvc_ingest.extractors.markup import prose
-from graphsvc_ingest.extractors.protocol import LocalExtractor, Name, Triple, assemble, longest
+from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.referents import Referents
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
 from graphsvc_ingest.passages import cut_passages
@@ -23,7 +23,7 @@ _VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARD
 _EDGE_TAGS = frozenset({"POS", "CC", "IN"})
 
 
-class ParserExtractor(LocalExtractor):
+class ParserExtractor:
     def __init__(self, model: str) -> None:
         try:
             self._nlp = spacy.load(model, exclude=["lemmatizer"])

@@ -1,8 +1,6 @@
 """What an extractor is, and how its findings become an `Extraction`."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.keys import entity_id, name_key, spelling_rank
@@ -12,19 +10,8 @@ _KIND_RANK = {"name": 0, "value": 1, "phrase": 2}
 
 
 class Extractor(Protocol):
-    def start(self, title: str, text: str) -> Callable[[], Extraction]:
-        """Begin on one passage, and return the function that waits for its entities and facts."""
-
-
-class LocalExtractor(ABC):
-    """An extractor that works on the thread which asks for the result."""
-
-    @abstractmethod
     def extract(self, title: str, text: str) -> Extraction:
-        """The result depends on the arguments alone."""
-
-    def start(self, title: str, text: str) -> Callable[[], Extraction]:
-        return partial(self.extract, title, text)
+        """The entities and facts of one passage. Safe to call from several threads."""
 
 
 class Name(NamedTuple):
