@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder, encode_name, encoding_threads, passage_input, require_same_encoder
@@ -30,6 +32,7 @@ class Workers:
         self.llm = models.llm
         self._signature = extractor_signature(settings, models.llm)
         self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model")
+        self._blas = threadpool_limits(1, "blas")  # the pool already fills the cores
         self._usage = {"passages_extracted": 0, "passages_encoded": 0, "names_encoded": 0}
 
     @property
@@ -71,6 +74,7 @@ class Workers:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        self._blas.restore_original_limits()
 
     @cached_property
     def _encoder(self) -> Encoder:

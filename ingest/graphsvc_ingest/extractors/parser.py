@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 import spacy
+from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span, Token
+from thinc.api import NumpyOps
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.records import Extraction
@@ -32,6 +34,11 @@ class ParserExtractor:
                 f"The spaCy pipeline {model} cannot be loaded. Install it with `python -m spacy download {model}`, "
                 "or index a new collection with --extractor names."
             ) from error
+        # NumPy's BLAS runs the pipeline's layers about twice as fast as the BLIS that spaCy ships with.
+        for _, component in self._nlp.pipeline:
+            for layer in component.model.walk() if isinstance(component, TrainablePipe) else ():
+                if type(layer.ops) is NumpyOps:
+                    layer.ops = NumpyOps(use_blis=False)
 
     def extract(self, title: str, text: str) -> Extraction:
         text = prose(text)
