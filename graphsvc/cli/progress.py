@@ -45,7 +45,8 @@ class _Meter(Progress):
 
     def _figures(self) -> str:
         elapsed = max(time.monotonic() - self._began, 1e-6)
-        figures = f"{self._count:,} {self._unit}, {self._count / elapsed:,.0f}/s"
+        rate = self._count / elapsed
+        figures = f"{self._count:,} {self._unit}, {rate:,.{0 if rate >= 10 else 2}f}/s"
         if self._total and self._work > self._skipped:
             left = max(self._total - self._work, 0) * elapsed / (self._work - self._skipped)
             figures += f", {timedelta(seconds=round(left))} left"

@@ -135,7 +135,8 @@ class LocalModel:
         width, device = max(map(len, prompts)), self._model.device
         ids = torch.tensor([[0] * (width - len(prompt)) + prompt for prompt in prompts], device=device)
         mask = torch.tensor([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts], device=device)
-        rows, cache = list(range(len(prompts))), DynamicCache(config=self._model.config)
+        rows = list(range(len(prompts)))
+        cache: Any = DynamicCache(config=self._model.config)
         # transformers is renaming this argument, one model at a time.
         cache_argument = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
         with torch.inference_mode():
