@@ -14,6 +14,7 @@ WORKDIR /home/graphsvc
 ENV GRAPHSVC_CACHE_DIR=/cache
 
 # The encoder is part of the image, so that a container needs no connection but the one to its store.
-RUN python -c "from graphsvc_core.models.encoder import OnnxEncoder; OnnxEncoder()"
+ENV GRAPHSVC_MODELS=/home/graphsvc/models
+RUN graphsvc models fetch --to "$GRAPHSVC_MODELS"
 
 ENTRYPOINT ["graphsvc"]

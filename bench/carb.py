@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from graphsvc_core.tokens import terms, words
-from graphsvc_ingest.extractors.parser import ParserExtractor
+from graphsvc_ingest.extractors.pipelines import load_parser
 
 
 def content(*texts: str) -> set[str]:
@@ -39,7 +39,7 @@ def main() -> None:
         sentence, *parts = line.strip().split("\t")
         if len(parts) >= 2:
             gold[sentence].append([part for part in parts if not part.startswith("C: ")])  # C marks a context
-    extractor = ParserExtractor("en_core_web_sm")
+    extractor = load_parser("en_core_web_sm", None)
     right = found = recalled = 0
     for sentence, tuples in gold.items():
         extraction = extractor.extract("", sentence)

@@ -17,7 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from graphsvc_core.models.encoder import OnnxEncoder, encoding_threads
+from graphsvc_core.models.encoder import encoding_threads
+from graphsvc_core.models.encoders import wanted_encoder
+from graphsvc_core.settings import load_settings
 
 REPEATS = 7
 
@@ -34,9 +36,9 @@ def encoder_rate(corpus: Path) -> float:
     """A yardstick for the machine, whose speed may vary from run to run."""
     with corpus.open(encoding="utf-8") as file:
         texts = [json.loads(line)["text"] for line in islice(file, 300)]
-    encoder, started = OnnxEncoder(), time.perf_counter()
+    encoder, started = wanted_encoder(load_settings()), time.perf_counter()
     with ThreadPoolExecutor(encoding_threads()) as pool:
-        return len(list(pool.map(encoder.encode, texts))) / (time.perf_counter() - started)
+        return len(list(pool.map(encoder.question, texts))) / (time.perf_counter() - started)
 
 
 def main() -> None:

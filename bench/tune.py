@@ -23,7 +23,7 @@ from graphsvc.search.question import Question
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc.search.tuning import Tuning
 from graphsvc.search.walk import Walk
-from graphsvc_core.models.encoder import OnnxEncoder
+from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 
@@ -40,8 +40,9 @@ AT_MOST_ONE = ("walk_share", "decay", "repeat", "phrase", "entity_restart")
 
 class DevSet:
     def __init__(self, data: Path, store: str, name: str) -> None:
-        encoder = cache(OnnxEncoder)
-        _, self.snapshot = current_snapshot(open_store(load_settings(store=store, collection=name)))
+        settings = load_settings(store=store, collection=name)
+        head, self.snapshot = current_snapshot(open_store(settings))
+        encoder = cache(lambda: stored_encoder(head.settings, settings))
         self.queries = load_dataset(data / name, "dev").queries[:MAX_QUESTIONS]
         self.questions = [Question(query.text, self.snapshot, encoder) for query in self.queries]
         self.links = [link_entities(question) for question in self.questions]

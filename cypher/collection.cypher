@@ -11,6 +11,12 @@ CALL db.awaitIndex($name, 300);
 MERGE (c:GraphsvcCollection {graphsvc_key: $prefix})
 ON CREATE SET c.name = $collection, c.format = $format, c.commits = 0;
 
+// name: collections
+MATCH (c:GraphsvcCollection) WHERE c.graphsvc_key STARTS WITH '' RETURN c.name;
+
+// name: drop
+MATCH (c:GraphsvcCollection {graphsvc_key: $prefix}) DETACH DELETE c;
+
 // name: state
 MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
 RETURN c {.*, identity: elementId(c), now: timestamp() / 1000.0};
@@ -41,3 +47,10 @@ MATCH (change:GraphsvcChange)
 WHERE change.graphsvc_key STARTS WITH $prefix AND change.number >= known.number AND change.number > $commits - $length
 RETURN change.revision, change.documents, change.entities
 ORDER BY change.number;
+
+// name: trim_log
+MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
+MATCH (change:GraphsvcChange) WHERE change.graphsvc_key STARTS WITH $prefix
+SET change.documents = '[]', change.entities = '[]'
+WITH c, change WHERE change.number <> c.commits
+DETACH DELETE change;

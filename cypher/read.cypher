@@ -27,16 +27,21 @@ MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
 WHERE d.graphsvc_key STARTS WITH $prefix
 RETURN d.document_id;
 
-// name: fingerprints
+// name: stamps
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
-RETURN d.document_id, d.fingerprint;
+RETURN collect([d.document_id, d.fingerprint, d.source, d.file]);
+
+// name: files
+MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
+WHERE d.graphsvc_key STARTS WITH $prefix AND d.source = $source
+RETURN collect([d.document_id, d.file]);
 
 // name: documents
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
-  [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id];
+  [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file;
 
 // name: passages
 UNWIND $rows AS id
@@ -44,7 +49,7 @@ MATCH (p:Passage {graphsvc_key: $prefix + id}) USING INDEX p:Passage(graphsvc_ke
 MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
 RETURN id, p.start, p.end, p.page, p.failure, CASE WHEN p.summary THEN p.text END, right(v.content, 24), v.vector,
   [(p)-[m:MENTIONS]->(e {graphsvc_collection: $collection}) WHERE m.kind IS NOT NULL
-    | [right(e.graphsvc_key, 24), m.name, m.kind, m.about]],
+    | [right(e.graphsvc_key, 24), m.name, m.kind, m.about, coalesce(m.label, '')]],
   COLLECT {
     MATCH (s)-[r:RELATES {graphsvc_passage: $prefix + id}]->(o) USING INDEX r:RELATES(graphsvc_passage)
     RETURN [right(s.graphsvc_key, 24), r.predicate, right(o.graphsvc_key, 24)]

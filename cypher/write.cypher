@@ -33,6 +33,11 @@ UNWIND $rows AS row
 MERGE (d:Document {graphsvc_key: $prefix + row.id})
 SET d += row.properties, d.graphsvc_collection = $collection;
 
+// name: refile_documents
+UNWIND $rows AS row
+MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
+SET d.file = row[1];
+
 // name: add_passages
 UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row.document}) USING INDEX d:Document(graphsvc_key)
@@ -57,7 +62,7 @@ UNWIND $rows AS row
 MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
 UNWIND row[1] AS mention
 MATCH (e:Entity {graphsvc_key: $prefix + mention[0]}) USING INDEX e:Entity(graphsvc_key)
-CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3]}]->(e)
+CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3], label: mention[4]}]->(e)
 WITH p, e, mention WHERE mention[3]
 CREATE (p)-[:ABOUT]->(e);
 
@@ -95,7 +100,7 @@ UNWIND $rows AS row
 MERGE (a:GraphsvcArtifact {graphsvc_key: $prefix + row[0]})
 SET a.name = row[1], a.data = row[2];
 
-// Not part of a batch: repeated until nothing is left, before a copy replaces a collection.
+// Not part of a batch: repeated until nothing is left, before a collection is replaced or dropped.
 // name: clear_some
 CALL () {
   MATCH (n:GraphsvcChange) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n

@@ -7,6 +7,7 @@ from graphsvc_core.errors import (
     GraphsvcError,
     InputError,
     LlmError,
+    MassDeletionError,
     ModelError,
     NotFoundError,
     SettingsConflictError,
@@ -17,6 +18,7 @@ from graphsvc_core.errors import (
     StoreVersionError,
     TargetExistsError,
     UnfinishedCopyError,
+    UnfinishedRebuildError,
     UsageError,
 )
 from graphsvc_core.progress import Progress
@@ -24,6 +26,9 @@ from graphsvc_core.progress import Progress
 if TYPE_CHECKING:
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.results import (
+        Change,
+        CollectionInfo,
+        Compaction,
         EntityMatch,
         Estimate,
         FailedPassage,
@@ -40,6 +45,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Change",
+    "CollectionInfo",
+    "Compaction",
     "EntityMatch",
     "Estimate",
     "FailedPassage",
@@ -50,6 +58,7 @@ __all__ = [
     "InputError",
     "KnowledgeGraph",
     "LlmError",
+    "MassDeletionError",
     "ModelError",
     "NotFoundError",
     "PathFact",
@@ -66,6 +75,7 @@ __all__ = [
     "SynonymPair",
     "TargetExistsError",
     "UnfinishedCopyError",
+    "UnfinishedRebuildError",
     "UsageError",
     "__version__",
 ]

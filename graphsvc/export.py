@@ -78,6 +78,7 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
                     "entity_id": m.entity,
                     "name": m.name,
                     "type": m.kind,
+                    "label": m.label or None,
                     "about": m.about,
                 }
             for f in p.extraction.facts:

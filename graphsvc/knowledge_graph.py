@@ -1,23 +1,37 @@
 """`KnowledgeGraph`: one collection, to index into and to search."""
 
+import dataclasses
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+from functools import partial
+from typing import Any, Literal, Self, TypeAlias, Unpack, cast
 
 from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
-from graphsvc.results import EntityMatch, Estimate, FailedPassage, IndexResult, Mode, SearchResult, Stats
+from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
+from graphsvc.results import (
+    Change,
+    CollectionInfo,
+    Compaction,
+    EntityMatch,
+    Estimate,
+    FailedPassage,
+    IndexResult,
+    Mode,
+    SearchResult,
+    Stats,
+)
+from graphsvc.search.filters import Filter, conditions_of
 from graphsvc.search.follower import Follower
 from graphsvc.search.limits import LLM_MODES, checked_count, checked_mode, checked_question
 from graphsvc.synonyms import Synonyms
-from graphsvc_core.errors import LlmError, UsageError
-from graphsvc_core.models.encoder import OnnxEncoder
+from graphsvc_core.errors import LlmError, NotFoundError, StoreError, UsageError
+from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
@@ -25,39 +39,19 @@ from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.tokens import storable
+from graphsvc_ingest.dry_run import plan_job, survey_only
 from graphsvc_ingest.estimate import estimate_job
-from graphsvc_ingest.extractors import load_local_extractor
-from graphsvc_ingest.imported import ImportedTriples
-from graphsvc_ingest.pipeline import delete_documents, index_documents, rebuild_extractions
-from graphsvc_ingest.readers.files import read_paths
-from graphsvc_ingest.readers.records import Input, ReadOptions, as_id, read_records
+from graphsvc_ingest.pipeline import delete_documents, index_files, index_records, rebuild_extractions, rebuild_vectors
+from graphsvc_ingest.readers.records import ReadOptions, as_id, read_records
 from graphsvc_ingest.selection import Extras, Outcome
+from graphsvc_ingest.upkeep import compact_collection, drop_collection
 from graphsvc_ingest.workers import Models
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
 Record: TypeAlias = Mapping[str, Any] | str
-
-# Models are loaded once in a process, however many collections it opens.
-_encoder = cache(OnnxEncoder)
-_extractor = cache(load_local_extractor)
 
 _LISTED_FAILURES = 1000
 
 log = logging.getLogger("graphsvc")
-
-
-class FileOptions(TypedDict, total=False):
-    """The flags of `graphsvc index` that say how files are read, and what is added to them."""
-
-    source: str | None
-    metadata: Mapping[str, Any] | None
-    id_field: str | None
-    title_field: str | None
-    text_field: str | None
-    id_prefix: str
-    triples: PathLike | None
-    summaries: bool
 
 
 class KnowledgeGraph:
@@ -74,6 +68,7 @@ class KnowledgeGraph:
         extractor: str | None = None,
         spacy_model: str | None = None,
         passage_words: int | None = None,
+        encoder: str | None = None,
         concurrency: int | None = None,
         progress: Progress | None = None,
     ) -> None:
@@ -83,11 +78,12 @@ class KnowledgeGraph:
             extractor=extractor,
             spacy_model=spacy_model,
             passage_words=passage_words,
+            encoder=encoder,
             llm_concurrency=concurrency,
         )
         self._store = open_store(self._settings)
         self._progress = progress or Progress()
-        self._follower = Follower(self._store, _encoder, self._progress)
+        self._follower = Follower(self._store, partial(stored_encoder, settings=self._settings), self._progress)
         self._search_llm: Llm | None = None
         self.synonyms = Synonyms(self._store, self._progress, self._follower.expire)
 
@@ -97,44 +93,82 @@ class KnowledgeGraph:
         *,
         source: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        vocabulary: PathLike | None = None,
         summaries: bool = False,
         max_tokens: int | None = None,
     ) -> IndexResult:
         """Index records or strings. One with a known id replaces that document; one that is unusable is listed."""
         records = [documents] if isinstance(documents, str | Mapping) else documents
-        job = read_records(records, ReadOptions(source, metadata or {})), self._settings, Extras(summaries=summaries)
-        return self._run(partial(index_documents, self._store, *job), max_tokens)
+        given = read_records(records, ReadOptions(source, metadata or {}))
+        extras = Extras(summaries=summaries, vocabulary=terms_in(vocabulary))
+        return self._run(partial(index_records, self._store, given, self._settings, extras), max_tokens)
 
-    def index(self, paths: Paths, *, max_tokens: int | None = None, **options: Unpack[FileOptions]) -> IndexResult:
-        """Index files and folders, and prepare the snapshot so that the first search is quick."""
-        result = self._run(partial(index_documents, self._store, *self._file_job(paths, options)), max_tokens)
+    def index(
+        self, paths: Paths, *, dry_run: bool = False, max_tokens: int | None = None, **options: Unpack[FileOptions]
+    ) -> IndexResult:
+        """Index files and folders, and prepare the snapshot so that the first search is quick.
+
+        With `sync`, also delete what their source no longer has. A `dry_run` only lists the changes.
+        """
+        job = file_job(self._store, self._settings, paths, options)
+        if dry_run:
+            outcome, changes = plan_job(self._store, survey_only(self._store, *job, self._progress), job.sync)
+            return IndexResult(**vars(outcome), changes=[Change(id=id, action=action) for id, action in changes])
+        result = self._run(partial(index_files, self._store, *job), max_tokens)
         self._follower.current()
         return result
 
     def estimate(self, paths: Paths, **options: Unpack[FileOptions]) -> Estimate:
         """What `index` would ask of the LLM, allowing for what is stored and cached. Calls and writes nothing."""
+        job = file_job(self._store, self._settings, paths, options)
+        survey = survey_only(self._store, *job, self._progress)
         with closing(Llm(self._settings, self._store.replies_dir)) as llm:
-            return Estimate(**vars(estimate_job(self._store, *self._file_job(paths, options), llm, self._progress)))
+            return Estimate(**vars(estimate_job(self._store, survey, job.settings, job.extras, llm, self._progress)))
 
-    def rebuild(self, *, extractor: str, max_tokens: int | None = None) -> IndexResult:
-        """Extract the stored text again with `extractor`, as it is now set up. Resumes when run again."""
-        wanted = load_settings(**{**dict(self._settings), "extractor": extractor})
-        result = self._run(partial(rebuild_extractions, self._store, wanted), max_tokens)
-        self._settings = self._settings.model_copy(update={"extractor": "auto"})  # which follows the collection
+    def rebuild(
+        self, *, extractor: str | None = None, encoder: str | None = None, max_tokens: int | None = None
+    ) -> IndexResult:
+        """Move to another extractor or encoder, as it is now set up, from the stored text. Resumes when run again."""
+        if not (extractor or encoder):
+            raise UsageError("Say what to rebuild with: --extractor, --encoder or both.")
+        wanted = load_settings(**{**dict(self._settings), "extractor": extractor, "encoder": encoder})
+        result = None
+        if encoder:
+            result = self._run(partial(rebuild_vectors, self._store), None, wanted)
+            self._settings = self._settings.model_copy(update={"encoder": None})  # which follows the collection
+        if extractor:
+            usage = Counter(result.usage if result else {})
+            result = self._run(partial(rebuild_extractions, self._store, wanted), max_tokens)
+            usage.update(result.usage)
+            result = dataclasses.replace(result, usage=dict(usage))
+            self._settings = self._settings.model_copy(update={"extractor": "auto", "spacy_model": None})
         self._follower.current()
-        return result
+        return cast(IndexResult, result)
 
     def search(
-        self, question: str, k: int = 5, *, mode: Mode | None = None, cypher: bool = False, llm_steps: bool = False
+        self,
+        question: str,
+        k: int = 5,
+        *,
+        mode: Mode | None = None,
+        filter: Filter | None = None,
+        cypher: bool = False,
+        llm_steps: bool = False,
     ) -> SearchResult:
-        """The `k` best passages. `mode` is `graph` unless given. `cypher` adds a query that draws their paths."""
+        """The `k` best passages. `mode` is `graph` unless given. `cypher` adds a query that draws their paths.
+
+        With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
+        """
         started = time.perf_counter()
         question, k, mode = checked_question(question), checked_count(k), checked_mode(mode or "graph")
+        conditions = conditions_of({} if filter is None else filter)
         if cypher:
             require_neo4j(self._settings)
         llm = self._llm_for_search(mode) if llm_steps else None
         revision, searcher = self._follower.current()
-        hits, route, reason = searcher.search(question, k, mode, llm)
+        hits, route, reason = (searcher.filtered(conditions) if conditions else searcher).search(question, k, mode, llm)
+        if conditions and (unknown := searcher.metadata.unknown_keys(conditions)):
+            reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
         query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
         return SearchResult(
             question=question,
@@ -160,6 +194,23 @@ class KnowledgeGraph:
             return IndexResult(**vars(delete_documents(self._store, wanted, self._progress)))
         finally:
             self._follower.expire()
+
+    def compact(self) -> Compaction:
+        """Erase deleted text from the local store, the snapshots and the caches."""
+        erased = compact_collection(self._store)
+        self._follower.forget()
+        if self._store.head():
+            self._follower.current()
+        return Compaction(**asdict(erased))
+
+    def drop(self) -> None:
+        """Remove this collection for good."""
+        drop_collection(self._store)
+        self._follower.forget()
+
+    def collections(self) -> list[CollectionInfo]:
+        """All collections in this one's store."""
+        return [_about(self._settings, name) for name in self._store.collections()]
 
     def stats(self) -> Stats:
         return _stats(self._store)
@@ -188,35 +239,14 @@ class KnowledgeGraph:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _file_job(self, paths: Paths, options: FileOptions) -> tuple[Input, Settings, Extras]:
-        if unknown := options.keys() - FileOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        if not given or "" in given:
-            raise UsageError("A path is empty. Name a file or a folder to index.")
-        reading = ReadOptions(
-            source=options.get("source"),
-            metadata=options.get("metadata") or {},
-            id_field=options.get("id_field"),
-            title_field=options.get("title_field"),
-            text_field=options.get("text_field"),
-            id_prefix=options.get("id_prefix", ""),
-        )
-        source = read_paths([Path(path).expanduser() for path in given], reading)
-        settings, imported = self._settings, None
-        if triples := options.get("triples"):
-            if settings.passage_words:
-                raise UsageError("--triples keeps documents whole. Leave --passage-words out.")
-            settings = settings.model_copy(update={"passage_words": 0})
-            imported = ImportedTriples(Path(triples).expanduser(), reading.id_prefix)
-        return source, settings, Extras(imported, options.get("summaries", False))
-
-    def _run(self, job: Callable[[Models, Progress], Outcome], max_tokens: int | None) -> IndexResult:
+    def _run(
+        self, job: Callable[[Models, Progress], Outcome], max_tokens: int | None, wanted: Settings | None = None
+    ) -> IndexResult:
         if max_tokens is not None and max_tokens < 0:
             raise UsageError("--max-tokens cannot be negative.")
         with closing(Llm(self._settings, self._store.replies_dir, max_tokens)) as llm:
             try:
-                return IndexResult(**vars(job(Models(_encoder, _extractor, llm), self._progress)))
+                return IndexResult(**vars(job(Models(wanted or self._settings, llm), self._progress)))
             except (LlmError, KeyboardInterrupt):
                 if (usage := llm.usage).get("llm_calls"):
                     spent = usage["llm_calls"], usage["input_tokens"], usage["output_tokens"]
@@ -232,6 +262,21 @@ class KnowledgeGraph:
             self._search_llm = Llm(self._settings, self._store.replies_dir)
         self._search_llm.require("--llm-steps")
         return self._search_llm
+
+
+def _about(settings: Settings, name: str) -> CollectionInfo:
+    with closing(open_store(settings.model_copy(update={"collection": name}))) as store:
+        try:
+            built, counts = require_head(store).settings, store.counts()
+        except (NotFoundError, StoreError) as error:
+            return CollectionInfo(name=name, problem=str(error))
+    return CollectionInfo(
+        name=name,
+        documents=counts.documents,
+        passages=counts.passages,
+        extractor=built.extractor,
+        encoder=built.encoder,
+    )
 
 
 def _stats(store: Store) -> Stats:

@@ -6,6 +6,9 @@ from typing import Any, Literal, TypeAlias
 from graphsvc_core.records import Failure
 
 __all__ = [
+    "Change",
+    "CollectionInfo",
+    "Compaction",
     "EntityMatch",
     "Estimate",
     "FailedPassage",
@@ -60,6 +63,7 @@ class PathStep:
 class Hit(_Json):
     """A passage: its document's text from `start` to `end`, in code points. Only the `graph` mode gives a `path`.
 
+    `page` is where it begins, and `headings` are those of its section, the outermost first.
     The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
     """
 
@@ -70,6 +74,7 @@ class Hit(_Json):
     score: float
     source: str
     page: int | None
+    headings: list[str]
     start: int
     end: int
     metadata: dict[str, Any]
@@ -99,8 +104,14 @@ class SearchResult(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Change:
+    id: str
+    action: Literal["add", "update", "delete"]
+
+
+@dataclass(frozen=True, kw_only=True)
 class IndexResult(_Json):
-    """Counts of documents, the items that failed, and the model work that was done."""
+    """Counts of documents, the items that failed, and the model work that was done. Only a dry run has `changes`."""
 
     added: int
     updated: int
@@ -109,6 +120,30 @@ class IndexResult(_Json):
     failed: list[Failure]
     usage: dict[str, float]
     revision: str
+    changes: list[Change] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_dict().items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compaction(_Json):
+    """What was erased besides deleted text: cached LLM replies, and synonym corrections of names that are gone."""
+
+    replies: int
+    corrections: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollectionInfo(_Json):
+    """`problem` says why the collection cannot be read, if it cannot."""
+
+    name: str
+    documents: int = 0
+    passages: int = 0
+    extractor: str | None = None
+    encoder: str | None = None
+    problem: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,10 +187,11 @@ class Stats(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class EntityMatch(_Json):
-    """An entity, the number of passages that mention it, and the names of its closest synonyms."""
+    """An entity, its type in the vocabulary, the number of passages that mention it, and its closest synonyms."""
 
     id: str
     name: str
+    type: str | None
     passages: int
     synonyms: list[str]
 

@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +19,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """When tests run side by side, one process takes all that need Neo4j, so that only one server is started."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if parameters.get("address") == "neo4j" or "neo4j_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def own_environment(tmp_path_factory):
     """The developer's own settings must not reach the tests."""
@@ -32,6 +42,12 @@ def own_environment(tmp_path_factory):
 def spacy_pipeline():
     if not has_default_pipeline():
         unavailable("spaCy's en_core_web_sm is not installed")
+
+
+@pytest.fixture(scope="session")
+def local_extra():
+    if not find_spec("sentence_transformers"):
+        unavailable("the extra `local` is not installed")
 
 
 @pytest.fixture(scope="session")

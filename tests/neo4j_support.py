@@ -54,6 +54,8 @@ class Neo4j:
 
     def start(self, settings=None):
         command, environment = self.local.command(settings)
+        # A server that lives for minutes starts in half the time without the optimising compiler.
+        environment = {**environment, "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
         log = self.local.data / "console.log"
         with log.open("w") as output:
             self.process = subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)

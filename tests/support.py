@@ -14,6 +14,7 @@ COMMAND = [sys.executable, "-m", "graphsvc"]
 
 both_stores = pytest.mark.parametrize("address", ["sqlite", "neo4j"], indirect=True)
 on_neo4j = pytest.mark.parametrize("address", ["neo4j"], indirect=True)
+needs_torch = pytest.mark.usefixtures("local_extra")
 
 ADA = {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."}
 BORIS = {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn bred zebrafish in Ostrava for Helix Works."}
@@ -66,3 +67,8 @@ def facts(graph):
 
 def meetings(count):
     return [{"id": str(at), "text": f"{name} met Ada Quill."} for at, name in enumerate(invented_names(count))]
+
+
+def forbid_models(monkeypatch):
+    for loader in ("graphsvc_core.models.encoders._loaded", "graphsvc_ingest.extractors._loaded"):
+        monkeypatch.setattr(loader, lambda *_: pytest.fail("a model was loaded"))

@@ -59,6 +59,12 @@ class SettingsConflictError(GraphsvcError):
     code = "settings_conflict"
 
 
+class MassDeletionError(GraphsvcError):
+    """A sync would delete more of its source than is allowed."""
+
+    code = "mass_deletion"
+
+
 class StoreError(GraphsvcError):
     """The store cannot be read or written."""
 
@@ -95,6 +101,12 @@ class UnfinishedCopyError(StoreError):
     """A copy into the collection is running, or was stopped."""
 
     code = "copy_unfinished"
+
+
+class UnfinishedRebuildError(StoreError):
+    """`rebuild --encoder` is writing its vectors, or was stopped while it did."""
+
+    code = "rebuild_unfinished"
 
 
 class TargetExistsError(StoreError):

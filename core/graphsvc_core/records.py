@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-# A proper name; a common noun phrase; a date or a quantity.
-MentionKind: TypeAlias = Literal["name", "phrase", "value"]
+# A proper name; a common noun phrase; a date or a quantity; a term that only the vocabulary found.
+MentionKind: TypeAlias = Literal["name", "phrase", "value", "term"]
 SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias", "added"]
 
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
@@ -16,11 +16,14 @@ _HEADING_CHARACTERS = 200
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """`file` is the one that it was last read from, as a path within its source."""
+
     id: str
     title: str
     text: str
     source: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    file: str = ""
 
     @property
     def heading(self) -> str:
@@ -30,12 +33,16 @@ class Document:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Mention:
-    """An entity as one passage spells it. `about` marks the passage's subject."""
+    """An entity as one passage spells it. `about` marks the passage's subject.
+
+    `label` is its type in the collection's vocabulary, and empty for a name that is not listed there.
+    """
 
     entity: str
     name: str
     kind: MentionKind
     about: bool
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -110,7 +117,10 @@ class Synonym:
 
 @dataclass(frozen=True, slots=True)
 class CollectionSettings:
-    """What a collection was built with, and must go on being built and searched with."""
+    """What a collection was built with, and must go on being built and searched with.
+
+    While `reencoding`, some of its vectors are still the former encoder's.
+    """
 
     encoder: str
     encoder_digest: str
@@ -118,6 +128,10 @@ class CollectionSettings:
     extractor: str
     spacy_model: str | None
     passage_words: int
+    encoder_is_remote: bool = False
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    reencoding: bool = False
 
 
 @dataclass(frozen=True, slots=True)

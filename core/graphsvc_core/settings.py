@@ -10,6 +10,8 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from graphsvc_core.errors import UsageError
 
+_URL = r"^https?://[^/\s]+\S*$"
+
 
 class Settings(BaseSettings):
     """`None` leaves a choice to the collection, or to the default for a new one."""
@@ -21,12 +23,19 @@ class Settings(BaseSettings):
     store: str = Field(default="graphsvc-data", min_length=1)
     collection: str | None = Field(default=None, min_length=1, max_length=200)
     cache_dir: Path | None = None
+    models: Path | None = None
     browser_url: str | None = None
     extractor: Literal["auto", "llm", "parser", "names"] = "auto"
     spacy_model: str | None = None
     passage_words: int | None = Field(default=None, ge=0)
 
-    llm_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+\S*$")
+    encoder: str | None = Field(default=None, min_length=1)
+    encoder_url: str | None = Field(default=None, pattern=_URL)
+    encoder_api_key: SecretStr | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    llm_url: str | None = Field(default=None, pattern=_URL)
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
     llm_calls: int = Field(default=2, ge=1, le=2)
@@ -36,7 +45,7 @@ class Settings(BaseSettings):
     llm_input_price: float | None = Field(default=None, ge=0)
     llm_output_price: float | None = Field(default=None, ge=0)
 
-    @field_validator("llm_api_key")
+    @field_validator("encoder_api_key", "llm_api_key")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""

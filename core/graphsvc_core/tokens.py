@@ -8,7 +8,8 @@ import regex
 import Stemmer
 
 # Scripts written without spaces. Each character is a token, so that a name is found inside a run of them.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Korean is among them because its particles are written as part of the word before.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 
 _TOKEN = regex.compile(
@@ -18,18 +19,25 @@ _TOKEN = regex.compile(
     regex.V1 | regex.X,
 )
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_INSERTED_SPACE = regex.compile(rf"(?<=[{UNSPACED}]\p{{M}}*) (?=[{UNSPACED}])")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff]")
 _MARK = regex.compile(r"\d+|[\p{S}#]+|(?<= )(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})(?![^ ])")
 # Trade and footnote marks, and an accent typed for an apostrophe: NFKC would glue them to the word before.
 _ANNOTATION = regex.compile(r"[™℠®©´]|(?<=\p{L}{3})[⁰¹²³⁴-⁹]+")
+# Russian case endings, stripped until none is left, so that Москва, Москве and Москвой are one word. Snowball's
+# stemmer is no use for names: it gives Иванов and Иванова (his) different stems.
+_CYRILLIC = regex.compile(r"[а-яё]")
+_CASE_ENDING = regex.compile(r"(?<=^[а-я]{3,})(?:[ое]го|[аяоеиы]м|[аяиы]х|[аеиоуыэюяйь])$")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 STOP_WORDS = frozenset(
     """a about after also an and any are as at be been before being both but by can could did do does for from had has
     have he her hers him his how if in into is it its me my no nor not of on or our s she should so such t than that
     the their them then there these they this those to was we were what when where which while who whom whose why will
-    with would you your""".split()  # noqa: SIM905
+    with would you your
+    а без был была были было в во где да для до его ее если за и из или их к как какая какие каким какой каком когда
+    который кто кем ли на над не но о об он она они оно от по под при с сколько со у чем что это""".split()  # noqa: SIM905
 )
 
 _per_thread = threading.local()  # a Stemmer is not safe to share
@@ -41,10 +49,16 @@ def storable(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Case-folded tokens. Punctuation is dropped; scripts, accents and symbols are kept."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _ANNOTATION.sub(" ", _INVISIBLE.sub("", text)))
-    return _TOKEN.findall(text.casefold())
+    """Case-folded tokens. Punctuation and Russian case endings are dropped; scripts, accents and symbols are kept."""
+    if text.isascii():
+        return _TOKEN.findall(text.lower())
+    text = unicodedata.normalize("NFKC", _ANNOTATION.sub(" ", _INVISIBLE.sub("", text))).casefold()
+    return list(map(_uninflected, _TOKEN.findall(text))) if _CYRILLIC.search(text) else _TOKEN.findall(text)
+
+
+def as_written(key: str) -> str:
+    """Joined `words`, without the spaces that their script does not have."""
+    return key if key.isascii() else _INSERTED_SPACE.sub("", key)
 
 
 def terms(tokens: list[str]) -> list[str]:
@@ -71,3 +85,13 @@ def _stem(token: str) -> str:
     if not token.isascii():
         token = _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", token))
     return str(_per_thread.stemmer.stemWord(token))
+
+
+@lru_cache(maxsize=1 << 16)
+def _uninflected(token: str) -> str:
+    if len(token) > 40 or not _CYRILLIC.match(token):
+        return token
+    token = token.replace("ё", "е").replace("\u0301", "")  # both marks are optional in writing
+    while token not in STOP_WORDS and (ending := _CASE_ENDING.search(token)):
+        token = token[: ending.start()]
+    return token

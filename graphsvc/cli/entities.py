@@ -25,4 +25,5 @@ def entities(
         print(shown(f"No entity has a name like {query!r}."))
     for match in matches:
         synonyms = f"; synonyms: {', '.join(match.synonyms)}" if match.synonyms else ""
-        print(f"{shown(match.name)}  ({match.passages:,} passage{'s' * (match.passages != 1)}{shown(synonyms)})")
+        kind = f"{shown(match.type)}; " if match.type else ""
+        print(f"{shown(match.name)}  ({kind}{match.passages:,} passage{'s' * (match.passages != 1)}{shown(synonyms)})")

@@ -27,8 +27,13 @@ def print_result(result: SearchResult) -> None:
         grid = Table.grid(padding=(0, 1))
         grid.add_column(min_width=2)
         grid.add_column(overflow="fold")
-        where = shown(f"  {hit.document_id if hit.title else ''}{'  summary' * hit.summary}  score {hit.score:.2g}")
+        page = f", page {hit.page}" if hit.page else ""
+        where = shown(
+            f"  {hit.document_id if hit.title else ''}{page}{'  summary' * hit.summary}  score {hit.score:.2g}"
+        )
         grid.add_row(f"{rank}.", Text.assemble((shown(hit.title or hit.document_id), "bold"), " ", (where, "dim")))
+        if section := [heading for heading in hit.headings if heading != hit.title]:
+            grid.add_row("", Text(shown(" > ".join(section)), "italic"))
         grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
         for line in _path_lines(hit.path):
             grid.add_row("", line)

@@ -3,22 +3,44 @@ from typing import Annotated, Any
 import typer
 
 from graphsvc.cli import options
-from graphsvc.cli.output import describe_usage, finish_job
+from graphsvc.cli.output import describe_usage, finish_job, shown
 from graphsvc_core.errors import UsageError
 
 _NEW = "Settings of a new collection"
-_RECORDS = "JSON Lines records"
+_RECORDS = "Records of JSON and CSV"
+_SYNC = "Keeping in step"
 
 
 def index(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="JSON Lines, text and Markdown files, or folders of them.")
+        list[str],
+        typer.Argument(metavar="PATH...", help="PDF, DOCX, HTML, Markdown, text, CSV or JSON files, or folders."),
     ],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="The first part of files' ids.", show_default="the folder's name")
     ] = None,
     metadata: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Metadata for every document. Repeatable.")
+    ] = None,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Also delete what the source no longer has.", rich_help_panel=_SYNC)
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the changes.", rich_help_panel=_SYNC)] = False,
+    max_delete: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The most that a sync may delete, from 0 to 1.",
+            show_default="0.2, or 5 documents",
+            rich_help_panel=_SYNC,
+        ),
+    ] = None,
+    vocabulary: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Your field's names, with their aliases and types.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=options.ENCODER, show_default="all-MiniLM-L6-v2", rich_help_panel=_NEW),
     ] = None,
     extractor: Annotated[
         str | None,
@@ -74,13 +96,22 @@ def index(
         "id_prefix": id_prefix,
         "triples": triples,
         "summaries": summaries,
+        "vocabulary": vocabulary,
+        "sync": sync,
+        "max_delete": max_delete,
     }
     building: dict[str, Any] = {"extractor": extractor, "spacy_model": spacy_model, "passage_words": passage_words}
     with (
         terminal_progress() as progress,
-        KnowledgeGraph(store, collection, **building, concurrency=concurrency, progress=progress) as graph,
+        KnowledgeGraph(
+            store, collection, **building, encoder=encoder, concurrency=concurrency, progress=progress
+        ) as graph,
     ):
-        result = graph.estimate(paths, **reading) if estimate else graph.index(paths, **reading, max_tokens=max_tokens)
+        result = (
+            graph.estimate(paths, **reading)
+            if estimate
+            else graph.index(paths, **reading, dry_run=dry_run, max_tokens=max_tokens)
+        )
     if isinstance(result, Estimate):
         summary = (
             f"Estimate for {result.documents:,} new or changed documents, with the {result.extractor} extractor: "
@@ -88,6 +119,11 @@ def index(
         )
     else:
         summary = f"Documents: {result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged"
+        summary += f", {result.deleted:,} deleted" * sync
+        if result.changes is not None and not as_json:
+            summary = f"Dry run; nothing was changed. {summary}"
+            for change in result.changes:
+                print(f"{change.action:<8}{shown(change.id)}")
     finish_job(result, summary, as_json=as_json)
 
 

@@ -8,7 +8,21 @@ from typing import Annotated
 import typer
 
 from graphsvc import GraphsvcError, UsageError, __version__
-from graphsvc.cli import copy, delete, entities, evaluate, export, index, rebuild, search, stats, synonyms
+from graphsvc.cli import (
+    collections,
+    compact,
+    copy,
+    delete,
+    entities,
+    evaluate,
+    export,
+    index,
+    models,
+    rebuild,
+    search,
+    stats,
+    synonyms,
+)
 from graphsvc.cli.output import print_error, show_notices
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
@@ -22,6 +36,9 @@ app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
 app.command("rebuild", rich_help_panel="Manage a collection")(rebuild.rebuild)
 app.command("export", rich_help_panel="Manage a collection")(export.export)
 app.command("copy", rich_help_panel="Manage a collection")(copy.copy)
+app.command("compact", rich_help_panel="Manage a collection")(compact.compact)
+app.command("collections", rich_help_panel="Set up")(collections.collections)
+app.command("models", rich_help_panel="Set up")(models.models)
 app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 MODES = "graph, flat, dense, bm25, hipporag, hipporag2"
+ENCODER = "A sentence-transformers model, or one at GRAPHSVC_ENCODER_URL."
 PARTLY_DONE = 3  # the exit status of a command that lists what it left out
 
 Store = Annotated[

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -12,7 +13,7 @@ from graphsvc.cli.options import PARTLY_DONE
 from graphsvc_core.errors import GraphsvcError
 
 if TYPE_CHECKING:
-    from graphsvc.results import Estimate, IndexResult
+    from graphsvc.results import Estimate, Failure, IndexResult
 
 # Control characters, and those that reverse the direction of the text around them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -22,7 +23,7 @@ _TRIPLE_COUNTS = ("imported_triples", "malformed_triples", "unmatched_triples", 
 
 def shown(text: str) -> str:
     """`text` on one line, with control characters spelt out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], re.sub(r"[ \t\r\n]+", " ", text))
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], re.sub(r"[ \t\r\n\f]+", " ", text))
 
 
 def print_json(value: Any) -> None:
@@ -43,12 +44,16 @@ def describe_usage(usage: dict[str, Any]) -> str:
     )
 
 
+def print_failures(failures: "Sequence[Failure]") -> None:
+    for failure in failures[:_LISTED_FAILURES]:
+        print(f"failed: {shown(failure.message)}", file=sys.stderr)
+    if len(failures) > _LISTED_FAILURES:
+        print(f"... and {len(failures) - _LISTED_FAILURES:,} more; --json lists them all.", file=sys.stderr)
+
+
 def finish_job(result: "IndexResult | Estimate", summary: str, *, as_json: bool) -> None:
     """Print what a writing job did, list what it left out, and exit accordingly."""
-    for failure in result.failed[:_LISTED_FAILURES]:
-        print(f"failed: {shown(failure.message)}", file=sys.stderr)
-    if len(result.failed) > _LISTED_FAILURES:
-        print(f"... and {len(result.failed) - _LISTED_FAILURES:,} more; --json lists them all.", file=sys.stderr)
+    print_failures(result.failed)
     if as_json:
         print_json(result.to_dict())
     else:

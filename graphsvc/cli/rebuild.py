@@ -7,7 +7,8 @@ from graphsvc.cli.output import finish_job
 
 
 def rebuild(
-    extractor: Annotated[str, typer.Option(metavar="NAME", help="llm, parser or names.")],
+    extractor: Annotated[str | None, typer.Option(metavar="NAME", help="llm, parser or names.")] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help=options.ENCODER)] = None,
     spacy_model: Annotated[str | None, typer.Option(metavar="NAME", help="The parser's spaCy pipeline.")] = None,
     max_tokens: options.MaxTokens = None,
     concurrency: options.Concurrency = None,
@@ -15,7 +16,7 @@ def rebuild(
     collection: options.Collection = None,
     as_json: options.Json = False,
 ) -> None:
-    """Move a collection to another extractor or LLM, from its stored text."""
+    """Move a collection to another extractor, LLM or encoder, from its stored text."""
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.knowledge_graph import KnowledgeGraph
 
@@ -23,5 +24,7 @@ def rebuild(
         terminal_progress() as progress,
         KnowledgeGraph(store, collection, spacy_model=spacy_model, concurrency=concurrency, progress=progress) as graph,
     ):
-        result = graph.rebuild(extractor=extractor, max_tokens=max_tokens)
+        result = graph.rebuild(
+            extractor=extractor or ("parser" if spacy_model else None), encoder=encoder, max_tokens=max_tokens
+        )
     finish_job(result, f"Documents: {result.updated:,} rebuilt, {result.unchanged:,} unchanged", as_json=as_json)

@@ -21,6 +21,10 @@ def search(
     ] = None,
     k: Annotated[int, typer.Option("-k", metavar="N", help="How many passages to return.")] = 5,
     mode: Annotated[str, typer.Option("--mode", metavar="MODE", help=f"One of {options.MODES}.")] = "graph",
+    filter: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EXPR", help="Use only documents with KEY=VALUE, KEY>=VALUE or KEY<=VALUE. Repeatable."),
+    ] = None,
     cypher: Annotated[
         bool, typer.Option("--cypher", help="On Neo4j: add a query and a Browser link that draw the paths.")
     ] = False,
@@ -33,6 +37,7 @@ def search(
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.drawing import require_neo4j
     from graphsvc.knowledge_graph import KnowledgeGraph
+    from graphsvc.search.filters import parse_expressions
     from graphsvc.search.limits import checked_count, checked_mode
     from graphsvc_core.settings import load_settings
 
@@ -41,7 +46,14 @@ def search(
     if cypher:
         require_neo4j(load_settings(store=store))
     with terminal_progress() as progress, KnowledgeGraph(store, collection, progress=progress) as graph:
-        ask = partial(graph.search, k=checked_count(k), mode=checked_mode(mode), cypher=cypher, llm_steps=llm_steps)
+        ask = partial(
+            graph.search,
+            k=checked_count(k),
+            mode=checked_mode(mode),
+            filter=parse_expressions(filter or ()),
+            cypher=cypher,
+            llm_steps=llm_steps,
+        )
         if queries:
             _search_file(ask, queries, as_json)
             return

@@ -13,7 +13,7 @@ def stats(store: options.Store = None, collection: options.Collection = None, as
         return
     settings, failures = figures.pop("settings"), figures.pop("failures")
     for name, value in (figures | settings).items():
-        if value is not None:
+        if value not in (None, "") and value is not False:
             print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")
     for failure in failures:
         print(shown(f"failed: {failure['document_id']}, passage {failure['passage_id']}: {failure['message']}"))

@@ -48,7 +48,7 @@ def with_gold(store: Store, dataset: Dataset) -> list[Query]:
     gold = set().union(*(query.gold for query in dataset.queries))
     passages = {passage for query in dataset.queries for passage in query.gold_passages}
     ids = find_documents(store, passages) if passages else {}
-    if missing := sorted([*(gold - store.fingerprints(gold).keys()), *(p.title for p in passages - ids.keys())]):
+    if missing := sorted([*(gold - store.stamps(gold).keys()), *(p.title for p in passages - ids.keys())]):
         fix = "Add --index" if dataset.corpus else "Index them"
         raise NotFoundError(
             f"{len(missing)} of the {len(gold) + len(passages)} gold documents, such as {missing[0]!r}, are not in the "

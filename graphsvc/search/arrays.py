@@ -61,6 +61,11 @@ class Ragged:
         runs = [self.values[self.offsets[rows[a]] : self.offsets[rows[b - 1] + 1]] for a, b in pairwise(breaks)]
         return Ragged(_offsets(self.lengths()[rows]), Ragged.of(runs, self.values.dtype).values)
 
+    def where(self, kept: Array) -> "Ragged":
+        """The same rows, with only the values that `kept` flags."""
+        positions = np.flatnonzero(kept)
+        return Ragged(positions.searchsorted(self.offsets), self.values.take(positions))
+
     def joined(self, other: "Ragged") -> "Ragged":
         offsets = np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]])
         return Ragged(offsets, np.concatenate([self.values, other.values]))

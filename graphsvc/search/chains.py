@@ -39,7 +39,9 @@ class Chains:
         reached = np.flatnonzero(mass)
         reached = reached[top(mass[reached], tuning.candidates)]
         self.passages = distinct(
-            np.concatenate([reached, walk.seeds if at_least <= len(walk.seeds) else top(walk.opening, at_least)])
+            np.concatenate(
+                [reached, walk.seeds if at_least <= len(walk.seeds) else graph.snapshot.best(walk.opening, at_least)]
+            )
         )
         self._owner, links = graph.snapshot.links.spread(self.passages)
         self._bounds = self._owner.searchsorted(np.arange(len(self.passages) + 1)).tolist()

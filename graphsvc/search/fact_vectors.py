@@ -12,8 +12,9 @@ import numpy as np
 from graphsvc.search.arrays import Array, locate
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.phrases import word_hashes
-from graphsvc_core.keys import name_key
+from graphsvc_core.keys import digest, name_key
 from graphsvc_core.models.encoder import Encoder, encoding_threads
+from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 
 _VERSION = 1
@@ -22,7 +23,7 @@ log = logging.getLogger("graphsvc")
 
 
 def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: Progress) -> tuple[Array, Array]:
-    """For each distinct fact, a position in `snapshot.facts.values` and a vector. Only new facts are encoded."""
+    """The row of each of `snapshot.facts.values` among the distinct facts, and their vectors."""
     facts = snapshot.facts.values
     predicates = (predicate for row in range(snapshot.passage_count) for predicate in snapshot.predicates(row))
     texts = [
@@ -31,10 +32,10 @@ def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: P
             facts["subject"].tolist(), predicates, facts["object"].tolist(), strict=True
         )
     ]
-    keys, positions = np.unique(word_hashes(texts), return_index=True)
+    keys, positions, fact_rows = np.unique(word_hashes(texts), return_index=True, return_inverse=True)
     vectors = np.zeros((len(keys), encoder.dimensions), np.float16)
     missing = np.arange(len(keys))
-    path = folder / f"fact-vectors-v{_VERSION}-{encoder.digest[:12]}.npz"
+    path = folder / f"fact-vectors-v{_VERSION}-{digest(encoder.model.digest, encoder.passage_prefix)}.npz"
     with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), np.load(path) as saved:
         rows = locate(saved["keys"], keys)
         vectors[rows >= 0] = saved["vectors"][rows[rows >= 0]]
@@ -43,15 +44,15 @@ def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: P
         progress.begin("Encoding facts for hipporag2", "facts", len(missing))
         pool = ThreadPoolExecutor(encoding_threads())
         try:
-            for row, vector in zip(
-                missing, pool.map(encoder.encode, (texts[at] for at in positions[missing])), strict=True
-            ):
-                vectors[row] = vector
-                progress.advance(1, 1)
+            batches = list(portions(missing.tolist(), encoder.model.batch))
+            encoded = pool.map(lambda batch: encoder.passages([texts[at] for at in positions[batch]]), batches)
+            for batch, found in zip(batches, encoded, strict=True):
+                vectors[batch] = found
+                progress.advance(len(batch), len(batch))
         finally:
             pool.shutdown(cancel_futures=True)
         _save(path, keys, vectors)
-    return positions, vectors.astype(np.float32)
+    return fact_rows, vectors.astype(np.float32)
 
 
 def _save(path: Path, keys: Array, vectors: Array) -> None:

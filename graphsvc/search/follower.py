@@ -4,13 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import cache, partial
 
 from graphsvc.search.searcher import Searcher
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc.search.tuning import Tuning
-from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError
-from graphsvc_core.models.encoder import Encoder, require_same_encoder
+from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError, UnfinishedRebuildError
+from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.progress import Progress
+from graphsvc_core.records import CollectionSettings
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 
@@ -22,7 +24,7 @@ log = logging.getLogger("graphsvc")
 class Follower:
     """A search that is running keeps the searcher it began with, so it sees one revision."""
 
-    def __init__(self, store: Store, encoder: Callable[[], Encoder], progress: Progress) -> None:
+    def __init__(self, store: Store, encoder: Callable[[CollectionSettings], Encoder], progress: Progress) -> None:
         self._store = store
         self._encoder = encoder
         self._progress = progress
@@ -38,7 +40,7 @@ class Follower:
                 try:
                     if self._current is None or self._current[0] != require_head(self._store).revision:
                         self._current = self._open()
-                except (StoreBusyError, StoreUnavailableError, UnfinishedCopyError) as error:
+                except (StoreBusyError, StoreUnavailableError, UnfinishedCopyError, UnfinishedRebuildError) as error:
                     if self._current is None:
                         raise
                     log.warning("Still searching revision %s. %s", self._current[0], error)
@@ -51,12 +53,13 @@ class Follower:
         with self._lock:
             self._trusted_until = 0.0
 
+    def forget(self) -> None:
+        """Let go of the snapshot, whose files have been erased."""
+        with self._lock:
+            self._current = None
+
     def _open(self) -> tuple[str, Searcher]:
         held = (self._current[0], self._current[1].snapshot) if self._current else None
         head, snapshot = current_snapshot(self._store, held)
-
-        def encoder() -> Encoder:
-            require_same_encoder(loaded := self._encoder(), head.settings)
-            return loaded
-
+        encoder = cache(partial(self._encoder, head.settings))
         return head.revision, Searcher(snapshot, encoder, self._store.cache_dir, self._progress, Tuning())

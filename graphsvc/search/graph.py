@@ -29,10 +29,9 @@ class Graph:
         self.link_entity = snapshot.links.values["entity"].astype(np.intp)
         self.link_passage = snapshot.links.owners()
         self.link_kind = kind = np.ascontiguousarray(snapshot.links.values["kind"])
-        nameness = snapshot.named / np.maximum(snapshot.written, 1)
         # Dates and quantities join nothing: two passages are not related by a year.
         by_kind = np.array([1, 1, tuning.phrase, 0, 0], np.float32)
-        self.link_trust = np.where(kind == DERIVED, np.sqrt(nameness)[self.link_entity], by_kind[kind]).astype(
+        self.link_trust = np.where(kind == DERIVED, np.sqrt(snapshot.nameness)[self.link_entity], by_kind[kind]).astype(
             np.float32
         )
         pull = self.link_trust * np.array([tuning.about, 1, 1, 1, 1], np.float32)[kind]
@@ -42,7 +41,7 @@ class Graph:
         totals = np.maximum(np.bincount(self.link_entity, pull * ~repeat, snapshot.entity_count), 1)
         self.link_strength = (pull * np.where(repeat, tuning.repeat, 1) / totals[self.link_entity]).astype(np.float32)
 
-        holders = snapshot.holders.lengths()
+        holders = np.maximum(snapshot.holders.lengths(), 1)  # a filter may leave an entity none
         score, other = snapshot.synonyms.values["score"], totals[snapshot.synonyms.values["entity"]]
         likeness = np.clip((score - _SYNONYM_FLOOR) / (1 - _SYNONYM_FLOOR), 0, 1) ** tuning.synonym_sharpness
         # A name with passages of its own has less need of a synonym's.

@@ -77,10 +77,11 @@ class HippoRag:
 
 
 class HippoRag2:
-    def __init__(self, snapshot: Snapshot, positions: Array, vectors: Array) -> None:
+    def __init__(self, snapshot: Snapshot, fact_rows: Array, vectors: Array) -> None:
+        """`fact_rows` gives each fact's row in `vectors`, which equal facts share."""
         self._snapshot = snapshot
-        self._facts = snapshot.facts.values[positions]
-        self._positions = positions
+        self._rows, self._positions = np.unique(fact_rows, return_index=True)
+        self._facts = snapshot.facts.values[self._positions]
         self._vectors = vectors
         self._graph = _PhraseGraph(snapshot, with_passages=True)
 
@@ -89,7 +90,7 @@ class HippoRag2:
         if not len(self._facts):
             return None
         count = self._snapshot.entity_count
-        fact_scores = _min_max(self._vectors @ question.vector)
+        fact_scores = _min_max((self._vectors @ question.vector)[self._rows])
         nearest = top(fact_scores, _SEED_FACTS)
         if llm:
             facts = [" | ".join(self._snapshot.fact(position)[:3]) for position in self._positions[nearest]]
@@ -102,6 +103,7 @@ class HippoRag2:
         weights = means / self._graph.passage_counts[phrases]
         kept = top(weights, _SEED_PHRASES)
         restart = np.concatenate([np.zeros(count), _PASSAGE_RESTART * _min_max(question.cosines)])
+        restart[count:] *= np.bincount(self._snapshot.searched, minlength=self._snapshot.passage_count)
         restart[phrases[kept]] = weights[kept]
         return self._graph.pagerank(restart)[count:]
 

@@ -9,8 +9,8 @@ from graphsvc.search.arrays import locate, top
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, sign_bits
 from graphsvc.search.snapshot.phrases import find_phrases, outermost, phrase_hash, word_hashes
-from graphsvc_core.keys import name_key
-from graphsvc_core.models.encoder import Encoder, encode_name, name_cosines
+from graphsvc_core.keys import could_be_synonyms, name_key
+from graphsvc_core.models.encoder import Encoder, name_cosines
 from graphsvc_core.tokens import STOP_WORDS, distinguishing_marks, words
 
 MIN_COSINE = 0.75  # for a name that the table lacks
@@ -35,7 +35,7 @@ def link_entities(question: Question) -> list[Link]:
     capitalised = {word for run in runs for word in run}
     starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.phrases)
     entities = snapshot.phrase_entities[positions]
-    confidences = snapshot.named[entities] / np.maximum(snapshot.written[entities], 1)
+    confidences = snapshot.nameness[entities]
     spans = [question.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     for at, span in enumerate(spans):
         content = [word for word in span if word not in STOP_WORDS]
@@ -57,7 +57,10 @@ def link_entities(question: Question) -> list[Link]:
     for run in [run for run in unknown if not covered.issuperset(set(run) - STOP_WORDS)][:_MAX_LOOKUPS]:
         name = " ".join(run)
         for near in nearest_entities(snapshot, question.encoder(), name):
-            if distinguishing_marks(snapshot.name(near.entity)) == distinguishing_marks(name):
+            known = snapshot.name(near.entity)
+            if distinguishing_marks(known) == distinguishing_marks(name) and could_be_synonyms(
+                known, name, near.confidence
+            ):
                 found.setdefault(near.entity, near.confidence)
                 break
     return [Link(entity, confidence) for entity, confidence in found.items()]
@@ -71,11 +74,12 @@ def entities_named(snapshot: Snapshot, name: str) -> list[int]:
 
 def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
-    vector = encode_name(encoder, name_key(name))[None]
+    vector = encoder.names([name_key(name)])
     agreement = np.zeros(snapshot.entity_count, np.int16)
     for column, bits in zip(snapshot.signs, sign_bits(vector)[0], strict=True):
         agreement -= np.bitwise_count(column ^ bits)
-    shortlist = top(agreement, _SHORTLIST)
+    rows = np.flatnonzero(snapshot.holders.lengths()) if snapshot.is_filtered else None
+    shortlist = top(agreement, _SHORTLIST) if rows is None else rows[top(agreement[rows], _SHORTLIST)]
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
     return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 

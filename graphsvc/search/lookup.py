@@ -34,6 +34,7 @@ class NameLookup:
             EntityMatch(
                 id=snapshot.segment.entities.id[row].decode(),
                 name=snapshot.name(row),
+                type=snapshot.type_of(row),
                 passages=int(self._passages[row]),
                 synonyms=[snapshot.name(other) for other in snapshot.synonyms[row]["entity"]],
             )

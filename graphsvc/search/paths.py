@@ -86,7 +86,7 @@ def _most_telling(walk: Walk, positions: Array, on_path: set[int]) -> PathFact:
     snapshot = walk.graph.snapshot
     facts = snapshot.facts.values.take(positions)
     merits = [
-        (subject in on_path and object in on_path, cued, bool(snapshot.named[subject] and snapshot.named[object]))
+        (subject in on_path and object in on_path, cued, bool(snapshot.nameness[subject] and snapshot.nameness[object]))
         for subject, object, cued in zip(
             facts["subject"].tolist(), facts["object"].tolist(), walk.cued(facts).tolist(), strict=True
         )

@@ -26,12 +26,17 @@ class Question:
 
     @cached_property
     def vector(self) -> Array:
-        return self.encoder().encode(self.text)
+        return self.encoder().question(self.text)
 
     @cached_property
     def cosines(self) -> Array:
         # Not a matrix product: BLAS would leave threads spinning on the cores that other searches need.
-        return np.asarray(np.vecdot(self.snapshot.segment.passages.vector, self.vector))
+        cosines = np.asarray(np.vecdot(self.snapshot.segment.passages.vector, self.vector))
+        if self.snapshot.is_filtered:  # the others must be neither the best nor the worst
+            searched = cosines[self.snapshot.searched]
+            cosines.fill(searched.min())
+            cosines[self.snapshot.searched] = searched
+        return cosines
 
     @cached_property
     def matches(self) -> tuple[Array, Array, Array]:
@@ -43,8 +48,8 @@ class Question:
         postings = snapshot.postings.values.take(positions)
         passages, counts = postings["passage"].astype(np.intp), postings["count"]
         holding = np.bincount(which, minlength=len(known))
-        rarity = np.log1p((snapshot.passage_count - holding + 0.5) / (holding + 0.5))
-        relative_length = snapshot.lengths[passages] / max(float(snapshot.lengths.mean()), 1e-9)
+        rarity = np.log1p((len(snapshot.searched) - holding + 0.5) / (holding + 0.5))
+        relative_length = snapshot.lengths[passages] / max(float(snapshot.lengths[snapshot.searched].mean()), 1e-9)
         return known[which], passages, rarity[which] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
 
     @cached_property

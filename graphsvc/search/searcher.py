@@ -1,7 +1,8 @@
 """Searching one snapshot, in each mode."""
 
-from collections.abc import Callable
-from functools import cached_property
+import weakref
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -11,12 +12,15 @@ from graphsvc.results import Hit, Mode, PathStep
 from graphsvc.search.arrays import Array, top
 from graphsvc.search.chains import Chains
 from graphsvc.search.fact_vectors import fact_vectors
+from graphsvc.search.filters import Condition, MetadataIndex
 from graphsvc.search.graph import Graph
 from graphsvc.search.linking import link_entities
 from graphsvc.search.lookup import NameLookup
 from graphsvc.search.paths import path_to
 from graphsvc.search.question import Question
+from graphsvc.search.recent import Recent
 from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc.search.snapshot.restriction import restricted
 from graphsvc.search.tuning import Tuning
 from graphsvc.search.walk import Walk
 from graphsvc_core.models.encoder import Encoder
@@ -26,6 +30,7 @@ from graphsvc_core.progress import Progress
 if TYPE_CHECKING:
     from graphsvc.search.hipporag import HippoRag, HippoRag2
 
+_KEPT_VIEWS = 8
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 
 
@@ -46,10 +51,19 @@ class Searcher:
         self._cache_dir = cache_dir
         self._progress = progress
         self._tuning = tuning
+        self._whole: Searcher | None = None  # of which this is a filtered view
+        self._views = Recent[bytes, Searcher](_KEPT_VIEWS)
+
+    def filtered(self, conditions: Sequence[Condition]) -> "Searcher":
+        """A searcher for the documents that meet `conditions`. The last few are kept."""
+        allowed = self.metadata.passages(conditions)
+        return self if allowed.all() else self._views.get(np.packbits(allowed).tobytes(), partial(self._view, allowed))
 
     def search(self, text: str, k: int, mode: Mode, llm: Llm | None = None) -> Found:
-        if not self.snapshot.passage_count:
-            return Found([], "flat", "The collection holds no passages.")
+        if not len(self.snapshot.searched):
+            return Found(
+                [], "flat", "No document passes the filter." if self._whole else "The collection holds no passages."
+            )
         question = Question(text, self.snapshot, self._encoder)
         if mode == "graph":
             return self._graph_search(question, k)
@@ -73,7 +87,7 @@ class Searcher:
         return Found(self._best(scores, k), "graph")
 
     def _graph_search(self, question: Question, k: int) -> Found:
-        if not self.snapshot.entity_count:
+        if not len(self.snapshot.phrases):
             return self._flat(question, k, "The graph has no entities, so flat search was used.")
         links = link_entities(question)
         walk = Walk(self._graph, question, links)
@@ -92,10 +106,20 @@ class Searcher:
         return Found(self._best(question.flat(_FLAT_COSINE) / (1 + _FLAT_COSINE), k), "flat", reason)
 
     def _best(self, scores: Array, k: int) -> list[Hit]:
-        return [self._hit(row, scores[row], []) for row in top(scores, k).tolist()]
+        return [self._hit(row, scores[row], []) for row in self.snapshot.best(scores, k).tolist()]
 
     def _hit(self, row: int, score: np.floating, path: list[PathStep]) -> Hit:
         return Hit(score=float(f"{score:.6g}"), path=path, **self.snapshot.passage(row))
+
+    def _view(self, allowed: Array) -> "Searcher":
+        snapshot = restricted(self.snapshot, allowed)
+        view = Searcher(snapshot, self._encoder, self._cache_dir, self._progress, self._tuning)
+        view._whole = weakref.proxy(self)  # a cycle would keep a replaced snapshot in memory
+        return view
+
+    @cached_property
+    def metadata(self) -> MetadataIndex:
+        return MetadataIndex(self.snapshot)
 
     @cached_property
     def names(self) -> NameLookup:
@@ -115,4 +139,10 @@ class Searcher:
     def _hipporag2(self) -> "HippoRag2":
         from graphsvc.search.hipporag import HippoRag2
 
-        return HippoRag2(self.snapshot, *fact_vectors(self.snapshot, self._encoder(), self._cache_dir, self._progress))
+        whole = self._whole or self
+        fact_rows, vectors = whole._fact_vectors
+        return HippoRag2(self.snapshot, fact_rows[whole.snapshot.facts.spread(self.snapshot.searched)[1]], vectors)
+
+    @cached_property
+    def _fact_vectors(self) -> tuple[Array, Array]:
+        return fact_vectors(self.snapshot, self._encoder(), self._cache_dir, self._progress)

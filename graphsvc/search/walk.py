@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, locate, top
+from graphsvc.search.arrays import Array, locate
 from graphsvc.search.graph import Graph
 from graphsvc.search.linking import Link
 from graphsvc.search.pagerank import Edges, Ranks, personalized_pagerank
@@ -33,7 +33,7 @@ class Walk:
         self._cues[cues(term for term in question.terms if term not in named)] = True
 
         self.opening = question.flat(tuning.seed_cosine) + tuning.seed_link * self._best_links()
-        self.seeds = top(self.opening, tuning.seed_passages)
+        self.seeds = snapshot.best(self.opening, tuning.seed_passages)
         shares = np.exp((self.opening[self.seeds] - self.opening[self.seeds[0]]) / tuning.seed_temperature)
         self._shares = shares / shares.sum()
         uncovered = 1 - self._shares @ (question.term_scores(self.seeds) > 0)
@@ -119,5 +119,5 @@ class Walk:
         which, positions = snapshot.entity_facts.spread(entities)
         facts = snapshot.facts.values.take(snapshot.entity_facts.values[positions])
         others = np.where(facts["subject"] == entities[which], facts["object"], facts["subject"])
-        weight = (snapshot.named[others] > 0) * (1 + tuning.fact_cue * self.cued(facts)) / np.bincount(which)[which]
+        weight = (snapshot.nameness[others] > 0) * (1 + tuning.fact_cue * self.cued(facts)) / np.bincount(which)[which]
         return Edges(which, self._first_entity + others, tuning.fact * tuning.fact_share * weight)

@@ -1,19 +1,34 @@
 """One document's model work: started, and later collected into what the store takes."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from typing import NamedTuple, TypeAlias
+from itertools import islice
+from typing import NamedTuple
 
 from graphsvc_core.errors import ReplyError
 from graphsvc_core.keys import digest
+from graphsvc_core.layout import Outline
 from graphsvc_core.records import Document, Extraction, Failure, IndexedDocument, Passage
 from graphsvc_ingest.extractors.statements import Support, to_extraction
 from graphsvc_ingest.selection import SUMMARISED, Task
 from graphsvc_ingest.summaries import Summary, start_summaries, summary_extraction
 from graphsvc_ingest.workers import Workers
 
-Work: TypeAlias = Callable[[], tuple[bytes, Extraction]]
+_AHEAD = 1024  # passages of one document that are under way at a time
+
+
+class Work:
+    """A passage's vector and extraction. Once they have come, it lets go of all that made them."""
+
+    __slots__ = ("_result",)
+
+    def __init__(self, wait: Callable[[], tuple[bytes, Extraction]]) -> None:
+        self._result: Callable[[], tuple[bytes, Extraction]] | tuple[bytes, Extraction] = wait
+
+    def __call__(self) -> tuple[bytes, Extraction]:
+        if callable(self._result):
+            self._result = self._result()
+        return self._result
 
 
 class Analysed(NamedTuple):
@@ -34,27 +49,21 @@ class Analysis:
         self.task = task
         self._workers = workers
         self._contents = content_keys(task, workers)
-        self._work = []
+        self._outline = Outline(task.document.text)
+        self._work = self._start_each(stored, started)
+        self._ahead = deque(islice(self._work, _AHEAD))
         document = task.document
-        vectors = {p.text: p.vector for p in task.previous.passages if not p.summary} if task.previous else {}
-        for (start, end), content in zip(task.spans, self._contents, strict=True):
-            text = document.text[start:end]
-            vector, extraction = stored.get(content, (vectors.get(text), None))
-            if task.imported:
-                self._work.append(self._start(text, vector, to_extraction(document.heading, text, [task.imported])))
-                continue
-            if content not in started:
-                started[content] = self._start(text, vector, extraction)
-            self._work.append(started[content])
         self._summaries = start_summaries(workers.llm, document.heading, document.text) if task.summarise else list
 
     def passages(self) -> Iterator[Passage]:
         """Waits for each passage's work in turn."""
         document, repeats = self.task.document, Counter[str]()
-        for (start, end), content, work in zip(self.task.spans, self._contents, self._work, strict=True):
+        for (start, end), content in zip(self.task.spans, self._contents, strict=True):
+            self._ahead.extend(islice(self._work, 1))
             text = document.text[start:end]
             repeats[text] += 1
-            yield Passage(digest("passage", document.id, text, repeats[text]), start, end, text, content, *work())
+            id = digest("passage", document.id, text, repeats[text])
+            yield Passage(id, start, end, text, content, *self._ahead.popleft()(), self._outline.page(start))
 
     def finish(self, passages: list[Passage]) -> Analysed:
         document, marks, failure = self.task.document, self.task.marks, None
@@ -74,12 +83,24 @@ class Analysis:
             failure = Failure(document.id, "extraction_failed", message)
         return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
 
+    def _start_each(self, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]) -> Iterator[Work]:
+        task, document = self.task, self.task.document
+        vectors = {p.text: p.vector for p in task.previous.passages if not p.summary} if task.previous else {}
+        for (start, end), content in zip(task.spans, self._contents, strict=True):
+            text = document.text[start:end]
+            vector, extraction = stored.get(content, (vectors.get(text), None))
+            if task.imported:
+                yield self._start(text, vector, to_extraction(document.heading, text, [task.imported]))
+                continue
+            if content not in started:
+                started[content] = self._start(text, vector, extraction)
+            yield started[content]
+
     def _start(self, text: str, vector: bytes | None, extraction: Extraction | None) -> Work:
         title = self.task.document.heading
         get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
         get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
-
-        return cache(lambda: (get_vector(), get_extraction()))
+        return Work(lambda: (get_vector(), get_extraction()))
 
     def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
         support = Support(document.title, document.text) if summaries else Support()
@@ -92,6 +113,7 @@ class Analysis:
                 content=digest("summary", document.heading, text),
                 vector=self._workers.start_vector(document.heading, text)(),
                 extraction=summary_extraction(document.heading, text, support),
+                page=self._outline.page(start),
                 summary=True,
             )
             for start, end, text in sorted(summaries)

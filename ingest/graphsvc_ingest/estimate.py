@@ -9,13 +9,13 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import Failure
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.collection import new_settings, require_compatible
+from graphsvc_ingest.collection import new_settings
 from graphsvc_ingest.extractors import content_key, extractor_signature
 from graphsvc_ingest.extractors.llm import LlmExtractor
 from graphsvc_ingest.job import in_strides
-from graphsvc_ingest.readers.records import Input
 from graphsvc_ingest.selection import Extras, Outcome, select_tasks
 from graphsvc_ingest.summaries import plan_summaries
+from graphsvc_ingest.survey import Survey
 
 
 @dataclass
@@ -33,12 +33,12 @@ class Forecast:
 
 
 def estimate_job(
-    store: Store, source: Input, wanted: Settings, extras: Extras, llm: Llm, progress: Progress
+    store: Store, survey: Survey, wanted: Settings, extras: Extras, llm: Llm, progress: Progress
 ) -> Forecast:
-    if head := store.head():
-        require_compatible(wanted, head.settings)
-    settings = head.settings if head else new_settings(wanted, None)
-    forecast, outcome, seen = Forecast(settings.extractor), Outcome(), set[str]()
+    head, source = store.head(), survey.input()
+    settings = head.settings if head else new_settings(wanted)
+    forecast, seen = Forecast(settings.extractor), set[str]()
+    outcome = Outcome(unchanged=survey.unchanged, failed=list(survey.failed))
     signature, extractor = extractor_signature(settings, llm), LlmExtractor(llm)
 
     def calls() -> Iterator[tuple[Request, float] | None]:

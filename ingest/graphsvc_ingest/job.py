@@ -10,8 +10,10 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Failure
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.advice import Advice
 from graphsvc_ingest.analysis import Analysed, Analysis, Work, content_keys
 from graphsvc_ingest.batches import plan_batch
+from graphsvc_ingest.glossary import Glossary
 from graphsvc_ingest.selection import Outcome, Task
 from graphsvc_ingest.workers import Workers
 
@@ -30,6 +32,7 @@ class Job:
         store: Store,
         commit: Commit,
         workers: Workers,
+        glossary: Glossary,
         outcome: Outcome,
         progress: Progress,
         settings: CollectionSettings | None = None,
@@ -37,6 +40,8 @@ class Job:
         self._store = store
         self._commit = commit
         self._workers = workers
+        self._glossary = glossary
+        self._advice = Advice(workers.settings)
         self._outcome = outcome
         self._progress = progress
         self._settings = settings
@@ -58,6 +63,7 @@ class Job:
             self._flush()
             raise
         self._flush()
+        self._advice.give()
 
     def _started_ahead(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
         ahead, waiting, passages = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency, deque[Analysis](), 0
@@ -87,10 +93,11 @@ class Job:
         ready, self._ready = self._ready, []
         if not ready:
             return
-        documents = [analysed.indexed for _, analysed in ready]
-        batch = plan_batch(self._store, documents, [], self._workers.encode_names)
+        documents = [self._glossary.marked(analysed.indexed) for _, analysed in ready]
+        batch = plan_batch(self._store, documents, [], self._workers.vectors.names)
         self._commit(replace(batch, settings=self._settings))
         self._committed_at = time.monotonic()
+        self._advice.observe(documents)
         self._outcome.added += sum(task.is_new for task, _ in ready)
         self._outcome.updated += sum(not task.is_new for task, _ in ready)
         for indexed in documents:

@@ -1,12 +1,14 @@
 """Cutting a text into passages, at places that its content chooses, so that an edit does not shift the rest."""
 
 import zlib
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import regex
 
+from graphsvc_core.layout import Outline, body_start, find_headings
 from graphsvc_core.tokens import UNSPACED
 from graphsvc_ingest.sentences import sentence_starts
 
@@ -15,8 +17,8 @@ DEFAULT_PASSAGE_WORDS = 200
 
 # Two characters of an unspaced script count as a word, and so do 40 of anything else without a space.
 _WORD = regex.compile(rf"(?:[{UNSPACED}]\p{{M}}*){{1,2}}\p{{P}}{{0,3}}|[^\s{UNSPACED}]{{1,40}}")
-_HEADING_OR_FENCE = regex.compile(r"^(?:(?P<fence>```|~~~)|\#{1,6}[ \t]+\S).*\n*", regex.M)
-_FRONT_MATTER = regex.compile(r"---\n(?:.*\n){1,50}?---\n")
+_RUNS_ON = regex.compile(r"(?<=[^\s.!?。]\s{1,4})\p{Ll}")
+_LONGEST_TAIL = 600  # characters of a sentence that may follow it on to the next page
 _LINE_START = regex.compile(r"\n\s*")
 _CONTEXT = 48  # characters after a boundary whose hash ranks it
 
@@ -34,7 +36,7 @@ def cut_passages(text: str, max_words: int) -> list[tuple[int, int]]:
     else:
         spans = [
             (offset + start, offset + end)
-            for offset, stop in pairwise([0, *_section_starts(text), len(text)])
+            for offset, stop in pairwise([0, *sorted({*_section_starts(text), *_page_starts(text)}), len(text)])
             for start, end in _cut_section(text[offset:stop], max_words)
         ]
     trimmed = ((end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())) for start, end in spans)
@@ -46,24 +48,28 @@ def count_words(text: str) -> int:
 
 
 def _section_starts(text: str) -> Iterator[int]:
-    """Markdown headings outside code. A heading directly under another, or under front matter, stays with it."""
-    front_matter = _FRONT_MATTER.match(text)
-    fence, previous_end = None, front_matter.end() if front_matter else 0
-    for match in _HEADING_OR_FENCE.finditer(text, previous_end):
-        if match["fence"]:
-            fence = match["fence"] if fence is None else None if fence == match["fence"] else fence
-        elif fence is None:
-            if text[previous_end : match.start()].strip():
-                yield match.start()
-            previous_end = match.end()
+    """A heading directly under another, or under front matter, stays with it."""
+    previous_end = body_start(text)
+    for heading in find_headings(text):
+        if text[previous_end : heading.start].strip():
+            yield heading.start
+        previous_end = heading.end
+
+
+def _page_starts(text: str) -> Iterator[int]:
+    """A sentence that runs over a page's end stays whole, with the page on which it began."""
+    for start, end in pairwise([*Outline(text).page_starts, len(text)]):
+        tail = text[start : min(start + _LONGEST_TAIL, end)] if _RUNS_ON.match(text, start) else ""
+        yield start + min(sentence_starts(tail), default=0)
 
 
 def _cut_section(text: str, max_words: int) -> Iterator[tuple[int, int]]:
     """Split at the best-ranked boundary, then each side likewise, until all pieces fit."""
-    word_starts = [word.start() for word in _WORD.finditer(text)]
+    word_starts = array("q", (word.start() for word in _WORD.finditer(text)))  # a fifth of a list's size
     kinds = _boundaries(text) if len(word_starts) > max_words else {}
-    offsets = sorted(kinds.keys() & word_starts)
-    ranks = {offset: (kind, _hash(text, offset)) for offset, kind in kinds.items()}
+    offsets = [offset for offset in word_starts if offset in kinds]
+    ranks = array("q", (kinds[offset] << 32 | _hash(text, offset) for offset in offsets))
+    del kinds
     margin = max(max_words // 3, 1)
     todo = [(0, len(text))]
     while todo:
@@ -73,19 +79,18 @@ def _cut_section(text: str, max_words: int) -> Iterator[tuple[int, int]]:
             yield start, end
             continue
         low, high = word_starts[first + margin], word_starts[last - margin]
-        roomy = offsets[bisect_left(offsets, low) : bisect_right(offsets, high)]
-        inside = roomy or offsets[bisect_right(offsets, word_starts[first]) : bisect_left(offsets, end)]
-        if roomy:
-            cut = _best(roomy, [ranks[offset] for offset in roomy])
-        elif inside:
+        roomy = slice(bisect_left(offsets, low), bisect_right(offsets, high))
+        if roomy.start < roomy.stop:
+            cut = _best(offsets[roomy], ranks[roomy])
+        elif inside := offsets[bisect_right(offsets, word_starts[first]) : bisect_left(offsets, end)]:
             cut = min(inside, key=lambda offset: abs(2 * offset - start - end))
         else:
             gaps = word_starts[first + margin : last - margin + 1]
-            cut = _best(gaps, [(0, _hash(text, offset)) for offset in gaps])
+            cut = _best(gaps, array("q", (_hash(text, offset) for offset in gaps)))
         todo += [(cut, end), (start, cut)]
 
 
-def _best(offsets: list[int], ranks: list[tuple[int, int]]) -> int:
+def _best(offsets: Sequence[int], ranks: Sequence[int]) -> int:
     """Of several that rank best the middle one, so that repeated text is halved and not peeled piece by piece."""
     lowest = min(ranks)
     tied = [offset for offset, rank in zip(offsets, ranks, strict=True) if rank == lowest]

@@ -2,55 +2,67 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
+from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import Failure
+from graphsvc_core.records import CollectionSettings, Failure
 from graphsvc_core.settings import Settings
-from graphsvc_core.stores import require_head
-from graphsvc_core.stores.lease import writing
+from graphsvc_core.stores import require_head, require_usable
+from graphsvc_core.stores.lease import Commit, writing
 from graphsvc_core.stores.protocol import Batch, Store
+from graphsvc_core.vocabulary import ARTIFACT, Term, Vocabulary, dump_vocabulary, load_vocabulary
 from graphsvc_ingest.batches import plan_batch
-from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible
+from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
+from graphsvc_ingest.file_memo import FileMemo
+from graphsvc_ingest.glossary import Glossary
 from graphsvc_ingest.job import Job
+from graphsvc_ingest.readers.folders import Found
 from graphsvc_ingest.readers.records import Input
+from graphsvc_ingest.reencoding import reencode
 from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, select_tasks
+from graphsvc_ingest.survey import take_survey
+from graphsvc_ingest.sync import Sync, plan_deletions
 from graphsvc_ingest.synonyms import find_synonyms
 from graphsvc_ingest.workers import Models, Workers, load_extractor
 
-_DELETE_BATCH = 200  # documents
+_BATCH = 200  # documents that need no model work
 
 log = logging.getLogger("graphsvc")
 
 
-def index_documents(
+def index_records(
     store: Store, source: Input, wanted: Settings, extras: Extras, models: Models, progress: Progress
 ) -> Outcome:
     outcome = Outcome()
-    if extras.summaries:
-        models.llm.require("--summaries")
-    proposed = None
-    if store.head() is None:
-        # Models first: a collection must not come into being with settings that cannot work.
-        proposed = new_settings(wanted, models.encoder())
-        load_extractor(proposed, models)
-    with writing(store) as commit:
-        if proposed and store.head() is None:
-            commit(Batch(settings=proposed))
-        settings = require_head(store).settings
-        require_compatible(wanted, settings)
-        progress.begin("Indexing", "passages", source.size)
-        with closing(Workers(settings, models)) as workers:
-            tasks = select_tasks(store, source.items, settings.passage_words, extras, outcome, progress)
-            Job(store, commit, workers, outcome, progress).run(tasks)
-            outcome.usage = workers.usage
+    with _indexing(store, wanted, extras, models, outcome, progress) as commit:
+        _index(store, commit, source, extras, models, outcome, progress)
+    return outcome
+
+
+def index_files(
+    store: Store, found: Found, wanted: Settings, extras: Extras, sync: Sync | None, models: Models, progress: Progress
+) -> Outcome:
+    """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
+    outcome = Outcome()
+    with _indexing(store, wanted, extras, models, outcome, progress) as commit:
+        memo = FileMemo(store.cache_dir, found)
+        survey = take_survey(store, found, extras, memo, progress, own_source_only=bool(sync))
+        gone, refusal = plan_deletions(store, survey, sync) if sync else ([], None)
+        if refusal:
+            raise refusal
+        memo.save()
+        outcome.unchanged, outcome.failed = survey.unchanged, list(survey.failed)
+        if survey.refiled:
+            commit(Batch(refiled=survey.refiled))
+        _index(store, commit, survey.input(), extras, models, outcome, progress)
+        if not any(failure.code == "budget_spent" for failure in outcome.failed):
+            outcome.deleted = _delete(store, commit, gone)
         if extras.triples:
             outcome.usage |= extras.triples.counts()
             if unmatched := outcome.usage["unmatched_triples"]:
                 log.warning("%s triples belong to no document that was read, and were left out.", f"{unmatched:,}")
-        find_synonyms(store, commit, progress)
-        outcome.revision = require_head(store).revision
     return outcome
 
 
@@ -58,32 +70,109 @@ def rebuild_extractions(store: Store, wanted: Settings, models: Models, progress
     """Extract every passage that `wanted`'s extractor has not, from the stored text. Vectors and summaries stay."""
     outcome = Outcome()
     require_head(store)
-    with writing(store) as commit:
+    with _job(store, outcome, progress) as commit:
         extractor, spacy_model = choose_extractor(wanted)
-        settings = replace(require_head(store).settings, extractor=extractor, spacy_model=spacy_model)
+        settings = replace(require_usable(require_head(store)).settings, extractor=extractor, spacy_model=spacy_model)
         load_extractor(settings, models)
         progress.begin("Rebuilding", "passages", store.counts().documents)
         with closing(Workers(settings, models)) as workers:
-            Job(store, commit, workers, outcome, progress, settings).run(_outdated(store, workers, outcome, progress))
+            job = Job(store, commit, workers, Glossary(load_vocabulary(store).terms), outcome, progress, settings)
+            job.run(_outdated(store, workers, outcome, progress))
             outcome.usage = workers.usage
         if not outcome.failed and require_head(store).settings != settings:  # there was no document to commit
             commit(Batch(settings=settings))
-        find_synonyms(store, commit, progress)
-        outcome.revision = require_head(store).revision
+    return outcome
+
+
+def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome:
+    """Encode every passage and name with the encoder that `models` wants. Extractions stay."""
+    outcome = Outcome()
+    require_head(store)
+    with _job(store, outcome, progress) as commit:
+        before = require_head(store).settings
+        settings = with_encoder(before, models.wanted)
+        if settings == before:
+            outcome.unchanged = store.counts().documents
+        else:
+            with closing(Workers(settings, models)) as workers:
+                outcome.updated = reencode(store, commit, settings, workers.vectors, progress)
+                outcome.usage = workers.usage
     return outcome
 
 
 def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Outcome:
-    require_head(store)
-    with writing(store) as commit:
+    outcome = Outcome()
+    require_usable(require_head(store))
+    with _job(store, outcome, progress) as commit:
         ids = list(dict.fromkeys(ids))
-        known = store.fingerprints(ids)
-        present = [id for id in ids if id in known]
-        for start in range(0, len(present), _DELETE_BATCH):
-            commit(plan_batch(store, [], present[start : start + _DELETE_BATCH], lambda names: []))
+        known = store.stamps(ids)
+        outcome.deleted = _delete(store, commit, [id for id in ids if id in known])
+        outcome.failed = [Failure(id, "not_found", f"No document has the id {id!r}.") for id in ids if id not in known]
+    return outcome
+
+
+@contextmanager
+def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]:
+    """Holds the lease, and ends with the synonym pass."""
+    with writing(store) as commit:
+        yield commit
         find_synonyms(store, commit, progress)
-        missing = [Failure(id, "not_found", f"No document has the id {id!r}.") for id in ids if id not in known]
-        return Outcome(deleted=len(present), failed=missing, revision=require_head(store).revision)
+        outcome.revision = require_head(store).revision
+
+
+@contextmanager
+def _indexing(
+    store: Store, wanted: Settings, extras: Extras, models: Models, outcome: Outcome, progress: Progress
+) -> Iterator[Commit]:
+    """A job on a collection that has the wanted settings, and is made if there is none."""
+    if extras.summaries:
+        models.llm.require("--summaries")
+    proposed: CollectionSettings | None = None
+    if store.head() is None:
+        # Models first: a collection must not come into being with settings that cannot work.
+        proposed = with_encoder(new_settings(wanted), wanted)
+        load_extractor(proposed, models)
+    with _job(store, outcome, progress) as commit:
+        if proposed and store.head() is None:
+            commit(Batch(settings=proposed))
+        require_compatible(wanted, require_usable(require_head(store)).settings)
+        yield commit
+
+
+def _index(
+    store: Store, commit: Commit, source: Input, extras: Extras, models: Models, outcome: Outcome, progress: Progress
+) -> None:
+    settings = require_head(store).settings
+    with closing(Workers(settings, models)) as workers:
+        glossary = _apply_vocabulary(store, commit, extras.vocabulary, workers, progress)
+        progress.begin("Indexing", "passages", source.size)
+        tasks = select_tasks(store, source.items, settings.passage_words, extras, outcome, progress)
+        Job(store, commit, workers, glossary, outcome, progress).run(tasks)
+        outcome.usage = workers.usage
+
+
+def _apply_vocabulary(
+    store: Store, commit: Commit, given: tuple[Term, ...] | None, workers: Workers, progress: Progress
+) -> Glossary:
+    """A new vocabulary replaces the stored one, and is applied to all documents that the collection has."""
+    stored = load_vocabulary(store)
+    terms = stored.terms if given is None else given
+    glossary = Glossary(terms)
+    if stored != Vocabulary(terms):
+        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(Vocabulary(terms, applied=False))}))
+        progress.begin("Applying the vocabulary", "documents", store.counts().documents)
+        for documents in portions(store.documents(), _BATCH):
+            if changed := [marked for indexed in documents if (marked := glossary.marked(indexed)) != indexed]:
+                commit(plan_batch(store, changed, [], workers.vectors.names))
+            progress.advance(len(documents), len(documents))
+        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(Vocabulary(terms))}))
+    return glossary
+
+
+def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:
+    for portion in portions(ids, _BATCH):
+        commit(plan_batch(store, [], portion, lambda names: []))
+    return len(ids)
 
 
 def _outdated(store: Store, workers: Workers, outcome: Outcome, progress: Progress) -> Iterator[Task]:

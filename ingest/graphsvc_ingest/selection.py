@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from graphsvc_core.keys import digest
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import Document, Failure, IndexedDocument
-from graphsvc_core.stores.protocol import Store
+from graphsvc_core.stores.protocol import Stamp, Store
+from graphsvc_core.vocabulary import Term
 from graphsvc_ingest.extractors.statements import Statements
 from graphsvc_ingest.imported import ImportedTriples
 from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.readers.records import Item
 
 SUMMARISED = "summarised"
-_LOOKUP = 100  # documents whose fingerprints are fetched at once
+_GROUP_CHARACTERS = 200_000
+LOOKUP = 500  # documents whose stamps are fetched at once
 
 
 @dataclass
@@ -36,6 +37,14 @@ class Extras(NamedTuple):
 
     triples: ImportedTriples | None = None
     summaries: bool = False
+    vocabulary: tuple[Term, ...] | None = None
+
+    def imported(self, document: Document) -> Statements | None:
+        return self.triples.of(document) if self.triples else None
+
+    def marks(self, imported: Statements | None) -> tuple[str, ...]:
+        """What a document's fingerprint must hold, besides the document's own mark."""
+        return (*([digest(imported.entities, imported.triples)] if imported else ()), *[SUMMARISED] * self.summaries)
 
 
 class Task(NamedTuple):
@@ -58,33 +67,47 @@ def document_mark(document: Document) -> str:
     return digest(document.title, document.text, document.source, document.metadata)
 
 
+def is_current(stamp: Stamp, marks: Iterable[str]) -> bool:
+    return set(marks) <= set(stamp.fingerprint.split())
+
+
 def select_tasks(
     store: Store | None, items: Iterable[Item], passage_words: int, extras: Extras, outcome: Outcome, progress: Progress
 ) -> Iterator[Task]:
     """The documents that are new or changed, or lack an extra. The others are counted or listed in `outcome`."""
     seen: dict[str, str] = {}
-    stream = iter(items)
-    while group := list(islice(stream, _LOOKUP)):
+    for group in _groups(items):
         ids = [item.read.id for item in group if isinstance(item.read, Document)]
-        stored = store.fingerprints(ids) if store else {}
+        stored = store.stamps(ids) if store else {}
         for read, place, size in group:
             if isinstance(read, Failure):
                 outcome.failed.append(read)
                 progress.advance(0, size)
                 continue
-            imported = extras.triples.of(read) if extras.triples else None
-            marks = [document_mark(read)]
-            marks += [digest(imported.entities, imported.triples)] if imported else []
-            marks += [SUMMARISED] if extras.summaries else []
+            imported = extras.imported(read)
+            marks = document_mark(read), *extras.marks(imported)
             if seen.get(read.id, marks[0]) != marks[0]:
                 message = f"{place}: the id {read.id!r} was already used by a different document, which is kept."
                 outcome.failed.append(Failure(read.id, "duplicate_id", message))
-            elif read.id in seen or set(marks) <= set(stored.get(read.id, "").split()):
+            elif read.id in seen or (read.id in stored and is_current(stored[read.id], marks)):
                 outcome.unchanged += 1
             else:
                 # A title with no text is still something to find.
                 spans = cut_passages(read.text, passage_words) or ([(0, 0)] if read.title else [])
-                yield Task(read, tuple(marks), spans, size, read.id not in stored, imported, extras.summaries)
+                yield Task(read, marks, spans, size, read.id not in stored, imported, extras.summaries)
                 size = 0
             seen.setdefault(read.id, marks[0])
             progress.advance(0, size)
+
+
+def _groups(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Few enough to hold in memory, however long the documents are."""
+    group, characters = [], 0
+    for item in items:
+        group.append(item)
+        characters += len(item.read.text) if isinstance(item.read, Document) else 0
+        if len(group) >= LOOKUP or characters >= _GROUP_CHARACTERS:
+            yield group
+            group, characters = [], 0
+    if group:
+        yield group

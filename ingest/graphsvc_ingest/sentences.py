@@ -13,7 +13,7 @@ _ABBREVIATIONS = frozenset(
 def is_abbreviation(word: str) -> bool:
     """Whether a full stop after `word` is likely to belong to it: an initial, "U.S", "Dr"."""
     last = word.rpartition(".")[2]
-    return len(last) == 1 or word.lower() in _ABBREVIATIONS
+    return (len(last) == 1 and last.lower() != last.upper()) or word.lower() in _ABBREVIATIONS
 
 
 def sentence_starts(text: str) -> list[int]:

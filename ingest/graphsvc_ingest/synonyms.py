@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from graphsvc_core.keys import could_be_synonyms
 from graphsvc_core.models.encoder import name_cosines
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import Synonym, SynonymOrigin
@@ -53,7 +54,9 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         stop = min(start + _NAMES_PER_COMMIT, len(ids))
         # Each pair is (later row, earlier row), and is found with the block of its later row.
         found: dict[Pair, tuple[float, SynonymOrigin]] = {
-            (row, other): (cosine, "vector") for row, other, cosine in _near_pairs(vectors, marks, start, stop)
+            (row, other): (cosine, "vector")
+            for row, other, cosine in _near_pairs(vectors, marks, start, stop)
+            if could_be_synonyms(names[row], names[other], cosine)
         }
         for row in range(start, stop):
             found.update({(row, other): (_ACRONYM_SCORE, "acronym") for other in acronyms.get(row, ())})

@@ -61,3 +61,11 @@ def test_a_heading_starts_a_passage_unless_it_is_in_code():
 def test_zero_keeps_a_text_whole():
     text = " ".join(prose(100))
     assert pieces(text, 0) == [text]
+
+
+def test_hard_wrapped_text_is_kept_as_it_is_and_read_as_if_it_were_not(graph):
+    text = "The northern breakwater at the harbour was rebuilt by Ada\nQuill after an inter-\nnational appeal."
+    graph.add([{"id": "a", "text": text}, {"id": "b", "text": "Bread needs yeast."}])
+    [hit] = graph.search("international", mode="bm25").results
+    assert hit.text == text
+    assert graph.entities("Ada Quill", 1)[0].name == "Ada Quill"

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from graphsvc import SettingsConflictError, knowledge_graph
+from graphsvc import SettingsConflictError
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
 from graphsvc_ingest import collection
 from graphsvc_ingest.extractors.names import NamesExtractor
-from support import ADA, BORIS, both_stores, exported, found, invented_names, names
+from support import ADA, BORIS, both_stores, exported, forbid_models, found, invented_names, names
 
 pytestmark = both_stores
 
@@ -23,8 +23,7 @@ def any_graph(request, new_graph):
 
 def test_unchanged_input_loads_no_model_and_writes_nothing(graph, monkeypatch):
     first = graph.add([ADA, BORIS])
-    for loader in ("_encoder", "_extractor"):
-        monkeypatch.setattr(knowledge_graph, loader, lambda *_: pytest.fail("a model was loaded"))
+    forbid_models(monkeypatch)
     again = graph.add([ADA, BORIS])
     assert (again.added, again.updated, again.unchanged, again.revision) == (0, 0, 2, first.revision)
 
@@ -128,10 +127,10 @@ def test_a_nul_a_lone_surrogate_and_special_tokens_are_indexed(any_graph):
 
 def test_auto_falls_back_to_names_says_so_and_the_collection_keeps_it(new_graph, monkeypatch, caplog):
     caplog.set_level(logging.INFO)
-    monkeypatch.setattr(collection, "has_default_pipeline", lambda: False)
+    monkeypatch.setattr(collection, "has_default_pipeline", lambda models: False)
     new_graph(extractor="auto").add([ADA])
     assert "Using the names extractor" in caplog.text
-    monkeypatch.setattr(collection, "has_default_pipeline", lambda: True)
+    monkeypatch.setattr(collection, "has_default_pipeline", lambda models: True)
     graph = new_graph(extractor="auto")
     graph.add([BORIS])
     assert graph.stats().settings["extractor"] == "names"

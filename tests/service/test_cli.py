@@ -40,6 +40,7 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
         "text": BORIS["text"],
         "source": "hr",
         "page": None,
+        "headings": [],
         "start": 0,
         "end": len(BORIS["text"]),
         "metadata": {"team": "a"},

@@ -10,12 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
 from graphsvc_core.errors import LlmError, ReplyError
 from graphsvc_core.models.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
+from graphsvc_core.models.openai_client import host_of, new_client, server_says
 from graphsvc_core.models.throttle import Throttle
 from graphsvc_core.settings import Settings
 from graphsvc_core.tokens import storable
@@ -43,16 +43,8 @@ class Endpoint:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else ""
-        self._where = f"The LLM endpoint at {urlsplit(settings.llm_url or '').netloc.rpartition('@')[2]}"
-        # Each is given, so that the client does not send this endpoint what it finds in OPENAI_* variables.
-        self._client = openai.OpenAI(
-            base_url=settings.llm_url,
-            api_key=self._key or "none",
-            default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
-            timeout=openai.Timeout(settings.llm_timeout, connect=min(settings.llm_timeout, 10)),
-            max_retries=0,
-        )
+        self._where = f"The LLM endpoint at {host_of(settings.llm_url or '')}"
+        self._client = new_client(settings.llm_url or "", settings.llm_api_key, settings.llm_timeout, retries=0)
         self._throttle = Throttle(settings.llm_concurrency)
         self._dialect = _Dialect()
         self._last_success = -math.inf
@@ -175,9 +167,7 @@ class Endpoint:
             ) from None
 
     def _said(self, error: openai.APIStatusError) -> str:
-        """The server's own words, which may quote the key."""
-        message = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
-        return storable(f"{error.status_code}: {(message.replace(self._key, '***') if self._key else message)[:200]}")
+        return server_says(error, self._settings.llm_api_key)
 
 
 def _backoff(attempt: int) -> float:

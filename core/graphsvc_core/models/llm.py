@@ -206,4 +206,4 @@ class Llm:
         from graphsvc_core.models.local import load_tokenizer
 
         local = self.settings.llm_model and not self.settings.llm_url
-        return load_tokenizer(self.settings.llm_model or "") if local else None
+        return load_tokenizer(self.settings) if local else None

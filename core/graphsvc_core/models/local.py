@@ -12,20 +12,23 @@ import numpy as np
 
 from graphsvc_core.errors import LlmError, ModelError
 from graphsvc_core.models.chat import Reply, Request, cut_off
+from graphsvc_core.models.hub import model_folder
 from graphsvc_core.settings import Settings
 
 _GATHER_SECONDS = 0.05  # how long a batch waits for more requests
 
 
-def load_tokenizer(name: str) -> Any:
+def load_tokenizer(settings: Settings) -> Any:
+    name = settings.llm_model or ""
     try:
         import transformers
     except ImportError:
         raise _not_installed(name) from None
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    source = _source(settings)
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise _not_loadable(name, error) from error
     if not tokenizer.chat_template:
@@ -59,11 +62,11 @@ class LocalModel:
         except ImportError:
             raise _not_installed(name) from None
         self._settings = settings
-        self._tokenizer = load_tokenizer(name)
+        self._tokenizer = load_tokenizer(settings)
         device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         try:
             model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                name, dtype=torch.float32 if device == "cpu" else "auto"
+                _source(settings), dtype=torch.float32 if device == "cpu" else "auto"
             )
             self._model = model.to(device).eval()
             self._vocabulary = llguidance.hf.from_tokenizer(
@@ -166,6 +169,11 @@ class LocalModel:
                 ids = torch.tensor([[outputs[row][-1]] for row in rows], device=device)
                 mask = torch.cat([mask[going], torch.ones_like(ids)], dim=1)
         return [(tokens, matcher.is_accepting()) for tokens, matcher in zip(outputs, matchers, strict=True)]
+
+
+def _source(settings: Settings) -> str:
+    name = settings.llm_model or ""
+    return str(model_folder(name, settings.models)) if settings.models else name
 
 
 def _not_installed(name: str) -> ModelError:

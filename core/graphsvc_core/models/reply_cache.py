@@ -3,9 +3,11 @@
 import logging
 import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from graphsvc_core.errors import StoreError
 from graphsvc_core.models.chat import Reply
 
 _VERSION = 1
@@ -41,6 +43,21 @@ class ReplyCache:
         """The input tokens that this model has counted for each that was approximated; 1 if it is new."""
         rows = self._run("SELECT total(input) / total(approximate_input) FROM replies WHERE model = ?", model)
         return float(rows[0][0] or 1) if rows else 1
+
+    def erase(self) -> int:
+        """Remove every reply from the disk, and return how many there were. Other processes may have the file open."""
+        if not self._path.exists():
+            return 0
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
+                count = db.execute("DELETE FROM replies").rowcount
+                db.execute("VACUUM")
+                if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    return count
+                cause = "another program is using it"
+        except sqlite3.Error as error:
+            cause = str(error)
+        raise StoreError(f"The reply cache {self._path} cannot be erased ({cause}). Delete it.")
 
     def close(self) -> None:
         with self._lock:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from graphsvc_core.errors import NotFoundError
+from graphsvc_core.errors import NotFoundError, UnfinishedRebuildError
+from graphsvc_core.models.encoders import rebuild_command
 from graphsvc_core.settings import Neo4jSettings, Settings
 from graphsvc_core.stores.protocol import Head, Store
 from graphsvc_core.stores.sqlite import SqliteStore
@@ -20,11 +21,25 @@ def open_store(settings: Settings) -> Store:
     return Neo4jStore(settings.store, settings.collection_name, Neo4jSettings.load(), cache)
 
 
+def no_collection(store: Store) -> NotFoundError:
+    return NotFoundError(
+        f"There is no collection {store.collection!r} in {store.location}. "
+        "Create it with `graphsvc index PATH`, or check --store and --collection."
+    )
+
+
 def require_head(store: Store) -> Head:
     head = store.head()
     if head is None:
-        raise NotFoundError(
-            f"There is no collection {store.collection!r} in {store.location}. "
-            "Create it with `graphsvc index PATH`, or check --store and --collection."
+        raise no_collection(store)
+    return head
+
+
+def require_usable(head: Head) -> Head:
+    """Vectors of two encoders can be neither searched nor added to."""
+    if head.settings.reencoding:
+        raise UnfinishedRebuildError(
+            f"The collection is being moved to the encoder {head.settings.encoder}. Wait for that job or, if it was "
+            f"stopped, run `{rebuild_command(head.settings.encoder)}` again."
         )
     return head

@@ -1,13 +1,11 @@
 """Copying one revision of a collection between any two stores, with no model work."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from graphsvc_core.errors import StoreDamagedError, TargetExistsError, UnfinishedCopyError, UsageError
+from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import holding
@@ -16,8 +14,6 @@ from graphsvc_core.stores.sqlite import SqliteStore
 
 _DOCUMENTS = 200
 _ROWS = 4000
-
-_T = TypeVar("_T")
 
 
 def copy_collection(source: Store, target: Store, progress: Progress, *, replace: bool) -> None:
@@ -47,13 +43,13 @@ def _transfer(source: Store, target: Store, owner: str, progress: Progress) -> N
         head, counts = require_head(source), source.counts()
         progress.begin("Copying", "records", counts.entities + counts.passages + counts.synonyms)
         target.commit(Batch(settings=head.settings, artifacts=source.artifacts()), owner)
-        for entities in _portions(source.entities(), _ROWS):
+        for entities in portions(source.entities(), _ROWS):
             target.commit(Batch(entities=entities), owner)
             progress.advance(len(entities), len(entities))
-        for documents in _portions(source.documents(), _DOCUMENTS):
+        for documents in portions(source.documents(), _DOCUMENTS):
             target.commit(Batch(documents=documents), owner)
             progress.advance(len(documents), sum(len(indexed.passages) for indexed in documents))
-        for synonyms in _portions(source.synonyms(), _ROWS):
+        for synonyms in portions(source.synonyms(), _ROWS):
             target.commit(Batch(synonyms=synonyms), owner)
             progress.advance(len(synonyms), len(synonyms))
         if target.counts() != counts:
@@ -71,9 +67,3 @@ def _has_data(store: Store) -> bool:
         return False
     except StoreDamagedError:
         return True
-
-
-def _portions(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
-    stream = iter(items)
-    while portion := list(islice(stream, size)):
-        yield portion

@@ -16,7 +16,16 @@ from graphsvc_core.stores.cypher import key_prefix, statements
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.neo4j_connection import Connection, ReadOnlyError, Transaction
 from graphsvc_core.stores.neo4j_rows import batch_rows, document_key, read_documents, to_passage
-from graphsvc_core.stores.protocol import FORMAT_VERSION, LOG_LENGTH, Batch, Changes, Counts, Head, require_known_format
+from graphsvc_core.stores.protocol import (
+    FORMAT_VERSION,
+    LOG_LENGTH,
+    Batch,
+    Changes,
+    Counts,
+    Head,
+    Stamp,
+    require_known_format,
+)
 
 _DOCUMENT_PAGE = 500
 _ENTITY_PAGE = 10_000
@@ -39,7 +48,7 @@ class Neo4jStore:
         state = self._server.read(self._state)
         if state.get("copying"):
             raise UnfinishedCopyError(
-                f"A copy into the collection {self.collection!r} at {self.location} has not finished. "
+                f"A copy into, or a drop of, the collection {self.collection!r} at {self.location} has not finished. "
                 "Wait for it or, if it was stopped, run it again."
             )
         try:
@@ -79,8 +88,11 @@ class Neo4jStore:
     def failures(self, limit: int) -> list[tuple[str, str, str]]:
         return [tuple(row) for row in self._rows("failures", limit=limit)]
 
-    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
-        return dict(map(tuple, self._each("fingerprints", [document_key(id) for id in ids])))
+    def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
+        return {id: Stamp(*rest) for id, *rest in self._by_page("stamps", [document_key(id) for id in ids])}
+
+    def files(self, source: str) -> dict[str, str]:
+        return dict(self._rows("files", source=source)[0][0])
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("document_ids")))
@@ -110,6 +122,9 @@ class Neo4jStore:
 
     def artifacts(self) -> dict[str, bytes]:
         return {name: bytes(data) for name, data in self._rows("artifacts")}
+
+    def collections(self) -> list[str]:
+        return sorted(name for (name,) in self._rows("collections"))
 
     def create(self) -> None:
         self._server.read(self._state)  # a newer format is refused before anything is added to the schema
@@ -164,16 +179,16 @@ class Neo4jStore:
     @contextmanager
     def emptied(self, owner: str) -> Iterator[None]:
         """One transaction cannot hold a large collection, so it is marked as unfinished until the last commit."""
-
-        def run(transaction: Transaction, name: str, **parameters: Any) -> list[Any]:
-            self._held_state(transaction, owner)
-            return transaction.run(name, **parameters)
-
-        self._server.write(partial(run, name="update", properties={"copying": True, "revision": None, "epoch": owner}))
-        while self._server.write(partial(run, name="clear_some"))[0][0]:
-            pass
+        self._clear(owner)
         yield
-        self._server.write(partial(run, name="update", properties={"copying": None}))
+        self._write_held(owner, "update", properties={"copying": None})
+
+    def compact(self, owner: str) -> None:
+        self._write_held(owner, "trim_log")
+
+    def drop(self, owner: str) -> None:
+        self._clear(owner)
+        self._write_held(owner, "drop")
 
     def close(self) -> None:
         self._server.close()
@@ -189,6 +204,18 @@ class Neo4jStore:
         if state.get("lease_owner") != owner:
             raise lease_lost(self.collection)
         return state
+
+    def _clear(self, owner: str) -> None:
+        self._write_held(owner, "update", properties={"copying": True, "revision": None, "epoch": owner})
+        while self._write_held(owner, "clear_some")[0][0]:
+            pass
+
+    def _write_held(self, owner: str, name: str, /, **parameters: Any) -> list[Any]:
+        def work(transaction: Transaction) -> list[Any]:
+            self._held_state(transaction, owner)
+            return transaction.run(name, **parameters)
+
+        return self._server.write(work)
 
     def _if_held(self, owner: str, name: str, /, **parameters: Any) -> None:
         def work(transaction: Transaction) -> None:
@@ -212,8 +239,10 @@ class Neo4jStore:
             )
 
     def _by_entity(self, name: str, ids: Collection[str] | None) -> Iterator[Any]:
+        return self._by_page(name, sorted(set(ids)) if ids is not None else self._rows("entity_ids")[0][0])
+
+    def _by_page(self, name: str, wanted: Sequence[str]) -> Iterator[Any]:
         """For statements that collect their rows into one record, which the driver reads far faster."""
-        wanted = sorted(set(ids)) if ids is not None else self._rows("entity_ids")[0][0]
         for start in range(0, len(wanted), _ENTITY_PAGE):
             yield from (row for (rows,) in self._each(name, wanted[start : start + _ENTITY_PAGE]) for row in rows)
 

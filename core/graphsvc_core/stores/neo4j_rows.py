@@ -26,6 +26,7 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         "remove_passages": sorted(map(document_key, batch.document_ids)),
         "remove_documents": sorted(map(document_key, batch.removed_documents)),
         "put_documents": [_document_row(indexed) for indexed in batch.documents],
+        "refile_documents": sorted([document_key(id), file] for id, file in batch.refiled.items()),
         "add_passages": [_passage_row(document, passage) for document, passage in passages],
         "add_next": [
             [a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages) if not b.summary
@@ -34,7 +35,8 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
             [p.id, id] for indexed in batch.documents for p in indexed.passages for id in indexed.covered_by(p)
         ],
         "add_mentions": [
-            [p.id, [[m.entity, m.name, m.kind, m.about] for m in p.extraction.mentions]] for _, p in passages
+            [p.id, [[m.entity, m.name, m.kind, m.about, m.label or None] for m in p.extraction.mentions]]
+            for _, p in passages
         ],
         "add_facts": [[p.id, f.subject, f.predicate, f.object] for _, p in passages for f in p.extraction.facts],
         "remove_entities": sorted(batch.removed_entities),
@@ -48,12 +50,12 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     rows = transaction.each("documents", [document_key(id) for id in ids])
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
-    for id, title, text, source, metadata, fingerprint, keys in rows:
+    for id, title, text, source, metadata, fingerprint, keys, file in rows:
         passages = sorted(
             (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
         )
         documents.append(
-            IndexedDocument(Document(id, title, text, source, json.loads(metadata)), fingerprint, tuple(passages))
+            IndexedDocument(Document(id, title, text, source, json.loads(metadata), file), fingerprint, tuple(passages))
         )
     return sorted(documents, key=lambda indexed: indexed.document.id)
 
@@ -75,6 +77,7 @@ def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
         "document_id": document.id,
         "title": document.title,
         "source": document.source,
+        "file": document.file,
         "metadata": json.dumps(document.metadata, ensure_ascii=False),  # a property cannot hold a map
         "fingerprint": indexed.fingerprint,
         "text": document.text,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from graphsvc_core.errors import StoreVersionError
 from graphsvc_core.records import CollectionSettings, Entity, Extraction, IndexedDocument, Synonym
@@ -35,6 +35,14 @@ class Counts:
     failed: int
 
 
+class Stamp(NamedTuple):
+    """Enough of a stored document to tell whether it is up to date."""
+
+    fingerprint: str
+    source: str
+    file: str
+
+
 @dataclass(frozen=True, slots=True)
 class Changes:
     """Ids of what was written or removed. An entity is also listed when its synonyms were found anew."""
@@ -54,11 +62,13 @@ class Batch:
     """One transaction, worked out in full beforehand so that a store only has to apply it.
 
     `documents` and `entities` replace any with the same id. A removed entity takes its synonyms with it. A
-    `settled` entity stops being pending and loses its synonyms, before `synonyms` are added.
+    `settled` entity stops being pending and loses its synonyms, before `synonyms` are added. `refiled` gives
+    stored documents another `file`, which no snapshot holds.
     """
 
     documents: Sequence[IndexedDocument] = ()
     removed_documents: Sequence[str] = ()
+    refiled: Mapping[str, str] = field(default_factory=dict)
     entities: Sequence[Entity] = ()
     removed_entities: Sequence[str] = ()
     settled: Sequence[str] = ()
@@ -103,8 +113,11 @@ class Store(Protocol):
     def failures(self, limit: int) -> list[tuple[str, str, str]]:
         """The document, the id and the cause of the passages whose extraction failed, by passage id."""
 
-    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
-        """The fingerprint of each of these documents that exists."""
+    def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
+        """Of each of these documents that exists."""
+
+    def files(self, source: str) -> dict[str, str]:
+        """The id and the file of each document of a source."""
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         """Whole documents, sorted by id."""
@@ -129,6 +142,9 @@ class Store(Protocol):
     def artifacts(self) -> dict[str, bytes]:
         """Named data that belongs to the collection besides its graph."""
 
+    def collections(self) -> list[str]:
+        """The names of all collections at this location, sorted."""
+
     def create(self) -> None:
         """Prepare the store for this collection's first lease. Harmless when repeated."""
 
@@ -151,6 +167,12 @@ class Store(Protocol):
 
         Until they are done, readers see the former contents or get `UnfinishedCopyError`; also if they never are.
         """
+
+    def compact(self, owner: str) -> None:
+        """Cut the log down to the present revision, and erase what was deleted from any local file."""
+
+    def drop(self, owner: str) -> None:
+        """Remove the collection altogether."""
 
     def close(self) -> None: ...
 

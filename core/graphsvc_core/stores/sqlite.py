@@ -6,32 +6,35 @@ import re
 import sqlite3
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from graphsvc_core.errors import StoreDamagedError
+from graphsvc_core.errors import StoreDamagedError, StoreError
 from graphsvc_core.keys import digest
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
     CollectionSettings,
-    Document,
     Entity,
     Extraction,
-    Fact,
     IndexedDocument,
-    Mention,
-    Passage,
     Synonym,
 )
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
-from graphsvc_core.stores.protocol import LOG_LENGTH, Batch, Changes, Counts, Head
+from graphsvc_core.stores.protocol import LOG_LENGTH, Batch, Changes, Counts, Head, Stamp
 from graphsvc_core.stores.sqlite_file import SqliteFile
+from graphsvc_core.stores.sqlite_rows import (
+    AMONG,
+    key_list,
+    read_document,
+    read_extraction,
+    write_document,
+    write_entities,
+)
 
 _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
 _DOCUMENT_PAGE = 100
-_AMONG = "IN (SELECT value FROM json_each(:keys))"  # for hexadecimal keys only: json_each cuts text at a NUL
 
 log = logging.getLogger("graphsvc")
 
@@ -89,24 +92,26 @@ class SqliteStore:
             limit=limit,
         )
 
-    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
+    def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
+        query = "SELECT fingerprint, source, file FROM documents WHERE id = ?"
         with self._file.transaction() as db:
-            return dict(
-                row for id in ids for row in db.execute("SELECT id, fingerprint FROM documents WHERE id = ?", (id,))
-            )
+            return {id: Stamp(*row) for id in ids for row in db.execute(query, (id,))}
+
+    def files(self, source: str) -> dict[str, str]:
+        return dict(self._rows("SELECT id, file FROM documents WHERE source = :source", source=source))
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("SELECT id FROM documents")))
         for start in range(0, len(wanted), _DOCUMENT_PAGE):
             with self._file.transaction() as db:
-                page = [_read_document(db, id) for id in wanted[start : start + _DOCUMENT_PAGE]]
+                page = [read_document(db, id) for id in wanted[start : start + _DOCUMENT_PAGE]]
             yield from filter(None, page)
 
     def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
         query = "SELECT number, vector FROM passages WHERE content = ? AND failure IS NULL LIMIT 1"
         with self._file.transaction() as db:
             return {
-                content: (vector, _read_extraction(db, number, None))
+                content: (vector, read_extraction(db, number, None))
                 for content in contents
                 for number, vector in db.execute(query, (content,)).fetchall()
             }
@@ -114,7 +119,7 @@ class SqliteStore:
     def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]:
         select = "SELECT id, name, vector, pending FROM entities"
         if ids is not None:
-            rows = self._rows(f"{select} WHERE id {_AMONG}", keys=_keys(ids))
+            rows = self._rows(f"{select} WHERE id {AMONG}", keys=key_list(ids))
             yield from (Entity(id, name, vector, bool(pending)) for id, name, vector, pending in rows)
             return
         last = ""
@@ -132,9 +137,9 @@ class SqliteStore:
                 row[0] for id in without for row in db.execute("SELECT number FROM documents WHERE id = ?", (id,))
             ]
             for entity, name in self._rows(
-                f"SELECT DISTINCT entity, name FROM mentions WHERE entity {_AMONG} AND passage NOT IN "
+                f"SELECT DISTINCT entity, name FROM mentions WHERE entity {AMONG} AND passage NOT IN "
                 "(SELECT number FROM passages WHERE document IN (SELECT value FROM json_each(:leaving)))",
-                keys=_keys(entities),
+                keys=key_list(entities),
                 leaving=json.dumps(leaving),
             ):
                 found.setdefault(entity, set()).add(name)
@@ -144,7 +149,7 @@ class SqliteStore:
         # The predicate is spelt out because SQLite uses a partial index only for a literal.
         select = f"SELECT subject, object FROM facts WHERE predicate = '{ALIAS_PREDICATE}'"
         return set(
-            self._rows(f"{select} AND subject {_AMONG} UNION {select} AND object {_AMONG}", keys=_keys(entities))
+            self._rows(f"{select} AND subject {AMONG} UNION {select} AND object {AMONG}", keys=key_list(entities))
         )
 
     def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
@@ -152,11 +157,21 @@ class SqliteStore:
         if entities is None:
             rows = self._rows(select)
         else:
-            rows = self._rows(f"{select} WHERE first {_AMONG} OR second {_AMONG}", keys=_keys(entities))
+            rows = self._rows(f"{select} WHERE first {AMONG} OR second {AMONG}", keys=key_list(entities))
         return (Synonym(*row) for row in rows)
 
     def artifacts(self) -> dict[str, bytes]:
         return dict(self._rows("SELECT name, data FROM artifacts"))
+
+    def collections(self) -> list[str]:
+        names = []
+        for path in self._file.siblings():
+            try:
+                with closing(SqliteFile(path)) as file, file.transaction() as db:
+                    names.append(db.execute("SELECT name FROM collection").fetchone()[0])
+            except StoreError as error:
+                log.warning("%s", error)
+        return sorted(set(names))
 
     def create(self) -> None:
         self._file.create(self.collection)
@@ -189,8 +204,9 @@ class SqliteStore:
         with self._leased(owner) as db:
             db.executemany("DELETE FROM documents WHERE id = ?", ((id,) for id in batch.document_ids))
             for indexed in batch.documents:
-                _write_document(db, indexed)
-            _write_entities(db, batch)
+                write_document(db, indexed)
+            write_entities(db, batch)
+            db.executemany("UPDATE documents SET file = ? WHERE id = ?", ((f, id) for id, f in batch.refiled.items()))
             db.executemany("INSERT OR REPLACE INTO artifacts VALUES (?, ?)", batch.artifacts.items())
             if batch.settings:
                 db.execute("UPDATE collection SET settings = ?", (json.dumps(asdict(batch.settings)),))
@@ -208,6 +224,17 @@ class SqliteStore:
                 db.execute(f"DELETE FROM {table}")
             yield
 
+    def compact(self, owner: str) -> None:
+        with self._leased(owner) as db:
+            db.execute("DELETE FROM changes WHERE number < (SELECT max(number) FROM changes)")
+            db.execute("UPDATE changes SET documents = '[]', entities = '[]'")
+        self._file.vacuum()
+
+    def drop(self, owner: str) -> None:
+        with self._leased(owner):
+            pass
+        self._file.remove()
+
     def close(self) -> None:
         self._file.close()
 
@@ -222,96 +249,3 @@ class SqliteStore:
     def _rows(self, query: str, **parameters: object) -> list[Any]:
         with self._file.transaction() as db:
             return db.execute(query, parameters).fetchall()
-
-
-def _keys(keys: Collection[str]) -> str:
-    return json.dumps(list(keys))
-
-
-def _read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
-    query = "SELECT number, fingerprint, title, text, source, metadata FROM documents WHERE id = ?"
-    if (row := db.execute(query, (id,)).fetchone()) is None:
-        return None
-    number, fingerprint, title, text, source, metadata = row
-    rows = db.execute(
-        "SELECT number, id, start, stop, page, content, failure, summary, vector FROM passages WHERE document = ? "
-        "ORDER BY summary IS NOT NULL, start, stop",
-        (number,),
-    ).fetchall()
-    passages = tuple(
-        Passage(
-            key,
-            start,
-            stop,
-            summary or text[start:stop],
-            content,
-            vector,
-            _read_extraction(db, passage, failure),
-            page,
-            bool(summary),
-        )
-        for passage, key, start, stop, page, content, failure, summary, vector in rows
-    )
-    return IndexedDocument(Document(id, title, text, source, json.loads(metadata)), fingerprint, passages)
-
-
-def _read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -> Extraction:
-    mentions = db.execute("SELECT entity, name, kind, about FROM mentions WHERE passage = ? ORDER BY 1", (passage,))
-    facts = db.execute("SELECT subject, predicate, object FROM facts WHERE passage = ? ORDER BY 1, 2, 3", (passage,))
-    return Extraction(
-        tuple(Mention(entity, name, kind, bool(about)) for entity, name, kind, about in mentions),
-        tuple(Fact(*fact) for fact in facts),
-        failure,
-    )
-
-
-def _write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
-    document = indexed.document
-    number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (
-            document.id,
-            indexed.fingerprint,
-            document.title,
-            document.source,
-            json.dumps(document.metadata),
-            document.text,
-        ),
-    ).lastrowid
-    for p in indexed.passages:
-        passage = db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                number,
-                p.id,
-                p.start,
-                p.end,
-                p.page,
-                p.content,
-                p.extraction.failure,
-                p.text if p.summary else None,
-                p.vector,
-            ),
-        ).lastrowid
-        db.executemany(
-            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",
-            ((passage, m.entity, m.name, m.kind, m.about) for m in p.extraction.mentions),
-        )
-        db.executemany(
-            "INSERT INTO facts VALUES (?, ?, ?, ?)",
-            ((passage, f.subject, f.predicate, f.object) for f in p.extraction.facts),
-        )
-
-
-def _write_entities(db: sqlite3.Connection, batch: Batch) -> None:
-    db.executemany(
-        "INSERT OR REPLACE INTO entities VALUES (?, ?, ?, ?)",
-        ((entity.id, entity.name, entity.pending, entity.vector) for entity in batch.entities),
-    )
-    db.execute(f"DELETE FROM entities WHERE id {_AMONG}", {"keys": _keys(batch.removed_entities)})
-    db.execute(f"UPDATE entities SET pending = 0 WHERE id {_AMONG}", {"keys": _keys(batch.settled)})
-    unlinked = _keys([*batch.removed_entities, *batch.settled])
-    db.execute(f"DELETE FROM synonyms WHERE first {_AMONG} OR second {_AMONG}", {"keys": unlinked})
-    db.executemany(
-        "INSERT INTO synonyms VALUES (?, ?, ?, ?)", ((s.first, s.second, s.score, s.origin) for s in batch.synonyms)
-    )

@@ -20,9 +20,11 @@ CREATE TABLE documents (
     fingerprint TEXT NOT NULL,
     title TEXT NOT NULL,
     source TEXT NOT NULL,
+    file TEXT NOT NULL,
     metadata TEXT NOT NULL,
     text TEXT NOT NULL
 );
+CREATE INDEX documents_by_source ON documents (source);
 
 -- A passage's text is its document's, from start to stop, unless it is a summary of that span.
 CREATE TABLE passages (
@@ -47,6 +49,7 @@ CREATE TABLE mentions (
     name TEXT NOT NULL,
     kind TEXT NOT NULL,
     about INTEGER NOT NULL,
+    label TEXT NOT NULL,
     PRIMARY KEY (passage, entity)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_entity ON mentions (entity);

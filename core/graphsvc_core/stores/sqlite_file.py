@@ -65,10 +65,28 @@ class SqliteFile:
                     old.rename(new)
         return aside
 
+    def siblings(self) -> list[Path]:
+        """The files of all collections in the folder."""
+        self.exists()
+        return sorted(self.path.parent.glob("[!.]*.sqlite"))
+
+    def remove(self) -> None:
+        self.close()
+        with self._translated():
+            for path in _with_side_files(self.path):
+                path.unlink(missing_ok=True)
+
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, unless a reader is using it, so that the file stands alone."""
-        with self._translated(), closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True, timeout=0.2)) as db:
+        with self._outside_transaction(wait=0.2) as db:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def vacuum(self) -> None:
+        """Write the file anew without its free pages, and empty the write-ahead log."""
+        with self._outside_transaction(wait=_LOCK_WAIT_SECONDS) as db:
+            db.execute("VACUUM")
+            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StoreBusyError(f"A reader still holds deleted text in {self.path}. Run again when it ends.")
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -104,6 +122,12 @@ class SqliteFile:
             f"The store file {self.path} is damaged ({cause}). "
             "Restore it with `graphsvc copy --store BACKUP --to STORE --replace`, or move it away and index again."
         )
+
+    @contextmanager
+    def _outside_transaction(self, wait: float) -> Iterator[sqlite3.Connection]:
+        address = f"{self.path.as_uri()}?mode=rw"
+        with self._translated(), closing(sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None)) as db:
+            yield db
 
     def _borrow(self) -> tuple[sqlite3.Connection, int | None]:
         """A connection and its inode; no inode if it takes the file to be unchanging, and so must not be kept."""

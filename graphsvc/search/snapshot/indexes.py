@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, Ragged, distinct, locate, records
+from graphsvc.search.arrays import Array, Ragged, distinct, locate, records, top
 from graphsvc.search.snapshot.phrases import find_phrases, outermost
 from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Segment
 
@@ -14,6 +14,8 @@ MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user 
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
 MIN_NAMENESS = 0.1
+# Without capitals an extractor misses most occurrences of a name, so that share says little.
+_CASELESS_NAMENESS = 0.5
 
 _POSTING = np.dtype([("passage", "i4"), ("count", "u4")])
 # `repeat`: another passage of the document has a link to the entity that is of a stronger kind, or earlier.
@@ -27,15 +29,17 @@ class Snapshot:
     """Passages and entities are known here by their rows in `segment`."""
 
     segment: Segment
+    searched: Array  # the rows of the passages that a search may use: all, unless there is a filter
     openings: Array  # by passage: its document's first passage
     terms: Array  # sorted hashes
     postings: Ragged  # by term
     lengths: Array  # by passage, in terms
-    phrases: Array  # sorted hashes of name keys
+    phrases: Array  # sorted hashes of name keys, and of the vocabulary's aliases
     phrase_entities: Array
     signs: Array  # the sign bits of the name vectors: [64-bit word, entity]
-    named: Array  # by entity: passages that extracted it as a name
-    written: Array  # by entity: passages that hold its words, extracted or not
+    occurrences: Ragged  # by passage: the entities whose words it holds, extracted or not
+    written: Array  # by entity: the number of those passages
+    nameness: Array  # by entity: the share of them that extracted it as a name
     links: Ragged  # by passage, sorted by entity
     holders: Ragged  # by entity: positions in `links`
     facts: Ragged  # by passage
@@ -49,6 +53,19 @@ class Snapshot:
     @property
     def entity_count(self) -> int:
         return len(self.segment.entities.id)
+
+    @property
+    def is_filtered(self) -> bool:
+        return len(self.searched) < self.passage_count
+
+    def best(self, scores: Array, k: int) -> Array:
+        """The rows of the `k` searched passages that score highest."""
+        return np.asarray(self.searched[top(scores[self.searched], k)]) if self.is_filtered else top(scores, k)
+
+    def type_of(self, entity: int) -> str | None:
+        """In the vocabulary."""
+        [row] = locate(self.segment.terms.key, self.segment.entities.key[entity : entity + 1])
+        return self.segment.terms.type.text(row) if row >= 0 else None
 
     def document(self, passage: int) -> dict[str, Any]:
         return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))
@@ -87,7 +104,8 @@ def derive(segment: Segment) -> Snapshot:
     postings = records(_POSTING, passage=passages.terms.owners(), count=passages.terms.values["count"])
     phrase_entities = np.argsort(entities.phrase, kind="stable").astype(np.int32)
     phrases = entities.phrase[phrase_entities]
-    links, named, written = _links(segment, phrases, phrase_entities)
+    links, occurrences, nameness = _links(segment, phrases, phrase_entities)
+    phrases, phrase_entities = _with_aliases(segment, phrases, phrase_entities)
     raw = passages.facts.values
     ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
     positions = np.arange(len(raw), dtype=np.int32)
@@ -95,6 +113,7 @@ def derive(segment: Segment) -> Snapshot:
     openings = openings[np.argsort(passages.document[openings])]
     return Snapshot(
         segment=segment,
+        searched=np.arange(len(passages.id)),
         openings=openings[locate(passages.document[openings], passages.document)].astype(np.int32),
         terms=terms,
         postings=Ragged.grouped(term_rows, postings, len(terms)),
@@ -102,13 +121,14 @@ def derive(segment: Segment) -> Snapshot:
         phrases=phrases,
         phrase_entities=phrase_entities,
         signs=np.ascontiguousarray(sign_bits(entities.vector).T),
-        named=named,
-        written=written,
+        occurrences=occurrences,
+        written=np.bincount(occurrences.values, minlength=count).astype(np.int32),
+        nameness=nameness,
         links=links,
         holders=Ragged.grouped(links.values["entity"], np.arange(len(links.values), dtype=np.int32), count),
         facts=Ragged(passages.facts.offsets, records(_FACT, **ends, cues=raw["cues"])),
         entity_facts=Ragged.grouped(np.concatenate(list(ends.values())), np.tile(positions, 2), count),
-        synonyms=_synonyms(segment),
+        synonyms=capped_synonyms(segment),
     )
 
 
@@ -117,7 +137,7 @@ def sign_bits(vectors: Array) -> Array:
     return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
 
 
-def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ragged, Array, Array]:
+def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ragged, Ragged, Array]:
     """The extracted mentions, and the known names that the extractor missed. A pair is passage x count + entity."""
     passages, count = segment.passages, max(len(segment.entities.id), 1)
     mentioned, kinds = (
@@ -131,8 +151,10 @@ def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ra
     entities = phrase_entities[positions]
     pairs = (np.searchsorted(passages.words.offsets, starts, "right") - 1) * count + entities
     free = outermost(ends, named[entities] > 0)
-    written = np.bincount(distinct(np.concatenate([pairs[free], extracted])) % count, minlength=count)
-    namelike = (named > 0) & (named >= MIN_NAMENESS * written)
+    holding, held = np.divmod(distinct(np.concatenate([pairs[free], extracted])), count)
+    size = len(segment.entities.id)
+    nameness = nameness_of(segment, named[:size], np.bincount(held, minlength=size))
+    namelike = nameness >= MIN_NAMENESS
     derived = distinct(pairs[outermost(ends, namelike[entities]) & namelike[entities]])
     derived = derived[locate(np.sort(extracted), derived) < 0]
 
@@ -144,15 +166,31 @@ def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ra
     documents = passages.document[rows]
     order = np.lexsort((passages.start[rows], values["kind"], entities, documents))
     values["repeat"][order[1:]] = (np.diff(entities[order]) == 0) & (np.diff(documents[order]) == 0)
-    size = len(segment.entities.id)
+    passage_count = len(passages.id)
     return (
-        Ragged.grouped(rows, values, len(passages.id)),
-        named[:size].astype(np.int32),
-        written[:size].astype(np.int32),
+        Ragged.grouped(rows, values, passage_count),
+        Ragged.grouped(holding, held.astype(np.int32), passage_count),
+        nameness,
     )
 
 
-def _synonyms(segment: Segment) -> Ragged:
+def _with_aliases(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Array, Array]:
+    """An alias goes before an entity of the same name, so it is the one found; unless that is a term itself."""
+    terms = segment.terms
+    rows = locate(segment.entities.key, terms.key)
+    meant = rows[terms.aliases.owners()]
+    usable = (meant >= 0) & ~np.isin(terms.aliases.values, segment.entities.phrase[rows[rows >= 0]])
+    phrases = np.concatenate([terms.aliases.values[usable], phrases])
+    order = np.argsort(phrases, kind="stable")
+    return phrases[order], np.concatenate([meant[usable], phrase_entities])[order].astype(np.int32)
+
+
+def nameness_of(segment: Segment, named: Array, written: Array) -> Array:
+    floor = _CASELESS_NAMENESS * (segment.entities.caseless & (named > 0))
+    return np.asarray(np.maximum(named / np.maximum(written, 1), floor))
+
+
+def capped_synonyms(segment: Segment) -> Ragged:
     keys, pairs = segment.entities.key, segment.synonyms
     first, second = locate(keys, pairs["first"]), locate(keys, pairs["second"])
     source, target, score = np.concatenate([first, second]), np.concatenate([second, first]), np.tile(pairs["score"], 2)

@@ -4,15 +4,16 @@ from graphsvc.search.snapshot import files
 from graphsvc.search.snapshot.indexes import Snapshot, derive
 from graphsvc.search.snapshot.segment import Segment, make_segment, merge
 from graphsvc_core.errors import StoreBusyError, StoreReplacedError
-from graphsvc_core.stores import require_head
+from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.protocol import Head, Store
+from graphsvc_core.vocabulary import load_vocabulary
 
 _ATTEMPTS = 20
 
 
 def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> tuple[Head, Snapshot]:
     """A snapshot of one whole revision. `held` is an older one that the caller has, with its revision."""
-    head = require_head(store)
+    head = require_usable(require_head(store))
     if snapshot := files.load(store.cache_dir, head.revision):
         return head, snapshot
     for revision in () if held else files.saved_revisions(store.cache_dir):
@@ -22,7 +23,7 @@ def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> 
     for _ in range(_ATTEMPTS):
         try:
             with store.one_revision():
-                head = require_head(store)
+                head = require_usable(require_head(store))
                 base = head.revision, _read(store, head, base)
         except StoreReplacedError:
             base = None
@@ -37,10 +38,12 @@ def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> 
 
 
 def _read(store: Store, head: Head, base: tuple[str, Segment] | None) -> Segment:
-    dimensions = head.settings.dimensions
-    changes = store.changes_since(base[0]) if base else None
+    terms, dimensions = load_vocabulary(store).terms, head.settings.dimensions
+    changes = store.changes_since(base[0]) if base and base[1].passages.vector.shape[1] == dimensions else None
     if base is None or changes is None:
-        return make_segment(store.documents(), store.entities(), store.synonyms(), dimensions)
+        return make_segment(store.documents(), store.entities(), store.synonyms(), terms, dimensions)
     documents, entities = changes.documents, changes.entities
-    delta = make_segment(store.documents(documents), store.entities(entities), store.synonyms(entities), dimensions)
+    delta = make_segment(
+        store.documents(documents), store.entities(entities), store.synonyms(entities), terms, dimensions
+    )
     return merge(base[1], changes, delta)

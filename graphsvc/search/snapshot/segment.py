@@ -6,18 +6,21 @@ Rows refer to each other by key, never by row number, and hold raw counts.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
+import regex
 
 from graphsvc.search.arrays import Array, Ragged, locate
 from graphsvc.search.snapshot.phrases import phrase_hash, word_hash, word_hashes
-from graphsvc_core.keys import KEY_LENGTH, name_key
-from graphsvc_core.records import Entity, IndexedDocument, Passage, Synonym
+from graphsvc_core.keys import KEY_LENGTH, entity_id, name_key
+from graphsvc_core.layout import Outline, rejoined
+from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument, Passage, Synonym
 from graphsvc_core.stores.protocol import Changes
 from graphsvc_core.tokens import terms, words
+from graphsvc_core.vocabulary import Term
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
@@ -28,11 +31,13 @@ CUE_VALUES = 1 << 16  # few enough for a lookup table per question, and enough t
 _CUE_LETTERS = 5
 _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
+_CASELESS = regex.compile(r"\p{Lo}[\p{Lo}\p{M}\p{Lm}· ]+")
+
 _ID = f"S{KEY_LENGTH}"
 _TERM = np.dtype([("term", "u8"), ("count", "u4")])
 _MENTION = np.dtype([("entity", "u8"), ("kind", "u1")])
-_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,))])
-_SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4")])
+_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,)), ("alias", "?")])
+_SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), ("alias", "?")])
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +65,17 @@ class Entities:
     key: Array
     name: Ragged
     phrase: Array
+    caseless: Array  # whether its script has no capitals
     vector: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """The vocabulary, sorted by the key of each term's entity. It is small, and is read whole for every snapshot."""
+
+    key: Array
+    type: Ragged
+    aliases: Ragged  # hashes of name keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +83,7 @@ class Segment:
     passages: Passages
     entities: Entities
     synonyms: Array
+    terms: Terms
 
 
 _Table = TypeVar("_Table", Passages, Entities)
@@ -84,13 +100,13 @@ def cues(stems: Iterable[str]) -> list[int]:
 
 
 def make_segment(
-    documents: Iterable[IndexedDocument], entities: Iterable[Entity], synonyms: Iterable[Synonym], dimensions: int
+    documents: Iterable[IndexedDocument],
+    entities: Iterable[Entity],
+    synonyms: Iterable[Synonym],
+    vocabulary: Iterable[Term],
+    dimensions: int,
 ) -> Segment:
-    rows = sorted(
-        _passage_row(indexed, passage, opening=not at)
-        for indexed in documents
-        for at, passage in enumerate(indexed.passages)
-    )
+    rows = sorted(row for indexed in documents for row in _passage_rows(indexed))
     ids, owners, starts, records, shared, predicates, vectors, tokens, counts, mentions, facts = (
         zip(*rows, strict=True) if rows else [()] * 11
     )
@@ -113,10 +129,11 @@ def make_segment(
         key=np.array([short_key(entity.id) for entity in named], np.uint64),
         name=Ragged.of_texts(entity.name for entity in named),
         phrase=np.array([phrase_hash(name_key(entity.name).split()) for entity in named], np.uint64),
+        caseless=np.array([bool(_CASELESS.fullmatch(entity.name)) for entity in named], bool),
         vector=np.frombuffer(b"".join(entity.vector for entity in named), np.int8).reshape(len(named), dimensions),
     )
-    pairs = sorted((short_key(s.first), short_key(s.second), s.score) for s in synonyms)
-    return Segment(passages, table, np.array(pairs, _SYNONYM))
+    pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)
+    return Segment(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
 
 
 def merge(base: Segment, changes: Changes, delta: Segment) -> Segment:
@@ -129,6 +146,7 @@ def merge(base: Segment, changes: Changes, delta: Segment) -> Segment:
         _merged(base.passages, locate(documents, base.passages.document) < 0, delta.passages),
         _merged(base.entities, locate(entities, base.entities.key) < 0, delta.entities),
         synonyms[np.lexsort((synonyms["second"], synonyms["first"]))],
+        delta.terms,
     )
 
 
@@ -144,13 +162,27 @@ def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
     return type(base)(**columns)
 
 
-def _passage_row(indexed: IndexedDocument, passage: Passage, *, opening: bool) -> tuple[Any, ...]:
-    document = indexed.document
-    title, text = words(document.heading), words(passage.text)
+def _terms(vocabulary: Iterable[Term]) -> Terms:
+    rows = sorted((short_key(entity_id(term.name)), term) for term in vocabulary)
+    aliases = [np.array([phrase_hash(name_key(form).split()) for form in term.aliases], np.uint64) for _, term in rows]
+    keys = np.array([key for key, _ in rows], np.uint64)
+    return Terms(keys, Ragged.of_texts(term.type for _, term in rows), Ragged.of(aliases, np.uint64))
+
+
+def _passage_rows(indexed: IndexedDocument) -> Iterator[tuple[Any, ...]]:
+    outline = Outline(indexed.document.text)
+    for at, passage in enumerate(indexed.passages):
+        yield _passage_row(indexed, passage, outline.headings(passage.start), opening=not at)
+
+
+def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> tuple[Any, ...]:
+    document, whole = indexed.document, rejoined(passage.text)
+    title, text = words(document.heading), words(whole)
     extraction = passage.extraction
     record = {
         "text": passage.text,
         "page": passage.page,
+        "headings": headings,
         "start": passage.start,
         "end": passage.end,
         "summary": passage.summary,
@@ -163,9 +195,19 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, *, opening: bool) -
         "metadata": document.metadata,
     }
     counts = Counter([*terms(title), *terms(text)])
-    mentions = [(short_key(m.entity), ABOUT if m.about else _KINDS[m.kind]) for m in extraction.mentions]
+    # A passage is also found by its section's headings, and by the halves of a word that a line's end may have broken.
+    context = [*headings, passage.text if whole != passage.text else ""]
+    counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
+    mentions = [
+        (short_key(m.entity), ABOUT if m.about else NAME if m.label else _KINDS[m.kind]) for m in extraction.mentions
+    ]
     facts = [
-        (short_key(fact.subject), short_key(fact.object), [*cues(terms(words(fact.predicate))), *[0] * CUES][:CUES])
+        (
+            short_key(fact.subject),
+            short_key(fact.object),
+            [*cues(terms(words(fact.predicate))), *[0] * CUES][:CUES],
+            fact.predicate == ALIAS_PREDICATE,
+        )
         for fact in extraction.facts
     ]
     return (

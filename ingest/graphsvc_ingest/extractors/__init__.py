@@ -1,9 +1,12 @@
 """Passages to entities and facts."""
 
+from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.keys import digest
+from graphsvc_core.models.hub import pipeline_folder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.records import CollectionSettings
 from graphsvc_ingest.extractors.names import NamesExtractor
@@ -27,15 +30,21 @@ def content_key(signature: str, title: str, text: str) -> str:
     return digest(signature, title, text)
 
 
-def has_default_pipeline() -> bool:
-    return find_spec(DEFAULT_SPACY_MODEL) is not None
+def has_default_pipeline(models: Path | None = None) -> bool:
+    return bool(find_spec(DEFAULT_SPACY_MODEL) or (models and pipeline_folder(models, DEFAULT_SPACY_MODEL).is_dir()))
 
 
-def load_local_extractor(settings: CollectionSettings) -> Extractor:
-    if settings.extractor == "names":
+def load_local_extractor(settings: CollectionSettings, models: Path | None) -> Extractor:
+    return _loaded(settings.extractor, settings.spacy_model or DEFAULT_SPACY_MODEL, models)
+
+
+@cache
+def _loaded(extractor: str, spacy_model: str, models: Path | None) -> Extractor:
+    """Once in a process, however many collections it opens."""
+    if extractor == "names":
         return NamesExtractor()
-    if settings.extractor == "parser":
-        from graphsvc_ingest.extractors.parser import ParserExtractor  # spaCy takes seconds to import
+    if extractor == "parser":
+        from graphsvc_ingest.extractors.pipelines import load_parser  # spaCy takes seconds to import
 
-        return ParserExtractor(settings.spacy_model or DEFAULT_SPACY_MODEL)
-    raise ModelError(f"The collection was built with the extractor {settings.extractor!r}. Upgrade graphsvc to use it.")
+        return load_parser(spacy_model, models)
+    raise ModelError(f"The collection was built with the extractor {extractor!r}. Upgrade graphsvc to use it.")

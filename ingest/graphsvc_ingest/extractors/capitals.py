@@ -18,6 +18,9 @@ _OPENS_SENTENCE = regex.compile(r"""(?r)(?:^|[.!?:\n•|"“])[\s"“‘'(\[*_#>
 _VERB_OR_ADVERB = regex.compile(r"\p{L}{3,}(?:ed|ing|ly)$")
 # Each run of uncased letters, with the spaces between its words.
 _UNCASED = regex.compile(r"\p{Lo}[\p{Lo}\p{M}ー·]*(?: \p{Lo}[\p{Lo}\p{M}ー·]*)*")
+_CLAUSE = regex.compile(
+    r"[，。！？；：《》（）\d]|다\b|\p{Hangul} \p{Hangul}"
+)  # a piece of running text, however short
 _MAX_UNSPACED, _MAX_UNCASED_WORDS = 8, 3
 
 _PARTICLES = frozenset("of the de del della der den di da du la le van von zu al el bin ibn y & upon".split())  # noqa: SIM905
@@ -43,7 +46,8 @@ def find_names(text: str) -> list[Name]:
     names = [name for run in _runs(text, tokens) if (name := _trim(text, run, lower_case))]
     for run in _UNCASED.finditer(text):
         count = run[0].count(" ") + 1
-        if 1 < len(run[0]) <= _MAX_UNSPACED * count and count <= _MAX_UNCASED_WORDS:
+        short = 1 < len(run[0]) <= _MAX_UNSPACED * count and count <= _MAX_UNCASED_WORDS
+        if short and not _CLAUSE.search(text[max(run.start() - 1, 0) : run.end() + 1]):
             names.append(Name(run[0], "name", *run.span()))
     return sorted(names, key=lambda name: name.start)
 

@@ -17,7 +17,7 @@ from graphsvc_ingest.extractors.statements import Statements, Support, to_extrac
 from graphsvc_ingest.passages import cut_passages
 
 WINDOW_WORDS = 100  # given more, models lose triples and invent others
-# Reply tokens for each token of text, in GPT-3.5's extractions of Wikipedia paragraphs.
+# A rough guess at the reply tokens for each token of text. Only the estimate of a job's cost uses it.
 _ENTITY_TOKENS, _TRIPLE_TOKENS = 0.5, 1.5
 
 _entities = partial(reply_field, key="entities", kind=list)

@@ -2,6 +2,9 @@
 
 import regex
 
+from graphsvc_core.layout import PAGE_END
+from graphsvc_ingest.wrapping import unwrapped
+
 _DROPPED = regex.compile(
     r"""\A---\n.*?\n---$                          # front matter
       | ^(```|~~~)(?:.*?^\1)?[^\n]*               # a block of code, or a fence whose partner is in another passage
@@ -18,12 +21,12 @@ _GAP = regex.compile(r"[^\S\n]{2,}")
 
 
 def prose(text: str) -> str:
-    """Each heading, list item and table row becomes a sentence of its own."""
-    text = _DROPPED.sub(" ", text)
+    """Each heading, list item and table row becomes a sentence of its own, and wrapped lines are joined."""
+    text = _DROPPED.sub(" ", text.replace(PAGE_END, " "))
     text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _QUOTED.sub("", text)))
     text = _MARKED_LINE.sub(lambda line: _sentence(line, line[1].rstrip()), text)
     text = _TABLE_ROW.sub(lambda row: _sentence(row, "; ".join(filter(None, map(str.strip, row[1].split("|"))))), text)
-    return _GAP.sub(" ", text).strip()
+    return _GAP.sub(" ", unwrapped(text) if "\n" in text else text).strip()
 
 
 def _sentence(line: regex.Match[str], content: str) -> str:

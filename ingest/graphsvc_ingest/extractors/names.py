@@ -11,6 +11,7 @@ from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.extractors.terms import east_asian_names, rare_terms
 from graphsvc_ingest.sentences import sentence_starts
 
 # Up to six words, and no punctuation, between two names are taken to say how they relate.
@@ -21,17 +22,19 @@ _FILLERS = frozenset({"the", "a", "an", "who", "which"})
 
 
 class NamesExtractor:
-    """Capitalised runs are entities; the few words between two of them are a fact's predicate."""
+    """Capitalised runs and rare terms are entities; the few words between two of them are a fact's predicate."""
 
     def extract(self, title: str, text: str) -> Extraction:
         text = prose(text)
-        names = longest([*title_in_text(title, text), *find_names(text)])
+        found = longest([*title_in_text(title, text), *find_names(text), *east_asian_names(text)])
+        names = [name for name in found if name.kind == "name"]
         subjects = find_subjects(title, text, names)
-        triples = [*find_aliases(text, subjects, names), *_neighbours(text, subjects, names)]
-        return assemble(subjects, names, triples)
+        terms = list(rare_terms(text, names))
+        triples = [*find_aliases(text, subjects, names), *neighbour_triples(text, subjects, longest([*names, *terms]))]
+        return assemble(subjects, [*found, *terms], triples)
 
 
-def _neighbours(text: str, subjects: list[Name], names: list[Name]) -> Iterator[Triple]:
+def neighbour_triples(text: str, subjects: list[Name], names: list[Name]) -> Iterator[Triple]:
     starts = [0, *sentence_starts(text)]
     pronouns = [
         subject._replace(start=match.start(), end=match.end())

@@ -1,14 +1,11 @@
-"""The `parser` extractor: a trained spaCy pipeline finds entities, key phrases and triples."""
+"""The `parser` extractor: a trained English pipeline finds entities, key phrases and triples."""
 
 import re
 from collections.abc import Iterator
 
-import spacy
-from spacy.pipeline import TrainablePipe
+from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
-from thinc.api import NumpyOps
 
-from graphsvc_core.errors import ModelError
 from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
 from graphsvc_ingest.extractors.clauses import find_triples
@@ -16,38 +13,29 @@ from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.referents import Referents
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.extractors.terms import rare_terms
 from graphsvc_ingest.passages import cut_passages
 
 # The parser's memory grows with its input, so a passage that was kept whole is read in pieces.
-_PIECE_WORDS = 600
+PIECE_WORDS = 600
 _SPACE = re.compile(r"[\s\0]")  # the pipeline takes any but a plain space for a word
-_VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"})
+VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL", "DT", "TI", "QT"})
+# The other labels of spaCy's own English pipelines. With these, a span in lower case is an error.
+_PROPER_LABELS = frozenset("PERSON NORP FAC ORG GPE LOC PRODUCT EVENT WORK_OF_ART LAW LANGUAGE".split())  # noqa: SIM905
 _EDGE_TAGS = frozenset({"POS", "CC", "IN"})
 
 
 class ParserExtractor:
-    def __init__(self, model: str) -> None:
-        try:
-            self._nlp = spacy.load(model, exclude=["lemmatizer"])
-        except (OSError, ImportError, ValueError) as error:
-            raise ModelError(
-                f"The spaCy pipeline {model} cannot be loaded. Install it with `python -m spacy download {model}`, "
-                "or index a new collection with --extractor names."
-            ) from error
-        # NumPy's BLAS runs the pipeline's layers about twice as fast as the BLIS that spaCy ships with.
-        for _, component in self._nlp.pipeline:
-            for layer in component.model.walk() if isinstance(component, TrainablePipe) else ():
-                if type(layer.ops) is NumpyOps:
-                    layer.ops = NumpyOps(use_blis=False)
+    def __init__(self, nlp: Language) -> None:
+        self._nlp = nlp
 
     def extract(self, title: str, text: str) -> Extraction:
         text = prose(text)
         subjects: list[Name] | None = None
         names: list[Name] = []
         triples: list[Triple] = []
-        for start, end in cut_passages(text, _PIECE_WORDS):
-            # One text per call: within a batch, a parse can shift with the texts around it.
-            doc = self._nlp(_SPACE.sub(" ", text[start:end]))
+        for start, end in cut_passages(text, PIECE_WORDS):
+            doc = parse(self._nlp, text[start:end])
             tagged = list(_tagged(doc))
             spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text[start:end]), *tagged])
             proper = [name for name in spans if name.kind == "name"]
@@ -60,8 +48,13 @@ class ParserExtractor:
             names += [
                 name for name in [*proper, *tagged] if name.kind == "name" and not referents.shortens_subject(name)
             ]
-            names += referents.key_phrases()
+            names += [*referents.key_phrases(), *rare_terms(doc.text, proper)]
         return assemble(find_subjects(title, "", []) if subjects is None else subjects, names, triples)
+
+
+def parse(nlp: Language, text: str) -> Doc:
+    """One text per call: within a batch, a parse can shift with the texts around it."""
+    return nlp(_SPACE.sub(" ", text))
 
 
 def _tagged(doc: Doc) -> Iterator[Name]:
@@ -75,15 +68,15 @@ def _tagged(doc: Doc) -> Iterator[Name]:
         span = doc[start:end]
         if not 0 < len(span) <= MAX_NAME_WORDS or any(mark in span.text for mark in '()"'):
             continue
-        if entity.label_ in _VALUE_LABELS:
+        if entity.label_ in VALUE_LABELS:
             yield Name(span.text, "value", span.start_char, span.end_char)
-        elif not span.text.islower() and not _is_half_of_a_word(span):
+        elif not (span.text.islower() and entity.label_ in _PROPER_LABELS) and not _is_half_of_a_word(span):
             text = span.text[:-1] if span.text.endswith(".") and span.text.count(".") == 1 else span.text
             yield Name(text, "name", span.start_char, span.start_char + len(text))
 
 
 def _is_tail(token: Token, label: str) -> bool:
-    stray_word = label not in _VALUE_LABELS and token.is_lower and token.pos_ in ("ADV", "VERB", "AUX")
+    stray_word = label not in VALUE_LABELS and token.is_lower and token.pos_ in ("ADV", "VERB", "AUX")
     return token.is_punct or token.is_space or token.tag_ in _EDGE_TAGS or stray_word
 
 

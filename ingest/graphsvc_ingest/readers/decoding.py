@@ -1,15 +1,18 @@
 """Bytes to text, as editors and Windows really save it."""
 
 import codecs
+import io
 import logging
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 import regex
 
 from graphsvc_core.errors import InputError
+from graphsvc_ingest.readers.compression import checked_size, open_bytes
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -18,19 +21,36 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# What browsers take these labels to mean.
+_SUPERSETS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "euc_kr": "cp949", "shift_jis": "cp932"}
 _BLOCK = 1 << 20
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 _CONTROLS = regex.compile(rb"[\x01-\x08\x0e-\x19]")
 _ACCENTED_RUN = regex.compile(r"[^\x00-\x7f]{3}")
 # Letters and marks of Windows-1252 that Western text does not have inside a word, but other code pages' letters become.
 _MISREAD = regex.compile(r"\p{L}[¹³¿¡±¶¼¾£¥¯Ÿ]\p{L}|\p{Ll}[\p{Lu}--\p{ASCII}]", regex.V1)
 
-log = logging.getLogger("graphsvc")
+log = logging.getLogger("graphsvc.readers")
 
 
-def open_text(path: Path) -> TextIO:
-    """The file as text, with every kind of line end read as \\n. An undecodable byte becomes a lone surrogate."""
-    encoding = _encoding(path)
-    return path.open(encoding=encoding, errors="surrogateescape" if encoding.startswith("utf-8") else "strict")
+def open_text(path: Path, declaration: re.Pattern[bytes] | None = None) -> TextIO:
+    """The file as text, with every kind of line end read as \\n. An undecodable byte becomes a lone surrogate.
+
+    `declaration` finds the name of the encoding in the file. It is believed only if the file is not Unicode.
+    """
+    encoding = _encoding(path, declaration)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+    return io.TextIOWrapper(open_bytes(path), encoding, errors)
+
+
+def read_whole(path: Path, limit: int, declaration: re.Pattern[bytes] | None = None) -> str:
+    checked_size(path, limit)
+    with open_text(path, declaration) as file:
+        text = file.read().removesuffix("\x1a")
+    if broken := _UNDECODED.search(text):
+        line = text.count("\n", 0, broken.start()) + 1
+        raise InputError(f"line {line} holds bytes that are not UTF-8, unlike the rest. Save the file as UTF-8.")
+    return text.lstrip("\ufeff")
 
 
 @contextmanager
@@ -43,16 +63,17 @@ def reading(path: Path) -> Iterator[None]:
     except UnicodeError:
         raise InputError(f"{path}: it is cut short, or mixes encodings. Save it as UTF-8.") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        raise InputError(f"{path}: {error.strerror or error}.") from None
 
 
 def has_undecoded_bytes(text: str) -> bool:
-    return bool(regex.search(r"[\udc80-\udcff]", text))
+    return not text.isascii() and bool(_UNDECODED.search(text))
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
+def _encoding(path: Path, declaration: re.Pattern[bytes] | None) -> str:
+    with open_bytes(path) as file:
         block = file.read(_BLOCK)
+        declared = declaration.search(block, 0, 4096) if declaration else None
         for mark, encoding in _BOMS:
             if block.startswith(mark):
                 return encoding
@@ -67,7 +88,13 @@ def _encoding(path: Path) -> str:
     broken = decoded.count("\ufffd") - block.count("\ufffd".encode())
     sound = len(decoded) - len(decoded.encode("ascii", "ignore")) - broken
     # Legacy bytes seldom form UTF-8 by chance, so a few broken ones among sound ones are damage to a UTF-8 file.
-    return "utf-8" if broken <= sound else _legacy_encoding(path, block)
+    if broken <= sound and (not broken or 4 * broken <= sound or sound < 8):
+        return "utf-8"
+    with suppress(LookupError, UnicodeError):
+        if declared and not (name := codecs.lookup(declared[1].decode()).name).startswith("utf"):
+            block[:-4].decode(name := _SUPERSETS.get(name, name))
+            return name
+    return _legacy_encoding(path, block)
 
 
 def _legacy_encoding(path: Path, sample: bytes) -> str:
@@ -77,7 +104,7 @@ def _legacy_encoding(path: Path, sample: bytes) -> str:
     else:
         from charset_normalizer import from_bytes
 
-        guess = from_bytes(sample).best()
+        guess = from_bytes(sample[: sample.rfind(b"\n") + 1] if len(sample) == _BLOCK else sample).best()
         if guess is None:
             raise InputError("its encoding cannot be told. Save it as UTF-8.")
         encoding = guess.encoding

@@ -1,112 +1,140 @@
-"""Paths to documents: walking folders, and choosing each file's reader."""
+"""A file to documents, by the reader for its kind."""
 
 import logging
-import os
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from graphsvc_core.errors import InputError, NotFoundError
+from graphsvc_core.errors import InputError
 from graphsvc_core.records import Document, Failure
 from graphsvc_core.tokens import storable
+from graphsvc_ingest.readers.blocks import Read, row_line
+from graphsvc_ingest.readers.compression import stem_of, suffix_of
 from graphsvc_ingest.readers.decoding import reading
-from graphsvc_ingest.readers.json_file import read_values
-from graphsvc_ingest.readers.records import Input, Item, ReadOptions, plain, to_document
-from graphsvc_ingest.readers.text import read_text
+from graphsvc_ingest.readers.folders import File, clean_name
+from graphsvc_ingest.readers.json_file import read_values, unwrapped
+from graphsvc_ingest.readers.records import (
+    ID_FIELDS,
+    NO_TEXT,
+    TEXT_FIELDS,
+    TITLE_FIELDS,
+    Item,
+    ReadOptions,
+    field_named,
+    plain,
+    to_document,
+)
+from graphsvc_ingest.readers.tables import read_rows
+from graphsvc_ingest.readers.text import read_markdown, read_text
 
-_JSON_LINES = (".jsonl", ".ndjson")
-_MARKDOWN = (".md", ".markdown")
-_SUFFIXES = (*_JSON_LINES, *_MARKDOWN, ".txt", ".text")
-_NAMED_SUFFIXES = (*_SUFFIXES, ".json")  # in a folder, a JSON file is as likely to be some program's settings
+# Raise it when a reader's output changes, so that unchanged files are read again.
+READERS_VERSION = 1
 
-log = logging.getLogger("graphsvc")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 
-
-class _File(NamedTuple):
-    path: Path
-    source: str
-    id: str
-    size: int
-
-
-def read_paths(paths: Sequence[Path], options: ReadOptions) -> Input:
-    """Checks the paths at once, and reads the files as the items are consumed."""
-    for path in paths:
-        if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises for a name that is too long)
-            raise NotFoundError(f"There is no file or folder at {path}. Check the path.")
-    files: list[_File] = []
-    failures: list[Failure] = []
-    others = Counter[str]()
-    for given in paths:
-        folder = given if given.is_dir() else given.parent
-        source = _clean(options.source or Path(os.path.abspath(folder)).name)  # noqa: PTH100  (keeps a link's own name)
-        for path in _walk(given, failures, set()) if given.is_dir() else [given]:
-            id = f"{source}/{_clean(path.relative_to(folder).as_posix())}"
-            if path.suffix.lower() not in _SUFFIXES and path != given:
-                others[path.suffix.lower() or "no extension"] += 1
-            elif path.suffix.lower() not in _NAMED_SUFFIXES:
-                failures.append(
-                    _failure(id, path, f"only {', '.join(_NAMED_SUFFIXES)} files can be read.", "unsupported")
-                )
-            elif not path.is_file():
-                failures.append(_failure(id, path, "it is a broken link, or not an ordinary file."))
-            else:
-                files.append(_File(path, source, id, path.stat().st_size))
-    if not files:
-        where = ", ".join(map(str, paths))
-        raise InputError(failures[0].message if failures else f"There is no {', '.join(_SUFFIXES)} file in {where}.")
-    if others:
-        log.warning(
-            "Passed over files of other kinds: %s.", ", ".join(f"{n} {kind}" for kind, n in others.most_common(8))
-        )
-
-    def items() -> Iterator[Item]:
-        yield from (Item(failure, failure.id, 0) for failure in failures)
-        for file in files:
-            yield from _read(file, options)
-
-    return Input(items(), sum(file.size for file in files))
+log = logging.getLogger("graphsvc.readers")
 
 
-def _walk(folder: Path, failures: list[Failure], above: set[Path]) -> Iterator[Path]:
-    """Files in a fixed order, without hidden ones, and following links but not round a loop."""
-    if (real := folder.resolve()) in above:
-        return
+def read_file(file: File, options: ReadOptions) -> Iterator[Item]:
+    """Its documents, as they are read, and the reason for each part that gives none."""
+    if not file.status.st_size:
+        log.warning("%s is empty.", file.path)
     try:
-        entries = [(path, path.is_dir()) for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
-    except OSError as error:
-        failures.append(_failure(str(folder), folder, f"{error.strerror}."))
-        return
-    for path, is_folder in entries:
-        yield from _walk(path, failures, above | {real}) if is_folder else [path]
-
-
-def _read(file: _File, options: ReadOptions) -> Iterator[Item]:
-    path, source, id, size = file
-    if not size:
-        log.warning("%s is empty.", path)
-    try:
-        with reading(path):
-            if path.suffix.lower() in (*_JSON_LINES, ".json"):
-                for value, place, length in read_values(path):
-                    read = value if isinstance(value, Failure) else to_document(value, place, source, options)
-                    yield Item(read, place, length)
+        with reading(file.path):
+            if file.kind in ("json", "table"):
+                items = _json_records(file, options) if file.kind == "json" else _table_records(file, options)
+                for read, place, _ in items:
+                    yield Item(replace(read, file=file.name) if isinstance(read, Document) else read, place)
             else:
-                title, text = read_text(path, markdown=path.suffix.lower() in _MARKDOWN)
-                metadata = plain(options.metadata)
-                yield Item(
-                    Document(storable(options.id_prefix) + id, _clean(title), text, source, metadata), str(path), size
-                )
+                yield Item(_whole(file, options), str(file.path))
     except InputError as error:
-        yield Item(Failure(id, error.code, storable(str(error))), id, size)
+        yield Item(Failure(file.id, error.code, storable(str(error))), file.id)
 
 
-def _failure(id: str, path: Path, cause: str, code: str = InputError.code) -> Failure:
-    return Failure(storable(id), code, storable(f"{path}: {cause}"))
+def _whole(file: File, options: ReadOptions) -> Document:
+    title, text = _reader(file.kind)(file.path)
+    if file.status.st_size and not text.strip():
+        log.warning("%s has no text.", file.path)
+    title = clean_name(storable(title)) or (clean_name(stem_of(file.path)).replace("_", " ") if text.strip() else "")
+    id = storable(options.id_prefix) + file.id
+    return Document(id, title, storable(text), file.source, plain(options.metadata), file.name)
 
 
-def _clean(name: str) -> str:
-    """One spelling of a file's name on every system: macOS decomposes accents, and Linux allows any bytes."""
-    return unicodedata.normalize("NFC", name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace"))
+def _reader(kind: str) -> Callable[[Path], Read]:
+    """A library is imported only for a file that needs it."""
+    if kind == "pdf":
+        from graphsvc_ingest.readers.pdf import read_pdf
+
+        return read_pdf
+    if kind == "docx":
+        from graphsvc_ingest.readers.word import read_docx
+
+        return read_docx
+    if kind == "html":
+        from graphsvc_ingest.readers.html import read_html
+
+        return read_html
+    return read_markdown if kind == "markdown" else read_text
+
+
+def _json_records(file: File, options: ReadOptions) -> Iterator[Item]:
+    for value, place, alone in read_values(file.path):
+        records = unwrapped(value, options.text_field) if alone else [value]
+        for number, record in enumerate(records, 1):
+            place = f"{file.path}: record {number}" if alone else place
+            if isinstance(record, str) and suffix_of(file.path) == ".json":
+                record = {"text": record}
+            read = record if isinstance(record, Failure) else to_document(record, place, file.source, options)
+            if alone and record is value and not file.named and isinstance(read, Failure) and read.code == NO_TEXT:
+                log.warning("Passed over %s, which looks like settings: it has no field of text.", file.path)
+            else:
+                yield Item(read, place)
+
+
+def _table_records(file: File, options: ReadOptions) -> Iterator[Item]:
+    """Where no column holds the text, a row's text is all of its cells."""
+    flagged = [name for name in (options.id_field, options.title_field, options.text_field) if name]
+    columns = None
+    for row, place, _ in read_rows(file.path, [*flagged, *ID_FIELDS, *TITLE_FIELDS, *TEXT_FIELDS]):
+        if isinstance(row, Failure):
+            yield Item(row, place)
+            continue
+        id, title, text = columns = columns or _columns(file, list(row), options)
+        record = {name: cell for name, cell in row.items() if cell}
+        if text and text not in record and title not in record:
+            log.warning("%s: the row has no %r, and is left out.", place, text)
+        elif _ROUNDED_NUMBER.fullmatch(record.get(id, "")):
+            message = f"{place}: a spreadsheet has rounded the id to {record[id]}. Save that column as text."
+            yield Item(Failure(place, InputError.code, message), place)
+        else:
+            record[text or NO_TEXT] = row[text] if text else row_line(list(row), list(row.values()))
+            if whole := _WHOLE_NUMBER.fullmatch(record.get(id, "")):
+                record[id] = whole[1]
+            yield Item(to_document(record, place, file.source, replace(options, text_field=text or NO_TEXT)), place)
+    if file.status.st_size and not columns:
+        log.warning("%s has no rows under its header.", file.path)
+
+
+def _columns(file: File, names: list[str], options: ReadOptions) -> tuple[str, str, str]:
+    """Those of the id, the title and the text; empty for one that the table lacks."""
+    listed = ", ".join(names[:12])[:300]
+    id, title, text = (
+        field_named(names, flag, usual)
+        for flag, usual in (
+            (options.id_field, ID_FIELDS),
+            (options.title_field, TITLE_FIELDS),
+            (options.text_field, TEXT_FIELDS),
+        )
+    )
+    for part, flag, column in (("id", options.id_field, id), ("text", options.text_field, text)):
+        if flag and not column:
+            raise InputError(f"it has no column {flag!r} (its columns: {listed}). Check --{part}-field.")
+    if not text:
+        log.warning(
+            "%s has no column of text (its columns: %s), so each row is indexed with all its cells. "
+            "To name one, set --text-field.",
+            *(file.path, listed),
+        )
+    return id, title, text

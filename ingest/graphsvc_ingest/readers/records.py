@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError, UsageError
@@ -15,18 +16,25 @@ from graphsvc_core.tokens import storable
 
 MAX_NESTING = 64  # levels of metadata
 
-_ID_FIELDS = ("_id", "id")
-_TITLE_FIELDS = ("title",)
-_TEXT_FIELDS = ("text", "content", "contents", "body", "page_content")
+NO_TEXT = "no_text"  # the code of a record that has none
+
+# The usual names, in order of preference.
+ID_FIELDS = ("_id", "id", "doc_id", "docid", "document_id")
+TITLE_FIELDS = ("title", "headline", "subject", "name")
+TEXT_FIELDS = ("text", "content", "contents", "body", "page_content", "full_text", "passage", "abstract", "description")
 _SEPARATORS = re.compile(r"[\s-]+")
 
 
+class _NoTextError(InputError):
+    code = NO_TEXT
+
+
 class Item(NamedTuple):
-    """A document or the reason that there is none; where it came from; and its share of the input's size."""
+    """A document or the reason that there is none, where it came from, and its share of the input's size."""
 
     read: Document | Failure
     place: str
-    size: float
+    size: float = 1
 
 
 class Input(NamedTuple):
@@ -52,7 +60,7 @@ def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOption
         for number, record in enumerate(records, 1):
             place = f"record {number}"
             fields = {"text": record} if isinstance(record, str) else record
-            yield Item(to_document(fields, place, options.source or "", options), place, 1)
+            yield Item(to_document(fields, place, options.source or "", options), place)
 
     return Input(items(), len(records) if isinstance(records, Sized) else None)
 
@@ -96,12 +104,18 @@ def as_id(value: object) -> str:
 
 def take(fields: dict[str, Any], named: str | None, usual: tuple[str, ...] = ()) -> Any:
     """Remove and return the field `named`, else the first of `usual` that has a value. Case does not matter."""
+    keys = {key: folded(key) for key in fields}
     for wanted in (named,) if named else usual:
-        matches = [key for key in fields if _folded(key) == _folded(wanted)]
+        matches = [key for key, plainly in keys.items() if plainly == folded(wanted)]
         for key in sorted(matches, key=lambda key: key != wanted):
             if (value := fields.pop(key)) is not None:
                 return value
     return None
+
+
+def field_named(names: Iterable[str], named: str | None, usual: tuple[str, ...]) -> str:
+    """The field that `take` would choose; empty if there is none."""
+    return str(take({name: name for name in names}, named, usual) or "")
 
 
 def _to_document(record: object, source: str, options: ReadOptions) -> Document:
@@ -109,11 +123,11 @@ def _to_document(record: object, source: str, options: ReadOptions) -> Document:
         raise InputError(f"expected an object with a text field, found a {type(record).__name__}.")
     fields = plain(record)
     present = ", ".join([name if value is not None else f"{name} (null)" for name, value in fields.items()][:12])
-    id = take(fields, options.id_field, _ID_FIELDS)
-    title = take(fields, options.title_field, _TITLE_FIELDS)
-    text = take(fields, options.text_field, _TEXT_FIELDS)
+    id = take(fields, options.id_field, ID_FIELDS)
+    title = take(fields, options.title_field, TITLE_FIELDS)
+    text = take(fields, options.text_field, TEXT_FIELDS)
     if text is None:
-        raise InputError(
+        raise _NoTextError(
             f"it has no {options.text_field or 'text'!r} (its fields: {present or 'none'}). Set --text-field."
         )
     if id is None and options.id_field:
@@ -137,5 +151,6 @@ def _as_text(value: object, what: str) -> str:
     return "" if value is None else str(value)
 
 
-def _folded(name: str) -> str:
+@lru_cache(maxsize=1024)
+def folded(name: str) -> str:
     return _SEPARATORS.sub("_", name.strip().casefold())

@@ -80,7 +80,7 @@ def test_what_is_written_is_read_back_whole(store, commit):
     assert sorted(store.entities(), key=lambda entity: entity.id) == ENTITIES
     assert list(store.entities([B, "absent"])) == ENTITIES[1:]
     assert list(store.synonyms()) == list(store.synonyms([B])) == list(store.synonyms([A, B])) == batch.synonyms
-    assert store.fingerprints([AWKWARD, "absent"]) == {AWKWARD: "print"}
+    assert {id: stamp.fingerprint for id, stamp in store.stamps([AWKWARD, "absent"]).items()} == {AWKWARD: "print"}
     assert store.artifacts() == batch.artifacts
     assert store.counts() == Counts(documents=3, passages=6, entities=2, facts=3, synonyms=1, failed=1)
     assert (store.head().revision, store.head().settings) == (batch.revision, SETTINGS)

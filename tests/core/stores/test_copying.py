@@ -12,12 +12,11 @@ from graphsvc import (
     TargetExistsError,
     UnfinishedCopyError,
     UsageError,
-    knowledge_graph,
 )
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
-from support import ADA, BORIS, EXAMPLES, both_stores, cli, found
+from support import ADA, BORIS, EXAMPLES, both_stores, cli, forbid_models, found
 
 pytestmark = both_stores
 
@@ -47,8 +46,7 @@ def folder(address, tmp_path):
 
 
 def test_a_copy_there_and_back_keeps_everything_and_loads_no_model(folder, address, tmp_path, monkeypatch):
-    for loader in ("_encoder", "_extractor"):
-        monkeypatch.setattr(knowledge_graph, loader, lambda *_: pytest.fail("a model was loaded"))
+    forbid_models(monkeypatch)
     with KnowledgeGraph(folder) as graph:
         graph.copy(address)
     with KnowledgeGraph(address) as graph:

@@ -65,12 +65,13 @@ def test_a_new_process_needs_only_the_address(graph, address, tmp_path):
 
 
 def test_long_names_nested_metadata_and_quotes_are_stored_as_data(new_graph):
-    graph = new_graph("`}) DETACH DELETE n //'\"")
-    record = {"id": "i" * 9000, "title": "N" * 9000, "text": "It's `odd`.", "metadata": {"a": {"b": [1, "x", None]}}}
+    graph = new_graph("`}) DETACH DELETE n //'\"", passage_words=0)
+    name = "N" * 9000
+    record = {"id": "i" * 9000, "title": "", "text": f"It's `odd` at {name}.", "metadata": {"a": {"b": [1, "x", None]}}}
     graph.add([record])
     hit = graph.search("odd").results[0]
     assert (hit.document_id, hit.title, hit.metadata) == (record["id"], record["title"], record["metadata"])
-    assert [row["name"] for row in exported(graph, "entity")] == [record["title"]]
+    assert [row["name"] for row in exported(graph, "entity")] == [name]
 
 
 def test_other_peoples_nodes_are_neither_read_nor_changed(graph, store, neo4j_server, tmp_path):

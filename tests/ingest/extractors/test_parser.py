@@ -6,9 +6,9 @@ from graphsvc_ingest.extractors.names import NamesExtractor
 
 @pytest.fixture(scope="module")
 def extract(spacy_pipeline):
-    from graphsvc_ingest.extractors.parser import ParserExtractor
+    from graphsvc_ingest.extractors.pipelines import load_parser
 
-    return ParserExtractor("en_core_web_sm").extract
+    return load_parser("en_core_web_sm", None).extract
 
 
 def triples(extraction):

@@ -7,19 +7,9 @@ import pytest
 from graphsvc import InputError, NotFoundError
 from graphsvc_core.records import Document, Failure
 from graphsvc_ingest.readers import jsonl, text
-from graphsvc_ingest.readers.files import read_paths
-from graphsvc_ingest.readers.records import ReadOptions
+from reader_support import read, read_file
 
 FRENCH = "Le café de Zoé est à Besançon.\nIl a fermé l’été dernier.\n"
-
-
-def read(*paths, **options):
-    return [item.read for item in read_paths(paths, ReadOptions(**options)).items]
-
-
-def read_file(tmp_path, name, content, **options):
-    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read(tmp_path / name, **options)
 
 
 def test_ids_are_the_source_and_the_relative_path_wherever_the_folder_is(tmp_path):
@@ -66,7 +56,7 @@ def test_markdown_states_its_title_or_takes_the_files_name(tmp_path, content, ti
 def test_a_records_other_fields_are_its_metadata(tmp_path):
     line = '{"ID": 7.0, "Title": "T", "Content": "Body.", "year": 2020, "score": NaN, "metadata": {"team": "a"}}'
     assert read_file(tmp_path, "a.jsonl", line, source="s", metadata={"run": "1"}) == [
-        Document("7", "T", "Body.", "s", {"year": 2020, "score": None, "team": "a", "run": "1"})
+        Document("7", "T", "Body.", "s", {"year": 2020, "score": None, "team": "a", "run": "1"}, "a.jsonl")
     ]
 
 
@@ -86,7 +76,7 @@ def test_a_record_without_an_id_is_known_by_its_content(tmp_path):
     [
         (b'{"text": "cut', "not JSON"),
         (b"[1, 2]", "expected an object"),
-        (b'{"abstract": "A."}', "--text-field"),
+        (b'{"story": "A."}', "--text-field"),
         (b'{"text": {"a": 1}}', "not a string"),
         (b'{"id": [1], "text": "A."}', "its id"),
         (b'{"text": "caf\xe9"}', "not UTF-8"),
@@ -121,5 +111,5 @@ def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
 def test_a_missing_path_or_a_folder_with_nothing_to_read_is_an_error(tmp_path):
     with pytest.raises(NotFoundError, match="absent"):
         read(tmp_path / "absent")
-    with pytest.raises(InputError, match=r"There is no \.jsonl"):
+    with pytest.raises(InputError, match=r"There is no PDF"):
         read(tmp_path)

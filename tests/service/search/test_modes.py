@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graphsvc import UsageError
-from graphsvc_core.models.encoder import OnnxEncoder
+from graphsvc_core.models.onnx_embedder import OnnxEmbedder
 from graphsvc_core.tokens import terms, words
 from support import ADA, BORIS, EXAMPLES, exported, found
 
@@ -65,8 +65,8 @@ def test_fact_vectors_are_made_once_and_only_when_asked_for(new_graph, store, mo
     assert not list(store.cache_dir.glob("fact-vectors*"))
     new_graph().search("Ada", mode="hipporag2")
     new_graph().add([{"text": "Helix Works bought Blue Anvil."}])
-    encoded, encode = [], OnnxEncoder.encode
-    monkeypatch.setattr(OnnxEncoder, "encode", lambda self, text: encoded.append(text) or encode(self, text))
+    encoded, encode = [], OnnxEmbedder.embed
+    monkeypatch.setattr(OnnxEmbedder, "embed", lambda self, texts: encoded.extend(texts) or encode(self, texts))
     new_graph().search("Ada", mode="hipporag2")
     assert encoded == ["helix works bought blue anvil", "Ada"]
 
@@ -82,8 +82,8 @@ def test_an_empty_collection_gives_no_results_and_the_reason(graph, mode):
     ("mode", "reason"), [("graph", "no entities"), ("hipporag", "no entity"), ("hipporag2", "no facts")]
 )
 def test_a_graph_with_nothing_in_it_gives_flat_results_and_the_reason(graph, mode, reason):
-    graph.add([{"id": "a", "text": "the walrus sleeps."}, {"id": "b", "text": "bread needs yeast."}])
-    result = graph.search("walrus", mode=mode)
+    graph.add([{"id": "a", "text": "the whale sleeps."}, {"id": "b", "text": "bread needs yeast."}])
+    result = graph.search("whale", mode=mode)
     assert (found(result)[0], result.route) == ("a", "flat")
     assert reason in result.reason
 

@@ -1,0 +1,17 @@
+from graphsvc.cli import options
+from graphsvc.cli.output import print_json
+
+
+def compact(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+    """Erase deleted text from the local store, snapshots and caches."""
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    with KnowledgeGraph(store, collection) as graph:
+        erased = graph.compact()
+    if as_json:
+        print_json(erased.to_dict())
+    else:
+        print(
+            f"Deleted text is erased from local files, with {erased.replies:,} cached LLM replies "
+            f"and {erased.corrections:,} synonym corrections of names that are gone."
+        )

@@ -1,0 +1,67 @@
+"""What each file held when it was last read, so that an unchanged file is not read again.
+
+The memo is local and safe to delete. It never says what is indexed: that is always asked of the store.
+"""
+
+import json
+import secrets
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+from graphsvc_core.keys import digest
+from graphsvc_ingest.readers.files import READERS_VERSION
+from graphsvc_ingest.readers.folders import File, Found
+
+MAX_DOCUMENTS = 1000  # of one file; in a longer file of records, the memo would save little
+
+_VERSION = 1
+# A file that changed this recently could change again without a new time, on a file system with a coarse clock.
+SETTLE_SECONDS = 2.0
+
+
+class Entry(NamedTuple):
+    """A document: its `document_mark`, a hash of its text alone, and its length."""
+
+    id: str
+    mark: str
+    text: str
+    length: int
+
+
+class FileMemo:
+    def __init__(self, folder: Path, found: Found) -> None:
+        places = [str(path.absolute()) for path in found.paths]
+        self._path = folder / f"files-v{_VERSION}-{digest(places)}"
+        self._reading = digest(READERS_VERSION, repr(asdict(found.options)))
+        self._began = time.time()
+        self._before: dict[str, list[Entry]] = {}
+        self._now: dict[str, list[Entry]] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            saved = json.loads(self._path.read_bytes())
+            self._before = {key: [Entry(*row) for row in rows] for key, rows in saved.items()}
+
+    def recall(self, file: File) -> list[Entry] | None:
+        if (entries := self._before.get(key := self._key(file))) is not None:
+            self._now[key] = entries
+        return entries
+
+    def note(self, file: File, entries: list[Entry]) -> None:
+        if all(abs(self._began - at) >= SETTLE_SECONDS for at in (file.status.st_mtime, file.status.st_ctime)):
+            self._now[self._key(file)] = entries
+
+    def save(self) -> None:
+        if self._now == self._before:
+            return
+        draft = self._path.with_name(f"draft-{secrets.token_hex(8)}")
+        with suppress(OSError):  # the files are then read again next time
+            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            draft.write_text(json.dumps(self._now), "ascii")
+            draft.replace(self._path)
+
+    def _key(self, file: File) -> str:
+        """The change time is included because tools that copy files put the modification time back."""
+        status = file.status
+        return digest(self._reading, file.id, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

@@ -1,0 +1,89 @@
+"""Moving a collection to another encoder, without extracting again.
+
+All vectors are first made into a local file, while searches go on as before and a stopped job loses nothing. Only then
+are they written to the store, which takes little time. The collection is marked as `reencoding` meanwhile.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from graphsvc_core.errors import StoreError
+from graphsvc_core.keys import digest
+from graphsvc_core.models.encoder import passage_input
+from graphsvc_core.portions import portions
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import CollectionSettings, Entity, IndexedDocument
+from graphsvc_core.stores.lease import Commit
+from graphsvc_core.stores.protocol import Batch, Store
+from graphsvc_ingest.vectors import VectorWork
+
+_VERSION = 1
+_DOCUMENTS = 100
+_ENTITIES = 2000
+
+Encode = Callable[[str, list[str]], list[bytes]]
+
+
+def reencode(store: Store, commit: Commit, settings: CollectionSettings, work: VectorWork, progress: Progress) -> int:
+    """Gives the collection `settings`, whose encoder `work` has. Returns the number of documents."""
+    counts = store.counts()
+    name = digest(settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix)
+    with _kept(store.cache_dir / f"vectors-v{_VERSION}-{name}.sqlite") as db:
+        encode = partial(_encode, db, {"passage": work.passages, "name": work.names})
+        for stage, deliver in (("Encoding", None), ("Storing vectors", commit)):
+            progress.begin(stage, "texts", counts.passages + counts.entities)
+            if deliver:
+                deliver(Batch(settings=replace(settings, reencoding=True)))
+            for batch in _batches(store, encode):
+                if deliver:
+                    deliver(batch)
+                done = len(batch.entities) + sum(len(indexed.passages) for indexed in batch.documents)
+                progress.advance(done, done)
+        commit(Batch(settings=settings))
+    return counts.documents
+
+
+def _batches(store: Store, encode: Encode) -> Iterator[Batch]:
+    for documents in portions(store.documents(), _DOCUMENTS):
+        yield Batch(documents=_with_vectors(documents, encode))
+    for entities in portions(store.entities(), _ENTITIES):
+        vectors = encode("name", [entity.name for entity in entities])
+        yield Batch(entities=[Entity(e.id, e.name, vector) for e, vector in zip(entities, vectors, strict=True)])
+
+
+def _with_vectors(documents: Sequence[IndexedDocument], encode: Encode) -> list[IndexedDocument]:
+    texts = [passage_input(indexed.document.heading, p.text) for indexed in documents for p in indexed.passages]
+    vectors = (vector for part in portions(texts, _ENTITIES) for vector in encode("passage", part))
+    return [replace(d, passages=tuple(replace(p, vector=next(vectors)) for p in d.passages)) for d in documents]
+
+
+def _encode(
+    db: sqlite3.Connection, makers: dict[str, Callable[[list[str]], list[bytes]]], kind: str, texts: list[str]
+) -> list[bytes]:
+    keys = {text: digest(kind, text) for text in texts}
+    query = "SELECT vector FROM vectors WHERE key = ?"
+    known = {text: vector for text, key in keys.items() for (vector,) in db.execute(query, (key,))}
+    missing = [text for text in keys if text not in known]
+    known.update(zip(missing, makers[kind](missing), strict=True))
+    with db:
+        db.executemany("INSERT INTO vectors VALUES (?, ?)", ((keys[text], known[text]) for text in missing))
+    return [known[text] for text in texts]
+
+
+@contextmanager
+def _kept(path: Path) -> Iterator[sqlite3.Connection]:
+    """A file that stays until the job has succeeded."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+            yield db
+        path.unlink()
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(
+            f"The new vectors cannot be kept in {path} ({error}). Free some space, or delete that file; then run again."
+        ) from error

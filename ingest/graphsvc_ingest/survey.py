@@ -1,0 +1,145 @@
+"""A first pass over files, with no model and no write: which documents they hold, and which of those need work.
+
+Knowing all of that beforehand lets a sync be refused, or only shown, before it has changed anything.
+"""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphsvc_core.keys import digest
+from graphsvc_core.portions import portions
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import Document, Failure
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.file_memo import MAX_DOCUMENTS, Entry, FileMemo
+from graphsvc_ingest.readers.files import read_file
+from graphsvc_ingest.readers.folders import File, Found
+from graphsvc_ingest.readers.records import Input, Item
+from graphsvc_ingest.selection import LOOKUP, Extras, document_mark, is_current
+
+
+class Sighting(NamedTuple):
+    entry: Entry
+    extra_marks: tuple[str, ...]
+    file: File
+    place: str
+
+
+class Wanted(NamedTuple):
+    """A document that needs work."""
+
+    file: File
+    text: str  # a hash
+    length: int
+    is_new: bool
+
+
+@dataclass
+class Survey:
+    """`seen` has the mark of every id. `unread` names the files and folders that were not read in full."""
+
+    found: Found
+    seen: dict[str, str] = field(default_factory=dict)
+    wanted: dict[str, Wanted] = field(default_factory=dict)
+    refiled: dict[str, str] = field(default_factory=dict)
+    unchanged: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    unread: set[str] = field(default_factory=set)
+
+    def input(self) -> Input:
+        """Reads the files again, for the wanted documents."""
+        return Input(self._wanted_items(), sum(wanted.length for wanted in self.wanted.values()))
+
+    def _wanted_items(self) -> Iterator[Item]:
+        todo, listed = dict(self.wanted), set(self.failed)
+        for file in dict.fromkeys(wanted.file for wanted in self.wanted.values()):
+            for item in _quietly(read_file(file, self.found.options)):
+                if isinstance(item.read, Failure):
+                    if item.read not in listed:  # the file has changed since
+                        yield item._replace(size=0)
+                elif item.read.id in todo and todo[item.read.id].file is file:
+                    yield item._replace(size=todo.pop(item.read.id).length)
+
+
+def take_survey(
+    store: Store | None, found: Found, extras: Extras, memo: FileMemo, progress: Progress, *, own_source_only: bool
+) -> Survey:
+    """With `own_source_only`, a document of another source is never replaced."""
+    survey = Survey(found, failed=list(found.failures), unread=set(found.unread))
+    progress.begin("Reading", "files", sum(file.status.st_size for file in found.files))
+    for group in portions(_sightings(survey, extras, memo, progress), LOOKUP):
+        stamps = store.stamps([sighting.entry.id for sighting in group]) if store else {}
+        for (id, mark, text, length), extra_marks, file, place in group:
+            stamp = stamps.get(id)
+            if survey.seen.get(id, mark) != mark:
+                if stamp:  # it cannot be told which is meant
+                    survey.wanted.pop(id, None)
+                kept = "The version already indexed stays" if stamp else "The first is indexed"
+                message = f"{place}: the id {id!r} is also that of a different document. {kept}. Give each its own id."
+                survey.failed.append(Failure(id, "duplicate_id", message))
+            elif id in survey.seen or (stamp and is_current(stamp, (mark, *extra_marks))):
+                survey.unchanged += 1
+                if id not in survey.seen and stamp and stamp.file != file.name:
+                    survey.refiled[id] = file.name
+            elif own_source_only and stamp and stamp.source != file.source:
+                message = (
+                    f"{place}: the id {id!r} belongs to the source {stamp.source!r}, which a sync of {file.source!r} "
+                    "does not change. Set --id-prefix or, if it is the same source, --source."
+                )
+                survey.failed.append(Failure(id, "duplicate_id", message))
+            else:
+                survey.wanted[id] = Wanted(file, text, length, is_new=stamp is None)
+            survey.seen.setdefault(id, mark)
+    return survey
+
+
+def text_hash(document: Document) -> str:
+    return digest(document.text)
+
+
+def _sightings(survey: Survey, extras: Extras, memo: FileMemo, progress: Progress) -> Iterator[Sighting]:
+    for file in survey.found.files:
+        if not extras.triples and (recalled := memo.recall(file)) is not None:
+            yield from (Sighting(entry, extras.marks(None), file, str(file.path)) for entry in recalled)
+        else:
+            entries: list[Entry] = []
+            for read, place, _ in read_file(file, survey.found.options):
+                if isinstance(read, Failure):
+                    survey.failed.append(read)
+                    survey.unread.add(file.name)
+                    continue
+                entry = Entry(read.id, document_mark(read), text_hash(read), len(read.text) + 1)
+                if len(entries) <= MAX_DOCUMENTS:
+                    entries.append(entry)
+                yield Sighting(entry, extras.marks(extras.imported(read)), file, place)
+            if len(entries) <= MAX_DOCUMENTS and file.name not in survey.unread:
+                memo.note(file, entries)
+        progress.advance(1, file.status.st_size)
+
+
+def _quietly(items: Iterator[Item]) -> Iterator[Item]:
+    """The readers' warnings were given in the first pass."""
+    while True:
+        with _muted(logging.getLogger("graphsvc.readers")):
+            item = next(items, None)
+        if item is None:
+            return
+        yield item
+
+
+@contextmanager
+def _muted(log: logging.Logger) -> Iterator[None]:
+    thread = threading.get_ident()
+
+    def of_other_threads(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(of_other_threads)
+    try:
+        yield
+    finally:
+        log.removeFilter(of_other_threads)

@@ -1,0 +1,52 @@
+"""Erasing: what was deleted from a collection, or a whole collection."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphsvc_core.errors import StoreError
+from graphsvc_core.models.reply_cache import ReplyCache
+from graphsvc_core.stores import no_collection, require_head
+from graphsvc_core.stores.lease import holding
+from graphsvc_core.stores.protocol import Batch, Store
+from graphsvc_ingest.corrections import ARTIFACT, dump_corrections, load_corrections
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    replies: int
+    corrections: int
+
+
+def compact_collection(store: Store) -> Erased:
+    """No reply says which document it is about, so all go. What they gave is in the store, and is not asked again."""
+    replies = ReplyCache(store.replies_dir)
+    if store.identity() is None and (erased := replies.erase()):  # they outlive a collection that was dropped
+        return Erased(erased, 0)
+    require_head(store)
+    with holding(store) as owner:
+        corrections = load_corrections(store)
+        present = {entity.id for entity in store.entities(set[str]().union(*corrections))}
+        kept = {pair: correction for pair, correction in corrections.items() if pair <= present}
+        if kept != corrections:
+            store.commit(Batch(artifacts={ARTIFACT: dump_corrections(kept)}), owner)
+        store.compact(owner)
+        _remove(store.cache_dir)
+        return Erased(replies.erase(), len(corrections) - len(kept))
+
+
+def drop_collection(store: Store) -> None:
+    if store.identity() is None:
+        raise no_collection(store)
+    with holding(store) as owner:
+        store.drop(owner)
+    _remove(store.cache_dir)
+
+
+def _remove(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise StoreError(f"The cache {folder} cannot be erased ({error.strerror}). Delete it.") from error

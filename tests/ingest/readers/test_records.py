@@ -1,0 +1,129 @@
+"""CSV, TSV and JSON, plain and gzipped."""
+
+import gzip
+import json
+
+import pytest
+
+from graphsvc_core.records import Failure
+from graphsvc_ingest.readers import compression, json_file
+from reader_support import read, read_file
+
+EXPECTED = [("7", "Café", 'He said "no", twice;\nthen left.', {"team": "a"}), ("8", "Mill", "It turns.", {})]
+CLEAN = 'id,title,text,team\n7,Café,"He said ""no"", twice;\nthen left.",a\n8,Mill,It turns.,\n'
+RECORDS = [{"id": id, "title": title, "text": text, **metadata} for id, title, text, metadata in EXPECTED]
+
+
+def parts(items):
+    return [
+        item.message if isinstance(item, Failure) else (item.id, item.title, item.text, item.metadata) for item in items
+    ]
+
+
+def separated(by):
+    return CLEAN.replace(", ", "\0").replace(",", by).replace("\0", ", ")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        separated(";").encode("cp1252"),
+        separated("\t").encode("utf-16"),
+        separated("|"),
+        "sep=;\n" + separated(";"),
+        "Harbour notes, 1887\nExported by the office,,,\n,,,\n" + CLEAN,
+        "Title,Harbour notes\n\n" + CLEAN,
+        "\n" + CLEAN.replace("\n8", "\n,,,\n\n8") + ",,,\n\x1a",
+        CLEAN.replace("id,title,text,team", '" ID ", Title, BODY ,team,,'),
+        CLEAN.replace("\n7,", "\n7.0,").replace("turns.,", "turns."),
+        CLEAN.replace('left.",', 'left." ,'),
+        CLEAN.replace("\n8", "\n\ufeffid,title,text,team\n8"),
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert parts(read_file(tmp_path, "a.CSV", content)) == EXPECTED
+
+
+def test_a_quote_in_a_tsv_file_and_a_comma_in_a_single_column_are_text(tmp_path):
+    texts = ['"Go" was his word.', '"Never closed, he said.']
+    for name, content in (("a.tsv", "id\ttext\n1\t{}\n2\t{}\n"), ("a.csv", "text\n{}\n{}\n")):
+        assert [document.text for document in read_file(tmp_path, name, content.format(*texts))] == texts
+
+
+def test_a_table_without_a_text_column_is_indexed_row_by_row_and_says_so(tmp_path, caplog):
+    content = "Staff list\nName;Role;Office\nAda Quill;Chair;Kelmouth\nBoris Tarn;;Ostrava\n"
+    ada, boris = read_file(tmp_path, "a.csv", content)
+    assert (ada.title, ada.text) == ("Ada Quill", "Name: Ada Quill; Role: Chair; Office: Kelmouth.")
+    assert (boris.text, boris.metadata) == ("Name: Boris Tarn; Office: Ostrava.", {"Office": "Ostrava"})
+    assert "--text-field" in caplog.text
+    assert read(tmp_path / "a.csv", text_field="office")[0].text == "Kelmouth"
+    assert (
+        "no column 'story' (its columns: Name, Role, Office)" in read(tmp_path / "a.csv", text_field="story")[0].message
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("2,One, two", "3 cells"),
+        ('2,"One" two', "quoted cell"),
+        ("1.23457E+15,One", "rounded the id"),
+        ('2,"One', "quoted cell"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_rest_is_read(tmp_path, row, cause):
+    first, failure, last = parts(read_file(tmp_path, "a.csv", f"id,text\n1,A.\n{row}\n3,C.\n"))
+    assert (first[2], last[2]) == ("A.", "C.")
+    assert "a.csv:3: " in failure
+    assert cause in failure
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.JSON.GZ"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        json.dumps({"count": 2, "data": RECORDS}),
+        json.dumps({record["id"]: {key: value for key, value in record.items() if key != "id"} for record in RECORDS}),
+        "\n".join(map(json.dumps, RECORDS)),
+        "".join(json.dumps(record, indent=1) for record in RECORDS),
+    ],
+)
+def test_json_records_are_found_in_their_usual_wrappings(tmp_path, monkeypatch, name, content):
+    monkeypatch.setattr(json_file, "_BLOCK", 7)
+    assert parts(read_file(tmp_path, name, gzip.compress(content.encode()) if "GZ" in name else content)) == EXPECTED
+
+
+def test_an_array_under_the_name_of_json_lines_is_read(tmp_path):
+    assert parts(read_file(tmp_path, "a.jsonl", json.dumps(RECORDS, indent=1))) == EXPECTED
+
+
+def test_an_array_is_streamed_so_the_records_before_a_break_are_kept(tmp_path):
+    first, failure = parts(read_file(tmp_path, "a.json", json.dumps(RECORDS, indent=1)[:-9]))
+    assert first == EXPECTED[0]
+    assert "not JSON" in failure
+    assert "line 11" in failure
+
+
+def test_a_settings_file_in_a_folder_is_passed_over_and_listed_when_named(tmp_path, caplog):
+    assert "--text-field" in read_file(tmp_path, "settings.json", '{"port": 80}')[0].message
+    assert read(tmp_path) == []
+    assert "Passed over" in caplog.text
+
+
+def test_gzipped_text_has_the_title_and_text_of_the_plain_file(tmp_path):
+    [document] = read_file(tmp_path, "my_notes.txt.gz", gzip.compress("Café.\r\n".encode("utf-16")))
+    assert (document.title, document.text) == ("my notes", "Café.\n")
+
+
+@pytest.mark.parametrize("name", ["a.txt.gz", "a.jsonl.gz", "a.csv.gz", "a.html.gz"])
+def test_a_gzipped_file_that_is_cut_short_or_swells_past_the_limit_gives_nothing(tmp_path, monkeypatch, name):
+    [failure] = read_file(tmp_path, name, gzip.compress(CLEAN.encode() * 99)[:-9])
+    assert "cut short" in failure.message
+    monkeypatch.setattr(compression, "_ALWAYS_ALLOWED_BYTES", 1000)
+    [failure] = read_file(tmp_path, name, gzip.compress(b"\n" * 3_000_000))
+    assert "times its size" in failure.message

@@ -1,0 +1,17 @@
+"""Reading files as a job does, without a store."""
+
+from graphsvc_ingest.readers import files
+from graphsvc_ingest.readers.folders import find_files
+from graphsvc_ingest.readers.records import ReadOptions
+
+
+def read(*paths, **options):
+    """Documents and failures."""
+    found = find_files(paths, ReadOptions(**options))
+    found.require_some()
+    return [*found.failures, *(item.read for file in found.files for item in files.read_file(file, found.options))]
+
+
+def read_file(folder, name, content, **options):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read(folder / name, **options)

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from graphsvc import KnowledgeGraph, UsageError
+from graphsvc.search.filters import parse_expressions
+from support import EXAMPLES, both_stores, cli, found
+
+MODES = ("graph", "flat", "dense", "bm25", "hipporag", "hipporag2")
+DOCUMENTS = {
+    "a": {"team": "red", "year": 2019, "date": "2019-12-31T23:00:00", "tags": ["x", "y"], "zip": "007", "open": True},
+    "b": {"team": "blue", "year": "2020", "date": "2020-05-01 10:00", "author": {"name": "Ada"}, "zip": "7"},
+    "c": {"team": "green", "year": 10000.0, "source": "Gazette", "open": "FALSE"},
+    "d": {"year": "unknown"},
+}
+
+
+@pytest.fixture(scope="module")
+def catalogue(tmp_path_factory):
+    with KnowledgeGraph(tmp_path_factory.mktemp("store"), extractor="names") as graph:
+        for id, metadata in DOCUMENTS.items():
+            graph.add([{"id": id, "text": "Ada Quill wrote.", "metadata": metadata}], source=f"from-{id}")
+        yield graph
+
+
+@pytest.mark.parametrize(
+    ("expressions", "mapping", "expected"),
+    [
+        (["team=red"], {"team": "red"}, "a"),
+        (["team=red", "team=blue"], {"team": ["red", "blue"]}, "ab"),
+        (["year=2019", "year=2020"], {"year": [2019, 2020]}, "ab"),
+        (["year>=2020"], {"year": {"gte": 2020}}, "bc"),
+        (["year>=2019", "year<=2020", "team=blue"], {"year": {"gte": 2019, "lte": 2020}, "team": "blue"}, "b"),
+        (["date<=2020-05-01", "date>=2020"], {"date": {"gte": 2020, "lte": "2020-05-01"}}, "b"),
+        (["tags=y"], {"tags": "y"}, "a"),
+        (["author.name=Ada"], {"author.name": "Ada"}, "b"),
+        (["zip=007"], {"zip": "007"}, "a"),
+        (["open=false"], {"open": False}, "c"),
+        (["source=from-a", "source=Gazette"], {"source": ["from-a", "Gazette"]}, "ac"),
+        (["team=none"], {"team": []}, ""),
+    ],
+)
+def test_equals_one_of_and_ranges(catalogue, expressions, mapping, expected):
+    for filter in (parse_expressions(expressions), mapping):
+        assert sorted(found(catalogue.search("Ada Quill", filter=filter))) == list(expected)
+
+
+def test_an_empty_result_says_why(catalogue):
+    assert "passes the filter" in catalogue.search("Ada", filter={"team": "none"}).reason
+    assert "'taem'" in catalogue.search("Ada", filter={"taem": "red"}).reason
+
+
+@pytest.mark.parametrize("expressions", [["year"], ["year>2020"], ["a!=b"], ["=b"], ["a==b"], ["a=1", "a>=1"]])
+def test_an_expression_that_is_not_understood_is_refused(expressions):
+    with pytest.raises(UsageError, match="--filter"):
+        parse_expressions(expressions)
+
+
+@pytest.mark.parametrize("filter", ["a=b", {"a": {"gt": 1}}, {"a": {}}, {"a": [[1]]}, {"a": list(range(1001))}])
+def test_a_filter_that_is_not_understood_is_refused(catalogue, filter):
+    with pytest.raises(UsageError):
+        catalogue.search("Ada", filter=filter)
+
+
+@both_stores
+def test_a_filtered_search_equals_a_search_of_only_those_documents(new_graph):
+    """The excluded ones hold the only bridge to the answer, and the only statement of an alias."""
+    whole, part = new_graph(), new_graph("part")
+    for graph in (whole, part):
+        graph.index(EXAMPLES / "corpus", metadata={"team": "a"})
+        graph.add(
+            [
+                {"id": "mill", "title": "Ostler Mill", "text": "Ostler Mill was bought by Zed Varga."},
+                {"id": "fox", "title": "Grey Fox", "text": "Grey Fox kept zebrafish in Ostrava."},
+            ],
+            metadata={"team": "a"},
+        )
+    whole.add([{"id": "bridge", "text": "Zed Varga, also known as Grey Fox, met Ilsa Marrowby at Ostler Mill."}])
+    questions = ["What did the buyer of Ostler Mill keep?", "Who founded the company that built the Winter Heron?"]
+    assert {"bridge", "fox"} <= set(found(whole.search(questions[0])))
+    for mode in MODES:
+        for question in questions:
+            filtered, alone = (
+                whole.search(question, 8, mode=mode, filter={"team": "a"}),
+                part.search(question, 8, mode=mode),
+            )
+            assert [(hit.passage_id, hit.path) for hit in filtered.results] == [
+                (h.passage_id, h.path) for h in alone.results
+            ]
+            assert [hit.score for hit in filtered.results] == pytest.approx([h.score for h in alone.results], rel=1e-4)
+
+
+def test_the_command_takes_filters(catalogue):
+    done = cli(
+        "search",
+        "Ada",
+        "--filter",
+        "year>=2020",
+        "--filter",
+        "team=green",
+        "--store",
+        catalogue._store.location,
+        "--json",
+    )
+    assert [hit["document_id"] for hit in json.loads(done.stdout)["results"]] == ["c"]
