@@ -20,21 +20,39 @@ services:
       retries: 12
       start_period: 30s
 
+  service:
+    build: .
+    restart: unless-stopped
+    command: ["serve", "--host", "0.0.0.0"]
+    depends_on: &after-neo4j
+      neo4j:
+        condition: service_healthy
+    environment: &settings
+      GRAPHSVC_STORE: bolt://neo4j:7687
+      GRAPHSVC_COLLECTION: ${GRAPHSVC_COLLECTION:-default}
+      GRAPHSVC_API_KEY: ${GRAPHSVC_API_KEY:-} # the service does not start without a key
+      GRAPHSVC_READ_KEY: ${GRAPHSVC_READ_KEY:-}
+      GRAPHSVC_LLM_URL: ${GRAPHSVC_LLM_URL:-}
+      GRAPHSVC_LLM_MODEL: ${GRAPHSVC_LLM_MODEL:-}
+      GRAPHSVC_LLM_API_KEY: ${GRAPHSVC_LLM_API_KEY:-}
+      NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+    ports:
+      - 127.0.0.1:${SERVICE_PORT:-8000}:8000
+    volumes:
+      - graphsvc-cache:/cache
+    stop_grace_period: 35s
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 60s
+
   # A one-off job: docker compose run --rm index
   index:
     build: .
     profiles: [jobs]
     command: ["index", "/documents"]
-    depends_on:
-      neo4j:
-        condition: service_healthy
-    environment:
-      GRAPHSVC_STORE: bolt://neo4j:7687
-      GRAPHSVC_LLM_URL: ${GRAPHSVC_LLM_URL:-}
-      GRAPHSVC_LLM_MODEL: ${GRAPHSVC_LLM_MODEL:-}
-      GRAPHSVC_LLM_API_KEY: ${GRAPHSVC_LLM_API_KEY:-}
-      GRAPHSVC_COLLECTION: ${GRAPHSVC_COLLECTION:-default}
-      NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+    depends_on: *after-neo4j
+    environment: *settings
     volumes:
       - ${DOCUMENTS:-./examples/corpus}:/documents:ro
       - graphsvc-cache:/cache

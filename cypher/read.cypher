@@ -37,6 +37,12 @@ MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
 WHERE d.graphsvc_key STARTS WITH $prefix AND d.source = $source
 RETURN collect([d.document_id, d.file]);
 
+// name: listing
+MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
+WHERE d.graphsvc_key STARTS WITH $prefix AND d.document_id > $after
+RETURN d.document_id, d.title, d.source, d.metadata
+ORDER BY d.document_id LIMIT $limit;
+
 // name: documents
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)

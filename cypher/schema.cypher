@@ -32,3 +32,12 @@ CREATE INDEX graphsvc_pending IF NOT EXISTS FOR (n:GraphsvcVector) ON (n.pending
 
 // name: graphsvc_fact
 CREATE INDEX graphsvc_fact IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.graphsvc_passage);
+
+// name: graphsvc_queue
+CREATE CONSTRAINT graphsvc_queue IF NOT EXISTS FOR (n:GraphsvcQueue) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_job
+CREATE CONSTRAINT graphsvc_job IF NOT EXISTS FOR (n:GraphsvcJob) REQUIRE n.graphsvc_key IS UNIQUE;
+
+// name: graphsvc_job_status
+CREATE INDEX graphsvc_job_status IF NOT EXISTS FOR (n:GraphsvcJob) ON (n.status);

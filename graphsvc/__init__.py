@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from graphsvc_core.errors import (
+    AccessError,
+    ForbiddenError,
     GraphsvcError,
     InputError,
     LlmError,
     MassDeletionError,
     ModelError,
     NotFoundError,
+    OverloadedError,
+    ServiceUnavailableError,
     SettingsConflictError,
     StoreBusyError,
     StoreDamagedError,
@@ -17,6 +21,7 @@ from graphsvc_core.errors import (
     StoreUnavailableError,
     StoreVersionError,
     TargetExistsError,
+    TooLargeError,
     UnfinishedCopyError,
     UnfinishedRebuildError,
     UsageError,
@@ -24,47 +29,72 @@ from graphsvc_core.errors import (
 from graphsvc_core.progress import Progress
 
 if TYPE_CHECKING:
+    from graphsvc.client import Client
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.results import (
         Change,
         CollectionInfo,
         Compaction,
+        Connection,
+        DocumentInfo,
+        DocumentPage,
+        EntityDetail,
+        EntityFact,
         EntityMatch,
+        EntitySource,
         Estimate,
         FailedPassage,
         Failure,
         Hit,
         IndexResult,
+        Join,
+        Mention,
+        Neighbour,
         PathFact,
         PathStep,
         SearchResult,
         Stats,
+        StoredDocument,
         SynonymPair,
     )
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AccessError",
     "Change",
+    "Client",
     "CollectionInfo",
     "Compaction",
+    "Connection",
+    "DocumentInfo",
+    "DocumentPage",
+    "EntityDetail",
+    "EntityFact",
     "EntityMatch",
+    "EntitySource",
     "Estimate",
     "FailedPassage",
     "Failure",
+    "ForbiddenError",
     "GraphsvcError",
     "Hit",
     "IndexResult",
     "InputError",
+    "Join",
     "KnowledgeGraph",
     "LlmError",
     "MassDeletionError",
+    "Mention",
     "ModelError",
+    "Neighbour",
     "NotFoundError",
+    "OverloadedError",
     "PathFact",
     "PathStep",
     "Progress",
     "SearchResult",
+    "ServiceUnavailableError",
     "SettingsConflictError",
     "Stats",
     "StoreBusyError",
@@ -72,8 +102,10 @@ __all__ = [
     "StoreError",
     "StoreUnavailableError",
     "StoreVersionError",
+    "StoredDocument",
     "SynonymPair",
     "TargetExistsError",
+    "TooLargeError",
     "UnfinishedCopyError",
     "UnfinishedRebuildError",
     "UsageError",
@@ -85,4 +117,5 @@ def __getattr__(name: str) -> Any:
     # The rest is imported on first use, so that `graphsvc --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'graphsvc' has no attribute {name!r}")
-    return getattr(import_module("graphsvc.knowledge_graph" if name == "KnowledgeGraph" else "graphsvc.results"), name)
+    module = {"KnowledgeGraph": "knowledge_graph", "Client": "client"}.get(name, "results")
+    return getattr(import_module(f"graphsvc.{module}"), name)

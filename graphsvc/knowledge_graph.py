@@ -11,6 +11,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, Literal, Self, TypeAlias, Unpack, cast
 
+from graphsvc.catalogue import describe_collection, stats_of
 from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
 from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
@@ -18,26 +19,31 @@ from graphsvc.results import (
     Change,
     CollectionInfo,
     Compaction,
+    Connection,
+    DocumentInfo,
+    DocumentPage,
+    EntityDetail,
     EntityMatch,
     Estimate,
-    FailedPassage,
     IndexResult,
     Mode,
     SearchResult,
     Stats,
+    StoredDocument,
 )
 from graphsvc.search.filters import Filter, conditions_of
 from graphsvc.search.follower import Follower
-from graphsvc.search.limits import LLM_MODES, checked_count, checked_mode, checked_question
+from graphsvc.search.limits import LLM_MODES, checked_count, checked_mode, checked_offset, checked_question
+from graphsvc.search.neighbourhood import describe_entity
 from graphsvc.synonyms import Synonyms
-from graphsvc_core.errors import LlmError, NotFoundError, StoreError, UsageError
+from graphsvc_core.errors import LlmError, NotFoundError, UsageError
 from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
-from graphsvc_core.stores.protocol import Store
+from graphsvc_core.stores.jobs import open_queue
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.dry_run import plan_job, survey_only
 from graphsvc_ingest.estimate import estimate_job
@@ -49,7 +55,6 @@ from graphsvc_ingest.workers import Models
 
 Record: TypeAlias = Mapping[str, Any] | str
 
-_LISTED_FAILURES = 1000
 
 log = logging.getLogger("graphsvc")
 
@@ -59,6 +64,8 @@ class KnowledgeGraph:
 
     Nothing is created until the first `add` or `index`. Searches may run from several threads.
     """
+
+    _follower_type = Follower
 
     def __init__(
         self,
@@ -83,7 +90,9 @@ class KnowledgeGraph:
         )
         self._store = open_store(self._settings)
         self._progress = progress or Progress()
-        self._follower = Follower(self._store, partial(stored_encoder, settings=self._settings), self._progress)
+        self._follower = self._follower_type(
+            self._store, partial(stored_encoder, settings=self._settings), self._progress
+        )
         self._search_llm: Llm | None = None
         self.synonyms = Synonyms(self._store, self._progress, self._follower.expire)
 
@@ -154,10 +163,12 @@ class KnowledgeGraph:
         filter: Filter | None = None,
         cypher: bool = False,
         llm_steps: bool = False,
+        mentions: bool = False,
     ) -> SearchResult:
         """The `k` best passages. `mode` is `graph` unless given. `cypher` adds a query that draws their paths.
 
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
+        `mentions` marks the entities in each hit's text.
         """
         started = time.perf_counter()
         question, k, mode = checked_question(question), checked_count(k), checked_mode(mode or "graph")
@@ -169,6 +180,7 @@ class KnowledgeGraph:
         hits, route, reason = (searcher.filtered(conditions) if conditions else searcher).search(question, k, mode, llm)
         if conditions and (unknown := searcher.metadata.unknown_keys(conditions)):
             reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
+        hits = list(map(searcher.with_mentions, hits)) if mentions else hits
         query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
         return SearchResult(
             question=question,
@@ -187,6 +199,37 @@ class KnowledgeGraph:
         query, k = checked_question(query, "name"), checked_count(k)
         return self._follower.current()[1].names.find(query, k)
 
+    def entity(self, name: str, *, limit: int = 20, offset: int = 0) -> EntityDetail:
+        """The neighbours, facts and sources of the entity with this name or id."""
+        name, limit, offset = checked_question(name, "name"), checked_count(limit), checked_offset(offset)
+        searcher = self._follower.current()[1]
+        return describe_entity(searcher.snapshot, searcher.names.resolve(name), limit, offset)
+
+    def connect(self, a: str, b: str, k: int = 5) -> Connection:
+        """What joins two entities, given by name or id: first the passages that hold both, then other entities."""
+        names, k = [checked_question(name, "name") for name in (a, b)], checked_count(k)
+        revision, searcher = self._follower.current()
+        first, second = map(searcher.names.resolve, names)
+        if first == second:
+            raise UsageError("Those are one entity. Name two different ones.")
+        a, b = map(searcher.snapshot.name, (first, second))
+        return Connection(a=a, b=b, revision=revision, results=searcher.joins(first, second, k))
+
+    def documents(self, *, after: str = "", limit: int = 100) -> DocumentPage:
+        """Documents in the order of their ids, without their text."""
+        require_head(self._store)
+        rows = self._store.listing(storable(after), checked_count(limit) + 1)
+        listed = [
+            DocumentInfo(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata)) for d in rows[:limit]
+        ]
+        return DocumentPage(documents=listed, next=listed[-1].id if len(rows) > limit else None)
+
+    def document(self, id: str) -> StoredDocument:
+        require_head(self._store)
+        for d in (indexed.document for indexed in self._store.documents([storable(as_id(id))])):
+            return StoredDocument(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata), text=d.text)
+        raise NotFoundError(f"No document has the id {id!r}.")
+
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """Remove documents, and all that only they said. An unknown id is listed as failed."""
         wanted = [storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids)]
@@ -198,6 +241,7 @@ class KnowledgeGraph:
     def compact(self) -> Compaction:
         """Erase deleted text from the local store, the snapshots and the caches."""
         erased = compact_collection(self._store)
+        self._forget_jobs(only_ended=True)
         self._follower.forget()
         if self._store.head():
             self._follower.current()
@@ -206,20 +250,21 @@ class KnowledgeGraph:
     def drop(self) -> None:
         """Remove this collection for good."""
         drop_collection(self._store)
+        self._forget_jobs(only_ended=False)
         self._follower.forget()
 
     def collections(self) -> list[CollectionInfo]:
         """All collections in this one's store."""
-        return [_about(self._settings, name) for name in self._store.collections()]
+        return [describe_collection(self._settings, name) for name in self._store.collections()]
 
     def stats(self) -> Stats:
-        return _stats(self._store)
+        return stats_of(self._store)
 
     def copy(self, to: PathLike, *, replace: bool = False) -> Stats:
         """Copy one whole revision to the collection of the same name in another store, and describe the copy."""
         with closing(open_store(load_settings(store=os.fspath(to), collection=self._store.collection))) as target:
             copy_collection(self._store, target, self._progress, replace=replace)
-            return _stats(target)
+            return stats_of(target)
 
     def export(self, format: Literal["jsonl", "graphml"] = "jsonl") -> Iterator[str]:
         """The lines of one revision's graph, without line ends. Equal graphs give equal lines."""
@@ -231,6 +276,7 @@ class KnowledgeGraph:
     def close(self) -> None:
         if self._search_llm:
             self._search_llm.close()
+        self._follower.close()
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -238,6 +284,10 @@ class KnowledgeGraph:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _forget_jobs(self, *, only_ended: bool) -> None:
+        with closing(open_queue(self._settings)) as queue:
+            queue.forget(self._store.collection, only_ended=only_ended)
 
     def _run(
         self, job: Callable[[Models, Progress], Outcome], max_tokens: int | None, wanted: Settings | None = None
@@ -262,32 +312,3 @@ class KnowledgeGraph:
             self._search_llm = Llm(self._settings, self._store.replies_dir)
         self._search_llm.require("--llm-steps")
         return self._search_llm
-
-
-def _about(settings: Settings, name: str) -> CollectionInfo:
-    with closing(open_store(settings.model_copy(update={"collection": name}))) as store:
-        try:
-            built, counts = require_head(store).settings, store.counts()
-        except (NotFoundError, StoreError) as error:
-            return CollectionInfo(name=name, problem=str(error))
-    return CollectionInfo(
-        name=name,
-        documents=counts.documents,
-        passages=counts.passages,
-        extractor=built.extractor,
-        encoder=built.encoder,
-    )
-
-
-def _stats(store: Store) -> Stats:
-    head = require_head(store)
-    return Stats(
-        collection=store.collection,
-        **asdict(store.counts()),
-        revision=head.revision,
-        settings=asdict(head.settings),
-        failures=[
-            FailedPassage(document_id=document, passage_id=id, message=cause)
-            for document, id, cause in store.failures(_LISTED_FAILURES)
-        ],
-    )

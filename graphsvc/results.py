@@ -1,7 +1,7 @@
 """What the public interface returns. `to_dict` gives the JSON that the command line prints."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from graphsvc_core.records import Failure
 
@@ -9,17 +9,27 @@ __all__ = [
     "Change",
     "CollectionInfo",
     "Compaction",
+    "Connection",
+    "DocumentInfo",
+    "DocumentPage",
+    "EntityDetail",
+    "EntityFact",
     "EntityMatch",
+    "EntitySource",
     "Estimate",
     "FailedPassage",
     "Failure",
     "Hit",
     "IndexResult",
+    "Join",
+    "Mention",
     "Mode",
+    "Neighbour",
     "PathFact",
     "PathStep",
     "SearchResult",
     "Stats",
+    "StoredDocument",
     "SynonymPair",
 ]
 
@@ -28,12 +38,26 @@ Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
 
 
 class _Json:
+    _absent_if_none: ClassVar[tuple[str, ...]] = ()
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)  # type: ignore[call-overload, no-any-return]
+        fields = {name: _plain(value) for name, value in vars(self).items()}
+        return {name: value for name, value in fields.items() if value is not None or name not in self._absent_if_none}
+
+
+def _plain(value: Any) -> Any:
+    """Several times quicker than `asdict`, which copies every string."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value.to_dict() if isinstance(value, _Json) else asdict(value)
 
 
 @dataclass(frozen=True, kw_only=True)
-class PathFact:
+class PathFact(_Json):
     """A stored fact, by the names of its ends, and the passage that states it."""
 
     subject: str
@@ -43,7 +67,7 @@ class PathFact:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PathStep:
+class PathStep(_Json):
     """A node on a path. The fields after `name` describe the edge from the step before, so the first has none.
 
     `via` is the fact's predicate, or "about", "mentions" or "synonym". `derived` marks a name that the passage holds
@@ -57,6 +81,16 @@ class PathStep:
     via: str | None = None
     derived: bool = False
     fact: PathFact | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mention(_Json):
+    """An entity, and where a hit's own `text` writes it, in code points."""
+
+    id: str
+    name: str
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +115,9 @@ class Hit(_Json):
     path: list[PathStep]
     summary: bool
     covers: list[str]
+    mentions: list[Mention] | None = None
+
+    _absent_if_none = ("mentions",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,13 +135,11 @@ class SearchResult(_Json):
     cypher: str | None = None
     browser_url: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        drawing = () if self.cypher else ("cypher", "browser_url")
-        return {name: value for name, value in super().to_dict().items() if name not in drawing}
+    _absent_if_none = ("cypher", "browser_url")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class Change(_Json):
     id: str
     action: Literal["add", "update", "delete"]
 
@@ -122,8 +157,7 @@ class IndexResult(_Json):
     revision: str
     changes: list[Change] | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in super().to_dict().items() if value is not None}
+    _absent_if_none = ("changes",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,7 +197,7 @@ class Estimate(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FailedPassage:
+class FailedPassage(_Json):
     document_id: str
     passage_id: str
     message: str
@@ -204,3 +238,85 @@ class SynonymPair(_Json):
     second: str
     score: float
     origin: Literal["vector", "acronym", "alias", "added", "blocked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neighbour(_Json):
+    id: str
+    name: str
+    shared_passages: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityFact(PathFact):
+    subject_id: str
+    object_id: str
+    document_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntitySource(_Json):
+    """A passage that mentions an entity, or is `about` it. `excerpt` is the start of its text."""
+
+    document_id: str
+    passage_id: str
+    title: str
+    page: int | None
+    about: bool
+    excerpt: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityDetail(_Json):
+    """A page of an entity's neighbours, facts and sources. `totals` has the full length of each."""
+
+    id: str
+    name: str
+    type: str | None
+    synonyms: list[Neighbour]
+    neighbours: list[Neighbour]
+    facts: list[EntityFact]
+    sources: list[EntitySource]
+    totals: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join(_Json):
+    """One way between two entities, and its passages. `entity` is where it meets; `None` if one passage holds both."""
+
+    entity: str | None
+    entity_id: str | None
+    score: float
+    path: list[PathStep]
+    evidence: list[Hit]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection(_Json):
+    """`a` and `b` are the names of the entities that were found."""
+
+    a: str
+    b: str
+    revision: str
+    results: list[Join]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentInfo(_Json):
+    id: str
+    title: str
+    source: str
+    metadata: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredDocument(DocumentInfo):
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentPage(_Json):
+    """Give `next` as `after` for the following page. It is `None` on the last."""
+
+    documents: list[DocumentInfo]
+    next: str | None

@@ -5,8 +5,10 @@ import os
 import secrets
 import socket
 import subprocess
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 import neo4j
 import pytest
@@ -97,3 +99,47 @@ def real_neo4j(folder, patch):
         yield server
     finally:
         server.stop()
+
+
+class Relay:
+    """A way to the real server that can be cut, which takes far less time than a restart."""
+
+    def __init__(self, address):
+        parts = urlsplit(address)
+        self._server = parts.hostname, parts.port or 7687
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._open = []
+        self._is_cut = False
+        self.address = f"bolt://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def cut(self):
+        self._is_cut = True
+        while self._open:
+            with suppress(OSError), self._open.pop() as opened:
+                opened.shutdown(socket.SHUT_RDWR)
+
+    def mend(self):
+        self._is_cut = False
+
+    def _accept(self):
+        with suppress(OSError):
+            while client := self._listener.accept()[0]:
+                if self._is_cut:
+                    client.close()
+                    continue
+                self._open += (ends := [client, socket.create_connection(self._server)])
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
+
+    def _carry(self, source, target):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.cut()
+        self._listener.close()

@@ -31,6 +31,10 @@ class NotFoundError(GraphsvcError):
     code = "not_found"
 
 
+class NoCollectionError(NotFoundError):
+    """The store has no collection of that name."""
+
+
 class ModelError(GraphsvcError):
     """A model is missing or cannot be loaded."""
 
@@ -63,6 +67,37 @@ class MassDeletionError(GraphsvcError):
     """A sync would delete more of its source than is allowed."""
 
     code = "mass_deletion"
+
+
+class AccessError(GraphsvcError):
+    """The service does not know the key."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(AccessError):
+    """The key, or the request's origin, may not do this."""
+
+    code = "forbidden"
+
+
+class TooLargeError(UsageError):
+    """A request is larger than the service takes."""
+
+    code = "too_large"
+
+
+class ServiceUnavailableError(GraphsvcError):
+    """The service cannot be reached."""
+
+    code = "service_unavailable"
+    retryable = True
+
+
+class OverloadedError(ServiceUnavailableError):
+    """The service has too much work waiting."""
+
+    code = "overloaded"
 
 
 class StoreError(GraphsvcError):

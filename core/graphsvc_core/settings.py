@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from graphsvc_core.errors import UsageError
 
+MAX_COLLECTION_NAME = 200  # characters
 _URL = r"^https?://[^/\s]+\S*$"
 
 
@@ -21,7 +22,7 @@ class Settings(BaseSettings):
     )
 
     store: str = Field(default="graphsvc-data", min_length=1)
-    collection: str | None = Field(default=None, min_length=1, max_length=200)
+    collection: str | None = Field(default=None, min_length=1, max_length=MAX_COLLECTION_NAME)
     cache_dir: Path | None = None
     models: Path | None = None
     browser_url: str | None = None
@@ -45,7 +46,13 @@ class Settings(BaseSettings):
     llm_input_price: float | None = Field(default=None, ge=0)
     llm_output_price: float | None = Field(default=None, ge=0)
 
-    @field_validator("encoder_api_key", "llm_api_key")
+    api_key: SecretStr | None = None
+    read_key: SecretStr | None = None
+    keys_file: Path | None = None
+    allowed_hosts: str = ""
+    max_upload_mb: int = Field(default=50, ge=1, le=900)
+
+    @field_validator("encoder_api_key", "llm_api_key", "api_key", "read_key")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""

@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -54,6 +55,12 @@ def words(text: str) -> list[str]:
         return _TOKEN.findall(text.lower())
     text = unicodedata.normalize("NFKC", _ANNOTATION.sub(" ", _INVISIBLE.sub("", text))).casefold()
     return list(map(_uninflected, _TOKEN.findall(text))) if _CYRILLIC.search(text) else _TOKEN.findall(text)
+
+
+def placed_words(text: str) -> Iterator[tuple[str, int, int]]:
+    """`words`, each with its start and end in `text`."""
+    for token in _TOKEN.finditer(text):
+        yield from ((word, *token.span()) for word in words(token[0]))
 
 
 def as_written(key: str) -> str:

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from graphsvc.cli.output import shown
-from graphsvc.results import PathStep, SearchResult
+from graphsvc.results import Connection, PathStep, SearchResult
 
 _EXCERPT = 400  # characters
 _MAX_WIDTH = 110
@@ -47,13 +47,25 @@ def print_result(result: SearchResult) -> None:
         print(f"{result.cypher}\n\nOpen it in Neo4j Browser:\n{shown(result.browser_url or '')}\n")
 
 
-def _path_lines(path: list[PathStep]) -> Iterator[Text]:
+def print_connection(connection: Connection) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    if not connection.results:
+        print(shown(f"Nothing joins {connection.a} and {connection.b} within four passages."))
+    for rank, join in enumerate(connection.results, 1):
+        console.print(Text(shown(f"{rank}. {f'through {join.entity}' if join.entity else 'in one passage'}"), "bold"))
+        for line in _path_lines(join.path, opening=""):
+            console.print(Text("   ") + line)
+        console.print(Text(f"   from  {shown(', '.join(hit.document_id for hit in join.evidence))}\n", "dim"))
+
+
+def _path_lines(path: list[PathStep], opening: str | None = None) -> Iterator[Text]:
     for before, step in pairwise([None, *path]):
         if step is None:
             continue
         name = shown(step.name)
         node = (name, "cyan") if step.kind == "entity" else (f"[{name}]", "green")
-        yield Text.assemble(("   -> " if before else "path  ", "dim"), node, (f"  {shown(_edge(before, step))}", "dim"))
+        edge = _edge(before, step) if before or opening is None else opening
+        yield Text.assemble(("   -> " if before else "path  ", "dim"), node, (f"  {shown(edge)}".rstrip(), "dim"))
 
 
 def _edge(before: PathStep | None, step: PathStep) -> str:

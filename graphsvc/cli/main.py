@@ -11,15 +11,18 @@ from graphsvc import GraphsvcError, UsageError, __version__
 from graphsvc.cli import (
     collections,
     compact,
+    connect,
     copy,
     delete,
     entities,
     evaluate,
     export,
     index,
+    mcp,
     models,
     rebuild,
     search,
+    serve,
     stats,
     synonyms,
 )
@@ -29,7 +32,9 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 app.command("index", rich_help_panel="Index and search")(index.index)
 app.command("search", rich_help_panel="Index and search")(search.search)
+app.command("serve", rich_help_panel="Index and search")(serve.serve)
 app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
+app.command("connect", rich_help_panel="Explore the graph")(connect.connect)
 app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
 app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
@@ -39,6 +44,7 @@ app.command("copy", rich_help_panel="Manage a collection")(copy.copy)
 app.command("compact", rich_help_panel="Manage a collection")(compact.compact)
 app.command("collections", rich_help_panel="Set up")(collections.collections)
 app.command("models", rich_help_panel="Set up")(models.models)
+app.command("mcp", rich_help_panel="Set up")(mcp.mcp)
 app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)
 
 

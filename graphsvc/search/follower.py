@@ -58,6 +58,9 @@ class Follower:
         with self._lock:
             self._current = None
 
+    def close(self) -> None:
+        """It has nothing running."""
+
     def _open(self) -> tuple[str, Searcher]:
         held = (self._current[0], self._current[1].snapshot) if self._current else None
         head, snapshot = current_snapshot(self._store, held)

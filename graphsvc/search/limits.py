@@ -27,6 +27,12 @@ def checked_count(k: object) -> int:
     return k
 
 
+def checked_offset(offset: object) -> int:
+    if not isinstance(offset, int) or offset < 0:
+        raise UsageError(f"An offset is a whole number from 0, not {offset!r}.")
+    return offset
+
+
 def checked_mode(mode: str) -> Mode:
     if mode not in get_args(Mode):
         raise UsageError(f"There is no mode {mode!r}. Use one of: {', '.join(get_args(Mode))}.")

@@ -1,21 +1,26 @@
 """Paths: the stored edges by which a search came to a passage."""
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from graphsvc.results import PathFact, PathStep
 from graphsvc.search.arrays import Array
 from graphsvc.search.chains import Chains
+from graphsvc.search.graph import Graph
 from graphsvc.search.pagerank import Ranks
+from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED
 from graphsvc.search.walk import Walk
+
+Cued: TypeAlias = Callable[[Array], Array]  # which of some facts are asked for
 
 _OPENING = 40  # characters that name a passage without a title
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     kind: Literal["entity", "passage"]
     row: int
 
@@ -25,35 +30,41 @@ def path_to(candidate: int, chains: Chains, walk: Walk, ranks: Ranks) -> list[Pa
     nodes = _along_chain(chains, candidate)
     if len(nodes) == 1:
         nodes = _along_walk(ranks, nodes[0].row, walk.graph.snapshot.passage_count)
+    return steps_along(walk.graph, nodes, walk.cued)
+
+
+def steps_along(
+    graph: Graph, nodes: list[Node], cued: Cued = lambda facts: np.zeros(len(facts), bool)
+) -> list[PathStep]:
     entities = {node.row for node in nodes if node.kind == "entity"}
-    return [_step(walk, before, node, entities) for before, node in pairwise([None, *nodes]) if node]
+    return [_step(graph, cued, before, node, entities) for before, node in pairwise([None, *nodes]) if node]
 
 
-def _along_chain(chains: Chains, candidate: int) -> list[_Node]:
+def _along_chain(chains: Chains, candidate: int) -> list[Node]:
     members = chains.explain(candidate)
-    nodes: list[_Node] = []
+    nodes: list[Node] = []
     at: int | None = len(members) - 1
     while at is not None:
         passage, step = members[at]
-        nodes.append(_Node("passage", passage))
+        nodes.append(Node("passage", passage))
         if step:
-            nodes += [_Node("entity", row) for row in dict.fromkeys((step.enters, step.leaves))]
+            nodes += [Node("entity", row) for row in dict.fromkeys((step.enters, step.leaves))]
         at = step.after if step else None
     return nodes[::-1]
 
 
-def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[_Node]:
+def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[Node]:
     nodes = []
     while node >= 0:
-        nodes.append(_Node("passage", node) if node < passage_count else _Node("entity", node - passage_count))
+        nodes.append(Node("passage", node) if node < passage_count else Node("entity", node - passage_count))
         node = int(ranks.parent[node])
     return nodes[::-1]
 
 
-def _step(walk: Walk, before: _Node | None, node: _Node, on_path: set[int]) -> PathStep:
-    snapshot = walk.graph.snapshot
+def _step(graph: Graph, cued: Cued, before: Node | None, node: Node, on_path: set[int]) -> PathStep:
+    snapshot = graph.snapshot
     if node.kind == "entity":
-        id, name = snapshot.segment.entities.id[node.row].decode(), snapshot.name(node.row)
+        id, name = snapshot.entity_id(node.row), snapshot.name(node.row)
     else:
         record = snapshot.passage(node.row)
         id, name = record["passage_id"], record["title"] or f"{' '.join(record['text'][:_OPENING].split())}..."
@@ -61,7 +72,7 @@ def _step(walk: Walk, before: _Node | None, node: _Node, on_path: set[int]) -> P
         return PathStep(kind=node.kind, id=id, name=name)
 
     if before.kind == node.kind:
-        if walk.graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
+        if graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
             return PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
         positions = np.intersect1d(snapshot.entity_facts[before.row], snapshot.entity_facts[node.row])
     else:
@@ -77,18 +88,21 @@ def _step(walk: Walk, before: _Node | None, node: _Node, on_path: set[int]) -> P
             return PathStep(
                 kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED)
             )
-    fact = _most_telling(walk, positions, on_path)
+    fact = _most_telling(snapshot, cued, positions, on_path)
     return PathStep(kind=node.kind, id=id, name=name, edge="fact", via=fact.predicate, fact=fact)
 
 
-def _most_telling(walk: Walk, positions: Array, on_path: set[int]) -> PathFact:
+def _most_telling(snapshot: Snapshot, cued: Cued, positions: Array, on_path: set[int]) -> PathFact:
     """Of several facts, one that joins two entities of the path; else one that is asked for; else one between names."""
-    snapshot = walk.graph.snapshot
     facts = snapshot.facts.values.take(positions)
     merits = [
-        (subject in on_path and object in on_path, cued, bool(snapshot.nameness[subject] and snapshot.nameness[object]))
-        for subject, object, cued in zip(
-            facts["subject"].tolist(), facts["object"].tolist(), walk.cued(facts).tolist(), strict=True
+        (
+            subject in on_path and object in on_path,
+            asked,
+            bool(snapshot.nameness[subject] and snapshot.nameness[object]),
+        )
+        for subject, object, asked in zip(
+            facts["subject"].tolist(), facts["object"].tolist(), cued(facts).tolist(), strict=True
         )
     ]
     subject, predicate, object, passage_id = snapshot.fact(positions[merits.index(max(merits))])

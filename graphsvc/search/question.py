@@ -1,11 +1,11 @@
 """A question, and how well each passage matches it on its own: BM25 and cosine."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from graphsvc.search.arrays import Array, locate
+from graphsvc.search.lazy import lazy
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.phrases import word_hashes
 from graphsvc_core.models.encoder import Encoder
@@ -24,11 +24,11 @@ class Question:
         self.words = words(text)
         self.terms = list(dict.fromkeys(terms(self.words)))
 
-    @cached_property
+    @lazy
     def vector(self) -> Array:
         return self.encoder().question(self.text)
 
-    @cached_property
+    @lazy
     def cosines(self) -> Array:
         # Not a matrix product: BLAS would leave threads spinning on the cores that other searches need.
         cosines = np.asarray(np.vecdot(self.snapshot.segment.passages.vector, self.vector))
@@ -38,7 +38,7 @@ class Question:
             cosines[self.snapshot.searched] = searched
         return cosines
 
-    @cached_property
+    @lazy
     def matches(self) -> tuple[Array, Array, Array]:
         """For each occurrence of a term in a passage: the term's place in `terms`, the passage, and its BM25."""
         snapshot = self.snapshot
@@ -52,7 +52,7 @@ class Question:
         relative_length = snapshot.lengths[passages] / max(float(snapshot.lengths[snapshot.searched].mean()), 1e-9)
         return known[which], passages, rarity[which] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
 
-    @cached_property
+    @lazy
     def bm25(self) -> Array:
         return self.weighted_bm25(np.ones(len(self.terms)))
 
@@ -70,7 +70,7 @@ class Question:
         table[place[passage[wanted]], term[wanted]] = score[wanted]
         return table / best_of(self.bm25)
 
-    @cached_property
+    @lazy
     def closeness(self) -> Array:
         """Cosines as a share of the best."""
         return np.maximum(self.cosines, 0) / best_of(self.cosines)

@@ -2,25 +2,30 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from graphsvc.results import Hit, Mode, PathStep
+from graphsvc.results import Hit, Join, Mode, PathStep
 from graphsvc.search.arrays import Array, top
 from graphsvc.search.chains import Chains
+from graphsvc.search.connection import find_ways
 from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.filters import Condition, MetadataIndex
 from graphsvc.search.graph import Graph
+from graphsvc.search.lazy import lazy
 from graphsvc.search.linking import link_entities
 from graphsvc.search.lookup import NameLookup
-from graphsvc.search.paths import path_to
+from graphsvc.search.mentions import find_mentions
+from graphsvc.search.paths import path_to, steps_along
 from graphsvc.search.question import Question
 from graphsvc.search.recent import Recent
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.restriction import restricted
+from graphsvc.search.stages import stage
 from graphsvc.search.tuning import Tuning
 from graphsvc.search.walk import Walk
 from graphsvc_core.models.encoder import Encoder
@@ -65,8 +70,37 @@ class Searcher:
                 [], "flat", "No document passes the filter." if self._whole else "The collection holds no passages."
             )
         question = Question(text, self.snapshot, self._encoder)
+        if mode not in ("bm25", "hipporag"):
+            with stage("encode"):
+                _ = question.vector
         if mode == "graph":
             return self._graph_search(question, k)
+        with stage("rank"):
+            return self._other_search(question, k, mode, llm)
+
+    def with_mentions(self, hit: Hit) -> Hit:
+        ids = self.snapshot.segment.passages.id
+        row = int(ids.searchsorted(hit.passage_id.encode()))
+        return replace(hit, mentions=find_mentions(self.snapshot, row, hit.text, {step.id for step in hit.path}))
+
+    def joins(self, first: int, second: int, k: int) -> list[Join]:
+        return [
+            Join(
+                entity=None if meeting is None else self.snapshot.name(meeting),
+                entity_id=None if meeting is None else self.snapshot.entity_id(meeting),
+                score=float(f"{score:.6g}"),
+                path=steps_along(self._graph, nodes),
+                evidence=[self._hit(row, score, []) for kind, row in nodes if kind == "passage"],
+            )
+            for meeting, score, nodes in find_ways(self._graph, first, second, k)
+        ]
+
+    def prepare(self) -> None:
+        """Load now what the first search would wait for."""
+        self._encoder()
+        _ = self._graph
+
+    def _other_search(self, question: Question, k: int, mode: Mode, llm: Llm | None) -> Found:
         if mode == "bm25":
             hits = [hit for hit in self._best(question.bm25, k) if hit.score > 0]
             return Found(hits, "flat", None if hits else "No passage holds a word of the question.")
@@ -89,16 +123,19 @@ class Searcher:
     def _graph_search(self, question: Question, k: int) -> Found:
         if not len(self.snapshot.phrases):
             return self._flat(question, k, "The graph has no entities, so flat search was used.")
-        links = link_entities(question)
-        walk = Walk(self._graph, question, links)
-        ranks = walk.run()
-        chains = Chains(walk, ranks, k)
-        hits = [
-            self._hit(
-                int(chains.passages[candidate]), chains.scores[candidate], path_to(candidate, chains, walk, ranks)
-            )
-            for candidate in top(chains.scores, k).tolist()
-        ]
+        with stage("link"):
+            links = link_entities(question)
+        with stage("seed"):
+            walk = Walk(self._graph, question, links)
+        with stage("walk"):
+            ranks = walk.run()
+        with stage("chain"):
+            chains = Chains(walk, ranks, k)
+        with stage("explain"):
+            hits = [
+                self._hit(int(chains.passages[at]), chains.scores[at], path_to(at, chains, walk, ranks))
+                for at in top(chains.scores, k).tolist()
+            ]
         reason = "The question names no known entity, so the walk began at the passages that match it best."
         return Found(hits, "graph", None if links else reason)
 
@@ -108,7 +145,7 @@ class Searcher:
     def _best(self, scores: Array, k: int) -> list[Hit]:
         return [self._hit(row, scores[row], []) for row in self.snapshot.best(scores, k).tolist()]
 
-    def _hit(self, row: int, score: np.floating, path: list[PathStep]) -> Hit:
+    def _hit(self, row: int, score: float, path: list[PathStep]) -> Hit:
         return Hit(score=float(f"{score:.6g}"), path=path, **self.snapshot.passage(row))
 
     def _view(self, allowed: Array) -> "Searcher":
@@ -117,25 +154,25 @@ class Searcher:
         view._whole = weakref.proxy(self)  # a cycle would keep a replaced snapshot in memory
         return view
 
-    @cached_property
+    @lazy
     def metadata(self) -> MetadataIndex:
         return MetadataIndex(self.snapshot)
 
-    @cached_property
+    @lazy
     def names(self) -> NameLookup:
         return NameLookup(self.snapshot, self._encoder)
 
-    @cached_property
+    @lazy
     def _graph(self) -> Graph:
         return Graph(self.snapshot, self._tuning)
 
-    @cached_property
+    @lazy
     def _hipporag(self) -> "HippoRag":
         from graphsvc.search.hipporag import HippoRag  # only these two modes pay for importing igraph
 
         return HippoRag(self.snapshot)
 
-    @cached_property
+    @lazy
     def _hipporag2(self) -> "HippoRag2":
         from graphsvc.search.hipporag import HippoRag2
 
@@ -143,6 +180,6 @@ class Searcher:
         fact_rows, vectors = whole._fact_vectors
         return HippoRag2(self.snapshot, fact_rows[whole.snapshot.facts.spread(self.snapshot.searched)[1]], vectors)
 
-    @cached_property
+    @lazy
     def _fact_vectors(self) -> tuple[Array, Array]:
         return fact_vectors(self.snapshot, self._encoder(), self._cache_dir, self._progress)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from graphsvc_core.errors import NotFoundError, UnfinishedRebuildError
+from graphsvc_core.errors import NoCollectionError, UnfinishedRebuildError
 from graphsvc_core.models.encoders import rebuild_command
 from graphsvc_core.settings import Neo4jSettings, Settings
 from graphsvc_core.stores.protocol import Head, Store
@@ -21,8 +21,8 @@ def open_store(settings: Settings) -> Store:
     return Neo4jStore(settings.store, settings.collection_name, Neo4jSettings.load(), cache)
 
 
-def no_collection(store: Store) -> NotFoundError:
-    return NotFoundError(
+def no_collection(store: Store) -> NoCollectionError:
+    return NoCollectionError(
         f"There is no collection {store.collection!r} in {store.location}. "
         "Create it with `graphsvc index PATH`, or check --store and --collection."
     )

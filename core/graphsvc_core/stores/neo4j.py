@@ -8,11 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreReplacedError, UnfinishedCopyError
+from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreReplacedError, UnfinishedCopyError
 from graphsvc_core.keys import digest
-from graphsvc_core.records import ALIAS_PREDICATE, CollectionSettings, Entity, Extraction, IndexedDocument, Synonym
+from graphsvc_core.records import (
+    ALIAS_PREDICATE,
+    CollectionSettings,
+    Document,
+    Entity,
+    Extraction,
+    IndexedDocument,
+    Synonym,
+)
 from graphsvc_core.settings import Neo4jSettings
-from graphsvc_core.stores.cypher import key_prefix, statements
+from graphsvc_core.stores.cypher import key_prefix
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.neo4j_connection import Connection, ReadOnlyError, Transaction
 from graphsvc_core.stores.neo4j_rows import batch_rows, document_key, read_documents, to_passage
@@ -94,6 +102,10 @@ class Neo4jStore:
     def files(self, source: str) -> dict[str, str]:
         return dict(self._rows("files", source=source)[0][0])
 
+    def listing(self, after: str, limit: int) -> list[Document]:
+        rows = self._rows("listing", after=after, limit=limit)
+        return [Document(id, title, "", source, json.loads(metadata)) for id, title, source, metadata in rows]
+
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("document_ids")))
         for start in range(0, len(wanted), _DOCUMENT_PAGE):
@@ -128,19 +140,15 @@ class Neo4jStore:
 
     def create(self) -> None:
         self._server.read(self._state)  # a newer format is refused before anything is added to the schema
-        missing = sorted(statements("schema").keys() - {name for (name,) in self._rows("online_indexes")})
-        for name in missing:
-            try:
-                self._write(name)
-            except StoreError as error:
-                if "AlreadyExists" not in str(error):  # else another job has just made it
-                    raise
-        for name in missing:
-            self._rows("await_index", name=name)
+        self._server.create_schema()
         self._write("create", format=FORMAT_VERSION)
 
     def clear_damage(self) -> None:
         """Nodes can always be written over, and the server's files are its own affair."""
+
+    def is_being_written(self) -> bool:
+        state = self._server.read(self._state)
+        return "lease_owner" in state and is_held(state["lease_expires"], state["now"], LEASE_SECONDS)
 
     def claim(self, owner: str, seconds: float) -> float | None:
         def work(transaction: Transaction) -> float | None:

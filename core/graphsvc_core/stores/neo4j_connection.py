@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import methodcaller
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 
 from graphsvc_core.errors import StoreError, StoreUnavailableError, UsageError
 from graphsvc_core.settings import Neo4jSettings
-from graphsvc_core.stores.cypher import statement
+from graphsvc_core.stores.cypher import statement, statements
 
 _CONNECT_SECONDS = 5.0
 _RETRY_SECONDS = 4.0  # rides out a dropped connection, and still reports a dead server within 15 s
@@ -81,6 +82,19 @@ class Connection:
     def write(self, work: Callable[[Transaction], _T]) -> _T:
         with self._session() as session:
             return session.execute_write(lambda transaction: work(Transaction(transaction, self._scope)))
+
+    def create_schema(self) -> None:
+        """The constraints and indexes that the database lacks."""
+        online = {name for (name,) in self.read(lambda transaction: transaction.run("online_indexes"))}
+        missing = sorted(statements("schema").keys() - online)
+        for name in missing:
+            try:
+                self.write(methodcaller("run", name))
+            except StoreError as error:
+                if "AlreadyExists" not in str(error):  # else another job has just made it
+                    raise
+        for name in missing:
+            self.read(methodcaller("run", "await_index", name=name))
 
     def close(self) -> None:
         self._driver.close()

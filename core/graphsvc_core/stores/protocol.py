@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.errors import StoreVersionError
-from graphsvc_core.records import CollectionSettings, Entity, Extraction, IndexedDocument, Synonym
+from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.
 FORMAT_VERSION = 1
@@ -119,6 +119,9 @@ class Store(Protocol):
     def files(self, source: str) -> dict[str, str]:
         """The id and the file of each document of a source."""
 
+    def listing(self, after: str, limit: int) -> list[Document]:
+        """The first documents whose ids sort after `after`, without their text."""
+
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         """Whole documents, sorted by id."""
 
@@ -150,6 +153,9 @@ class Store(Protocol):
 
     def clear_damage(self) -> None:
         """Before a restore: move away whatever is too damaged to be written over."""
+
+    def is_being_written(self) -> bool:
+        """Whether a job holds the lease."""
 
     def claim(self, owner: str, seconds: float) -> float | None:
         """Take the write lease and return `None`; or, if another holds it, return when that expires."""

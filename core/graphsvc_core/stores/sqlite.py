@@ -16,6 +16,7 @@ from graphsvc_core.keys import digest
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
     CollectionSettings,
+    Document,
     Entity,
     Extraction,
     IndexedDocument,
@@ -100,6 +101,11 @@ class SqliteStore:
     def files(self, source: str) -> dict[str, str]:
         return dict(self._rows("SELECT id, file FROM documents WHERE source = :source", source=source))
 
+    def listing(self, after: str, limit: int) -> list[Document]:
+        query = "SELECT id, title, source, metadata FROM documents WHERE id > :after ORDER BY id LIMIT :limit"
+        rows = self._rows(query, after=after, limit=limit)
+        return [Document(id, title, "", source, json.loads(metadata)) for id, title, source, metadata in rows]
+
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("SELECT id FROM documents")))
         for start in range(0, len(wanted), _DOCUMENT_PAGE):
@@ -182,6 +188,10 @@ class SqliteStore:
                 raise self._file.damaged("it fails SQLite's check")
         except StoreDamagedError:
             log.warning("The damaged file is kept as %s.", self._file.set_aside())
+
+    def is_being_written(self) -> bool:
+        [(holder, expires)] = self._rows("SELECT lease_owner, lease_expires FROM collection")
+        return holder is not None and is_held(expires, time.time(), LEASE_SECONDS)
 
     def claim(self, owner: str, seconds: float) -> float | None:
         with self._file.transaction(write=True) as db:

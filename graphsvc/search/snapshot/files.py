@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -41,8 +41,8 @@ def load(folder: Path, revision: str) -> Snapshot | None:
     return snapshot
 
 
-def save(folder: Path, revision: str, snapshot: Snapshot) -> None:
-    """Write the snapshot atomically, and prune the others. A process that has one of those mapped keeps it."""
+def save(folder: Path, revision: str, snapshot: Snapshot, outdated: Iterable[str]) -> None:
+    """Write the snapshot atomically, and remove those of `outdated`. A process that has one mapped keeps it."""
     draft = None
     place = folder / f"{_PREFIX}{revision}"
     try:
@@ -67,9 +67,9 @@ def save(folder: Path, revision: str, snapshot: Snapshot) -> None:
             shutil.rmtree(draft, ignore_errors=True)
     with suppress(OSError):
         abandoned = [path for path in folder.glob("draft-*") if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]
-        for old in [*abandoned, *folder.glob("snapshot-*")]:
-            if old != place:
-                shutil.rmtree(old, ignore_errors=True)
+        other_versions = [path for path in folder.glob("snapshot-*") if not path.name.startswith(_PREFIX)]
+        for old in [*abandoned, *other_versions, *(folder / f"{_PREFIX}{old}" for old in outdated if old != revision)]:
+            shutil.rmtree(old, ignore_errors=True)
 
 
 def _arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:

@@ -93,6 +93,9 @@ class Snapshot:
             self.segment.passages.id[passage].decode(),
         )
 
+    def entity_id(self, entity: int) -> str:
+        return str(self.segment.entities.id[entity].decode())
+
     def name(self, entity: int) -> str:
         return self.segment.entities.name.text(entity)
 

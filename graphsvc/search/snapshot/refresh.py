@@ -13,10 +13,11 @@ _ATTEMPTS = 20
 
 def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> tuple[Head, Snapshot]:
     """A snapshot of one whole revision. `held` is an older one that the caller has, with its revision."""
+    outdated = files.saved_revisions(store.cache_dir)  # one that another process saves from now on may be newer
     head = require_usable(require_head(store))
     if snapshot := files.load(store.cache_dir, head.revision):
         return head, snapshot
-    for revision in () if held else files.saved_revisions(store.cache_dir):
+    for revision in () if held else outdated:
         if older := files.load(store.cache_dir, revision):
             held = revision, older
     base = (held[0], held[1].segment) if held else None
@@ -32,7 +33,7 @@ def current_snapshot(store: Store, held: tuple[str, Snapshot] | None = None) -> 
             # Commits landed during the read. Whatever they touched is in the log after `head`, and is read again.
             continue
         snapshot = derive(base[1])
-        files.save(store.cache_dir, head.revision, snapshot)
+        files.save(store.cache_dir, head.revision, snapshot, outdated)
         return head, files.load(store.cache_dir, head.revision) or snapshot
     raise StoreBusyError(f"The collection {store.collection!r} changes faster than it can be read. Try again shortly.")
 

@@ -57,7 +57,7 @@ def _whole(file: File, options: ReadOptions) -> Document:
     title, text = _reader(file.kind)(file.path)
     if file.status.st_size and not text.strip():
         log.warning("%s has no text.", file.path)
-    title = clean_name(storable(title)) or (clean_name(stem_of(file.path)).replace("_", " ") if text.strip() else "")
+    title = clean_name(storable(title)) or (stem_of(Path(file.name)).replace("_", " ") if text.strip() else "")
     id = storable(options.id_prefix) + file.id
     return Document(id, title, storable(text), file.source, plain(options.metadata), file.name)
 

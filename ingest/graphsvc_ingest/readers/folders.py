@@ -26,7 +26,7 @@ KINDS = {
     ".pdf": "pdf",
     ".docx": "docx",
 }
-_READABLE = "PDF, DOCX, HTML, Markdown, text, CSV, TSV, JSON or JSON Lines"
+READABLE = "PDF, DOCX, HTML, Markdown, text, CSV, TSV, JSON or JSON Lines"
 _NOT_DOCUMENTS = (".", "~$", "__MACOSX")  # hidden; Word's lock files; what macOS adds to an archive
 
 log = logging.getLogger("graphsvc.readers")
@@ -61,7 +61,7 @@ class Found:
     def require_some(self) -> None:
         if not self.files:
             where = ", ".join(map(str, self.paths))
-            raise InputError(self.failures[0].message if self.failures else f"There is no {_READABLE} file in {where}.")
+            raise InputError(self.failures[0].message if self.failures else f"There is no {READABLE} file in {where}.")
 
     def fail(self, source: str, name: str, path: Path, cause: str, code: str = InputError.code) -> None:
         self.failures.append(Failure(f"{source}/{name}", code, storable(f"{path}: {cause}")))
@@ -82,16 +82,14 @@ def find_files(paths: Sequence[Path], options: ReadOptions, passed_over: Collect
         found.sources.add(source)
         entries = [(given, clean_name(given.name), given.stat())] if named else _walk(given, "", skipped)
         for path, name, status in entries:
-            kind = KINDS.get(suffix_of(path))
-            if kind in ("pdf", "docx") and path.suffix.lower() == ".gz":
-                kind = None
+            kind = kind_of(path)
             if isinstance(status, OSError):
                 cause = "it is a link to nothing" if isinstance(status, FileNotFoundError) else status.strerror
                 found.fail(source, name, path, f"{cause}.")
             elif kind is None and not named:
                 others[clean_name(path.suffix.lower()) or "no extension"] += 1
             elif kind is None:
-                found.fail(source, name, path, f"its extension is not that of a {_READABLE} file.", "unsupported")
+                found.fail(source, name, path, f"its extension is not that of a {READABLE} file.", "unsupported")
             elif not stat.S_ISREG(status.st_mode):
                 found.fail(source, name, path, "it is not an ordinary file.")
             else:
@@ -99,6 +97,11 @@ def find_files(paths: Sequence[Path], options: ReadOptions, passed_over: Collect
     if others:
         log.warning("Passed over files of other kinds: %s.", ", ".join(f"{n} {k}" for k, n in others.most_common(8)))
     return found
+
+
+def kind_of(path: Path) -> str | None:
+    kind = KINDS.get(suffix_of(path))
+    return None if kind in ("pdf", "docx") and path.suffix.lower() == ".gz" else kind
 
 
 def clean_name(name: str) -> str:

@@ -1,0 +1,56 @@
+"""Uploads that wait to be indexed. They are in the store, so they outlive a process, and any replica takes one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol, TypeAlias
+
+from graphsvc_core.settings import Neo4jSettings, Settings
+
+JOBS_VERSION = 1
+KEEP_SECONDS = 7 * 24 * 3600  # for a job that has ended
+
+Status: TypeAlias = Literal["queued", "running", "done", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class QueuedJob:
+    """`attempts` counts the times that it was taken and not handed back. `detail` is the JSON of the last update."""
+
+    id: str
+    collection: str
+    status: Status
+    created: float
+    attempts: int
+    detail: str
+
+
+class JobQueue(Protocol):
+    """A collection's jobs are taken one at a time, the oldest first. Only `add` creates anything."""
+
+    def add(self, id: str, collection: str, payload: bytes, most: int) -> bool:
+        """Durable once it returns. False, with nothing added, if `most` jobs of the collection have not ended."""
+
+    def get(self, id: str) -> QueuedJob | None: ...
+
+    def has_work(self) -> bool:
+        """Whether `take` would find a job."""
+
+    def take(self, owner: str, seconds: float) -> tuple[QueuedJob, bytes] | None:
+        """A job that is queued, or whose holder has let it lapse, and its payload. It is `owner`'s for `seconds`."""
+
+    def update(self, id: str, owner: str, status: Status, detail: str, seconds: float) -> bool:
+        """False if the job is no longer `owner`'s. Nobody takes it for `seconds`. Ending it erases its payload."""
+
+    def forget(self, collection: str, *, only_ended: bool) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def open_queue(settings: Settings) -> JobQueue:
+    if settings.is_neo4j:
+        from graphsvc_core.stores.neo4j_jobs import Neo4jQueue
+
+        return Neo4jQueue(settings.store, Neo4jSettings.load())
+    from graphsvc_core.stores.sqlite_jobs import SqliteQueue
+
+    return SqliteQueue(Path(settings.store).expanduser().absolute())

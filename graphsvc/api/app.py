@@ -1,0 +1,75 @@
+"""The application of one worker."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from graphsvc import __version__
+from graphsvc.api.gate import Gate
+from graphsvc.api.responses import refusal
+from graphsvc.api.routes import documents, search, status
+from graphsvc.api.routes.context import ERRORS
+from graphsvc.api.service import Service
+from graphsvc_core.settings import load_settings
+
+_PAGE = Path(__file__).parent / "page"
+_DESCRIPTION = """Multi-hop retrieval over a knowledge graph. If the service has keys, send one as
+`Authorization: Bearer KEY`. Every error is `{"error": {"code", "message", "retryable"}}`."""
+
+
+def create_app() -> FastAPI:
+    settings = load_settings()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.service = service = Service(settings)
+        await asyncio.to_thread(service.start)
+        yield
+        await asyncio.to_thread(service.close)
+
+    app = FastAPIOffline(
+        title="graphsvc",
+        version=__version__,
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url="/docs-files",
+        redirect_slashes=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+    )
+    app.add_middleware(Gate, settings)
+    for router in (search.router, documents.router, status.router):
+        app.include_router(router, responses=ERRORS)
+    app.include_router(status.public)
+    app.add_api_route("/", _page, include_in_schema=False)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    _describe_keys(app.openapi())
+    return app
+
+
+async def _page() -> Response:
+    return FileResponse(_PAGE / "index.html")
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    return refusal(error)
+
+
+def _describe_keys(description: dict[str, Any]) -> None:
+    """The gate checks keys, so FastAPI does not know of them."""
+    description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for operations in description["paths"].values():
+        for operation in operations.values():
+            if "401" in operation["responses"]:
+                operation["security"] = [{"key": []}]

@@ -1,0 +1,141 @@
+"""The process that takes jobs from the queue and indexes them. It ends with the jobs, or when its input closes."""
+
+import json
+import logging
+import logging.config
+import os
+import secrets
+import signal
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+from graphsvc.api.logs import LOG_CONFIG, event
+from graphsvc.api.responses import describe
+from graphsvc.api.uploads import as_uploaded, unpacked
+from graphsvc.results import IndexResult
+from graphsvc.search.snapshot.refresh import current_snapshot
+from graphsvc_core.errors import GraphsvcError, StoreError, UnfinishedCopyError, UnfinishedRebuildError
+from graphsvc_core.models.llm import Llm
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import Settings, load_settings
+from graphsvc_core.stores import open_store
+from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status, open_queue
+from graphsvc_core.stores.lease import LEASE_SECONDS
+from graphsvc_ingest.pipeline import index_files, index_records
+from graphsvc_ingest.readers.records import read_records
+from graphsvc_ingest.selection import Extras
+from graphsvc_ingest.workers import Models
+
+MAX_ATTEMPTS = 3  # of a job under which the process keeps dying
+_IDLE_SECONDS = 60.0  # for which loaded models are kept for a next job
+_POLL_SECONDS = 0.2
+_REPORT_SECONDS = 1.0
+_RETRY_SECONDS = 5.0
+_MAX_WARNINGS = 50
+_NICENESS = 10  # searches come first
+
+
+class _Report(Progress, logging.Handler):
+    """A job's progress and warnings, which its heartbeat carries to the queue."""
+
+    def __init__(self) -> None:
+        logging.Handler.__init__(self, logging.WARNING)
+        self.warnings: list[str] = []
+        self.begin("Starting", "", None)
+
+    def begin(self, stage: str, unit: str, total: float | None) -> None:
+        self._stage, self._total, self._work = stage, total, 0.0
+
+    def advance(self, count: int, work: float) -> None:
+        self._work += work
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if len(self.warnings) < _MAX_WARNINGS:
+            self.warnings.append(record.getMessage())
+
+    def detail(self) -> str:
+        share = round(min(self._work / self._total, 1), 3) if self._total else None
+        return json.dumps({"progress": {"stage": self._stage, "share": share}})
+
+
+def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, settings: Settings) -> None:
+    report, ended = _Report(), threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(_REPORT_SECONDS):
+            with suppress(StoreError):  # a job that lapses is run again, which changes nothing that is done
+                queue.update(job.id, owner, "running", report.detail(), LEASE_SECONDS)
+
+    threading.Thread(target=beat, daemon=True).start()
+    logging.getLogger("graphsvc").addHandler(report)
+    status: Status = "queued"
+    detail: dict[str, Any] = {}
+    pause = 0.0
+    try:
+        if job.attempts > MAX_ATTEMPTS:
+            message = f"The indexer died on this upload {MAX_ATTEMPTS} times. A file may be malformed, or too large."
+            status, detail = "failed", GraphsvcError(message).to_dict()
+        else:
+            status, detail = "done", _index(payload, settings.model_copy(update={"collection": job.collection}), report)
+    except Exception as error:
+        if getattr(error, "retryable", False) or isinstance(error, UnfinishedCopyError | UnfinishedRebuildError):
+            detail, pause = {"progress": {"stage": "Waiting for the collection", "share": None}}, _RETRY_SECONDS
+        else:
+            status, detail = "failed", describe(error)[1]
+    finally:
+        ended.set()
+        logging.getLogger("graphsvc").removeHandler(report)
+        queue.update(job.id, owner, status, json.dumps(detail), pause)
+        event("job", job=job.id, status=status)
+
+
+def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any]:
+    with (
+        unpacked(payload) as (options, records, found),
+        closing(open_store(settings)) as store,
+        closing(Llm(settings, store.replies_dir)) as llm,
+    ):
+        models = Models(settings, llm)
+        if found.files:
+            outcome = index_files(store, found, settings, Extras(), None, models, report)
+        else:
+            outcome = index_records(store, read_records(records, options), settings, Extras(), models, report)
+        report.begin("Preparing search", "", None)
+        current_snapshot(store)
+        outcome.failed = [
+            replace(failure, id=as_uploaded(failure.id, found), message=as_uploaded(failure.message, found))
+            for failure in outcome.failed
+        ]
+        warnings = [as_uploaded(warning, found) for warning in report.warnings]
+        return {"result": IndexResult(**vars(outcome)).to_dict(), "warnings": warnings}
+
+
+def _interrupt_when_input_closes() -> None:
+    """Which it also does when the service is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+def main() -> None:
+    logging.config.dictConfig(LOG_CONFIG)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    settings, owner, last_job = load_settings(), secrets.token_hex(12), None
+    with suppress(KeyboardInterrupt, StoreError), closing(open_queue(settings)) as queue:
+        threading.Thread(target=_interrupt_when_input_closes, daemon=True).start()
+        while (taken := queue.take(owner, LEASE_SECONDS)) or (last_job and time.monotonic() < last_job + _IDLE_SECONDS):
+            if taken:
+                run_job(queue, *taken, owner, settings)
+                last_job = time.monotonic()
+            else:
+                time.sleep(_POLL_SECONDS)
+
+
+if __name__ == "__main__":
+    main()

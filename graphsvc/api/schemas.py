@@ -1,0 +1,136 @@
+"""The bodies of requests, and those of answers that are no result of the library."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphsvc.results import CollectionInfo, EntityMatch, IndexResult, Mode, SearchResult
+from graphsvc.search.limits import MAX_QUESTION_CHARACTERS, MAX_RESULTS
+from graphsvc_core.settings import MAX_COLLECTION_NAME
+from graphsvc_core.stores.jobs import Status
+
+MAX_BATCH = 100
+
+CollectionName = Annotated[str, Field(min_length=1, max_length=MAX_COLLECTION_NAME)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _SearchOptions(_Request):
+    k: Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many passages to return.")] = 5
+    mode: Annotated[Mode | None, Field(description="`graph` unless given.")] = None
+    collection: Annotated[CollectionName | None, Field(description="The service's own unless given.")] = None
+    filter: Annotated[
+        dict[str, Any] | None,
+        Field(
+            description='On metadata and source. A value, a list of values, or a range with "gte" and "lte".',
+            examples=[{"team": ["a", "b"], "year": {"gte": 2020}}],
+        ),
+    ] = None
+    mentions: Annotated[bool, Field(description="Mark the entities in each passage's text.")] = False
+
+
+class SearchRequest(_SearchOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"question": "Who built the Winter Heron?", "k": 5}]})
+
+    question: Text
+
+
+class NamedQuestion(_Request):
+    id: str | None = None
+    question: str
+
+
+class BatchRequest(_SearchOptions):
+    questions: Annotated[list[str | NamedQuestion], Field(min_length=1, max_length=MAX_BATCH)]
+
+
+class Record(BaseModel):
+    """Without an id, a document is known by a hash of its content. Other fields count as metadata."""
+
+    id: str | int | None = None
+    title: str | None = None
+    text: str
+    metadata: dict[str, Any] | None = None
+
+
+class DocumentsRequest(_Request):
+    documents: Annotated[list[Any], Field(min_length=1, json_schema_extra={"items": Record.model_json_schema()})]
+    collection: CollectionName | None = None
+    source: Annotated[str | None, Field(max_length=200)] = None
+    metadata: Annotated[dict[str, Any] | None, Field(description="Added to every document.")] = None
+
+
+class UploadForm(_Request):
+    """The fields beside the files."""
+
+    collection: CollectionName | None = None
+    source: Annotated[
+        str | None, Field(max_length=200, description="The first part of ids; `uploads` unless given.")
+    ] = None
+    metadata: Annotated[str | None, Field(description="A JSON object, added to every document.")] = None
+    id_field: str | None = None
+    title_field: str | None = None
+    text_field: str | None = None
+    id_prefix: str = ""
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+    retryable: bool
+
+
+class Error(BaseModel):
+    error: Problem
+
+
+class FailedQuestion(Error):
+    id: str | None
+
+
+class BatchResult(BaseModel):
+    """In the order of the questions. One that fails has an error in its place."""
+
+    results: list[SearchResult | FailedQuestion]
+
+
+class EntityList(BaseModel):
+    query: str
+    entities: list[EntityMatch]
+
+
+class CollectionList(BaseModel):
+    """`default` is the one that a request means if it names none."""
+
+    collections: list[CollectionInfo]
+    default: str
+    writable: bool
+
+
+class JobProgress(BaseModel):
+    stage: str
+    share: float | None
+
+
+class Job(BaseModel):
+    """A job is `done` also if some of its items failed: `result.failed` lists them."""
+
+    id: str
+    collection: str
+    status: Status
+    created: str
+    progress: JobProgress | None = None
+    result: IndexResult | None = None
+    warnings: list[str] = []
+    error: Problem | None = None
+
+
+class Readiness(BaseModel):
+    """`degraded`: the store is down, and searches are answered from snapshots."""
+
+    status: Literal["ready", "degraded"]
+    store: Literal["up", "down"]

@@ -1,0 +1,74 @@
+"""Starting the service: what must hold before it listens, and its processes."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from ipaddress import ip_address
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from graphsvc.api.keys import load_keys
+from graphsvc.api.logs import LOG_CONFIG
+from graphsvc_core.errors import GraphsvcError, StoreUnavailableError, UnfinishedCopyError, UsageError
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores import open_store
+
+_GRACE_SECONDS = 20  # for requests that are under way at shutdown
+
+
+def run_server(
+    settings: Settings, host: str, port: int, workers: int, announce: Callable[[str], None], *, no_auth: bool
+) -> None:
+    has_keys = bool(load_keys(settings))
+    if has_keys and no_auth:
+        raise UsageError("--no-auth was given, but keys are set. Drop one or the other.")
+    if not (has_keys or no_auth or _is_loopback(host)):
+        raise UsageError(
+            f"Serving on {host or 'every address'} would let others read and change the documents. "
+            "Set GRAPHSVC_API_KEY or, behind a proxy that checks who calls, add --no-auth."
+        )
+    # A wrong password or a damaged store is reported now. A server that is down may come back.
+    with closing(open_store(settings)) as store, suppress(StoreUnavailableError, UnfinishedCopyError):
+        store.head()
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        # The workers and the indexer are new processes, which read their settings for themselves.
+        os.environ.update(GRAPHSVC_STORE=settings.store, GRAPHSVC_COLLECTION=settings.collection_name)
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="graphsvc-"))
+        config = uvicorn.Config(
+            "graphsvc.api.app:create_app",
+            factory=True,
+            workers=workers,
+            ws="none",
+            lifespan="on",
+            log_config=LOG_CONFIG,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        announce(f"http://{f'[{host}]' if ':' in host else host or '0.0.0.0'}:{listener.getsockname()[1]}")
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise GraphsvcError(f"Cannot listen on {host}, port {port} ({cause}). Check --host and --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer may wait 40 ms for an ACK
+    return listener

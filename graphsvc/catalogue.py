@@ -1,0 +1,41 @@
+"""Describing collections."""
+
+from contextlib import closing
+from dataclasses import asdict
+
+from graphsvc.results import CollectionInfo, FailedPassage, Stats
+from graphsvc_core.errors import NotFoundError, StoreError
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores import open_store, require_head
+from graphsvc_core.stores.protocol import Store
+
+_LISTED_FAILURES = 1000
+
+
+def describe_collection(settings: Settings, name: str) -> CollectionInfo:
+    with closing(open_store(settings.model_copy(update={"collection": name}))) as store:
+        try:
+            built, counts = require_head(store).settings, store.counts()
+        except (NotFoundError, StoreError) as error:
+            return CollectionInfo(name=name, problem=str(error))
+    return CollectionInfo(
+        name=name,
+        documents=counts.documents,
+        passages=counts.passages,
+        extractor=built.extractor,
+        encoder=built.encoder,
+    )
+
+
+def stats_of(store: Store) -> Stats:
+    head = require_head(store)
+    return Stats(
+        collection=store.collection,
+        **asdict(store.counts()),
+        revision=head.revision,
+        settings=asdict(head.settings),
+        failures=[
+            FailedPassage(document_id=document, passage_id=id, message=cause)
+            for document, id, cause in store.failures(_LISTED_FAILURES)
+        ],
+    )

@@ -1,0 +1,244 @@
+"""`Client`: a collection behind the HTTP service, with the methods and results of `KnowledgeGraph`."""
+
+import json
+import logging
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx2
+from pydantic import TypeAdapter
+
+from graphsvc.results import (
+    CollectionInfo,
+    Connection,
+    DocumentPage,
+    EntityDetail,
+    EntityMatch,
+    Failure,
+    IndexResult,
+    Mode,
+    SearchResult,
+    Stats,
+    StoredDocument,
+)
+from graphsvc_core import errors
+from graphsvc_core.tokens import storable
+from graphsvc_ingest.readers.folders import find_files
+from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
+
+_T = TypeVar("_T")
+
+_PART_BYTES = 20_000_000  # of one upload, well under the service's default limit
+_PART_ITEMS = 1000
+_POLL_SECONDS = 0.2
+_PATIENCE_SECONDS = 60.0  # for a service that restarts under a job
+_ERRORS = {
+    kind.code: kind
+    for kind in reversed(vars(errors).values())
+    if isinstance(kind, type) and issubclass(kind, errors.GraphsvcError)
+}
+
+log = logging.getLogger("graphsvc")
+
+
+class Client:
+    """`add` and `index` wait for their jobs. Threads may share a client."""
+
+    def __init__(
+        self, url: str, api_key: str | None = None, *, collection: str | None = None, timeout: float = 60
+    ) -> None:
+        key = (api_key or "").strip()
+        if not url.startswith(("http://", "https://")) or not (key.isascii() and key.isprintable()):
+            raise errors.UsageError("A service's URL begins with http:// or https://, and its key is printable ASCII.")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._http = httpx2.Client(base_url=url, headers=headers, timeout=timeout)
+        self._collection = collection
+
+    def add(
+        self,
+        documents: Iterable[Mapping[str, Any] | str] | Mapping[str, Any] | str,
+        *,
+        source: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> IndexResult:
+        """Index records or strings. One with a known id replaces that document; one that is unusable is listed."""
+        records = [documents] if isinstance(documents, str | Mapping) else documents
+        failed: list[Failure] = []
+
+        def usable() -> Iterator[tuple[dict[str, Any], int]]:
+            for read, _, _ in read_records(records, ReadOptions(source, metadata or {})).items:
+                if isinstance(read, Failure):
+                    failed.append(read)
+                else:
+                    record = {"id": read.id, "title": read.title, "text": read.text, "metadata": read.metadata}
+                    yield record, len(json.dumps(record))
+
+        results = [self._job(json={"documents": part, "source": source}) for part in _parts(usable())]
+        return self._joined(results, failed)
+
+    def index(
+        self,
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        *,
+        source: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        id_field: str | None = None,
+        title_field: str | None = None,
+        text_field: str | None = None,
+        id_prefix: str = "",
+    ) -> IndexResult:
+        """Upload this machine's files and folders. They get the ids that `KnowledgeGraph.index` would give them."""
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        found = find_files([Path(path).expanduser() for path in given], ReadOptions(source))
+        found.require_some()
+        fields = {"id_field": id_field, "title_field": title_field, "text_field": text_field, "id_prefix": id_prefix}
+        results, failed = [], found.failures
+        for name in sorted(found.sources):
+            form = {**fields, "source": name, "metadata": json.dumps(plain(metadata or {}))}
+            for part in _parts((file, file.status.st_size) for file in found.files if file.source == name):
+                files = []
+                for file in part:
+                    try:
+                        files.append(("files", (file.name, file.path.read_bytes())))
+                    except OSError as error:
+                        found.fail(name, file.name, file.path, f"{error.strerror}.")
+                try:
+                    results += [self._job(data=form, files=files)] if files else []
+                except errors.TooLargeError as error:
+                    failed += [Failure(file.id, error.code, f"{file.path}: {error}") for file in part]
+        return self._joined(results, failed)
+
+    def search(
+        self,
+        question: str,
+        k: int = 5,
+        *,
+        mode: Mode | None = None,
+        filter: Mapping[str, Any] | None = None,
+        mentions: bool = False,
+    ) -> SearchResult:
+        question = storable(question) if isinstance(question, str) else question
+        body = {"question": question, "k": k, "mode": mode, "filter": plain(filter), "mentions": mentions}
+        return _typed(SearchResult, self._call("POST", "search", json=body))
+
+    def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
+        return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, "limit": k})["entities"]]
+
+    def entity(self, name: str, *, limit: int = 20, offset: int = 0) -> EntityDetail:
+        return _typed(EntityDetail, self._call("GET", f"entities/{_segment(name)}", {"limit": limit, "offset": offset}))
+
+    def connect(self, a: str, b: str, k: int = 5) -> Connection:
+        return _typed(Connection, self._call("GET", "connect", {"a": a, "b": b, "k": k}))
+
+    def documents(self, *, after: str = "", limit: int = 100) -> DocumentPage:
+        return _typed(DocumentPage, self._call("GET", "documents", {"after": after, "limit": limit}))
+
+    def document(self, id: str) -> StoredDocument:
+        return _typed(StoredDocument, self._call("GET", f"documents/{_segment(as_id(id))}"))
+
+    def delete(self, ids: Iterable[str] | str) -> IndexResult:
+        """An unknown id is listed as failed."""
+        results, failed = [], []
+        for id in dict.fromkeys(map(as_id, [ids] if isinstance(ids, str) else ids)):
+            try:
+                results.append(_typed(IndexResult, self._call("DELETE", f"documents/{_segment(id)}")))
+            except errors.NotFoundError as error:
+                failed.append(Failure(id, error.code, str(error)))
+        return self._joined(results, failed)
+
+    def stats(self) -> Stats:
+        return _typed(Stats, self._call("GET", "stats"))
+
+    def collections(self) -> list[CollectionInfo]:
+        return [_typed(CollectionInfo, row) for row in self._call("GET", "collections")["collections"]]
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _job(self, **body: Any) -> IndexResult:
+        job, heard = self._call("POST", "documents", **body), time.monotonic()
+        while job["status"] in ("queued", "running"):
+            time.sleep(_POLL_SECONDS)
+            try:
+                job, heard = self._call("GET", f"jobs/{job['id']}"), time.monotonic()
+            except errors.GraphsvcError as error:
+                if not error.retryable or time.monotonic() - heard > _PATIENCE_SECONDS:
+                    raise
+        if job["error"]:
+            raise _error(job["error"])
+        for warning in job["warnings"]:
+            log.warning("%s", warning)
+        return _typed(IndexResult, job["result"])
+
+    def _joined(self, results: Sequence[IndexResult], failed: list[Failure]) -> IndexResult:
+        usage = Counter[str]()
+        for result in results:
+            usage.update(result.usage)
+        counts = ("added", "updated", "unchanged", "deleted")
+        return IndexResult(
+            **{name: sum(getattr(result, name) for result in results) for name in counts},  # type: ignore[arg-type]
+            failed=[*failed, *(failure for result in results for failure in result.failed)],
+            usage=dict(usage),
+            revision=results[-1].revision if results else "",
+        )
+
+    def _call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: Any) -> Any:
+        parameters = {**(query or {}), **({"collection": self._collection} if self._collection else {})}
+        where = f"The service at {self._http.base_url.netloc.decode()}"
+        try:
+            response = self._http.request(method, f"v1/{path}", params=parameters, **body)
+        except httpx2.TransportError as error:
+            raise errors.ServiceUnavailableError(f"{where} cannot be reached ({type(error).__name__}).") from error
+        try:
+            answer = response.json()
+            if response.is_success:
+                return answer
+            refusal = _error(answer["error"])
+        except (ValueError, LookupError, TypeError):
+            kind = errors.ServiceUnavailableError if response.is_server_error else errors.GraphsvcError
+            refusal = kind(f"{where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
+        raise refusal
+
+
+def _error(problem: Mapping[str, Any]) -> errors.GraphsvcError:
+    return _ERRORS.get(problem["code"], errors.GraphsvcError)(problem["message"])
+
+
+def _segment(text: str) -> str:
+    """Dots too, or an id of ".." would be taken for a step up."""
+    return quote(storable(text), safe="").replace(".", "%2E")
+
+
+def _parts(sized: Iterable[tuple[_T, int]]) -> Iterator[list[_T]]:
+    part: list[_T] = []
+    total = 0
+    for item, size in sized:
+        if part and (total + size > _PART_BYTES or len(part) >= _PART_ITEMS):
+            yield part
+            part, total = [], 0
+        part.append(item)
+        total += size
+    if part:
+        yield part
+
+
+def _typed(kind: type[_T], data: object) -> _T:
+    typed: _T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    return typed
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,89 @@
+"""What joins two entities: passages that hold both, and the entities at which the ways from each of them meet."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsvc.search.arrays import Array, top
+from graphsvc.search.graph import Graph
+from graphsvc.search.paths import Node
+
+_DEPTHS = ((1, 1), (2, 1), (1, 2), (2, 2))  # passages on each side of the meeting, the shortest first
+_CANDIDATES = 20  # tried for each result, because the two ways to many of them overlap
+
+
+class Way(NamedTuple):
+    """`meeting` is `None` where one passage holds both entities."""
+
+    meeting: int | None
+    score: float
+    nodes: list[Node]
+
+
+class _Spread:
+    """The strength of the best way from one entity to each passage and entity, after one passage and after two."""
+
+    def __init__(self, graph: Graph, start: int, other: int) -> None:
+        self._graph = graph
+        self._start = start
+        snapshot = graph.snapshot
+        reach = graph.with_synonyms(np.array([start]))
+        self.entities = [np.zeros(snapshot.entity_count)]
+        self.entities[0][reach.entity] = reach.weight
+        self.entities[0][other] = 0
+        self.passages: list[Array] = []
+        for _ in range(2):
+            which, links = graph.links_to(rows := np.flatnonzero(self.entities[-1]))
+            passages, entities = np.zeros(snapshot.passage_count), np.zeros(snapshot.entity_count)
+            np.maximum.at(passages, graph.link_passage[links], self.entities[-1][rows[which]] * self._inward(links))
+            which, links = snapshot.links.spread(rows := np.flatnonzero(passages))
+            np.maximum.at(entities, graph.link_entity[links], passages[rows[which]] * graph.link_exit[links])
+            entities[[other, *reach.entity]] = 0
+            self.passages.append(passages)
+            self.entities.append(entities)
+
+    def to_passage(self, passage: int, depth: int) -> list[Node]:
+        graph = self._graph
+        links = graph.snapshot.links.spread(np.array([passage]))[1]
+        entity = int(
+            graph.link_entity[
+                links[(self.entities[depth - 1][graph.link_entity[links]] * self._inward(links)).argmax()]
+            ]
+        )
+        return [*self.to_entity(entity, depth - 1), Node("passage", passage)]
+
+    def to_entity(self, entity: int, depth: int) -> list[Node]:
+        if not depth:
+            return [Node("entity", row) for row in dict.fromkeys((self._start, entity))]
+        graph = self._graph
+        links = graph.links_to(np.array([entity]))[1]
+        best = links[(self.passages[depth - 1][graph.link_passage[links]] * graph.link_exit[links]).argmax()]
+        return [*self.to_passage(int(graph.link_passage[best]), depth), Node("entity", entity)]
+
+    def _inward(self, links: Array) -> Array:
+        """Never 0, so that a way can start from a date too."""
+        return np.asarray(np.sqrt(np.maximum(self._graph.link_strength[links], 1e-4)))
+
+
+def find_ways(graph: Graph, first: int, second: int, k: int) -> list[Way]:
+    """Up to `k` ways through one or two passages; only if there is none, through three or four."""
+    ways: list[Way] = []
+    spreads = _Spread(graph, first, second), _Spread(graph, second, first)
+    for depths in ((0, 0), *_DEPTHS):
+        if not ways or depths == _DEPTHS[0]:
+            for way in _meetings(*spreads, *depths, k):
+                if len(ways) < k and len(set(way.nodes)) == len(way.nodes):
+                    ways.append(way)
+    return ways
+
+
+def _meetings(first: _Spread, second: _Spread, before: int, after: int, k: int) -> Iterator[Way]:
+    """At an entity; for a depth of 0, in a passage."""
+    scores = first.entities[before] * second.entities[after] if before else first.passages[0] * second.passages[0]
+    for row in top(scores, min(_CANDIDATES * k, int(np.count_nonzero(scores)))).tolist():
+        if before:
+            nodes = first.to_entity(row, before) + second.to_entity(row, after)[-2::-1]
+        else:
+            nodes = first.to_passage(row, 1) + second.to_passage(row, 1)[-2::-1]
+        yield Way(row if before else None, float(scores[row] ** 0.5), nodes)

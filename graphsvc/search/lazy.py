@@ -1,0 +1,23 @@
+"""An attribute that is computed on first use."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+_T = TypeVar("_T")
+
+
+class lazy(Generic[_T]):
+    """Python 3.11's `cached_property` has one lock for all instances, which would let only one search run at a time."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+
+    def __get__(self, instance: object, owner: type | None = None) -> _T:
+        known = vars(instance)
+        with known.setdefault(f"_computing_{self._name}", threading.Lock()):
+            if self._name not in known:
+                known[self._name] = self._compute(instance)
+        value: _T = known[self._name]
+        return value

@@ -1,0 +1,90 @@
+"""`Client`, the LangChain retriever and the MCP server."""
+
+import asyncio
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+
+import mcp
+import pytest
+from langchain_core.runnables import RunnableLambda
+
+from graphsvc import Client, KnowledgeGraph, NotFoundError, ServiceUnavailableError, UsageError
+from graphsvc.langchain import GraphsvcRetriever
+from neo4j_support import free_ports
+from support import ADA, EXAMPLES
+
+pytestmark = pytest.mark.xdist_group("routes")
+
+QUESTION = "In which town did the designer of the Grey Petrel grow up?"
+
+
+def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
+    odd = [
+        {"id": "../a?b#c%2F.", "text": "A lone \ud800 and a \0.", "on": date(2020, 5, 1)},
+        {"id": "..", "text": "Up."},
+    ]
+    operations = [
+        lambda kg: kg.add([ADA, "Plain text.", {"title": "No text"}, *odd], source="notes"),
+        lambda kg: kg.index(EXAMPLES / "corpus", metadata={"team": "a"}),
+        lambda kg: replace(kg.search(QUESTION, 3, filter={"team": "a"}, mentions=True), elapsed_ms=0),
+        lambda kg: kg.search("lone", filter={"on": {"gte": date(2020, 1, 1)}}).results,
+        lambda kg: kg.entities("marrowby"),
+        lambda kg: kg.entity("Ilsa Marrowby", limit=2),
+        lambda kg: kg.connect("Grey Petrel", "Skerrow"),
+        lambda kg: kg.documents(limit=3, after="c"),
+        lambda kg: kg.document(odd[0]["id"]),
+        lambda kg: replace(kg.delete([odd[0]["id"], "..", "absent"]), usage={}),
+        lambda kg: replace(kg.stats(), collection=""),
+    ]
+    with Client(served.url, collection="client") as client:
+        for operation in operations:
+            local, remote = (operation(kg) for kg in (graph, client))
+            assert local
+            assert remote == (replace(local, revision=remote.revision) if hasattr(local, "revision") else local)
+        for kg in (graph, client):
+            with pytest.raises(UsageError, match="empty"):
+                kg.search(" ")
+            with pytest.raises(NotFoundError, match="Try 'Ilsa Marrowby'"):
+                kg.entity("Ilsa Marowby")
+    with Client(f"http://127.0.0.1:{free_ports(1)[0]}") as client, pytest.raises(ServiceUnavailableError):
+        client.stats()
+
+
+def test_the_retriever_works_in_a_chain_over_either(served, shared_store):
+    with KnowledgeGraph(shared_store) as graph, Client(served.url) as client:
+        for source in (graph, client):
+            retriever = GraphsvcRetriever(graph=source, k=2)
+            titles = retriever | RunnableLambda(lambda documents: [d.metadata["title"] for d in documents])
+            assert titles.batch([QUESTION]) == [["Grey Petrel", "Ilsa Marrowby"]]
+            [document] = retriever.invoke(QUESTION, k=1)
+            assert "three-masted" in document.page_content
+            assert (document.metadata["year"], document.metadata["path"][-1]["id"]) == (1887, document.id)
+
+
+def test_an_mcp_client_can_use_the_three_tools_over_stdio(shared_store):
+    async def converse():
+        arguments = ["-m", "graphsvc", "mcp", "--store", str(shared_store)]
+        async with mcp.Client(
+            mcp.StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        ) as client:
+            calls = [
+                ("search", {"question": QUESTION, "k": 2}),
+                ("entity", {"name": "Ilsa Marrowby"}),
+                ("connect", {"a": "Grey Petrel", "b": "Skerrow"}),
+                ("entity", {"name": "Nobody Known"}),
+            ]
+            return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
+
+    with ThreadPoolExecutor(1) as thread:  # the browser's tests leave a loop running on the main one
+        tools, (search, entity, connection, unknown) = thread.submit(asyncio.run, converse()).result()
+    assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
+        ("search", "entity", "connect"), True
+    )
+    assert search.structured_content["results"][1]["title"] == "Ilsa Marrowby"
+    assert "Skerrow" in [neighbour["name"] for neighbour in entity.structured_content["neighbours"]]
+    assert connection.structured_content["results"][0]["entity"] == "Ilsa Marrowby"
+    assert unknown.is_error
+    assert "There is no entity" in unknown.content[0].text
