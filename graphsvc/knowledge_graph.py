@@ -170,29 +170,7 @@ class KnowledgeGraph:
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
         `mentions` marks the entities in each hit's text.
         """
-        started = time.perf_counter()
-        question, k, mode = checked_question(question), checked_count(k), checked_mode(mode or "graph")
-        conditions = conditions_of({} if filter is None else filter)
-        if cypher:
-            require_neo4j(self._settings)
-        llm = self._llm_for_search(mode) if llm_steps else None
-        revision, searcher = self._follower.current()
-        hits, route, reason = (searcher.filtered(conditions) if conditions else searcher).search(question, k, mode, llm)
-        if conditions and (unknown := searcher.metadata.unknown_keys(conditions)):
-            reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
-        hits = list(map(searcher.with_mentions, hits)) if mentions else hits
-        query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
-        return SearchResult(
-            question=question,
-            mode=mode,
-            route=route,
-            revision=revision,
-            elapsed_ms=round(1000 * (time.perf_counter() - started), 2),
-            reason=reason,
-            results=hits,
-            cypher=query,
-            browser_url=link,
-        )
+        return self._begin_search(question, k, mode, filter, mentions, cypher=cypher, llm_steps=llm_steps)()
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         """Entities whose names are, hold or resemble `query`."""
@@ -284,6 +262,49 @@ class KnowledgeGraph:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _begin_search(
+        self,
+        question: str,
+        k: int,
+        asked_mode: Mode | None,
+        filter: Filter | None,
+        mentions: bool,
+        *,
+        cypher: bool = False,
+        llm_steps: bool = False,
+    ) -> Callable[[], SearchResult]:
+        """Encodes the question, and returns the rest of the search. The service runs the two on different threads."""
+        started = time.perf_counter()
+        question, k, mode = checked_question(question), checked_count(k), checked_mode(asked_mode or "graph")
+        conditions = conditions_of({} if filter is None else filter)
+        if cypher:
+            require_neo4j(self._settings)
+        llm = self._llm_for_search(mode) if llm_steps else None
+        revision, whole = self._follower.current()
+        searcher = whole.filtered(conditions) if conditions else whole
+        encoded, spent = searcher.encoded(question, mode), time.perf_counter() - started
+
+        def finish() -> SearchResult:
+            resumed = time.perf_counter()
+            hits, route, reason = searcher.search(encoded, k, mode, llm)
+            if conditions and (unknown := whole.metadata.unknown_keys(conditions)):
+                reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
+            hits = list(map(whole.with_mentions, hits)) if mentions else hits
+            query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
+            return SearchResult(
+                question=question,
+                mode=mode,
+                route=route,
+                revision=revision,
+                elapsed_ms=round(1000 * (spent + time.perf_counter() - resumed), 2),
+                reason=reason,
+                results=hits,
+                cypher=query,
+                browser_url=link,
+            )
+
+        return finish
 
     def _forget_jobs(self, *, only_ended: bool) -> None:
         with closing(open_queue(self._settings)) as queue:

@@ -36,13 +36,18 @@ __all__ = [
 Mode: TypeAlias = Literal["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
 
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
 
 class _Json:
     _absent_if_none: ClassVar[tuple[str, ...]] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: _plain(value) for name, value in vars(self).items()}
-        return {name: value for name, value in fields.items() if value is not None or name not in self._absent_if_none}
+        return {
+            name: value if type(value) in _SCALARS else _plain(value)
+            for name, value in vars(self).items()
+            if value is not None or name not in self._absent_if_none
+        }
 
 
 def _plain(value: Any) -> Any:

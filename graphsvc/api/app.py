@@ -1,6 +1,7 @@
 """The application of one worker."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -33,6 +34,7 @@ def create_app() -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service = service = Service(settings)
         await asyncio.to_thread(service.start)
+        gc.freeze()  # what has been loaded stays, so the collector need not walk it under load
         yield
         await asyncio.to_thread(service.close)
 
@@ -44,6 +46,7 @@ def create_app() -> FastAPI:
         redoc_url=None,
         static_url="/docs-files",
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},  # spans hold URLs
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},

@@ -44,6 +44,7 @@ def run_server(
             factory=True,
             workers=workers,
             ws="none",
+            proxy_headers=False,
             lifespan="on",
             log_config=LOG_CONFIG,
             access_log=False,

@@ -9,13 +9,11 @@ from graphsvc.api.lanes import Lane
 from graphsvc.api.watcher import Watcher
 from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc_core.errors import GraphsvcError, NoCollectionError, NotFoundError
-from graphsvc_core.models.encoder import encoding_threads
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.jobs import open_queue
 
 MAX_WAITING_SEARCHES = 128
 MAX_WAITING_OTHERS = 32
-_SEARCH_THREADS = 2  # one encodes while the other walks; more would only contend for the interpreter
 
 
 class ServedGraph(KnowledgeGraph):
@@ -25,6 +23,8 @@ class ServedGraph(KnowledgeGraph):
     def __init__(self, store: str, collection: str) -> None:
         super().__init__(store, collection)
         self.writing = threading.Lock()  # so that this worker's own deletions do not find the collection busy
+
+    begin_search = KnowledgeGraph._begin_search
 
     def load(self) -> None:
         self._follower.current()
@@ -36,7 +36,10 @@ class ServedGraph(KnowledgeGraph):
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.searches = Lane("search", min(_SEARCH_THREADS, encoding_threads()), MAX_WAITING_SEARCHES)
+        self.encodings = Lane("encode", 4 if settings.encoder_url else 1, MAX_WAITING_SEARCHES)
+        # A walk is thousands of short NumPy calls. Two at once would pass the interpreter's lock back and forth, and
+        # take longer than one after the other.
+        self.searches = Lane("search", 1, MAX_WAITING_SEARCHES)
         self.slow_searches = Lane("slow_search", 1, MAX_WAITING_OTHERS)
         self.reads = Lane("read", 4, MAX_WAITING_OTHERS)
         self.writes = Lane("write", 2, MAX_WAITING_OTHERS)
@@ -66,7 +69,7 @@ class Service:
 
     def close(self) -> None:
         self.dispatcher.stop()
-        for lane in (self.searches, self.slow_searches, self.reads, self.writes):
+        for lane in (self.encodings, self.searches, self.slow_searches, self.reads, self.writes):
             lane.close()
         for graph in list(self._graphs.values()):
             graph.close()

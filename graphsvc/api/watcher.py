@@ -7,20 +7,23 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from graphsvc.api.logs import event, log
+from graphsvc.api.snapshotter import save_snapshot_apart
 from graphsvc.search.follower import Follower
 from graphsvc.search.searcher import Searcher
-from graphsvc.search.snapshot.files import saved_revisions
+from graphsvc.search.snapshot.files import load, saved_revisions
 from graphsvc_core.errors import GraphsvcError, NotFoundError
 from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings
-from graphsvc_core.stores import require_head
+from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.protocol import Store
 
 _POLL_SECONDS = 0.25
+_TRUST_SECONDS = 0.05  # a search looks for itself where that is quick, but not more often than this
 # While a job goes on committing, snapshots are built for at most a fifth of the time.
 _REST_FACTOR = 4
 _RETRY_SECONDS = 5.0
+_SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
 
 
 class Watcher(Follower):
@@ -34,7 +37,8 @@ class Watcher(Follower):
         self._started = False
 
     def current(self) -> tuple[str, Searcher]:
-        if self._current and not self._store.poll_seconds:
+        if self._current and not self._store.poll_seconds and time.monotonic() >= self._trusted_until:
+            self._trusted_until = time.monotonic() + _TRUST_SECONDS
             self.look()
         return self._current or self._first()
 
@@ -74,7 +78,12 @@ class Watcher(Follower):
             return self._current
 
     def _prepared(self) -> tuple[str, Searcher]:
-        revision, searcher = self._open()
+        cache, head = self._store.cache_dir, None
+        small = self._current and self._current[1].snapshot.passage_count < _SMALL_PASSAGES
+        if not small and require_usable(require_head(self._store)).revision not in saved_revisions(cache):
+            head = save_snapshot_apart(self._store.collection)
+        saved = load(cache, head.revision) if head else None
+        revision, searcher = self._searcher(head, saved) if head and saved else self._open()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
             searcher.prepare()
         return revision, searcher

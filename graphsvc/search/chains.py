@@ -23,6 +23,14 @@ class Step(NamedTuple):
     enters: int
 
 
+class _Offer(NamedTuple):
+    """Ways on: each from an entity, to itself or to a synonym."""
+
+    leaves: Array
+    enters: Array
+    weight: Array
+
+
 @dataclass(frozen=True, slots=True)
 class _Chain:
     members: tuple[int, ...]  # positions among the candidates
@@ -63,9 +71,11 @@ class Chains:
         )
         self._bridges: dict[int, Array] = {}
         self._steps: dict[tuple[int, ...], Step | None] = {}
-        asked = [
-            self._reach(walk.entities[at : at + 1], walk.confidences[at : at + 1]) for at in range(len(walk.entities))
+        self._offers: dict[int, _Offer] = {}
+        self._asked_offers = [
+            self._offer(*pair) for pair in zip(walk.entities[:, None], walk.confidences[:, None], strict=True)
         ]
+        asked = map(self._strongest, self._asked_offers)
         self._asked = np.array([np.zeros(len(self.passages)), *asked]).T  # [candidate, 1 + entity of the question]
         chained, self._best = self._search()
         self.scores = (1 - tuning.walk_share) * chained + tuning.walk_share * visited**2
@@ -82,7 +92,9 @@ class Chains:
         tuning, count = self._walk.graph.tuning, len(self.passages)
         beam, prefixes, tables = [_Chain((), 0.0)], [], []
         for _ in range(min(tuning.length, count)):
-            table = np.array([chain.score + self._gains(chain.members) for chain in beam])
+            table = np.array([[chain.score] for chain in beam]) + self._gains(
+                np.array([c.members for c in beam], np.intp)
+            )
             prefixes += [chain.members for chain in beam]
             tables.append(table)
             longer: dict[frozenset[int], _Chain] = {}
@@ -104,60 +116,64 @@ class Chains:
                     strongest[member], best[member] = peak * tuning.decay**at, prefix[: at + 1]
         return scores / weights.sum(), best
 
-    def _gains(self, members: tuple[int, ...]) -> Array:
-        """What each candidate would add to a chain."""
+    def _gains(self, held: Array) -> Array:
+        """What each candidate would add to each of some chains, whose members are the rows of `held`."""
         tuning = self._walk.graph.tuning
-        if not members:
+        if not held.size:
             match = self._terms.sum(axis=1) + tuning.first_cosine * self._closeness
-            return np.asarray(match + tuning.first_link * self._asked.max(axis=1))
-        held = list(members)
-        uncovered = np.maximum(self._terms - tuning.covered * self._terms[held].max(axis=0), 0).sum(axis=1)
-        bridge = np.max([self._bridge(member) for member in members], axis=0)
-        link = np.maximum(tuning.step_bridge * bridge, tuning.step_link * self._unused(held).max(axis=1))
+            return np.asarray(match + tuning.first_link * self._asked.max(axis=1))[None]
+        covered = tuning.covered * self._terms[held].max(axis=1)
+        uncovered = np.maximum(self._terms - covered[:, None], 0).sum(axis=2)
+        bridge = np.array([[self._bridge(member) for member in members] for members in held.tolist()]).max(axis=1)
+        # How much more strongly an entity of the question leads to each candidate than to the chain.
+        unused = (self._asked - self._asked[held].max(axis=1)[:, None]).max(axis=2)
+        link = np.maximum(tuning.step_bridge * bridge, tuning.step_link * unused)
         gains: Array = tuning.step_terms * uncovered + link + self._step_base
-        gains -= tuning.step_same_document * (self._documents == self._documents[held, None]).any(axis=0)
-        gains[held] = -np.inf
+        gains -= tuning.step_same_document * (self._documents == self._documents[held][..., None]).any(axis=1)
+        gains[np.arange(len(held))[:, None], held] = -np.inf
         return gains
-
-    def _unused(self, held: list[int]) -> Array:
-        """How much more strongly each entity of the question leads to each candidate than to the chain."""
-        unused: Array = np.maximum(self._asked - self._asked[held].max(axis=0, initial=0), 0)
-        return unused
 
     def _bridge(self, member: int) -> Array:
         if member not in self._bridges:
-            own = self._links_of(member)
-            self._bridges[member] = self._reach(self._entity[own], self._exit[own])
+            self._bridges[member] = self._strongest(self._ways_on(member))
         return self._bridges[member]
+
+    def _ways_on(self, member: int) -> _Offer:
+        if member not in self._offers:
+            own = self._links_of(member)
+            self._offers[member] = self._offer(self._entity[own], self._exit[own])
+        return self._offers[member]
 
     def _links_of(self, candidate: int) -> slice:
         return slice(self._bounds[candidate], self._bounds[candidate + 1])
 
-    def _reach(self, entities: Array, weights: Array) -> Array:
-        """The strongest link from any of `entities`, or a synonym, to each candidate."""
+    def _offer(self, entities: Array, weights: Array) -> _Offer:
         reach = self._walk.graph.with_synonyms(entities)
-        np.maximum.at(self._scratch, reach.entity, (weights[reach.origin] * np.sqrt(reach.weight)).astype(np.float32))
+        return _Offer(entities[reach.origin], reach.entity, weights[reach.origin] * np.sqrt(reach.weight))
+
+    def _strongest(self, offer: _Offer) -> Array:
+        """The strongest link from any entity of `offer` to each candidate."""
+        np.maximum.at(self._scratch, offer.enters, offer.weight.astype(np.float32))
         best = np.zeros(len(self.passages), np.float32)
         np.maximum.at(best, self._owner, self._scratch[self._entity] * self._strength)
-        self._scratch[reach.entity] = 0
+        self._scratch[offer.enters] = 0
         return best
 
     def _step(self, before: tuple[int, ...], member: int) -> Step | None:
-        walk, tuning = self._walk, self._walk.graph.tuning
-        unused = self._unused(list(before))[member]
+        tuning, asked = self._walk.graph.tuning, self._asked[member].tolist()
+        used = [max(column) for column in zip(*(self._asked[earlier].tolist() for earlier in before), strict=True)]
+        unused = [max(own - held, 0) for own, held in zip(asked, used or [0] * len(asked), strict=True)]
         bridges = [tuning.step_bridge * self._bridge(earlier)[member] for earlier in before]
         after: int | None
-        if max(bridges, default=0) > tuning.step_link * unused.max():
-            after = int(np.argmax(bridges))
-            own = self._links_of(before[after])
-            entities, weights = self._entity[own], self._exit[own]
-        elif self._asked[member].any():
-            at = int((unused if unused.any() else self._asked[member]).argmax()) - 1
-            after, entities, weights = None, walk.entities[at : at + 1], np.ones(1, np.float32)
+        if max(bridges, default=0) > tuning.step_link * max(unused):
+            after = bridges.index(max(bridges))
+            offer = self._ways_on(before[after])
+        elif any(asked):
+            strengths = unused if any(unused) else asked
+            after, offer = None, self._asked_offers[strengths.index(max(strengths)) - 1]
         else:
             return None
-        reach = walk.graph.with_synonyms(entities)
         own = self._links_of(member)
-        offered = (weights[reach.origin] * np.sqrt(reach.weight))[:, None] * self._strength[own]
-        at = int((offered * (reach.entity[:, None] == self._entity[own])).max(axis=1).argmax())
-        return Step(after, int(entities[reach.origin[at]]), int(reach.entity[at]))
+        offered = offer.weight[:, None] * self._strength[own] * (offer.enters[:, None] == self._entity[own])
+        at = offered.argmax() // offered.shape[1]
+        return Step(after, int(offer.leaves[at]), int(offer.enters[at]))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from graphsvc.search.searcher import Searcher
+from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc.search.tuning import Tuning
 from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError, UnfinishedRebuildError
@@ -14,7 +15,7 @@ from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings
 from graphsvc_core.stores import require_head
-from graphsvc_core.stores.protocol import Store
+from graphsvc_core.stores.protocol import Head, Store
 
 _OUTAGE_SECONDS = 10.0  # between attempts, while the store cannot be read
 
@@ -63,6 +64,8 @@ class Follower:
 
     def _open(self) -> tuple[str, Searcher]:
         held = (self._current[0], self._current[1].snapshot) if self._current else None
-        head, snapshot = current_snapshot(self._store, held)
+        return self._searcher(*current_snapshot(self._store, held))
+
+    def _searcher(self, head: Head, snapshot: Snapshot) -> tuple[str, Searcher]:
         encoder = cache(partial(self._encoder, head.settings))
         return head.revision, Searcher(snapshot, encoder, self._store.cache_dir, self._progress, Tuning())

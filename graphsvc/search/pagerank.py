@@ -45,7 +45,7 @@ def personalized_pagerank(
     size = len(thresholds)
     scores, residual, parent = np.zeros(size), np.zeros(size), np.full(size, UNREACHED, np.int32)
     residual[seeds], parent[seeds] = restart, SEED
-    frontier = seeds
+    frontier, reached = seeds, [seeds]
     for _ in range(rounds):
         if not len(frontier):
             break
@@ -62,8 +62,9 @@ def personalized_pagerank(
         parent[target[first]] = frontier[source[first]]  # of several writes to a node the last, the largest, stays
         touched = np.concatenate([seeds, target])
         frontier = distinct(touched[residual[touched] > thresholds[touched]])
+        reached.append(target)
     # What still waits at a node will leave at least this much there.
-    error = damping * float(residual.sum())
-    residual *= 1 - damping
-    scores += residual
-    return Ranks(scores, error, parent)
+    nodes = distinct(np.concatenate(reached))
+    waiting = residual[nodes]
+    scores[nodes] += (1 - damping) * waiting
+    return Ranks(scores, damping * float(waiting.sum()), parent)

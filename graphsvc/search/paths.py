@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,7 @@ from graphsvc.search.arrays import Array
 from graphsvc.search.chains import Chains
 from graphsvc.search.graph import Graph
 from graphsvc.search.pagerank import Ranks
-from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED
-from graphsvc.search.walk import Walk
-
-Cued: TypeAlias = Callable[[Array], Array]  # which of some facts are asked for
 
 _OPENING = 40  # characters that name a passage without a title
 
@@ -25,19 +21,90 @@ class Node(NamedTuple):
     row: int
 
 
-def path_to(candidate: int, chains: Chains, walk: Walk, ranks: Ranks) -> list[PathStep]:
+class _Choice(NamedTuple):
+    """A fact that could be shown for an edge."""
+
+    subject: int
+    object: int
+    merit: tuple[bool, bool]
+    position: int
+
+
+def nodes_to(candidate: int, chains: Chains, ranks: Ranks, passage_count: int) -> list[Node]:
     """The links of the candidate's best chain or, where it has none, the way that the walk took."""
     nodes = _along_chain(chains, candidate)
-    if len(nodes) == 1:
-        nodes = _along_walk(ranks, nodes[0].row, walk.graph.snapshot.passage_count)
-    return steps_along(walk.graph, nodes, walk.cued)
+    return nodes if len(nodes) > 1 else _along_walk(ranks, nodes[0].row, passage_count)
 
 
-def steps_along(
-    graph: Graph, nodes: list[Node], cued: Cued = lambda facts: np.zeros(len(facts), bool)
-) -> list[PathStep]:
-    entities = {node.row for node in nodes if node.kind == "entity"}
-    return [_step(graph, cued, before, node, entities) for before, node in pairwise([None, *nodes]) if node]
+class Paths:
+    """Puts names and edges to nodes. One search's paths share most of their steps, which are looked up once.
+
+    `cued` says which of some facts are asked for.
+    """
+
+    def __init__(self, graph: Graph, cued: Callable[[Array], Array] = lambda facts: np.zeros(len(facts), bool)) -> None:
+        self._graph = graph
+        self._cued = cued
+        self._edges: dict[tuple[Node | None, Node], tuple[PathStep, list[_Choice]]] = {}
+        self._facts: dict[int, PathFact] = {}
+
+    def along(self, nodes: list[Node]) -> list[PathStep]:
+        on_path = {node.row for node in nodes if node.kind == "entity"}
+        return [self._step(before, node, on_path) for before, node in pairwise([None, *nodes]) if node]
+
+    def _step(self, before: Node | None, node: Node, on_path: set[int]) -> PathStep:
+        """Of several facts, one between two entities of the path; else one that is asked for; else one between names."""
+        if (before, node) not in self._edges:
+            self._edges[before, node] = self._edge(before, node)
+        step, choices = self._edges[before, node]
+        if not choices:
+            return step
+        position = max(
+            choices, key=lambda fact: (fact.subject in on_path and fact.object in on_path, fact.merit)
+        ).position
+        if position not in self._facts:
+            subject, predicate, object, passage_id = self._graph.snapshot.fact(position)
+            self._facts[position] = PathFact(subject=subject, predicate=predicate, object=object, passage_id=passage_id)
+        fact = self._facts[position]
+        return PathStep(kind=step.kind, id=step.id, name=step.name, edge="fact", via=fact.predicate, fact=fact)
+
+    def _edge(self, before: Node | None, node: Node) -> tuple[PathStep, list[_Choice]]:
+        """The step, unless there are facts to show in its place."""
+        snapshot, (id, name) = self._graph.snapshot, self._named(node)
+        if before is None:
+            return PathStep(kind=node.kind, id=id, name=name), []
+        if before.kind == node.kind:
+            step = PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
+            if self._graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
+                return step, []
+            return step, self._choices(
+                np.intersect1d(snapshot.entity_facts[before.row], snapshot.entity_facts[node.row])
+            )
+        passage, entity = (node.row, before.row) if node.kind == "passage" else (before.row, node.row)
+        links = snapshot.links[passage]
+        kind = links["kind"][links["entity"].searchsorted(entity)]
+        if kind == ABOUT:
+            return PathStep(kind=node.kind, id=id, name=name, edge="about", via="about"), []
+        facts = snapshot.facts[passage]
+        stating = ((facts["subject"] == entity) | (facts["object"] == entity)).nonzero()[0]
+        step = PathStep(kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED))
+        return step, self._choices(snapshot.facts.offsets[passage] + stating) if len(stating) else []
+
+    def _choices(self, positions: Array) -> list[_Choice]:
+        nameness, facts = self._graph.snapshot.nameness, self._graph.snapshot.facts.values.take(positions)
+        columns = facts["subject"], facts["object"], self._cued(facts), positions
+        return [
+            _Choice(subject, object, (asked, bool(nameness[subject] and nameness[object])), position)
+            for subject, object, asked, position in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def _named(self, node: Node) -> tuple[str, str]:
+        snapshot = self._graph.snapshot
+        if node.kind == "entity":
+            return snapshot.entity_id(node.row), snapshot.name(node.row)
+        title = snapshot.document(node.row)["title"]
+        name = title or f"{' '.join(snapshot.passage(node.row)['text'][:_OPENING].split())}..."
+        return snapshot.segment.passages.id[node.row].decode(), name
 
 
 def _along_chain(chains: Chains, candidate: int) -> list[Node]:
@@ -59,51 +126,3 @@ def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[Node]:
         nodes.append(Node("passage", node) if node < passage_count else Node("entity", node - passage_count))
         node = int(ranks.parent[node])
     return nodes[::-1]
-
-
-def _step(graph: Graph, cued: Cued, before: Node | None, node: Node, on_path: set[int]) -> PathStep:
-    snapshot = graph.snapshot
-    if node.kind == "entity":
-        id, name = snapshot.entity_id(node.row), snapshot.name(node.row)
-    else:
-        record = snapshot.passage(node.row)
-        id, name = record["passage_id"], record["title"] or f"{' '.join(record['text'][:_OPENING].split())}..."
-    if before is None:
-        return PathStep(kind=node.kind, id=id, name=name)
-
-    if before.kind == node.kind:
-        if graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
-            return PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
-        positions = np.intersect1d(snapshot.entity_facts[before.row], snapshot.entity_facts[node.row])
-    else:
-        passage, entity = (node.row, before.row) if node.kind == "passage" else (before.row, node.row)
-        links = snapshot.links[passage]
-        kind = links["kind"][np.searchsorted(links["entity"], entity)]
-        facts = snapshot.facts[passage]
-        stating = np.flatnonzero((facts["subject"] == entity) | (facts["object"] == entity))
-        positions = snapshot.facts.offsets[passage] + stating
-        if kind == ABOUT:
-            return PathStep(kind=node.kind, id=id, name=name, edge="about", via="about")
-        if not len(positions):
-            return PathStep(
-                kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED)
-            )
-    fact = _most_telling(snapshot, cued, positions, on_path)
-    return PathStep(kind=node.kind, id=id, name=name, edge="fact", via=fact.predicate, fact=fact)
-
-
-def _most_telling(snapshot: Snapshot, cued: Cued, positions: Array, on_path: set[int]) -> PathFact:
-    """Of several facts, one that joins two entities of the path; else one that is asked for; else one between names."""
-    facts = snapshot.facts.values.take(positions)
-    merits = [
-        (
-            subject in on_path and object in on_path,
-            asked,
-            bool(snapshot.nameness[subject] and snapshot.nameness[object]),
-        )
-        for subject, object, asked in zip(
-            facts["subject"].tolist(), facts["object"].tolist(), cued(facts).tolist(), strict=True
-        )
-    ]
-    subject, predicate, object, passage_id = snapshot.fact(positions[merits.index(max(merits))])
-    return PathFact(subject=subject, predicate=predicate, object=object, passage_id=passage_id)

@@ -49,7 +49,8 @@ class Question:
         passages, counts = postings["passage"].astype(np.intp), postings["count"]
         holding = np.bincount(which, minlength=len(known))
         rarity = np.log1p((len(snapshot.searched) - holding + 0.5) / (holding + 0.5))
-        relative_length = snapshot.lengths[passages] / max(float(snapshot.lengths[snapshot.searched].mean()), 1e-9)
+        lengths = snapshot.lengths[snapshot.searched] if snapshot.is_filtered else snapshot.lengths
+        relative_length = snapshot.lengths[passages] / max(float(lengths.mean()), 1e-9)
         return known[which], passages, rarity[which] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
 
     @lazy

@@ -20,7 +20,7 @@ from graphsvc.search.lazy import lazy
 from graphsvc.search.linking import link_entities
 from graphsvc.search.lookup import NameLookup
 from graphsvc.search.mentions import find_mentions
-from graphsvc.search.paths import path_to, steps_along
+from graphsvc.search.paths import Paths, nodes_to
 from graphsvc.search.question import Question
 from graphsvc.search.recent import Recent
 from graphsvc.search.snapshot.indexes import Snapshot
@@ -64,15 +64,18 @@ class Searcher:
         allowed = self.metadata.passages(conditions)
         return self if allowed.all() else self._views.get(np.packbits(allowed).tobytes(), partial(self._view, allowed))
 
-    def search(self, text: str, k: int, mode: Mode, llm: Llm | None = None) -> Found:
-        if not len(self.snapshot.searched):
-            return Found(
-                [], "flat", "No document passes the filter." if self._whole else "The collection holds no passages."
-            )
+    def encoded(self, text: str, mode: Mode) -> Question:
+        """The first half of a search, which hardly needs the interpreter's lock."""
         question = Question(text, self.snapshot, self._encoder)
-        if mode not in ("bm25", "hipporag"):
+        if mode not in ("bm25", "hipporag") and len(self.snapshot.searched):
             with stage("encode"):
-                _ = question.vector
+                _ = question.cosines
+        return question
+
+    def search(self, question: Question, k: int, mode: Mode, llm: Llm | None = None) -> Found:
+        if not len(self.snapshot.searched):
+            reason = "No document passes the filter." if self._whole else "The collection holds no passages."
+            return Found([], "flat", reason)
         if mode == "graph":
             return self._graph_search(question, k)
         with stage("rank"):
@@ -89,7 +92,7 @@ class Searcher:
                 entity=None if meeting is None else self.snapshot.name(meeting),
                 entity_id=None if meeting is None else self.snapshot.entity_id(meeting),
                 score=float(f"{score:.6g}"),
-                path=steps_along(self._graph, nodes),
+                path=Paths(self._graph).along(nodes),
                 evidence=[self._hit(row, score, []) for kind, row in nodes if kind == "passage"],
             )
             for meeting, score, nodes in find_ways(self._graph, first, second, k)
@@ -132,8 +135,9 @@ class Searcher:
         with stage("chain"):
             chains = Chains(walk, ranks, k)
         with stage("explain"):
+            paths, count = Paths(self._graph, walk.cued), self.snapshot.passage_count
             hits = [
-                self._hit(int(chains.passages[at]), chains.scores[at], path_to(at, chains, walk, ranks))
+                self._hit(int(chains.passages[at]), chains.scores[at], paths.along(nodes_to(at, chains, ranks, count)))
                 for at in top(chains.scores, k).tolist()
             ]
         reason = "The question names no known entity, so the walk began at the passages that match it best."

@@ -21,10 +21,12 @@ export function drawPaths(hits, showPassage) {
   });
 
   const layers = [];
+  const unlinked = [];
+  const linked = new Set([...edges.values()].flatMap((edge) => [edge.from, edge.to]));
   for (const node of nodes.values()) {
     const rank = hits.findIndex((hit) => hit.passage_id === node.step.id);
     node.element = nodeElement(node, rank, showPassage);
-    (layers[node.layer] ??= []).push(node.element);
+    (linked.has(node.step.id) ? (layers[node.layer] ??= []) : unlinked).push(node.element);
   }
   const lines = document.createElementNS(SVG, "svg");
   lines.setAttribute("aria-hidden", "true");
@@ -45,7 +47,8 @@ export function drawPaths(hits, showPassage) {
       for (const part of [element, line, label]) part?.classList.toggle("dim", rank !== null && !ranks.has(rank));
     }
   };
-  return { graph, highlight };
+  const rest = el("p.unlinked", {}, el("span.quiet", {}, "By their text alone"), unlinked);
+  return { parts: [...(edges.size ? [graph] : []), ...(unlinked.length ? [rest] : [])], highlight };
 }
 
 function nodeElement({ step, layer }, rank, showPassage) {

@@ -70,8 +70,8 @@ function show(found, flat) {
   showOnly(found.reason && el("p.notice.slim", {}, found.reason));
   status.textContent = `${counted(found.results.length, "passage")} in ${Math.round(found.elapsed_ms)} ms`;
   if (!found.results.length) return;
-  const { graph, highlight } = drawPaths(found.results, (rank) => results.querySelectorAll(".hit")[rank].focus());
-  byId("drawing").replaceChildren(graph);
+  const { parts, highlight } = drawPaths(found.results, (rank) => results.querySelectorAll(".hit")[rank].focus());
+  byId("drawing").replaceChildren(...parts);
   byId("paths").hidden = !found.results.some((hit) => hit.path.length);
   results.append(hitList(flat ? "Graph search" : "Passages", found.results, flat?.results, highlight));
   if (flat) results.append(hitList("Flat search", flat.results, found.results, () => {}));

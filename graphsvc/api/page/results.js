@@ -52,8 +52,9 @@ function passage(hit) {
 }
 
 function trail(path) {
-  return path.map((step) => [
-    step.via && el("span.via", {}, ` → ${step.fact ? `${step.via} → ` : ""}`),
-    el(`bdi.${step.kind}`, {}, step.name),
-  ]);
+  const facts = new Set(path.filter((step) => step.fact).map(({ fact }) => `${fact.subject} ${fact.predicate} ${fact.object}.`));
+  return [
+    path.map((step, at) => [at > 0 && " → ", el(`bdi.${step.kind}`, {}, step.name)]),
+    facts.size > 0 && el("span.facts", {}, [...facts].join(" ")),
+  ];
 }

@@ -1,5 +1,6 @@
 """Searching, and looking at the graph."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -78,10 +79,10 @@ async def connect(
 
 
 async def _search(request: Request, body: SearchRequest | BatchRequest, question: str) -> dict[str, Any]:
-    def work(graph: ServedGraph) -> dict[str, Any]:
-        return graph.search(question, body.k, mode=body.mode, filter=body.filter, mentions=body.mentions).to_dict()
+    def begin(graph: ServedGraph) -> Callable[[], SearchResult]:
+        return graph.begin_search(question, body.k, body.mode, body.filter, body.mentions)
 
     service = service_of(request)
-    return await on_graph(
-        request, body.collection, work, service.slow_searches if body.mode in LLM_MODES else service.searches
-    )
+    finish = await on_graph(request, body.collection, begin, service.encodings)
+    lane = service.slow_searches if body.mode in LLM_MODES else service.searches
+    return await lane.run(lambda: finish().to_dict())

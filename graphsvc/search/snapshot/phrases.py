@@ -10,6 +10,14 @@ from graphsvc.search.arrays import Array, locate
 
 MAX_PHRASE_WORDS = 20
 _MULTIPLIER = 0x9E3779B97F4A7C15  # any odd number with well-mixed bits
+# [i, j]: what the word at place i is multiplied by, in the hash of a run that ends at place j.
+_POWERS = np.array(
+    [
+        [pow(_MULTIPLIER, j - i, 1 << 64) if i <= j else 0 for j in range(MAX_PHRASE_WORDS)]
+        for i in range(MAX_PHRASE_WORDS)
+    ],
+    np.uint64,
+)
 _SIEVE_BITS = 24
 _SIEVE_FROM = 10_000  # words; below this, building the sieve costs more than it saves
 
@@ -35,22 +43,33 @@ def find_phrases(words: Array, table: Array) -> tuple[Array, Array, Array]:
 
     Sorted by start, and the longest first.
     """
-    shift = np.uint64(64 - _SIEVE_BITS)
-    sieve = None
-    if len(words) >= _SIEVE_FROM:
-        sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        sieve[table >> shift] = True
-    hashes = np.zeros(len(words) + 1, np.uint64)
-    runs = [(np.zeros(0, np.intp), np.zeros(0, np.intp), words[:0])]
-    for length in range(1, min(MAX_PHRASE_WORDS, len(words)) + 1):
-        hashes = hashes[:-1] * np.uint64(_MULTIPLIER) + words[length - 1 :]
-        starts = np.arange(len(hashes)) if sieve is None else np.flatnonzero(sieve[hashes >> shift])
-        runs.append((starts, starts + length, hashes[starts]))
-    starts, ends, hashes = map(np.concatenate, zip(*runs, strict=True))
+    starts, ends, hashes = _every_run(words) if len(words) < _SIEVE_FROM else _likely_runs(words, table)
     positions = locate(table, hashes)
     starts, ends, positions = (column[positions >= 0] for column in (starts, ends, positions))
     order = np.lexsort((-ends, starts))
     return starts[order], ends[order], positions[order]
+
+
+def _every_run(words: Array) -> tuple[Array, Array, Array]:
+    padded = np.concatenate([words, np.zeros(MAX_PHRASE_WORDS, np.uint64)])
+    places = np.arange(len(words))[:, None] + np.arange(MAX_PHRASE_WORDS)
+    starts, lasts = (places < len(words)).nonzero()
+    return starts, starts + lasts + 1, (padded[places] @ _POWERS)[starts, lasts]
+
+
+def _likely_runs(words: Array, table: Array) -> tuple[Array, Array, Array]:
+    """Those that pass a sieve of the table's hashes."""
+    shift = np.uint64(64 - _SIEVE_BITS)
+    sieve = np.zeros(1 << _SIEVE_BITS, bool)
+    sieve[table >> shift] = True
+    hashes = np.zeros(len(words) + 1, np.uint64)
+    runs = []
+    for length in range(1, MAX_PHRASE_WORDS + 1):
+        hashes = hashes[:-1] * np.uint64(_MULTIPLIER) + words[length - 1 :]
+        starts = np.flatnonzero(sieve[hashes >> shift])
+        runs.append((starts, starts + length, hashes[starts]))
+    starts, ends, hashes = map(np.concatenate, zip(*runs, strict=True))
+    return starts, ends, hashes
 
 
 def outermost(ends: Array, strong: Array) -> Array:
