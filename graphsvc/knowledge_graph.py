@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from typing import Any, Literal, Self, TypeAlias, Unpack, cast
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack, cast
 
 from graphsvc.catalogue import describe_collection, stats_of
 from graphsvc.drawing import draw, require_neo4j
@@ -57,6 +57,11 @@ Record: TypeAlias = Mapping[str, Any] | str
 
 
 log = logging.getLogger("graphsvc")
+
+
+class BegunSearch(NamedTuple):
+    finish: Callable[[], SearchResult]
+    is_quick: bool
 
 
 class KnowledgeGraph:
@@ -170,7 +175,7 @@ class KnowledgeGraph:
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
         `mentions` marks the entities in each hit's text.
         """
-        return self._begin_search(question, k, mode, filter, mentions, cypher=cypher, llm_steps=llm_steps)()
+        return self._begin_search(question, k, mode, filter, mentions, cypher=cypher, llm_steps=llm_steps).finish()
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         """Entities whose names are, hold or resemble `query`."""
@@ -273,7 +278,7 @@ class KnowledgeGraph:
         *,
         cypher: bool = False,
         llm_steps: bool = False,
-    ) -> Callable[[], SearchResult]:
+    ) -> BegunSearch:
         """Encodes the question, and returns the rest of the search. The service runs the two on different threads."""
         started = time.perf_counter()
         question, k, mode = checked_question(question), checked_count(k), checked_mode(asked_mode or "graph")
@@ -304,7 +309,7 @@ class KnowledgeGraph:
                 browser_url=link,
             )
 
-        return finish
+        return BegunSearch(finish, searcher.is_quick(encoded, k, mode))
 
     def _forget_jobs(self, *, only_ended: bool) -> None:
         with closing(open_queue(self._settings)) as queue:

@@ -2,6 +2,10 @@
 
 import asyncio
 import gc
+import multiprocessing
+import os
+import signal
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -32,6 +36,7 @@ def create_app() -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
         app.state.service = service = Service(settings)
         await asyncio.to_thread(service.start)
         gc.freeze()  # what has been loaded stays, so the collector need not walk it under load
@@ -59,6 +64,13 @@ def create_app() -> FastAPI:
     app.mount("/page", StaticFiles(directory=_PAGE))
     _describe_keys(app.openapi())
     return app
+
+
+def _stop_with_parent() -> None:
+    """One of several workers would otherwise keep the port after the service was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 async def _page() -> Response:

@@ -13,6 +13,7 @@ from graphsvc.api import metrics
 from graphsvc.api.keys import load_keys
 from graphsvc.api.logs import event, request_id
 from graphsvc.api.responses import refusal
+from graphsvc.search import stages
 from graphsvc_core.errors import ForbiddenError, TooLargeError
 from graphsvc_core.settings import Settings
 
@@ -41,6 +42,7 @@ class Gate:
         started, status, headers = time.perf_counter(), 0, dict(scope["headers"])
         given = headers.get(b"x-request-id", b"")
         request_id.set(id := given.decode() if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
+        stages.listener.set(metrics.observe_stage)
 
         async def respond(message: Message) -> None:
             nonlocal status

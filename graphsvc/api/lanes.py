@@ -8,7 +8,6 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from graphsvc.api import metrics
-from graphsvc.search import stages
 from graphsvc_core.errors import OverloadedError
 
 _T = TypeVar("_T")
@@ -30,9 +29,8 @@ class Lane:
         queued = time.perf_counter()
 
         def timed() -> _T:
-            if self._name == "search":
+            if self._name == "encode":
                 metrics.observe_stage("queue", time.perf_counter() - queued)
-            stages.listener.set(metrics.observe_stage)
             return work()
 
         self._add(1)

@@ -37,9 +37,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.encodings = Lane("encode", 4 if settings.encoder_url else 1, MAX_WAITING_SEARCHES)
-        # A walk is thousands of short NumPy calls. Two at once would pass the interpreter's lock back and forth, and
-        # take longer than one after the other.
-        self.searches = Lane("search", 1, MAX_WAITING_SEARCHES)
+        self.searches = Lane("search", 2, MAX_WAITING_SEARCHES)
         self.slow_searches = Lane("slow_search", 1, MAX_WAITING_OTHERS)
         self.reads = Lane("read", 4, MAX_WAITING_OTHERS)
         self.writes = Lane("write", 2, MAX_WAITING_OTHERS)

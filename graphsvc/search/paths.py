@@ -53,7 +53,7 @@ class Paths:
         return [self._step(before, node, on_path) for before, node in pairwise([None, *nodes]) if node]
 
     def _step(self, before: Node | None, node: Node, on_path: set[int]) -> PathStep:
-        """Of several facts, one between two entities of the path; else one that is asked for; else one between names."""
+        """Of several facts, one between two entities of the path; else one that is asked for; else one of names."""
         if (before, node) not in self._edges:
             self._edges[before, node] = self._edge(before, node)
         step, choices = self._edges[before, node]

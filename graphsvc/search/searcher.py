@@ -17,6 +17,7 @@ from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.filters import Condition, MetadataIndex
 from graphsvc.search.graph import Graph
 from graphsvc.search.lazy import lazy
+from graphsvc.search.limits import LLM_MODES
 from graphsvc.search.linking import link_entities
 from graphsvc.search.lookup import NameLookup
 from graphsvc.search.mentions import find_mentions
@@ -28,7 +29,7 @@ from graphsvc.search.snapshot.restriction import restricted
 from graphsvc.search.stages import stage
 from graphsvc.search.tuning import Tuning
 from graphsvc.search.walk import Walk
-from graphsvc_core.models.encoder import Encoder
+from graphsvc_core.models.encoder import DEFAULT_ENCODER, Encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from graphsvc.search.hipporag import HippoRag, HippoRag2
 
 _KEPT_VIEWS = 8
+_QUICK_RESULTS, _QUICK_WORDS, _QUICK_PASSAGES = 20, 100, 50_000
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 
 
@@ -70,7 +72,20 @@ class Searcher:
         if mode not in ("bm25", "hipporag") and len(self.snapshot.searched):
             with stage("encode"):
                 _ = question.cosines
+        if mode == "graph":
+            _ = self._graph
         return question
+
+    def is_quick(self, question: Question, k: int, mode: Mode) -> bool:
+        """Whether the second half takes milliseconds, and waits for nothing. Linking may encode a name."""
+        small = k <= _QUICK_RESULTS and len(question.words) <= _QUICK_WORDS
+        if (
+            not small
+            or mode in LLM_MODES
+            or not 0 < len(self.snapshot.searched) <= self.snapshot.passage_count <= _QUICK_PASSAGES
+        ):
+            return False
+        return mode != "graph" or self._encoder().name == DEFAULT_ENCODER
 
     def search(self, question: Question, k: int, mode: Mode, llm: Llm | None = None) -> Found:
         if not len(self.snapshot.searched):

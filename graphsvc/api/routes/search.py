@@ -1,6 +1,5 @@
 """Searching, and looking at the graph."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -9,6 +8,7 @@ from graphsvc.api.responses import answer, describe
 from graphsvc.api.routes.context import InCollection, on_graph, service_of
 from graphsvc.api.schemas import BatchRequest, BatchResult, EntityList, SearchRequest
 from graphsvc.api.service import ServedGraph
+from graphsvc.knowledge_graph import BegunSearch
 from graphsvc.results import Connection, EntityDetail, SearchResult
 from graphsvc.search.filters import conditions_of
 from graphsvc.search.limits import LLM_MODES, MAX_QUESTION_CHARACTERS, MAX_RESULTS
@@ -79,10 +79,14 @@ async def connect(
 
 
 async def _search(request: Request, body: SearchRequest | BatchRequest, question: str) -> dict[str, Any]:
-    def begin(graph: ServedGraph) -> Callable[[], SearchResult]:
+    def begin(graph: ServedGraph) -> BegunSearch:
         return graph.begin_search(question, body.k, body.mode, body.filter, body.mentions)
 
     service = service_of(request)
-    finish = await on_graph(request, body.collection, begin, service.encodings)
+    finish, is_quick = await on_graph(request, body.collection, begin, service.encodings)
+    if is_quick:
+        # A walk is thousands of short NumPy calls. On another thread it would pass the interpreter's lock back and
+        # forth with the event loop, which costs a fifth of the throughput.
+        return finish().to_dict()
     lane = service.slow_searches if body.mode in LLM_MODES else service.searches
     return await lane.run(lambda: finish().to_dict())

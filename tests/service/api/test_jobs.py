@@ -78,6 +78,8 @@ def test_a_shutdown_hands_a_running_job_back_and_two_workers_finish_it(address, 
         assert service.ended(id)["result"]["added"] == 1
         assert service.search("Ada Quill") == ["ada"]
         assert "graphsvc_stage_seconds_count" in service.http.get("/metrics").text
+        service.process.kill()
+        until(lambda: service.log().count("Application shutdown complete") == 2)
 
 
 def test_a_job_waits_for_a_busy_collection_and_one_that_keeps_killing_its_indexer_fails(
