@@ -82,10 +82,9 @@ def main() -> None:
                             file=file,
                         )
             report(f"the corpus x {copies}", path)
-        for size in (TEXT_BYTES // COPIES, TEXT_BYTES) if "text" in arguments.parts else ():
-            text = "\n\n".join(varied(whole, copy) for copy in range(size // len(whole) + 1))[:size]
-            (path := folder / f"text-{size}.txt").write_text(text, encoding="utf-8")
-            del text
+        if "text" in arguments.parts:
+            copies = (varied(whole, copy) for copy in range(TEXT_BYTES // len(whole) + 1))
+            (path := folder / "one.txt").write_text("\n\n".join(copies)[:TEXT_BYTES], encoding="utf-8")
             report("one text file", path)
 
 

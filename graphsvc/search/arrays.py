@@ -58,8 +58,12 @@ class Ragged:
     def take(self, rows: Array) -> "Ragged":
         """Copies runs of consecutive rows at once, so it needs no index as long as the values."""
         breaks = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1).tolist(), len(rows)] if len(rows) else []
-        runs = [self.values[self.offsets[rows[a]] : self.offsets[rows[b - 1] + 1]] for a, b in pairwise(breaks)]
-        return Ragged(_offsets(self.lengths()[rows]), Ragged.of(runs, self.values.dtype).values)
+        taken = Ragged(offsets := _offsets(self.lengths()[rows]), np.empty(offsets[-1], self.values.dtype))
+        source, target, size = self.values.view(np.uint8), taken.values.view(np.uint8), self.values.itemsize
+        for a, b in pairwise(breaks):
+            start, length = self.offsets[rows[a]] * size, (offsets[b] - offsets[a]) * size
+            target[offsets[a] * size : offsets[b] * size] = source[start : start + length]
+        return taken
 
     def where(self, kept: Array) -> "Ragged":
         """The same rows, with only the values that `kept` flags."""

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection
+from sys import intern
 
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
 from graphsvc_core.stores.protocol import Batch
@@ -47,8 +48,9 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -
     )
     facts = db.execute("SELECT subject, predicate, object FROM facts WHERE passage = ? ORDER BY 1, 2, 3", (passage,))
     return Extraction(
-        tuple(Mention(entity, name, kind, bool(about), label) for entity, name, kind, about, label in mentions),
-        tuple(Fact(*fact) for fact in facts),
+        # A long document repeats its names, and sharing their strings halves its memory.
+        tuple(Mention(intern(id), intern(name), kind, bool(about), label) for id, name, kind, about, label in mentions),
+        tuple(Fact(*map(intern, fact)) for fact in facts),
         failure,
     )
 

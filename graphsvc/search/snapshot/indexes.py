@@ -1,7 +1,9 @@
 """A snapshot: one revision's segment, and the indexes derived from it with array operations alone."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,8 @@ MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user 
 MIN_NAMENESS = 0.1
 # Without capitals an extractor misses most occurrences of a name, so that share says little.
 _CASELESS_NAMENESS = 0.5
+
+_BLOCK = 4096  # passages that are worked on at once, which bounds the temporary arrays
 
 _POSTING = np.dtype([("passage", "i4"), ("count", "u4")])
 # `repeat`: another passage of the document has a link to the entity that is of a stronger kind, or earlier.
@@ -103,12 +107,11 @@ class Snapshot:
 def derive(segment: Segment) -> Snapshot:
     passages, entities = segment.passages, segment.entities
     count = len(entities.id)
-    terms, term_rows = np.unique(passages.terms.values["term"], return_inverse=True)
-    postings = records(_POSTING, passage=passages.terms.owners(), count=passages.terms.values["count"])
     phrase_entities = np.argsort(entities.phrase, kind="stable").astype(np.int32)
     phrases = entities.phrase[phrase_entities]
     links, occurrences, nameness = _links(segment, phrases, phrase_entities)
     phrases, phrase_entities = _with_aliases(segment, phrases, phrase_entities)
+    terms, postings, lengths = _postings(passages.terms)
     raw = passages.facts.values
     ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
     positions = np.arange(len(raw), dtype=np.int32)
@@ -119,8 +122,8 @@ def derive(segment: Segment) -> Snapshot:
         searched=np.arange(len(passages.id)),
         openings=openings[locate(passages.document[openings], passages.document)].astype(np.int32),
         terms=terms,
-        postings=Ragged.grouped(term_rows, postings, len(terms)),
-        lengths=np.bincount(postings["passage"], postings["count"], len(passages.id)).astype(np.float32),
+        postings=postings,
+        lengths=lengths,
         phrases=phrases,
         phrase_entities=phrase_entities,
         signs=np.ascontiguousarray(sign_bits(entities.vector).T),
@@ -140,6 +143,33 @@ def sign_bits(vectors: Array) -> Array:
     return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
 
 
+def _postings(counts: Ragged) -> tuple[Array, Ragged, Array]:
+    """The terms, the postings of each, and the passages' lengths."""
+    parts = [counts.values[counts.offsets[first] : counts.offsets[last]] for first, last in _blocks(len(counts))]
+    terms = distinct(np.concatenate([np.zeros(0, np.uint64), *(distinct(part["term"]) for part in parts)]))
+    rows = np.concatenate(
+        [np.zeros(0, np.int32), *(terms.searchsorted(part["term"]).astype(np.int32) for part in parts)]
+    )
+    postings = records(_POSTING, passage=counts.owners(), count=counts.values["count"])
+    lengths = np.diff(np.concatenate([[0], np.cumsum(postings["count"], dtype=np.uint32)])[counts.offsets])
+    return terms, Ragged.grouped(rows, postings, len(terms)), lengths.astype(np.float32)
+
+
+def _blocks(count: int) -> Iterator[tuple[int, int]]:
+    return pairwise([*range(0, count, _BLOCK), count])
+
+
+def _matches(words: Ragged, phrases: Array, phrase_entities: Array, count: int) -> Iterator[tuple[Array, Array, Array]]:
+    """For a block of passages at a time: the end, the entity and the pair of each name that their words spell."""
+    for first, last in _blocks(len(words)):
+        starts, ends, positions = find_phrases(words.values[words.offsets[first] : words.offsets[last]], phrases)
+        entities, rows = (
+            phrase_entities[positions],
+            words.offsets.searchsorted(starts + words.offsets[first], "right") - 1,
+        )
+        yield ends.astype(np.int32), entities, rows * count + entities
+
+
 def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ragged, Ragged, Array]:
     """The extracted mentions, and the known names that the extractor missed. A pair is passage x count + entity."""
     passages, count = segment.passages, max(len(segment.entities.id), 1)
@@ -150,15 +180,14 @@ def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ra
     extracted = passages.mentions.owners().astype(np.int64) * count + mentioned
     named = np.bincount(mentioned[kinds <= NAME], minlength=count)
 
-    starts, ends, positions = find_phrases(passages.words.values, phrases)
-    entities = phrase_entities[positions]
-    pairs = (np.searchsorted(passages.words.offsets, starts, "right") - 1) * count + entities
-    free = outermost(ends, named[entities] > 0)
-    holding, held = np.divmod(distinct(np.concatenate([pairs[free], extracted])), count)
+    blocks = list(_matches(passages.words, phrases, phrase_entities, count))
+    free = (pairs[outermost(ends, named[entities] > 0)] for ends, entities, pairs in blocks)
+    holding, held = np.divmod(distinct(np.concatenate([extracted, *free])), count)
     size = len(segment.entities.id)
     nameness = nameness_of(segment, named[:size], np.bincount(held, minlength=size))
     namelike = nameness >= MIN_NAMENESS
-    derived = distinct(pairs[outermost(ends, namelike[entities]) & namelike[entities]])
+    found = (pairs[outermost(ends, namelike[rows]) & namelike[rows]] for ends, rows, pairs in blocks)
+    derived = distinct(np.concatenate([extracted[:0], *found]))
     derived = derived[locate(np.sort(extracted), derived) < 0]
 
     every = np.concatenate([extracted, derived])

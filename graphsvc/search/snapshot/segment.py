@@ -14,6 +14,7 @@ import numpy as np
 import regex
 
 from graphsvc.search.arrays import Array, Ragged, locate
+from graphsvc.search.snapshot.columns import Column
 from graphsvc.search.snapshot.phrases import phrase_hash, word_hash, word_hashes
 from graphsvc_core.keys import KEY_LENGTH, entity_id, name_key
 from graphsvc_core.layout import Outline, rejoined
@@ -38,6 +39,19 @@ _TERM = np.dtype([("term", "u8"), ("count", "u4")])
 _MENTION = np.dtype([("entity", "u8"), ("kind", "u1")])
 _FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,)), ("alias", "?")])
 _SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), ("alias", "?")])
+_PASSAGE_COLUMNS: dict[str, Any] = {
+    "id": _ID,
+    "document": "u8",
+    "start": "i8",
+    "record": "u1",
+    "shared": "u1",
+    "predicates": "u1",
+    "vector": "<f4",
+    "words": "u8",
+    "terms": _TERM,
+    "mentions": _MENTION,
+    "facts": _FACT,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,23 +120,7 @@ def make_segment(
     vocabulary: Iterable[Term],
     dimensions: int,
 ) -> Segment:
-    rows = sorted(row for indexed in documents for row in _passage_rows(indexed))
-    ids, owners, starts, records, shared, predicates, vectors, tokens, counts, mentions, facts = (
-        zip(*rows, strict=True) if rows else [()] * 11
-    )
-    passages = Passages(
-        id=np.array(ids, _ID),
-        document=np.array(owners, np.uint64),
-        start=np.array(starts, np.int64),
-        record=Ragged.of_texts(records),
-        shared=Ragged.of_texts(shared),
-        predicates=Ragged.of_texts(predicates),
-        vector=np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), dimensions),
-        words=Ragged.of(tokens, np.uint64),
-        terms=Ragged.of(counts, _TERM),
-        mentions=Ragged.of(mentions, _MENTION),
-        facts=Ragged.of(facts, _FACT),
-    )
+    passages = _passages(documents, dimensions)
     named = sorted(entities, key=lambda entity: entity.id)
     table = Entities(
         id=np.array([entity.id for entity in named], _ID),
@@ -169,13 +167,24 @@ def _terms(vocabulary: Iterable[Term]) -> Terms:
     return Terms(keys, Ragged.of_texts(term.type for _, term in rows), Ragged.of(aliases, np.uint64))
 
 
-def _passage_rows(indexed: IndexedDocument) -> Iterator[tuple[Any, ...]]:
+def _passages(documents: Iterable[IndexedDocument], dimensions: int) -> Passages:
+    columns = {name: Column(dtype) for name, dtype in _PASSAGE_COLUMNS.items()}
+    for row in (row for indexed in documents for row in _passage_rows(indexed)):
+        for name, column in columns.items():
+            column.append(row[name])
+    order = np.argsort(columns["id"].flat(), kind="stable")
+    table: dict[str, Any] = {name: column.finish(order) for name, column in columns.items()}
+    table |= {name: table[name].values for name in ("id", "document", "start")}
+    return Passages(**{**table, "vector": table["vector"].values.reshape(len(order), dimensions)})
+
+
+def _passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
     outline = Outline(indexed.document.text)
     for at, passage in enumerate(indexed.passages):
         yield _passage_row(indexed, passage, outline.headings(passage.start), opening=not at)
 
 
-def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> tuple[Any, ...]:
+def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> dict[str, bytes]:
     document, whole = indexed.document, rejoined(passage.text)
     title, text = words(document.heading), words(whole)
     extraction = passage.extraction
@@ -210,16 +219,18 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         )
         for fact in extraction.facts
     ]
-    return (
-        passage.id,
-        word_hash(document.id),
-        passage.start,
-        json.dumps(record, ensure_ascii=False),
-        json.dumps(shared, ensure_ascii=False) if opening else "",
-        json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False),
-        passage.vector,
-        word_hashes([*title, "", *text, ""]),  # no name holds the empty word, so none is found across it
-        np.array([(word_hash(term), count) for term, count in counts.items()], _TERM),
-        np.array(mentions, _MENTION),
-        np.array(facts, _FACT),
-    )
+    return {
+        "id": passage.id.encode(),
+        "document": np.uint64(word_hash(document.id)).tobytes(),
+        "start": np.int64(passage.start).tobytes(),
+        "record": json.dumps(record, ensure_ascii=False).encode(),
+        "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
+        "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
+        "vector": passage.vector,
+        "words": word_hashes(
+            [*title, "", *text, ""]
+        ).tobytes(),  # no name holds the empty word, so none is found across it
+        "terms": np.array([(word_hash(term), count) for term, count in counts.items()], _TERM).tobytes(),
+        "mentions": np.array(mentions, _MENTION).tobytes(),
+        "facts": np.array(facts, _FACT).tobytes(),
+    }

@@ -1,5 +1,6 @@
 """What an extractor is, and how its findings become an `Extraction`."""
 
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
@@ -43,7 +44,11 @@ def assemble(subjects: Iterable[Name], names: Iterable[Name], triples: Iterable[
     """One mention per entity, the ends of every triple among them; no fact twice, and none from a thing to itself."""
     subjects, triples = list(subjects), list(triples)
     every = [*subjects, *names, *(end for triple in triples for end in (triple.subject, triple.object))]
-    ids = {text: entity_id(text) for text in {name.text for name in every} if any(map(str.isalnum, name_key(text)))}
+    ids = {
+        text: sys.intern(entity_id(text))
+        for text in {name.text for name in every}
+        if any(map(str.isalnum, name_key(text)))
+    }
     about = {ids.get(name.text) for name in subjects}
     mentions: dict[str, Mention] = {}
     for name in sorted(every, key=lambda name: (_KIND_RANK[name.kind], spelling_rank(name.text))):
