@@ -90,11 +90,13 @@ def main() -> None:
                 while not remote.search("Quenby Xylander", 1).results[0].document_id.startswith("bench-"):
                     time.sleep(0.02)
                 print(f"a new document was found {time.perf_counter() - ended:.1f} s after its job")
+                # A deletion saves no snapshot, so the service has to build one, as a replica on another machine would.
                 subprocess.run([*command, "delete", *(record["id"] for record in records), *place], check=True)
                 ended = time.perf_counter()
-                while remote.search("Quenby Xylander", 1).results[0].document_id.startswith("bench-"):
+                revision = remote.stats().revision
+                while remote.search("Quenby Xylander", 1).revision != revision:
                     time.sleep(0.05)
-                print(f"it built a snapshot in {time.perf_counter() - ended:.1f} s; {resident(server.pid)}")
+                print(f"a deletion was seen {time.perf_counter() - ended:.1f} s after its job; {resident(server.pid)}")
         finally:
             server.terminate()
 

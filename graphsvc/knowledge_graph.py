@@ -3,15 +3,14 @@
 import dataclasses
 import logging
 import os
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack, cast
+from typing import Any, Literal, Self, TypeAlias, Unpack, cast
 
-from graphsvc.catalogue import describe_collection, stats_of
+from graphsvc.catalogue import describe_collection, list_documents, read_document, stats_of
 from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
 from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
@@ -20,7 +19,6 @@ from graphsvc.results import (
     CollectionInfo,
     Compaction,
     Connection,
-    DocumentInfo,
     DocumentPage,
     EntityDetail,
     EntityMatch,
@@ -31,12 +29,13 @@ from graphsvc.results import (
     Stats,
     StoredDocument,
 )
-from graphsvc.search.filters import Filter, conditions_of
+from graphsvc.search.filters import Filter
 from graphsvc.search.follower import Follower
 from graphsvc.search.limits import LLM_MODES, checked_count, checked_mode, checked_offset, checked_question
 from graphsvc.search.neighbourhood import describe_entity
+from graphsvc.search.request import Search
 from graphsvc.synonyms import Synonyms
-from graphsvc_core.errors import LlmError, NotFoundError, UsageError
+from graphsvc_core.errors import LlmError, UsageError
 from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
@@ -57,11 +56,6 @@ Record: TypeAlias = Mapping[str, Any] | str
 
 
 log = logging.getLogger("graphsvc")
-
-
-class BegunSearch(NamedTuple):
-    finish: Callable[[], SearchResult]
-    is_quick: bool
 
 
 class KnowledgeGraph:
@@ -175,7 +169,14 @@ class KnowledgeGraph:
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
         `mentions` marks the entities in each hit's text.
         """
-        return self._begin_search(question, k, mode, filter, mentions, cypher=cypher, llm_steps=llm_steps).finish()
+        if cypher:
+            require_neo4j(self._settings)
+        llm = self._llm_for_search(checked_mode(mode or "graph")) if llm_steps else None
+        result = Search(self._follower, question, k, mode, filter, mentions=mentions).finish(llm)
+        if cypher and result.results:
+            query, link = draw(result.results, self._settings, self._store.location)
+            result = dataclasses.replace(result, cypher=query, browser_url=link)
+        return result
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         """Entities whose names are, hold or resemble `query`."""
@@ -200,18 +201,10 @@ class KnowledgeGraph:
 
     def documents(self, *, after: str = "", limit: int = 100) -> DocumentPage:
         """Documents in the order of their ids, without their text."""
-        require_head(self._store)
-        rows = self._store.listing(storable(after), checked_count(limit) + 1)
-        listed = [
-            DocumentInfo(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata)) for d in rows[:limit]
-        ]
-        return DocumentPage(documents=listed, next=listed[-1].id if len(rows) > limit else None)
+        return list_documents(self._store, storable(after), checked_count(limit))
 
     def document(self, id: str) -> StoredDocument:
-        require_head(self._store)
-        for d in (indexed.document for indexed in self._store.documents([storable(as_id(id))])):
-            return StoredDocument(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata), text=d.text)
-        raise NotFoundError(f"No document has the id {id!r}.")
+        return read_document(self._store, storable(as_id(id)))
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """Remove documents, and all that only they said. An unknown id is listed as failed."""
@@ -267,49 +260,6 @@ class KnowledgeGraph:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _begin_search(
-        self,
-        question: str,
-        k: int,
-        asked_mode: Mode | None,
-        filter: Filter | None,
-        mentions: bool,
-        *,
-        cypher: bool = False,
-        llm_steps: bool = False,
-    ) -> BegunSearch:
-        """Encodes the question, and returns the rest of the search. The service runs the two on different threads."""
-        started = time.perf_counter()
-        question, k, mode = checked_question(question), checked_count(k), checked_mode(asked_mode or "graph")
-        conditions = conditions_of({} if filter is None else filter)
-        if cypher:
-            require_neo4j(self._settings)
-        llm = self._llm_for_search(mode) if llm_steps else None
-        revision, whole = self._follower.current()
-        searcher = whole.filtered(conditions) if conditions else whole
-        encoded, spent = searcher.encoded(question, mode), time.perf_counter() - started
-
-        def finish() -> SearchResult:
-            resumed = time.perf_counter()
-            hits, route, reason = searcher.search(encoded, k, mode, llm)
-            if conditions and (unknown := whole.metadata.unknown_keys(conditions)):
-                reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
-            hits = list(map(whole.with_mentions, hits)) if mentions else hits
-            query, link = draw(hits, self._settings, self._store.location) if cypher and hits else (None, None)
-            return SearchResult(
-                question=question,
-                mode=mode,
-                route=route,
-                revision=revision,
-                elapsed_ms=round(1000 * (spent + time.perf_counter() - resumed), 2),
-                reason=reason,
-                results=hits,
-                cypher=query,
-                browser_url=link,
-            )
-
-        return BegunSearch(finish, searcher.is_quick(encoded, k, mode))
 
     def _forget_jobs(self, *, only_ended: bool) -> None:
         with closing(open_queue(self._settings)) as queue:

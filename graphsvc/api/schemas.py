@@ -19,7 +19,7 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _SearchOptions(_Request):
+class SearchOptions(_Request):
     k: Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many passages to return.")] = 5
     mode: Annotated[Mode | None, Field(description="`graph` unless given.")] = None
     collection: Annotated[CollectionName | None, Field(description="The service's own unless given.")] = None
@@ -33,7 +33,7 @@ class _SearchOptions(_Request):
     mentions: Annotated[bool, Field(description="Mark the entities in each passage's text.")] = False
 
 
-class SearchRequest(_SearchOptions):
+class SearchRequest(SearchOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"question": "Who built the Winter Heron?", "k": 5}]})
 
     question: Text
@@ -44,7 +44,7 @@ class NamedQuestion(_Request):
     question: str
 
 
-class BatchRequest(_SearchOptions):
+class BatchRequest(SearchOptions):
     questions: Annotated[list[str | NamedQuestion], Field(min_length=1, max_length=MAX_BATCH)]
 
 

@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from graphsvc.api.dispatcher import Dispatcher
 from graphsvc.api.lanes import Lane
+from graphsvc.api.schemas import SearchOptions
 from graphsvc.api.watcher import Watcher
 from graphsvc.knowledge_graph import KnowledgeGraph
+from graphsvc.search.request import Search
 from graphsvc_core.errors import GraphsvcError, NoCollectionError, NotFoundError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.jobs import open_queue
@@ -24,7 +26,8 @@ class ServedGraph(KnowledgeGraph):
         super().__init__(store, collection)
         self.writing = threading.Lock()  # so that this worker's own deletions do not find the collection busy
 
-    begin_search = KnowledgeGraph._begin_search
+    def begin(self, question: str, asked: SearchOptions) -> Search:
+        return Search(self._follower, question, asked.k, asked.mode, asked.filter, mentions=asked.mentions)
 
     def load(self) -> None:
         self._follower.current()

@@ -6,9 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from graphsvc.api.responses import answer, describe
 from graphsvc.api.routes.context import InCollection, on_graph, service_of
-from graphsvc.api.schemas import BatchRequest, BatchResult, EntityList, SearchRequest
-from graphsvc.api.service import ServedGraph
-from graphsvc.knowledge_graph import BegunSearch
+from graphsvc.api.schemas import BatchRequest, BatchResult, EntityList, SearchOptions, SearchRequest
 from graphsvc.results import Connection, EntityDetail, SearchResult
 from graphsvc.search.filters import conditions_of
 from graphsvc.search.limits import LLM_MODES, MAX_QUESTION_CHARACTERS, MAX_RESULTS
@@ -78,15 +76,12 @@ async def connect(
     return answer(await on_graph(request, collection, lambda graph: graph.connect(a, b, k).to_dict()))
 
 
-async def _search(request: Request, body: SearchRequest | BatchRequest, question: str) -> dict[str, Any]:
-    def begin(graph: ServedGraph) -> BegunSearch:
-        return graph.begin_search(question, body.k, body.mode, body.filter, body.mentions)
-
+async def _search(request: Request, body: SearchOptions, question: str) -> dict[str, Any]:
     service = service_of(request)
-    finish, is_quick = await on_graph(request, body.collection, begin, service.encodings)
-    if is_quick:
+    begun = await on_graph(request, body.collection, lambda graph: graph.begin(question, body), service.encodings)
+    if begun.is_quick:
         # A walk is thousands of short NumPy calls. On another thread it would pass the interpreter's lock back and
         # forth with the event loop, which costs a fifth of the throughput.
-        return finish().to_dict()
+        return begun.finish().to_dict()
     lane = service.slow_searches if body.mode in LLM_MODES else service.searches
-    return await lane.run(lambda: finish().to_dict())
+    return await lane.run(lambda: begun.finish().to_dict())
