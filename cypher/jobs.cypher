@@ -35,6 +35,10 @@ WITH j.collection AS collection, head(collect(j)) AS j
 WHERE j.held_until <= timestamp() / 1000.0
 RETURN j.graphsvc_key ORDER BY j.held_until, j.number LIMIT 1;
 
+// name: open_job
+MATCH (j:GraphsvcJob) WHERE j.status IN ['queued', 'running'] AND j.collection = $collection
+RETURN true LIMIT 1;
+
 // name: take_job
 MATCH (j:GraphsvcJob {graphsvc_key: $id})-[:GRAPHSVC_PAYLOAD]->(p)
 SET j.status = 'running', j.attempts = j.attempts + 1, j.owner = $owner, j.held_until = timestamp() / 1000.0 + $seconds

@@ -5,8 +5,9 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -29,7 +30,7 @@ from graphsvc.results import (
 )
 from graphsvc_core import errors
 from graphsvc_core.tokens import storable
-from graphsvc_ingest.readers.folders import find_files
+from graphsvc_ingest.readers.folders import File, Found, find_files
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
 
 _T = TypeVar("_T")
@@ -79,7 +80,10 @@ class Client:
                     record = {"id": read.id, "title": read.title, "text": read.text, "metadata": read.metadata}
                     yield record, len(json.dumps(record))
 
-        results = [self._job(json={"documents": part, "source": source}) for part in _parts(usable())]
+        def body(part: list[dict[str, Any]]) -> dict[str, Any]:
+            return {"json": {"documents": part, "source": source}}
+
+        results = [result for part in _parts(usable()) for result in self._send(part, body, itemgetter("id"), failed)]
         return self._joined(results, failed)
 
     def index(
@@ -98,20 +102,12 @@ class Client:
         found = find_files([Path(path).expanduser() for path in given], ReadOptions(source))
         found.require_some()
         fields = {"id_field": id_field, "title_field": title_field, "text_field": text_field, "id_prefix": id_prefix}
-        results, failed = [], found.failures
+        results: list[IndexResult] = []
+        failed = found.failures
         for name in sorted(found.sources):
             form = {**fields, "source": name, "metadata": json.dumps(plain(metadata or {}))}
-            for part in _parts((file, file.status.st_size) for file in found.files if file.source == name):
-                files = []
-                for file in part:
-                    try:
-                        files.append(("files", (file.name, file.path.read_bytes())))
-                    except OSError as error:
-                        found.fail(name, file.name, file.path, f"{error.strerror}.")
-                try:
-                    results += [self._job(data=form, files=files)] if files else []
-                except errors.TooLargeError as error:
-                    failed += [Failure(file.id, error.code, f"{file.path}: {error}") for file in part]
+            for part in _parts(_contents(found, name)):
+                results += self._send(part, partial(_form, form), lambda item: item[0].id, failed)
         return self._joined(results, failed)
 
     def search(
@@ -150,6 +146,8 @@ class Client:
                 results.append(_typed(IndexResult, self._call("DELETE", f"documents/{_segment(id)}")))
             except errors.NotFoundError as error:
                 failed.append(Failure(id, error.code, str(error)))
+        if not results:
+            self.documents(limit=1)  # raises if it is the collection that is missing
         return self._joined(results, failed)
 
     def stats(self) -> Stats:
@@ -166,6 +164,23 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _send(
+        self,
+        part: list[_T],
+        body: Callable[[list[_T]], dict[str, Any]],
+        id_of: Callable[[_T], str],
+        failed: list[Failure],
+    ) -> list[IndexResult]:
+        """A part that is past the service's limit is sent in halves."""
+        try:
+            return [self._job(**body(part))]
+        except errors.TooLargeError as error:
+            if len(part) == 1:
+                failed.append(Failure(id_of(part[0]), error.code, f"{id_of(part[0])}: {error}"))
+                return []
+        halves = part[: len(part) // 2], part[len(part) // 2 :]
+        return [result for half in halves for result in self._send(half, body, id_of, failed)]
 
     def _job(self, **body: Any) -> IndexResult:
         job, heard = self._call("POST", "documents", **body), time.monotonic()
@@ -210,6 +225,18 @@ class Client:
             kind = errors.ServiceUnavailableError if response.is_server_error else errors.GraphsvcError
             refusal = kind(f"{where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
         raise refusal
+
+
+def _contents(found: Found, source: str) -> Iterator[tuple[tuple[File, bytes], int]]:
+    for file in (file for file in found.files if file.source == source):
+        try:
+            yield (file, file.path.read_bytes()), file.status.st_size
+        except OSError as error:
+            found.fail(source, file.name, file.path, f"{error.strerror}.")
+
+
+def _form(fields: dict[str, Any], part: list[tuple[File, bytes]]) -> dict[str, Any]:
+    return {"data": fields, "files": [("files", (file.name, content)) for file, content in part]}
 
 
 def _error(problem: Mapping[str, Any]) -> errors.GraphsvcError:

@@ -50,7 +50,7 @@ def unpacked(payload: bytes) -> Iterator[Upload]:
             path = Path(folder, f"{number}-{suffix_of(Path(name))}")
             path.write_bytes(archive.read(str(number)))
             source = clean_name(options.source or DEFAULT_SOURCE)
-            found.files.append(File(path, source, name, kind_of(Path(name)) or "", path.stat(), named=True))
+            found.files.append(File(path, source, name, kind_of(Path(name)) or "", path.stat(), named=False))
         yield Upload(options, job["records"], found)
 
 
@@ -62,7 +62,7 @@ def as_uploaded(text: str, found: Found) -> str:
 
 
 def _checked_name(given: str) -> str:
-    parts = PurePosixPath(storable(given).replace("\\", "/")).parts
+    parts = PurePosixPath(storable(given).replace("%22", '"')).parts  # as a form writes a quotation mark
     name = clean_name("/".join(part for part in parts if part.strip("/") not in ("", "..")))
     if not kind_of(Path(name)):
         raise InputError(f"The extension of {name[:200]!r} is not that of a {READABLE} file.")

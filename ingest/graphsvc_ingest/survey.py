@@ -16,7 +16,7 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import Document, Failure
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.file_memo import MAX_DOCUMENTS, Entry, FileMemo
-from graphsvc_ingest.readers.files import read_file
+from graphsvc_ingest.readers.files import NO_RECORDS, read_file
 from graphsvc_ingest.readers.folders import File, Found
 from graphsvc_ingest.readers.records import Input, Item
 from graphsvc_ingest.selection import LOOKUP, Extras, document_mark, is_current
@@ -94,7 +94,20 @@ def take_survey(
             else:
                 survey.wanted[id] = Wanted(file, text, length, is_new=stamp is None)
             survey.seen.setdefault(id, mark)
+    _pass_over_settings(store, survey)
     return survey
+
+
+def _pass_over_settings(store: Store | None, survey: Survey) -> None:
+    """A file without records has failed only if it had some before, as when an export holds an error message."""
+    if doubtful := [failure for failure in survey.failed if failure.code == NO_RECORDS]:
+        sources = survey.found.sources
+        indexed = {f"{source}/{file}" for source in sources for file in (store.files(source).values() if store else ())}
+        settings = {failure for failure in doubtful if failure.id not in indexed}
+        survey.failed = [failure for failure in survey.failed if failure not in settings]
+        if settings:
+            names = ", ".join(sorted(failure.id for failure in settings)[:8])
+            logging.getLogger("graphsvc").warning("Passed over JSON that looks like settings, with no text: %s.", names)
 
 
 def text_hash(document: Document) -> str:

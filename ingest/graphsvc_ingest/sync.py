@@ -44,6 +44,7 @@ def plan_deletions(store: Store, survey: Survey, sync: Sync) -> tuple[list[str],
         log.warning("%d records were not found, and stay indexed until their files can be read in full.", records)
     gone = sorted(set(missing) - doubtful)
     allowed = max(DEFAULT_SHARE * len(stored), HANDFUL) if sync.max_delete is None else sync.max_delete * len(stored)
+    allowed = round(allowed, 6)  # 0.58 x 50 is just under 29
     if len(gone) <= allowed or (lost := len(gone) - _moved(store, survey, gone)) <= allowed:
         return gone, None
     return gone, MassDeletionError(

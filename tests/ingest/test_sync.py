@@ -6,7 +6,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph, MassDeletionError, UsageError
 from graphsvc_ingest import file_memo, survey
-from support import ADA, BORIS, both_stores, cli, exported, forbid_models, invented_names, write_lines
+from support import ADA, BORIS, both_stores, cli, exported, forbid_models, invented_names, meetings, write_lines
 
 
 @pytest.fixture
@@ -177,3 +177,28 @@ def test_the_command_shows_a_dry_run_without_making_a_store_and_fails_on_a_mass_
     refused = cli("index", docs, "--sync", "--store", address, "--json")
     assert (refused.returncode, json.loads(refused.stdout)["error"]["code"]) == (1, "mass_deletion")
     assert "6 deleted" in cli("index", docs, "--sync", "--max-delete", "1", "--store", address).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "sound", "broken"),
+    [
+        ("a.json", '{"data": [{"id": 1, "text": "A."}]}', '{"error": "rate limited"}'),
+        ("a.csv", "id,text\n1,A.\n", "<html><body>502 Bad Gateway</body></html>"),
+        ("a.txt", "A.", "\0" * 4096),
+    ],
+    ids=["an error as JSON", "an error page", "zeros"],
+)
+def test_an_export_that_went_wrong_is_listed_and_changes_nothing(graph, docs, name, sound, broken):
+    (docs / name).write_text(sound)
+    revision = graph.index(docs, sync=True).revision
+    (docs / name).write_text(broken)
+    result = graph.index(docs, sync=True)
+    assert ([failure.id for failure in result.failed], result.revision) == ([f"docs/{name}"], revision)
+
+
+def test_the_share_that_a_refusal_suggests_is_enough(graph, tmp_path):
+    graph.index(path := write_lines(tmp_path / "a.jsonl", meetings(50)))
+    write_lines(path, meetings(21))
+    with pytest.raises(MassDeletionError, match=r"--max-delete 0\.58"):
+        graph.index(path, sync=True)
+    assert graph.index(path, sync=True, max_delete=0.58).deleted == 29

@@ -35,6 +35,9 @@ class JobQueue(Protocol):
     def has_work(self) -> bool:
         """Whether `take` would find a job."""
 
+    def has_jobs_for(self, collection: str) -> bool:
+        """Whether any of its jobs has not ended."""
+
     def take(self, owner: str, seconds: float) -> tuple[QueuedJob, bytes] | None:
         """A job that is queued, or whose holder has let it lapse, and its payload. It is `owner`'s for `seconds`."""
 

@@ -31,6 +31,9 @@ class Neo4jQueue:
     def has_work(self) -> bool:
         return bool(self._server.read(lambda transaction: transaction.run("next_job")))
 
+    def has_jobs_for(self, collection: str) -> bool:
+        return bool(self._server.read(lambda transaction: transaction.run("open_job", collection=collection)))
+
     def take(self, owner: str, seconds: float) -> tuple[QueuedJob, bytes] | None:
         def work(transaction: Transaction) -> tuple[QueuedJob, bytes] | None:
             self._lock(transaction)

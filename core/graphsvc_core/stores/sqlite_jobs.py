@@ -54,6 +54,9 @@ class SqliteQueue:
     def has_work(self) -> bool:
         return bool(self._read(_NEXT, time.time()))
 
+    def has_jobs_for(self, collection: str) -> bool:
+        return bool(self._read(f"SELECT 1 FROM jobs WHERE {_OPEN} AND collection = ? LIMIT 1", collection))
+
     def take(self, owner: str, seconds: float) -> tuple[QueuedJob, bytes] | None:
         if not self.has_work():
             return None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Request
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from graphsvc.api.keys import Access
 from graphsvc.api.lanes import Lane
@@ -32,6 +33,15 @@ _MEANINGS = {
 ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": Error, "description": meaning} for status, meaning in _MEANINGS.items()
 }
+
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes and line breaks."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
 
 
 def service_of(request: Request) -> Service:

@@ -20,7 +20,7 @@ from graphsvc.api.service import ServedGraph
 from graphsvc.api.uploads import MAX_FILES, pack
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc.search.limits import MAX_RESULTS
-from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, UsageError
+from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
 from graphsvc_core.records import Failure
 from graphsvc_core.stores.jobs import QueuedJob
 from graphsvc_ingest.readers.records import ReadOptions, plain, read_records
@@ -60,7 +60,7 @@ async def list_documents(
 async def add_documents(request: Request, collection: InCollection = None) -> Response:
     """Index records or files. The job is stored before the answer, and survives a restart."""
     service = service_of(request)
-    collection_of(request, collection)
+    _collection_to_change(request, collection)
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         read = await _files(request)
     else:
@@ -80,21 +80,25 @@ async def add_documents(request: Request, collection: InCollection = None) -> Re
     return answer(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
 
 
-@router.get("/v1/documents/{id:path}", response_model=StoredDocument)
+@router.get("/v1/documents/{id:text}", response_model=StoredDocument)
 async def get_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
     """A document, with its text."""
     return answer(await on_graph(request, collection, lambda graph: graph.document(id).to_dict()))
 
 
-@router.delete("/v1/documents/{id:path}", response_model=IndexResult)
+@router.delete("/v1/documents/{id:text}", response_model=IndexResult)
 async def delete_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
     """Remove a document, and all that only it said. This worker's next search is without it."""
 
+    service, name = service_of(request), _collection_to_change(request, collection)
+
     def delete(graph: ServedGraph) -> IndexResult:
+        if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
+            raise StoreBusyError("Uploads are waiting.")
         with graph.writing:
             return graph.delete([id])
 
-    result = await on_graph(request, collection, delete, service_of(request).writes)
+    result = await on_graph(request, collection, delete, service.writes)
     if result.failed:
         raise NotFoundError(result.failed[0].message)
     return answer(result.to_dict())
@@ -112,6 +116,14 @@ async def get_job(request: Request, id: str, collection: InCollection = None) ->
         with suppress(NotFoundError):  # so that the caller's next search finds what the job added
             await on_graph(request, job.collection, ServedGraph.look)
     return answer(_shown(job))
+
+
+def _collection_to_change(request: Request, named: str | None) -> str:
+    """A misspelt parameter must not send a write to the default collection."""
+    collection = collection_of(request, named)
+    if request.query_params.keys() - {"collection"}:
+        raise UsageError("The only query parameter here is `collection`.")
+    return collection
 
 
 def _shown(job: QueuedJob | None) -> dict[str, Any]:

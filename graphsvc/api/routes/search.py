@@ -56,7 +56,7 @@ async def find_entities(
     return answer({"query": q, "entities": [match.to_dict() for match in matches[offset:]]})
 
 
-@router.get("/v1/entities/{id:path}", response_model=EntityDetail, tags=["graph"])
+@router.get("/v1/entities/{id:text}", response_model=EntityDetail, tags=["graph"])
 async def get_entity(
     request: Request,
     id: Annotated[str, Path(description="The entity's id, or its name.")],

@@ -48,12 +48,14 @@ async def get_metrics(request: Request) -> Response:
     return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
+@public.head("/healthz", include_in_schema=False)
 @public.get("/healthz", response_model=dict[str, str])
 async def health() -> Response:
     """Whether the process answers."""
     return answer({"status": "ok"})
 
 
+@public.head("/readyz", include_in_schema=False)
 @public.get("/readyz", response_model=Readiness)
 async def readiness(request: Request) -> Response:
     """Whether searches can be answered: from the store or, while that is down, from snapshots."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from graphsvc_core.layout import find_headings
+from graphsvc_ingest.english import is_common
 
 MAX_NESTING = 200  # levels of elements
 _MARKUP = re.compile(r"^(?=#{1,6}\s|```|~~~|(?:={3,}|-{3,})$)", re.M)
@@ -43,7 +44,7 @@ def opening_heading(text: str) -> str:
 def table(rows: Sequence[Sequence[str]], *, has_header: bool) -> str:
     """A line for each row, which names its columns, so that it can be read alone in any passage.
 
-    Without `has_header`, the first row still is one if it has three or more cells, all of words.
+    Without `has_header`, the first row still is one if it is of everyday words, or stands over a column of numbers.
     """
     return paragraph("\n".join(_lines([[one_line(cell) for cell in row] for row in rows], has_header)))
 
@@ -58,6 +59,18 @@ def _lines(rows: list[list[str]], has_header: bool) -> Iterator[str]:
     rows = [row for row in rows if any(row)]
     while len(rows) > 1 and rows[0][0] and not any(rows[0][1:]) and any(rows[1][1:]):
         yield row_line((), rows.pop(0))  # a title across the table
-    wordy = bool(rows) and len(rows[0]) > 2 and all(cell and not _NUMBER.fullmatch(cell) for cell in rows[0])
-    header = rows.pop(0) if len(rows) > 1 and (has_header or wordy) else []
+    header = rows.pop(0) if len(rows) > 1 and (has_header or _looks_like_a_header(rows)) else []
     yield from (row_line(header, row) for row in rows if row != header)
+
+
+def _looks_like_a_header(rows: list[list[str]]) -> bool:
+    first = rows[0]
+    if len(first) < 3 or not all(cell and not _NUMBER.fullmatch(cell) for cell in first):
+        return False
+    numeric = any(all(map(_NUMBER.fullmatch, column)) for column in zip(*rows[1:], strict=False))
+    return numeric or all(map(is_common, re.findall(r"[^\W\d]+", " ".join(first).lower())))
+
+
+def raised(text: str) -> str:
+    """A superscript. Set beside the text before it, 10 to the 6th would read 106."""
+    return f"^{text}" if _NUMBER.fullmatch(text.strip()) and any(map(str.isdigit, text)) else text

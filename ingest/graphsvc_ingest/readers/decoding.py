@@ -24,9 +24,10 @@ _BOMS = (
 # What browsers take these labels to mean.
 _SUPERSETS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "euc_kr": "cp949", "shift_jis": "cp932"}
 _BLOCK = 1 << 20
+_HIGH_BYTES = bytes(range(7))  # in UTF-16, of the Latin, Greek, Cyrillic, Hebrew and Arabic letters
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
 _CONTROLS = regex.compile(rb"[\x01-\x08\x0e-\x19]")
-_ACCENTED_RUN = regex.compile(r"[^\x00-\x7f]{3}")
+_ACCENTED_RUN = regex.compile(r"[^\x00-\x7f\xa0«»“”‘’„–—…€°]{3}")
 # Letters and marks of Windows-1252 that Western text does not have inside a word, but other code pages' letters become.
 _MISREAD = regex.compile(r"\p{L}[¹³¿¡±¶¼¾£¥¯Ÿ]\p{L}|\p{Ll}[\p{Lu}--\p{ASCII}]", regex.V1)
 
@@ -77,10 +78,13 @@ def _encoding(path: Path, declaration: re.Pattern[bytes] | None) -> str:
         for mark, encoding in _BOMS:
             if block.startswith(mark):
                 return encoding
-        even, odd = block[0::2].count(0), block[1::2].count(0)
+        even, odd = (len(half) - len(half.translate(None, _HIGH_BYTES)) for half in (block[0::2], block[1::2]))
         if 5 * max(even, odd) > len(block) > 7 and 10 * min(even, odd) < max(even, odd):
             return "utf-16-be" if even > odd else "utf-16-le"
-        if len(_CONTROLS.findall(block[:4096])) > max(8, len(block[:4096]) // 50):
+        if (
+            len(_CONTROLS.findall(block[:4096])) > max(8, len(block[:4096]) // 50)
+            or 2 * block.count(0) > len(block) > 7
+        ):
             raise InputError("it holds binary data, not text.")
         while block and block.isascii():
             block = file.read(_BLOCK)
@@ -88,6 +92,8 @@ def _encoding(path: Path, declaration: re.Pattern[bytes] | None) -> str:
     broken = decoded.count("\ufffd") - block.count("\ufffd".encode())
     sound = len(decoded) - len(decoded.encode("ascii", "ignore")) - broken
     # Legacy bytes seldom form UTF-8 by chance, so a few broken ones among sound ones are damage to a UTF-8 file.
+    if declared and declared[1].lower() == b"iso-2022-jp" and not sound:  # whose bytes are all ASCII
+        return "iso-2022-jp"
     if broken <= sound and (not broken or 4 * broken <= sound or sound < 8):
         return "utf-8"
     with suppress(LookupError, UnicodeError):

@@ -30,8 +30,9 @@ from graphsvc_ingest.readers.text import read_markdown, read_text
 
 # Raise it when a reader's output changes, so that unchanged files are read again.
 READERS_VERSION = 1
+NO_RECORDS = "no_records"  # the code of a JSON file in a folder that may be some program's settings
 
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 
 log = logging.getLogger("graphsvc.readers")
@@ -80,6 +81,7 @@ def _reader(kind: str) -> Callable[[Path], Read]:
 
 
 def _json_records(file: File, options: ReadOptions) -> Iterator[Item]:
+    titled = False
     for value, place, alone in read_values(file.path):
         records = unwrapped(value, options.text_field) if alone else [value]
         for number, record in enumerate(records, 1):
@@ -88,9 +90,12 @@ def _json_records(file: File, options: ReadOptions) -> Iterator[Item]:
                 record = {"text": record}
             read = record if isinstance(record, Failure) else to_document(record, place, file.source, options)
             if alone and record is value and not file.named and isinstance(read, Failure) and read.code == NO_TEXT:
-                log.warning("Passed over %s, which looks like settings: it has no field of text.", file.path)
+                yield Item(Failure(file.id, NO_RECORDS, storable(f"{file.path}: it has no field of text.")), place)
             else:
+                titled |= isinstance(read, Document) and bool(read.title)
                 yield Item(read, place)
+    if options.title_field and not titled:
+        log.warning("%s: no record has a %r. Check --title-field.", file.path, options.title_field)
 
 
 def _table_records(file: File, options: ReadOptions) -> Iterator[Item]:
@@ -128,7 +133,11 @@ def _columns(file: File, names: list[str], options: ReadOptions) -> tuple[str, s
             (options.text_field, TEXT_FIELDS),
         )
     )
-    for part, flag, column in (("id", options.id_field, id), ("text", options.text_field, text)):
+    for part, flag, column in (
+        ("id", options.id_field, id),
+        ("title", options.title_field, title),
+        ("text", options.text_field, text),
+    ):
         if flag and not column:
             raise InputError(f"it has no column {flag!r} (its columns: {listed}). Check --{part}-field.")
     if not text:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,7 +14,7 @@ from graphsvc_ingest.readers.decoding import read_whole
 MAX_FILE_BYTES = 50_000_000
 
 _NEVER_CONTENT = frozenset(
-    "script style noscript template svg canvas iframe object nav button select textarea dialog head rt rp".split()  # noqa: SIM905
+    "script style noscript template svg canvas iframe object nav del select textarea dialog head rt rp".split()  # noqa: SIM905
 )
 _ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"})
 _CHROME = frozenset(
@@ -73,6 +74,8 @@ class _Flow:
         tag = node.tag or ""
         if tag == "br":
             self._line.append("\n")
+        elif tag == "sup":
+            self._line.append(blocks.raised(node.text()))
         elif tag in _HEADINGS:
             self._add(blocks.heading(_HEADINGS[tag], _flat(node, depth)))
         elif tag == "pre":
@@ -108,7 +111,9 @@ def _is_chrome(node: LexborNode, in_content: bool) -> bool:
     if attributes.get("hidden", "until-found") != "until-found" or _HIDDEN.search(attributes.get("style") or ""):
         return True
     if not in_content and (node.tag in ("header", "footer") or attributes.get("role") == "banner"):
-        return not node.css_first("h1")
+        return not node.css_first("h1" if node.tag == "footer" else "h1, h2, h3")
+    if node.tag == "button":  # one that opens a section is that section's heading
+        return "aria-expanded" not in attributes and not (node.parent and node.parent.tag in _HEADINGS)
     return (node.tag == "aside" or not _CHROME.isdisjoint(names)) and _is_mostly_links(node)
 
 
@@ -141,7 +146,12 @@ def _table(node: LexborNode, depth: int) -> Iterator[str]:
                 text = ""  # a cell that spans columns is said once
         rows.append([texts.get(column, "") for column in range(max(texts, default=-1) + 1)])
         all_heads = len(cells) > 1 and all(cell.tag == "th" or not cell.text(strip=True) for cell in cells)
-        has_header |= number < 2 and (all_heads or (row.parent is not None and row.parent.tag == "thead"))
+        is_head = all_heads or (row.parent is not None and row.parent.tag == "thead")
+        if is_head and has_header and len(rows) == 2:  # "Size" over "Length" and "Beam"
+            lower, spanning = rows.pop(), rows.pop()
+            upper = [next(filter(None, reversed(spanning[: at + 1])), "") for at in range(len(spanning))]
+            rows.append([" ".join(dict.fromkeys(pair)).strip() for pair in zip_longest(upper, lower, fillvalue="")])
+        has_header |= number < 2 and is_head
     yield blocks.table(rows, has_header=has_header)
 
 

@@ -14,6 +14,9 @@ from graphsvc_ingest.readers.records import TEXT_FIELDS, folded
 
 MAX_OBJECT_BYTES = 1_000_000_000  # a file that is no array is read whole
 
+# An object with one of these is a record, whatever else it holds. A description may as well be that of an export.
+_OWN_TEXT_FIELDS = tuple(name for name in TEXT_FIELDS if name != "description")
+_WRAPPINGS = 3  # levels of objects around a list of records
 _BLOCK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _decoder = json.JSONDecoder(strict=False)
@@ -36,20 +39,32 @@ def read_values(path: Path) -> Iterator[Line]:
 
 def unwrapped(value: Any, text_field: str | None) -> list[Any]:
     """The records in an object that is none itself: {"data": [...]}, records by id, or sentences by title."""
-    if not isinstance(value, dict) or not value or _has_text(value, text_field):
+    if not isinstance(value, dict) or not value or _has_text(value, text_field, _OWN_TEXT_FIELDS):
         return [value]
-    lists = [part for part in value.values() if isinstance(part, list) and part and _has_text(part[0], text_field)]
-    if lists:
+    if lists := list(_record_lists(value, text_field)):
         return [record for records in lists for record in records]
-    if all(_has_text(part, text_field) for part in value.values()):
+    if not _has_text(value, text_field) and all(_has_text(part, text_field) for part in value.values()):
         return [{"id": key, **record} for key, record in value.items()]
-    if all(isinstance(part, list) and all(isinstance(line, str) for line in part) for part in value.values()):
+    if not _has_text(value, text_field) and all(map(_is_sentences, value.values())):
         return [{"title": title, "text": " ".join(map(str.strip, lines))} for title, lines in value.items()]
     return [value]
 
 
-def _has_text(value: Any, text_field: str | None) -> bool:
-    wanted = [folded(text_field)] if text_field else TEXT_FIELDS
+def _record_lists(wrapper: dict[str, Any], text_field: str | None, depth: int = 0) -> Iterator[list[Any]]:
+    for part in wrapper.values():
+        if isinstance(part, list) and any(_has_text(item, text_field) for item in part):
+            yield part
+        elif isinstance(part, dict) and depth < _WRAPPINGS and not _has_text(part, text_field, _OWN_TEXT_FIELDS):
+            yield from _record_lists(part, text_field, depth + 1)
+
+
+def _is_sentences(value: Any) -> bool:
+    strings = isinstance(value, list) and all(isinstance(line, str) for line in value)
+    return strings and (not value or any(" " in line.strip() or not line.isascii() for line in value))
+
+
+def _has_text(value: Any, text_field: str | None, usual: tuple[str, ...] = TEXT_FIELDS) -> bool:
+    wanted = [folded(text_field)] if text_field else usual
     return isinstance(value, dict) and any(folded(key) in wanted and not _holds_records(value[key]) for key in value)
 
 

@@ -97,6 +97,8 @@ def plain(value: object, depth: int = 0) -> Any:
 
 def as_id(value: object) -> str:
     """Ids are strings, and 7, 7.0 and "7" are the same one."""
+    if isinstance(value, dict) and value.keys() == {"$oid"}:  # as MongoDB exports one
+        value = value["$oid"]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InputError(f"its id is {json.dumps(value)[:40]}, not a string or a number.")
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
@@ -104,13 +106,15 @@ def as_id(value: object) -> str:
 
 def take(fields: dict[str, Any], named: str | None, usual: tuple[str, ...] = ()) -> Any:
     """Remove and return the field `named`, else the first of `usual` that has a value. Case does not matter."""
-    keys = {key: folded(key) for key in fields}
+    keys, empty = {key: folded(key) for key in fields}, None
     for wanted in (named,) if named else usual:
         matches = [key for key, plainly in keys.items() if plainly == folded(wanted)]
         for key in sorted(matches, key=lambda key: key != wanted):
-            if (value := fields.pop(key)) is not None:
+            if (value := fields.pop(key)) == "":
+                empty = value
+            elif value is not None:
                 return value
-    return None
+    return empty
 
 
 def field_named(names: Iterable[str], named: str | None, usual: tuple[str, ...]) -> str:

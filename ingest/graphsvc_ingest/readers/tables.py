@@ -23,6 +23,7 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _SAMPLE_CHARACTERS = 1 << 18
 _SAMPLE_ROWS = 60  # the header must be among them
+_ERROR_PAGE = re.compile(r'\s*(?:<!doctype|<html|<\?xml|\{\s*")', re.I)
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?$', re.I)
 
 log = logging.getLogger("graphsvc.readers")
@@ -42,7 +43,10 @@ def read_rows(path: Path, known: Sequence[str]) -> Iterator[Line]:
     checked_size(path)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     with open_text(path) as file:
-        layout = _layout(file.read(_SAMPLE_CHARACTERS), suffix_of(path), {folded(name) for name in known})
+        sample = file.read(_SAMPLE_CHARACTERS)
+        if _ERROR_PAGE.match(sample):
+            raise InputError("it holds a web page or JSON, and no table. Export it again.")
+        layout = _layout(sample, suffix_of(path), {folded(name) for name in known})
         file.seek(0)
         rows = _rows(file, layout.delimiter)
         above = [cells for cells, _ in islice(rows, layout.header_row) if cells and any(cells)]
@@ -51,7 +55,7 @@ def read_rows(path: Path, known: Sequence[str]) -> Iterator[Line]:
             raise InputError("its header has a quotation mark that is not closed.")
         if any(map(has_undecoded_bytes, header)):
             raise InputError("its header holds bytes that are not UTF-8. Save the file as UTF-8.")
-        if data := sum(sum(map(bool, cells)) > 2 for cells in above):
+        if data := sum(sum(map(bool, cells)) >= max(min(len(header), 3), 2) for cells in above):
             log.warning("%s: the header was found under %d rows of cells, which are left out.", path, data)
         names = _distinct(header)
         for cells, number in rows:
@@ -90,6 +94,8 @@ def _rows(file: TextIO, delimiter: str) -> Iterator[tuple[list[str] | None, int]
             return
         except csv.Error:
             cells = None
+        if delimiter == "\t" and len(taken) > 1 and all(line.count("\t") + 1 == width > 1 for line in taken):
+            cells = None  # whole rows, between two quotes that only happen to pair up
         if cells is not None:
             width = len(cells) or width
             yield [cell.strip() for cell in cells], number
@@ -134,10 +140,16 @@ def _best_header(rows: list[list[str]], delimiter: str, known: set[str]) -> _Lay
     """The first row with the most known names; else the first that is about as full as the fullest."""
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = median_low([count for count in filled if count] or [0])
-    plausible = next((at for at, count in enumerate(filled) if count and count >= usual - (usual > 3)), 0)
-    # Below a plausible header, one cell that says "title" or "note" is data.
+    # A data frame's index has no name.
+    named = [
+        count + (len(cells) == usual > 1 and not cells[0] and all(cells[1:]))
+        for count, cells in zip(filled, rows, strict=True)
+    ]
+    plausible = next((at for at, count in enumerate(named) if count and count >= usual - (usual > 3)), 0)
+    # Under a plausible header, a cell that says "title" is data; and so is any row once the table has begun.
     matches = [len(known.intersection(map(folded, cells))) for cells in rows]
-    matches = [count if at <= plausible or count > 1 else 0 for at, count in enumerate(matches)]
+    begun = next((at for at in range(plausible + 1, len(rows)) if min(named[at - 1 : at + 1]) >= usual), len(rows))
+    matches = [count if at <= plausible or (count > 1 and at <= begun) else 0 for at, count in enumerate(matches)]
     at = max(range(len(rows)), key=lambda at: (matches[at], matches[at] and filled[at]), default=0)
     at = at if any(matches) else plausible
     widths = Counter(len(cells) for cells in rows[at:] if any(cells))

@@ -9,7 +9,7 @@ from graphsvc_ingest.readers.decoding import read_whole
 
 MAX_FILE_BYTES = 200_000_000
 
-_TITLE_KEY = re.compile(r"^title:[ \t]*(\S.*)$", re.M | re.I)
+_TITLE_KEY = re.compile(r"^title:[ \t]*(?:[>|][+-]?[ \t]*\n[ \t]+)?(\S.*)$", re.M | re.I)
 _NOTHING = re.compile(r"\s*(?:<!--.*?-->\s*)?", re.S)
 
 

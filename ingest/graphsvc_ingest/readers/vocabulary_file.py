@@ -72,7 +72,9 @@ def _term(value: Any, where: str) -> Term:
     fields = value if isinstance(value, dict) else {"name": value}
     name, aliases, kind = (take(fields, None, usual) for usual in (_NAMES, _ALIASES, _TYPES))
     if not isinstance(name, str) or not name_key(name):
-        raise InputError(f'{where} has no "name". An entry has a name, and may have aliases and a type.')
+        raise InputError(
+            f'{where} has no "name". That field, or a column with that header, is needed; aliases and type may follow.'
+        )
     aliases = _SEPARATOR.split(aliases) if isinstance(aliases, str) else aliases or []
     if not isinstance(aliases, list) or not all(isinstance(part, str) for part in [*aliases, kind or ""]):
         raise InputError(f"{where}: its type must be a string, and its aliases a list of strings.")

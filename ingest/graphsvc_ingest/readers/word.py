@@ -27,6 +27,7 @@ _UNSEEN = {
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
 _HEADING = re.compile(r"heading (\d)")
+_ON = ("", "1", "true")
 _MAX_SPAN = 100
 
 
@@ -78,8 +79,10 @@ class _Body:
                 asides.append(piece)
             elif piece.tag in _NOTES:
                 asides.append(self._notes.pop((_NOTES[piece.tag], piece.get(qn("w:id"))), ()))
-            else:
-                parts.append(_SPACING.get(piece.tag) or piece.text or "")
+            elif _setting(run := piece.getparent(), "w:rPr", "w:vanish") not in _ON:
+                written = _SPACING.get(piece.tag) or piece.text or ""
+                is_raised = _setting(run, "w:rPr", "w:vertAlign") == "superscript"
+                parts.append(blocks.raised(written) if is_raised else written)
         text, styles = "".join(parts), self._style_names(element)
         outline = _setting(element, "w:pPr", "w:outlineLvl") or "9"
         levels = [int(match[1]) for name in styles if (match := _HEADING.fullmatch(name))]
@@ -136,4 +139,4 @@ def _count(element: Any, *path: str) -> int:
 
 
 def _is_bold(row: Any) -> bool:
-    return all(_setting(text.getparent(), "w:rPr", "w:b") in ("", "1", "true") for text in row.iter(_TEXT))
+    return all(_setting(text.getparent(), "w:rPr", "w:b") in _ON for text in row.iter(_TEXT))

@@ -45,6 +45,7 @@ def test_another_code_page_is_detected_and_reported(tmp_path, caplog):
         ("# Closed #\nText.", "Closed"),
         ("Underlined\n===\nText.", "Underlined"),
         ('---\ntitle: "Stated"\n---\n# Other\n', "Stated"),
+        ("---\ntitle: >-\n  Folded\n---\nText.", "Folded"),
         ("Text first.\n\n# Later heading", "my notes"),
     ],
 )
@@ -113,3 +114,11 @@ def test_a_missing_path_or_a_folder_with_nothing_to_read_is_an_error(tmp_path):
         read(tmp_path / "absent")
     with pytest.raises(InputError, match=r"There is no PDF"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("written", "encoding"),
+    [("Il a dit «\xa0liberté\xa0» à la fenêtre.", "cp1252"), ("Толстой родился там", "utf-16-le")],
+)
+def test_french_quotes_and_unmarked_utf_16_are_read(tmp_path, written, encoding):
+    assert read_file(tmp_path, "a.txt", written.encode(encoding))[0].text == written

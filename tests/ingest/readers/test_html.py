@@ -37,6 +37,11 @@ def test_the_content_is_kept_and_scripts_and_navigation_are_not(tmp_path):
             "Ship: Petrel; Port: Kelmouth.\nShip: Heron; Port: Kelmouth.",
         ),
         ("<tr><th colspan=2>Fleet<tr><th>Ship<th>Port<tr><td>Petrel<td>Ost", "Fleet.\nShip: Petrel; Port: Ost."),
+        ("<tr><td>Heron<td>Ada<td>Skerrow<tr><td>Petrel<td>Bo<td>Holm", "Heron; Ada; Skerrow.\nPetrel; Bo; Holm."),
+        (
+            "<tr><th rowspan=2>Ship<th colspan=2>Size<tr><th>Length<th>Beam<tr><td>Heron<td>30<td>8",
+            "Ship: Heron; Size Length: 30; Size Beam: 8.",
+        ),
         ("<tr><th>Born<td>1849<tr><th>Died<td>1931", "Born; 1849.\nDied; 1931."),
         ("<tr><th>Ship<th>In<th>Out<tr><td>Petrel<td>4<td>4", "Ship: Petrel; In: 4; Out: 4."),
         ("<tr><td><h1>Title</h1><p>One.<td><p>Two.", "# Title\n\nOne.\n\nTwo."),
@@ -66,3 +71,18 @@ def test_a_page_that_cannot_be_read_is_listed(tmp_path, source, cause):
 
 def test_tags_that_are_never_closed_are_no_reason_to_refuse(tmp_path):
     assert text_of(tmp_path, "<font size=2>Word<br>" * 900) == "\n".join(["Word"] * 900)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (
+            "10<sup>6</sup> cells on the 1<sup>st</sup> cost <del>100</del><ins>80</ins>",
+            "10^6 cells on the 1st cost 80",
+        ),
+        ("<h2><button>Who built it?</button></h2><p>Ada.<button>Share</button>", "## Who built it?\n\nAda."),
+        ("<div><header><h2>Launched</h2><p>By Ada</header></div>", "## Launched\n\nBy Ada"),
+    ],
+)
+def test_numbers_stay_apart_and_headings_in_buttons_and_headers_stay(tmp_path, source, text):
+    assert text_of(tmp_path, source) == text

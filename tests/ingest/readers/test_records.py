@@ -87,7 +87,11 @@ def test_a_bad_row_is_named_and_the_rest_is_read(tmp_path, row, cause):
     [
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent=2),
-        json.dumps({"count": 2, "data": RECORDS}),
+        json.dumps({"description": "Nightly export", "data": RECORDS}),
+        json.dumps({"result": {"items": RECORDS}}),
+        json.dumps(
+            [{**record, "id": {"$oid": record["id"]}, "content": record["text"], "text": ""} for record in RECORDS]
+        ),
         json.dumps({record["id"]: {key: value for key, value in record.items() if key != "id"} for record in RECORDS}),
         "\n".join(map(json.dumps, RECORDS)),
         "".join(json.dumps(record, indent=1) for record in RECORDS),
@@ -109,10 +113,29 @@ def test_an_array_is_streamed_so_the_records_before_a_break_are_kept(tmp_path):
     assert "line 11" in failure
 
 
-def test_a_settings_file_in_a_folder_is_passed_over_and_listed_when_named(tmp_path, caplog):
-    assert "--text-field" in read_file(tmp_path, "settings.json", '{"port": 80}')[0].message
-    assert read(tmp_path) == []
+def test_settings_in_a_folder_are_passed_over_and_listed_when_named(graph, tmp_path, caplog):
+    (folder := tmp_path / "docs").mkdir()
+    assert "--text-field" in read_file(folder, "settings.json", '{"words": ["foo", "bar"]}')[0].message
+    result = graph.index(folder)
+    assert (result.added, result.failed) == (0, [])
     assert "Passed over" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "first", "count"),
+    [
+        ("term,sense\nhull,The body\nkeel,The spine\nname,Description\n", "term: hull; sense: The body.", 3),
+        (",Yard,Year\nHeron,Skerrow,1887\nPetrel,Holm,1890\n", "column 1: Heron; Yard: Skerrow; Year: 1887.", 2),
+        ('id\ttext\n1\t"Open\n2\tclosed"\n', '"Open', 2),
+    ],
+)
+def test_no_row_of_data_is_taken_for_the_header_or_for_part_of_another(tmp_path, content, first, count):
+    documents = read_file(tmp_path, "a.csv", content)
+    assert (documents[0].text, len(documents)) == (first, count)
+
+
+def test_an_id_with_a_thousands_separator_is_kept(tmp_path):
+    assert read_file(tmp_path, "a.csv", 'id,text\n"1,000",A.\n')[0].id == "1,000"
 
 
 def test_gzipped_text_has_the_title_and_text_of_the_plain_file(tmp_path):

@@ -81,3 +81,11 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_unread(tmp_path, monkeypa
     with zipfile.ZipFile(tmp_path / "a.docx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", bytes(1_000_001))
     assert "unpacks to more than 1 MB" in read(tmp_path / "a.docx")[0].message
+
+
+def test_a_superscript_is_marked_and_hidden_text_is_dropped(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph("10")
+    paragraph.add_run("6").font.superscript = True
+    paragraph.add_run(" unseen").font.hidden = True
+    assert saved(document, tmp_path).text == "10^6"

@@ -23,7 +23,7 @@ QUESTION = "In which town did the designer of the Grey Petrel grow up?"
 
 def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
     odd = [
-        {"id": "../a?b#c%2F.", "text": "A lone \ud800 and a \0.", "on": date(2020, 5, 1)},
+        {"id": "../a?b#c\n%2F.", "text": "A lone \ud800 and a \0.", "on": date(2020, 5, 1)},
         {"id": "..", "text": "Up."},
     ]
     operations = [
@@ -51,6 +51,16 @@ def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
                 kg.entity("Ilsa Marowby")
     with Client(f"http://127.0.0.1:{free_ports(1)[0]}") as client, pytest.raises(ServiceUnavailableError):
         client.stats()
+
+
+def test_the_client_splits_an_upload_to_fit_and_lists_a_file_that_cannot(served, tmp_path):
+    for name, content in {"large.txt": "x " * 1_100_000, 'say "hi".txt': "Hello.", "settings.json": '{"a": 1}'}.items():
+        (tmp_path / name).write_text(content)
+    with Client(served.url, collection="split") as client:
+        with pytest.raises(NotFoundError, match="no collection"):
+            client.delete("a")
+        assert [(f.id, f.code) for f in client.index(tmp_path, source="s").failed] == [("s/large.txt", "too_large")]
+        assert [document.id for document in client.documents().documents] == ['s/say "hi".txt']
 
 
 def test_the_retriever_works_in_a_chain_over_either(served, shared_store):

@@ -30,6 +30,7 @@ def test_a_collections_jobs_are_taken_in_order_by_one_taker_each_and_a_lapsed_on
     first, second, other = (secrets.token_hex(8) for _ in range(3))
     assert not queue.has_work()
     assert [queue.add(id, store.collection, id.encode(), 2) for id in (first, second, "third")] == [True, True, False]
+    assert (queue.has_jobs_for(store.collection), queue.has_jobs_for("absent")) == (True, False)
     queue.add(other, f"{store.collection}2", b"", 2)
     with ThreadPoolExecutor(6) as pool:
         taken = {

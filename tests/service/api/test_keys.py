@@ -40,9 +40,8 @@ def every_route(service):
 
 def call(service, route, headers, collection="blue", in_body=False):
     method, path, body = route
-    query = {"q": "Ada", "a": "Ada Quill", "b": "Boris Tarn"} | (
-        {} if in_body or "jobs" in path else {"collection": collection}
-    )
+    query = {"q": "Ada", "a": "Ada Quill", "b": "Boris Tarn"} if method == "GET" else {}
+    query |= {} if in_body or "jobs" in path else {"collection": collection}
     body = {**body, "collection": collection} if body and in_body else body
     return service.http.request(method, path, params=query, json=body, headers=headers)
 

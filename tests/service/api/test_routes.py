@@ -89,6 +89,7 @@ def test_two_collections_with_the_same_ids_are_never_mixed(served):
             {"content": "x", "headers": {"content-type": "multipart/form-data; boundary=b"}},
             422,
         ),
+        ("DELETE", "/v1/documents/skerrow?colection=red", {}, 422),
         ("GET", "/v1/documents/absent", {}, 404),
         ("DELETE", "/v1/documents/absent", {}, 404),
         ("GET", "/v1/entities/absent", {}, 404),
@@ -118,13 +119,16 @@ def test_work_past_a_lanes_bound_is_refused_at_once():
         assert thread.submit(asyncio.run, overfill()).result() == ([True, True], 0)
 
 
-def test_a_collection_with_too_many_jobs_waiting_gets_a_429(tmp_path):
+def test_too_many_jobs_waiting_give_a_429_and_a_deletion_does_not_overtake_them(tmp_path):
+    with KnowledgeGraph(tmp_path, extractor="names") as graph:
+        graph.add([ADA])
     queue = open_queue(load_settings(store=str(tmp_path)))
     for number in range(MAX_WAITING_JOBS):
         queue.add(str(number), "default", b"", MAX_WAITING_JOBS)
     queue.take("another replica", 600)
     with Served(tmp_path) as service:
         response = service.http.post("/v1/documents", json={"documents": [ADA]})
+        assert error_of(service.http.delete("/v1/documents/ada"), 409)["retryable"]
     assert error_of(response, 429)["retryable"]
     assert response.headers["retry-after"]
 
