@@ -1,6 +1,6 @@
 """The service under load from 16 clients, its memory, and its searches under a job. For an idle Linux machine.
 
-    python bench/service.py DATASET STORE [--workers N]
+    python bench/service.py DATASET STORE
 
 STORE holds DATASET's collection, as bench/speed.py leaves it. Some documents are added to it, and deleted again.
 """
@@ -60,7 +60,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("store")
-    parser.add_argument("--workers", default="1")
     arguments = parser.parse_args()
     command, place = (
         [sys.executable, "-m", "graphsvc"],
@@ -68,7 +67,7 @@ def main() -> None:
     )
     texts = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
     questions = (f"{text} ref{number}" for number, text in enumerate(itertools.cycle(texts)))  # no two alike
-    serve = [*command, "serve", *place, "--port", "0", "--workers", arguments.workers, "--json"]
+    serve = [*command, "serve", *place, "--port", "0", "--json"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]
@@ -76,7 +75,7 @@ def main() -> None:
             def measure(label: str, asked: Iterator[str]) -> None:
                 load(label, int(url.rpartition(":")[2]), asked, lambda: resident(server.pid))
 
-            measure("start", itertools.islice(questions, 200))
+            measure("while it starts", itertools.islice(questions, 200))
             for part in range(1, 5):
                 measure(f"to question {part * QUESTIONS // 4:,}", itertools.islice(questions, QUESTIONS // 4))
             records = [
