@@ -68,6 +68,6 @@ class Dispatcher:
         metrics.STORE_UP.set(self.store_is_up)
         with self._lock:
             if has_work and not self._stopping and (self._indexer is None or self._indexer.poll() is not None):
-                # -P keeps the working directory's files from being imported. A session of its own spares it Ctrl-C.
+                # -P keeps the working directory's files from being imported. Its own process group spares it Ctrl-C.
                 command = [sys.executable, "-P", "-m", "graphsvc.api.indexer"]
                 self._indexer = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)

@@ -68,7 +68,7 @@ def test_fact_vectors_are_made_once_and_only_when_asked_for(new_graph, store, mo
     encoded, encode = [], OnnxEmbedder.embed
     monkeypatch.setattr(OnnxEmbedder, "embed", lambda self, texts: encoded.extend(texts) or encode(self, texts))
     new_graph().search("Ada", mode="hipporag2")
-    assert encoded == ["helix works bought blue anvil", "Ada"]
+    assert encoded == ["Ada", "helix works bought blue anvil"]
 
 
 @pytest.mark.parametrize("mode", MODES)
