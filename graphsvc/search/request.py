@@ -10,7 +10,7 @@ from graphsvc_core.models.llm import Llm
 
 
 class Search:
-    """Making one fixes its revision and encodes its question. The service runs `finish` on another thread."""
+    """Making one fixes its revision and encodes its question. `finish` may then run on another thread."""
 
     def __init__(
         self, follower: Follower, question: str, k: int, mode: Mode | None, filter: Filter | None, *, mentions: bool

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
+from graphsvc_core.errors import BudgetSpentError
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Failure
@@ -57,7 +58,7 @@ def index_files(
         if survey.refiled:
             commit(Batch(refiled=survey.refiled))
         _index(store, commit, survey.input(), extras, models, outcome, progress)
-        if not any(failure.code == "budget_spent" for failure in outcome.failed):
+        if not any(failure.code == BudgetSpentError.code for failure in outcome.failed):
             outcome.deleted = _delete(store, commit, gone)
         if extras.triples:
             outcome.usage |= extras.triples.counts()

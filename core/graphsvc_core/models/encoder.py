@@ -54,7 +54,7 @@ class Encoder:
         self.passage_prefix = passage_prefix
 
     def question(self, text: str) -> Vectors:
-        vector: Vectors = _units(self.model.embed([self.query_prefix + text]))[0]
+        vector: Vectors = self._as_questions([text])[0]
         return vector
 
     def passages(self, texts: Sequence[str]) -> Vectors:

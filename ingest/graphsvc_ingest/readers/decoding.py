@@ -91,9 +91,9 @@ def _encoding(path: Path, declaration: re.Pattern[bytes] | None) -> str:
     decoded = block.decode("utf-8", errors="replace")
     broken = decoded.count("\ufffd") - block.count("\ufffd".encode())
     sound = len(decoded) - len(decoded.encode("ascii", "ignore")) - broken
-    # Legacy bytes seldom form UTF-8 by chance, so a few broken ones among sound ones are damage to a UTF-8 file.
     if declared and declared[1].lower() == b"iso-2022-jp" and not sound:  # whose bytes are all ASCII
         return "iso-2022-jp"
+    # Legacy bytes seldom form UTF-8 by chance, so a few broken ones among sound ones are damage to a UTF-8 file.
     if broken <= sound and (not broken or 4 * broken <= sound or sound < 8):
         return "utf-8"
     with suppress(LookupError, UnicodeError):

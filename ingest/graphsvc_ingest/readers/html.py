@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 50_000_000
 _NEVER_CONTENT = frozenset(
     "script style noscript template svg canvas iframe object nav del select textarea dialog head rt rp".split()  # noqa: SIM905
 )
-_ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"})
+_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog"})
 _CHROME = frozenset(
     """nav navbar navigation menu breadcrumb breadcrumbs toc site-header site-footer cookie-banner skip-link headerlink
     mw-editsection""".split()  # noqa: SIM905
@@ -106,7 +106,7 @@ class _Flow:
 def _is_chrome(node: LexborNode, in_content: bool) -> bool:
     attributes = node.attributes
     names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower().split()
-    if node.tag in _NEVER_CONTENT or attributes.get("role") in _ROLES - {"banner"}:
+    if node.tag in _NEVER_CONTENT or attributes.get("role") in _ROLES:
         return True
     if attributes.get("hidden", "until-found") != "until-found" or _HIDDEN.search(attributes.get("style") or ""):
         return True
