@@ -9,6 +9,7 @@ from graphsvc_core.errors import (
     GraphsvcError,
     InputError,
     LlmError,
+    LlmTimeoutError,
     MassDeletionError,
     ModelError,
     NotFoundError,
@@ -29,9 +30,11 @@ from graphsvc_core.errors import (
 from graphsvc_core.progress import Progress
 
 if TYPE_CHECKING:
+    from graphsvc.answer.listener import Listener
     from graphsvc.client import Client
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.results import (
+        AskResult,
         Change,
         CollectionInfo,
         Compaction,
@@ -50,8 +53,10 @@ if TYPE_CHECKING:
         Join,
         Mention,
         Neighbour,
+        Notice,
         PathFact,
         PathStep,
+        Round,
         SearchResult,
         Stats,
         StoredDocument,
@@ -62,6 +67,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AccessError",
+    "AskResult",
     "Change",
     "Client",
     "CollectionInfo",
@@ -83,16 +89,20 @@ __all__ = [
     "InputError",
     "Join",
     "KnowledgeGraph",
+    "Listener",
     "LlmError",
+    "LlmTimeoutError",
     "MassDeletionError",
     "Mention",
     "ModelError",
     "Neighbour",
     "NotFoundError",
+    "Notice",
     "OverloadedError",
     "PathFact",
     "PathStep",
     "Progress",
+    "Round",
     "SearchResult",
     "ServiceUnavailableError",
     "SettingsConflictError",
@@ -117,5 +127,7 @@ def __getattr__(name: str) -> Any:
     # The rest is imported on first use, so that `graphsvc --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'graphsvc' has no attribute {name!r}")
-    module = {"KnowledgeGraph": "knowledge_graph", "Client": "client"}.get(name, "results")
+    module = {"KnowledgeGraph": "knowledge_graph", "Client": "client", "Listener": "answer.listener"}.get(
+        name, "results"
+    )
     return getattr(import_module(f"graphsvc.{module}"), name)

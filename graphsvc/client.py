@@ -6,6 +6,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from operator import itemgetter
 from pathlib import Path
@@ -15,7 +16,9 @@ from urllib.parse import quote
 import httpx2
 from pydantic import TypeAdapter
 
+from graphsvc.answer.listener import Listener
 from graphsvc.results import (
+    AskResult,
     CollectionInfo,
     Connection,
     DocumentPage,
@@ -24,6 +27,7 @@ from graphsvc.results import (
     Failure,
     IndexResult,
     Mode,
+    Round,
     SearchResult,
     Stats,
     StoredDocument,
@@ -60,6 +64,7 @@ class Client:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http = httpx2.Client(base_url=url, headers=headers, timeout=timeout)
         self._collection = collection
+        self._where = f"The service at {self._http.base_url.netloc.decode()}"
 
     def add(
         self,
@@ -119,9 +124,39 @@ class Client:
         filter: Mapping[str, Any] | None = None,
         mentions: bool = False,
     ) -> SearchResult:
-        question = storable(question) if isinstance(question, str) else question
-        body = {"question": question, "k": k, "mode": mode, "filter": plain(filter), "mentions": mentions}
+        body = _question(question, k=k, mode=mode, filter=filter, mentions=mentions)
         return _typed(SearchResult, self._call("POST", "search", json=body))
+
+    def ask(
+        self,
+        question: str,
+        k: int = 5,
+        *,
+        mode: Mode | None = None,
+        filter: Mapping[str, Any] | None = None,
+        iterative: bool = False,
+        rounds: int | None = None,
+        mentions: bool = False,
+        listener: Listener | None = None,
+    ) -> AskResult:
+        """The service's own reader answers."""
+        body = _question(question, k=k, mode=mode, filter=filter, iterative=iterative, rounds=rounds, mentions=mentions)
+        listener = listener or Listener()
+        # Always a stream, whose signs of life keep a slow reader from passing for a service that is down.
+        with self._response("POST", "ask", json={**body, "stream": True}) as response:
+            for event in httpx2.EventSource(response, max_event_size=None):
+                match event.event:
+                    case "round":
+                        listener.round(_typed(Round, event.json()))
+                    case "passages":
+                        listener.passages(_typed(SearchResult, event.json()))
+                    case "text":
+                        listener.text(json.loads(event.data)["text"])
+                    case "result":
+                        return _typed(AskResult, event.json())
+                    case "error":
+                        raise _error(json.loads(event.data)["error"])
+        raise errors.ServiceUnavailableError(f"{self._where} stopped in the middle of an answer.")
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, "limit": k})["entities"]]
@@ -210,21 +245,37 @@ class Client:
         )
 
     def _call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: Any) -> Any:
+        with self._response(method, path, query, **body) as response:
+            try:
+                return json.loads(response.read())
+            except ValueError:
+                raise self._refusal(response) from None
+
+    @contextmanager
+    def _response(
+        self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: Any
+    ) -> Iterator[httpx2.Response]:
         parameters = {**(query or {}), **({"collection": self._collection} if self._collection else {})}
-        where = f"The service at {self._http.base_url.netloc.decode()}"
         try:
-            response = self._http.request(method, f"v1/{path}", params=parameters, **body)
+            with self._http.stream(method, f"v1/{path}", params=parameters, **body) as response:
+                if not response.is_success:
+                    raise self._refusal(response)
+                yield response
         except httpx2.TransportError as error:
-            raise errors.ServiceUnavailableError(f"{where} cannot be reached ({type(error).__name__}).") from error
+            raise errors.ServiceUnavailableError(
+                f"{self._where} cannot be reached ({type(error).__name__})."
+            ) from error
+
+    def _refusal(self, response: httpx2.Response) -> errors.GraphsvcError:
         try:
-            answer = response.json()
-            if response.is_success:
-                return answer
-            refusal = _error(answer["error"])
+            return _error(json.loads(response.read())["error"])
         except (ValueError, LookupError, TypeError):
             kind = errors.ServiceUnavailableError if response.is_server_error else errors.GraphsvcError
-            refusal = kind(f"{where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
-        raise refusal
+            return kind(f"{self._where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
+
+
+def _question(question: str, **options: Any) -> dict[str, Any]:
+    return {"question": storable(question) if isinstance(question, str) else question, **plain(options)}
 
 
 def _contents(found: Found, source: str) -> Iterator[tuple[tuple[File, bytes], int]]:

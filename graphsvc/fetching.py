@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from graphsvc.answer.readers import local_reader_name
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.hub import TORCH_FILES, model_folder, pipeline_folder, saved_folder
@@ -20,7 +21,8 @@ log = logging.getLogger("graphsvc")
 def fetch_models(settings: Settings, to: Path) -> tuple[list[str], list[Failure]]:
     """The names of the models that were saved, and the others with their causes."""
     savers: dict[str, Callable[[], None]] = {DEFAULT_ENCODER: partial(_save_files, DEFAULT_ENCODER, ONNX_FILES, to)}
-    for name, url in ((settings.encoder, settings.encoder_url), (settings.llm_model, settings.llm_url)):
+    reader = local_reader_name(settings)
+    for name, url in ((settings.encoder, settings.encoder_url), (settings.llm_model, settings.llm_url), (reader, None)):
         if name and not url and not Path(name).expanduser().is_dir():
             savers.setdefault(name, partial(_save_files, name, TORCH_FILES, to))
     if settings.spacy_model or has_default_pipeline():

@@ -10,11 +10,16 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, Literal, Self, TypeAlias, Unpack, cast
 
+from graphsvc.answer.asking import Asking
+from graphsvc.answer.listener import Listener
+from graphsvc.answer.reader import Reader
+from graphsvc.answer.readers import open_reader
 from graphsvc.catalogue import describe_collection, list_documents, read_document, stats_of
 from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
 from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
 from graphsvc.results import (
+    AskResult,
     Change,
     CollectionInfo,
     Compaction,
@@ -31,7 +36,15 @@ from graphsvc.results import (
 )
 from graphsvc.search.filters import Filter
 from graphsvc.search.follower import Follower
-from graphsvc.search.limits import LLM_MODES, checked_count, checked_mode, checked_offset, checked_question
+from graphsvc.search.lazy import lazy
+from graphsvc.search.limits import (
+    LLM_MODES,
+    checked_count,
+    checked_mode,
+    checked_offset,
+    checked_question,
+    checked_rounds,
+)
 from graphsvc.search.neighbourhood import describe_entity
 from graphsvc.search.request import Search
 from graphsvc.synonyms import Synonyms
@@ -75,6 +88,7 @@ class KnowledgeGraph:
         spacy_model: str | None = None,
         passage_words: int | None = None,
         encoder: str | None = None,
+        reader: str | None = None,
         concurrency: int | None = None,
         progress: Progress | None = None,
     ) -> None:
@@ -85,6 +99,7 @@ class KnowledgeGraph:
             spacy_model=spacy_model,
             passage_words=passage_words,
             encoder=encoder,
+            reader=reader,
             llm_concurrency=concurrency,
         )
         self._store = open_store(self._settings)
@@ -178,6 +193,29 @@ class KnowledgeGraph:
             result = dataclasses.replace(result, cypher=query, browser_url=link)
         return result
 
+    def ask(
+        self,
+        question: str,
+        k: int = 5,
+        *,
+        mode: Mode | None = None,
+        filter: Filter | None = None,
+        iterative: bool = False,
+        rounds: int | None = None,
+        mentions: bool = False,
+        listener: Listener | None = None,
+    ) -> AskResult:
+        """Search, and have the reader answer from the passages. If it fails, `status` says so and nothing is raised.
+
+        An `iterative` question searches again with each step of the reader's reasoning, up to `rounds` times in all.
+        """
+        rounds = checked_rounds(rounds, iterative=iterative)
+        search = partial(self.search, k=k, mode=mode, filter=filter, mentions=mentions)
+        asking = Asking(search(question), self._reader, listener or Listener())
+        if iterative:
+            asking.iterate(search, k, rounds)
+        return asking.answer()
+
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         """Entities whose names are, hold or resemble `query`."""
         query, k = checked_question(query, "name"), checked_count(k)
@@ -252,6 +290,8 @@ class KnowledgeGraph:
     def close(self) -> None:
         if self._search_llm:
             self._search_llm.close()
+        if reader := vars(self).get("_reader"):
+            reader.close()
         self._follower.close()
         self._store.close()
 
@@ -260,6 +300,10 @@ class KnowledgeGraph:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @lazy
+    def _reader(self) -> Reader | None:
+        return open_reader(self._settings)
 
     def _forget_jobs(self, *, only_ended: bool) -> None:
         with closing(open_queue(self._settings)) as queue:

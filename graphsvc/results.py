@@ -1,37 +1,9 @@
 """What the public interface returns. `to_dict` gives the JSON that the command line prints."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
-from graphsvc_core.records import Failure
-
-__all__ = [
-    "Change",
-    "CollectionInfo",
-    "Compaction",
-    "Connection",
-    "DocumentInfo",
-    "DocumentPage",
-    "EntityDetail",
-    "EntityFact",
-    "EntityMatch",
-    "EntitySource",
-    "Estimate",
-    "FailedPassage",
-    "Failure",
-    "Hit",
-    "IndexResult",
-    "Join",
-    "Mention",
-    "Mode",
-    "Neighbour",
-    "PathFact",
-    "PathStep",
-    "SearchResult",
-    "Stats",
-    "StoredDocument",
-    "SynonymPair",
-]
+from graphsvc_core.records import Failure as Failure
 
 Mode: TypeAlias = Literal["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
@@ -140,7 +112,49 @@ class SearchResult(_Json):
     cypher: str | None = None
     browser_url: str | None = None
 
-    _absent_if_none = ("cypher", "browser_url")
+    _absent_if_none: ClassVar[tuple[str, ...]] = ("cypher", "browser_url")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice(_Json):
+    """`code` is stable; the message is for people."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round(_Json):
+    """One search of an iterative question: the ids of its passages, and of those that no earlier round found."""
+
+    query: str
+    passages: list[str]
+    new: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskResult(SearchResult):
+    """`answer` is `None` unless `status` is "answered"; `problem` says why the reader failed, or is missing.
+
+    The lists of ids name passages of `results`. `context` holds those that the reader was shown, in their order there,
+    and `truncated` the one that it saw only the start of. `elapsed_ms` covers the searches, `total_ms` everything.
+    """
+
+    answer: str | None = None
+    status: Literal["answered", "abstained", "failed", "no_reader"]
+    citations: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    truncated: list[str] = field(default_factory=list)
+    omitted: list[str] = field(default_factory=list)
+    warnings: list[Notice]
+    problem: Notice | None = None
+    reader: str | None
+    llm_calls: int
+    retrieval_calls: int
+    rounds: list[Round] | None = None
+    total_ms: float
+
+    _absent_if_none = (*SearchResult._absent_if_none, "rounds")
 
 
 @dataclass(frozen=True, kw_only=True)

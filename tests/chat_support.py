@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -18,6 +19,15 @@ class Call(NamedTuple):
         return json.loads(self.body["messages"][-1]["content"])
 
     @property
+    def is_reasoning(self):
+        return "Do not answer yet" in self.body["messages"][0]["content"]
+
+    @property
+    def passages(self):
+        """The number of each passage that a reader was shown, by its title."""
+        return {passage["title"]: passage["number"] for passage in self.message.get("passages", ())}
+
+    @property
     def text(self):
         return self.message.get("text", "")
 
@@ -26,6 +36,21 @@ def completion(content, finish_reason="stop"):
     text = content if content is None or isinstance(content, str) else json.dumps(content)
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 300, "completion_tokens": 20}}
+
+
+def streamed(*pieces, finish_reason="stop"):
+    """A piece that is a function is called in its turn, as to wait. With no `finish_reason` the stream breaks off."""
+
+    def events():
+        for piece in pieces:
+            if callable(piece):
+                piece()
+            else:
+                yield json.dumps({"choices": [{"delta": {"content": piece}}]})
+        if finish_reason:
+            yield from (json.dumps({"choices": [{"delta": {}, "finish_reason": finish_reason}]}), "[DONE]")
+
+    return 200, {"Content-Type": "text/event-stream", "Connection": "close"}, events()
 
 
 def refusal(status, message, headers=None, code=None):
@@ -79,12 +104,17 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, extra, body = answer
-        data = json.dumps(body).encode()
+        if isinstance(body, Iterator):
+            parts = (f"data: {event}\n\n".encode() for event in body)
+        else:
+            parts = [json.dumps(body).encode()]
+            extra = {"Content-Type": "application/json", "Content-Length": len(parts[0]), **extra}
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **extra}.items():
+        for name, value in extra.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(data)
+        for part in parts:
+            self.wfile.write(part)
 
     def log_message(self, *arguments):
         pass

@@ -11,7 +11,7 @@ from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_ingest.extractors import has_default_pipeline
 from neo4j_support import real_neo4j
-from support import unavailable
+from support import EXAMPLES, unavailable
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -81,6 +81,15 @@ def new_graph(address):
 @pytest.fixture
 def graph(new_graph):
     return new_graph()
+
+
+@pytest.fixture(scope="session")
+def example_store(own_environment, tmp_path_factory):
+    """The example corpus. Tests only read it."""
+    folder = tmp_path_factory.mktemp("example")
+    with KnowledgeGraph(folder, extractor="names") as indexed:
+        indexed.index(EXAMPLES / "corpus")
+    return folder
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from graphsvc import Listener
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 COMMAND = [sys.executable, "-m", "graphsvc"]
@@ -15,6 +17,10 @@ COMMAND = [sys.executable, "-m", "graphsvc"]
 both_stores = pytest.mark.parametrize("address", ["sqlite", "neo4j"], indirect=True)
 on_neo4j = pytest.mark.parametrize("address", ["neo4j"], indirect=True)
 needs_torch = pytest.mark.usefixtures("local_extra")
+
+PETREL = "In which town did the designer of the Grey Petrel grow up?"  # two hops in the example corpus
+SEQ2SEQ = "google/flan-t5-small"
+CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 ADA = {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."}
 BORIS = {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn bred zebrafish in Ostrava for Helix Works."}
@@ -72,3 +78,17 @@ def meetings(count):
 def forbid_models(monkeypatch):
     for loader in ("graphsvc_core.models.encoders._loaded", "graphsvc_ingest.extractors._loaded"):
         monkeypatch.setattr(loader, lambda *_: pytest.fail("a model was loaded"))
+
+
+class Heard(Listener):
+    def __init__(self):
+        self.events, self.pieces = [], []
+
+    def round(self, round):
+        self.events.append("round")
+
+    def passages(self, found):
+        self.events.append("passages")
+
+    def text(self, text):
+        self.pieces.append(text)

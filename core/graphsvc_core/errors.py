@@ -47,6 +47,13 @@ class LlmError(GraphsvcError):
     code = "llm_failed"
 
 
+class LlmTimeoutError(LlmError):
+    """The language model gave no answer in time."""
+
+    code = "llm_timeout"
+    retryable = True
+
+
 class BudgetSpentError(GraphsvcError):
     """The next call could pass the job's token budget."""
 
@@ -55,6 +62,10 @@ class BudgetSpentError(GraphsvcError):
 
 class ReplyError(Exception):
     """One reply cannot be used. It fails its own passage, and never reaches the user as an exception."""
+
+
+class RefusalError(ReplyError):
+    """The model, or its provider's filter, would not reply."""
 
 
 class SettingsConflictError(GraphsvcError):

@@ -46,6 +46,9 @@ class Settings(BaseSettings):
     llm_input_price: float | None = Field(default=None, ge=0)
     llm_output_price: float | None = Field(default=None, ge=0)
 
+    reader: str | None = Field(default=None, min_length=1)
+    reader_window: int | None = Field(default=None, ge=128)
+
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     keys_file: Path | None = None

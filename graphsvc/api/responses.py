@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from graphsvc.api.logs import event, log
+from graphsvc.results import Notice
 from graphsvc_core import errors
 
 # The first class that fits counts. The message of an error that has one here is the operator's alone: it names the
@@ -29,12 +30,30 @@ _STATUSES: dict[type[Exception], tuple[int, str | None]] = {
     errors.StoreError: (503, "The store cannot be used. The service's log has the cause."),
     errors.GraphsvcError: (503, "A model cannot be used with this collection. The service's log has the cause."),
 }
+_READER_PROBLEMS = {
+    errors.LlmTimeoutError.code: "The reader gave no answer in time.",
+    errors.LlmError.code: "The reader cannot be used.",
+    errors.ModelError.code: "The reader's model cannot be loaded.",
+    "reader_failed": "The reader gave no answer that could be used.",
+    "reasoning_failed": "The search stopped early, because the reader failed.",
+}
 _HTTP_CODES = {404: "not_found", 405: "method_not_allowed"}
 
 
 def answer(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    return Response(content, status, headers, "application/json")
+    return Response(encoded(body), status, headers, "application/json")
+
+
+def encoded(body: Any) -> bytes:
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def public_notice(notice: Notice) -> Notice:
+    """What the caller is not told is logged."""
+    if notice.code not in _READER_PROBLEMS:
+        return notice
+    event("error", logging.WARNING, code=notice.code, message=notice.message)
+    return Notice(code=notice.code, message=f"{_READER_PROBLEMS[notice.code]} The service's log has the cause.")
 
 
 def describe(error: Exception) -> tuple[int, dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphsvc.results import CollectionInfo, EntityMatch, IndexResult, Mode, SearchResult
-from graphsvc.search.limits import MAX_QUESTION_CHARACTERS, MAX_RESULTS
+from graphsvc.search.limits import MAX_QUESTION_CHARACTERS, MAX_RESULTS, MAX_ROUNDS
 from graphsvc_core.settings import MAX_COLLECTION_NAME
 from graphsvc_core.stores.jobs import Status
 
@@ -37,6 +37,12 @@ class SearchRequest(SearchOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"question": "Who built the Winter Heron?", "k": 5}]})
 
     question: Text
+
+
+class AskRequest(SearchRequest):
+    iterative: Annotated[bool, Field(description="Search again with each step of the reader's reasoning.")] = False
+    rounds: Annotated[int | None, Field(ge=1, le=MAX_ROUNDS, description="The most searches; 3 unless given.")] = None
+    stream: Annotated[bool, Field(description="Send server-sent events.")] = False
 
 
 class NamedQuestion(_Request):
@@ -109,6 +115,7 @@ class CollectionList(BaseModel):
     collections: list[CollectionInfo]
     default: str
     writable: bool
+    answers: Annotated[bool, Field(description="Whether the service has a reader.")]
 
 
 class JobProgress(BaseModel):

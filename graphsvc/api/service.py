@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+from graphsvc.answer.readers import local_reader_name, reads_at_endpoint
 from graphsvc.api.dispatcher import Dispatcher
 from graphsvc.api.lanes import Lane
 from graphsvc.api.schemas import SearchOptions
@@ -42,6 +43,10 @@ class Service:
         self.encodings = Lane("encode", 4 if settings.encoder_url else 1, MAX_WAITING_SEARCHES)
         self.searches = Lane("search", 2, MAX_WAITING_SEARCHES)
         self.slow_searches = Lane("slow_search", 1, MAX_WAITING_OTHERS)
+        self.answers = Lane(
+            "answer", settings.llm_concurrency if reads_at_endpoint(settings) else 1, MAX_WAITING_OTHERS
+        )
+        self.has_reader = reads_at_endpoint(settings) or bool(local_reader_name(settings))
         self.reads = Lane("read", 4, MAX_WAITING_OTHERS)
         self.writes = Lane("write", 2, MAX_WAITING_OTHERS)
         self.queue = open_queue(settings)
@@ -70,7 +75,7 @@ class Service:
 
     def close(self) -> None:
         self.dispatcher.stop()
-        for lane in (self.encodings, self.searches, self.slow_searches, self.reads, self.writes):
+        for lane in (self.encodings, self.searches, self.slow_searches, self.answers, self.reads, self.writes):
             lane.close()
         for graph in list(self._graphs.values()):
             graph.close()

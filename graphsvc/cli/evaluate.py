@@ -1,29 +1,28 @@
+from collections.abc import Iterator
 from contextlib import closing, nullcontext
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graphsvc.cli import options
-from graphsvc.cli.output import print_json, shown
+from graphsvc.cli.output import print_json, print_table, shown
 from graphsvc_core.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from graphsvc.evaluation.runs import Run
+    from graphsvc.evaluation.answer_runs import AnswerRun
+
+_LABELS = {"em": "EM", "in_accuracy": "In-Accuracy", "llm_calls": "LLM calls"}
 
 
 def evaluate(
-    path: Annotated[
-        Path,
-        typer.Argument(
-            metavar="DATASET", help="A folder in the BEIR layout, or a JSON Lines file of labelled questions."
-        ),
-    ],
+    path: options.Dataset,
     index: Annotated[
         bool, typer.Option("--index", help="Index the folder's corpus first, into a collection named after it.")
     ] = False,
-    split: Annotated[str, typer.Option(metavar="NAME", help="The folder's split.")] = "test",
+    split: options.Split = "test",
+    limit: options.Limit = None,
     mode: Annotated[
         list[str] | None,
         typer.Option("--mode", metavar="MODE", help=f"{options.MODES}. Repeatable.", show_default="graph and flat"),
@@ -31,13 +30,23 @@ def evaluate(
     run_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the rankings here, as a TREC run.")
     ] = None,
+    answers: Annotated[
+        bool, typer.Option("--answers", help="Measure the reader's answers too.", rich_help_panel=options.READING)
+    ] = False,
+    closed_book: Annotated[
+        bool, typer.Option("--closed-book", help="And its answers with no passage.", rich_help_panel=options.READING)
+    ] = False,
+    reader: options.Reader = None,
+    iterative: options.Iterative = False,
     llm_steps: options.LlmSteps = False,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
 ) -> None:
-    """Measure recall and latency on labelled questions, for several modes side by side."""
+    """Measure recall, latency and answers on labelled questions, for several modes side by side."""
+    from graphsvc.answer.readers import require_reader
     from graphsvc.cli.progress import terminal_progress
+    from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
     from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import collection_for, run_mode, with_gold
     from graphsvc.knowledge_graph import KnowledgeGraph
@@ -46,13 +55,18 @@ def evaluate(
     from graphsvc_core.stores import open_store
 
     modes = [checked_mode(name) for name in dict.fromkeys(mode or ("graph", "flat"))]
-    dataset = load_dataset(path, split)
+    dataset = load_dataset(path, split).sampled(limit)
+    if (closed_book or iterative) and not answers:
+        raise UsageError("--closed-book and --iterative are about answers. Add --answers.")
+    if answers:
+        dataset.require_answers()
+    reading = require_reader(load_settings(reader=reader), "--answers") if answers else None
     if index and not dataset.corpus:
         raise UsageError("--index needs a folder with corpus.jsonl. Index the documents with `graphsvc index`.")
     collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=index)
     with (
         terminal_progress() as progress,
-        KnowledgeGraph(store, collection, progress=progress) as graph,
+        KnowledgeGraph(store, collection, reader=reader, progress=progress) as graph,
         closing(open_store(load_settings(store=store, collection=collection))) as opened,
     ):
         if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
@@ -62,24 +76,37 @@ def evaluate(
             runs = [run_mode(graph, queries, name, progress, llm_steps=llm_steps) for name in modes]
             if file:
                 file.writelines(line for run in runs for line in run.trec_lines())
-    about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}
-    if as_json:
-        figures = {
-            run.mode: {**{name: asdict(e) for name, e in run.metrics.items()}, "latency_ms": run.latency_ms}
-            for run in runs
+        columns: dict[str, dict[str, Any]] = {run.mode: {**run.metrics, "latency_ms": run.latency_ms} for run in runs}
+        answered: dict[str, AnswerRun] = {
+            name: run_answers(partial(graph.ask, mode=name, iterative=iterative), queries, name, progress)
+            for name in (modes if reading else ())
         }
-        print_json({**about, "questions": len(dataset.queries), "modes": figures})
+        if reading and closed_book:
+            answered["closed-book"] = run_closed_book(reading, queries, progress)
+    for name, run in answered.items():
+        columns[name] = columns.get(name, {}) | run.metrics | run.costs
+    about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}
+    about |= {"reader": reading.name} if reading else {}
+    if as_json:
+        print_json({**about, "questions": len(dataset.queries), "modes": columns})
     else:
         print(shown(f"{dataset.name}: {len(dataset.queries):,} questions. Percent, with 95% bootstrap intervals."))
-        _print_table(runs)
+        _print_columns(columns)
+    if any(run.metrics["failed"].mean for run in answered.values()):
+        raise typer.Exit(options.PARTLY_DONE)
 
 
-def _print_table(runs: list["Run"]) -> None:
-    rows = [["", *(run.mode for run in runs)]]
-    for name in runs[0].metrics:
-        estimates = (run.metrics[name] for run in runs)
-        rows.append([name.capitalize(), *(f"{e.mean:.1f} ({e.low:.1f}-{e.high:.1f})" for e in estimates)])
-    rows += [[f"{name} ms", *(f"{run.latency_ms[name]:.1f}" for run in runs)] for name in runs[0].latency_ms]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+def _print_columns(columns: dict[str, dict[str, Any]]) -> None:
+    cells = [dict(_cells(figures)) for figures in columns.values()]
+    print_table([["", *columns], *([label, *(column.get(label, "") for column in cells)] for label in cells[0])])
+
+
+def _cells(figures: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in figures.items():
+        label = _LABELS.get(name) or name.replace("_", " ").capitalize()
+        if name == "latency_ms":
+            yield from ((f"{which} ms", f"{ms:.1f}") for which, ms in value.items())
+        elif isinstance(value, int | float):
+            yield label, f"{value:g}"
+        else:
+            yield label, f"{value.mean:.1f} ({value.low:.1f}-{value.high:.1f})"

@@ -1,7 +1,7 @@
 """Search results for people to read."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from rich.console import Console
@@ -15,11 +15,17 @@ _EXCERPT = 400  # characters
 _MAX_WIDTH = 110
 
 
-def print_result(result: SearchResult) -> None:
+def print_heading(id: str | None, question: str) -> None:
+    """For a question from a file."""
+    if id is not None:
+        Console(highlight=False).print(Text(shown(f"{id}: {question}"), "bold underline"))
+
+
+def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) -> None:
+    """`tags` are shown beside the passages that have their ids."""
     console = Console(highlight=False)
     console.width = min(console.width, _MAX_WIDTH)
-    if result.id is not None:
-        console.print(Text(shown(f"{result.id}: {result.question}"), "bold underline"))
+    print_heading(result.id, result.question)
     if result.reason:
         print(result.reason, file=sys.stderr)
     for rank, hit in enumerate(result.results, 1):
@@ -31,7 +37,9 @@ def print_result(result: SearchResult) -> None:
         where = shown(
             f"  {hit.document_id if hit.title else ''}{page}{'  summary' * hit.summary}  score {hit.score:.2g}"
         )
-        grid.add_row(f"{rank}.", Text.assemble((shown(hit.title or hit.document_id), "bold"), " ", (where, "dim")))
+        tag = f"  {tags[hit.passage_id]}" if tags and hit.passage_id in tags else ""
+        title = shown(hit.title or hit.document_id)
+        grid.add_row(f"{rank}.", Text.assemble((title, "bold"), " ", (where, "dim"), (tag, "yellow")))
         if section := [heading for heading in hit.headings if heading != hit.title]:
             grid.add_row("", Text(shown(" > ".join(section)), "italic"))
         grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))

@@ -9,6 +9,7 @@ import typer
 
 from graphsvc import GraphsvcError, UsageError, __version__
 from graphsvc.cli import (
+    ask,
     collections,
     compact,
     connect,
@@ -32,6 +33,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 app.command("index", rich_help_panel="Index and search")(index.index)
 app.command("search", rich_help_panel="Index and search")(search.search)
+app.command("ask", rich_help_panel="Index and search")(ask.ask)
 app.command("serve", rich_help_panel="Index and search")(serve.serve)
 app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
 app.command("connect", rich_help_panel="Explore the graph")(connect.connect)

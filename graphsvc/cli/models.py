@@ -18,6 +18,7 @@ def models(
     to: Annotated[Path, typer.Option(metavar="FOLDER", help="Point GRAPHSVC_MODELS at it on the other machine.")],
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="An encoder besides the default one.")] = None,
     spacy_model: Annotated[str | None, typer.Option(metavar="NAME", help="An installed spaCy pipeline.")] = None,
+    reader: options.Reader = None,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
@@ -26,7 +27,9 @@ def models(
     from graphsvc.fetching import fetch_models
     from graphsvc_core.settings import load_settings
 
-    saved, failed = fetch_models(load_settings(encoder=encoder, spacy_model=spacy_model), to.expanduser())
+    saved, failed = fetch_models(
+        load_settings(encoder=encoder, spacy_model=spacy_model, reader=reader), to.expanduser()
+    )
     print_failures(failed)
     if as_json:
         print_json({"folder": str(to), "saved": saved, "failed": list(map(asdict, failed))})

@@ -1,5 +1,6 @@
 """The options that every command takes."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +23,41 @@ Collection = Annotated[
     typer.Option("--collection", metavar="NAME", help="The collection in the store.", show_default="default"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+Question = Annotated[str | None, typer.Argument(help="The question, in quotes.", show_default=False)]
+Queries = Annotated[
+    Path | None, typer.Option("--queries", metavar="FILE", help="A JSON Lines file of questions, in place of one.")
+]
+Count = Annotated[int, typer.Option("-k", metavar="N", help="How many passages to return.")]
+Mode = Annotated[str, typer.Option("--mode", metavar="MODE", help=f"One of {MODES}.")]
+Filter = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filter", metavar="EXPR", help="Use only documents with KEY=VALUE, KEY>=VALUE or KEY<=VALUE. Repeatable."
+    ),
+]
+
+Dataset = Annotated[
+    Path,
+    typer.Argument(metavar="DATASET", help="A folder in the BEIR layout, or a JSON Lines file of labelled questions."),
+]
+Split = Annotated[str, typer.Option("--split", metavar="NAME", help="The folder's split.")]
+Limit = Annotated[int | None, typer.Option("--limit", metavar="N", min=1, help="Use a fixed sample of N questions.")]
+
+READING = "Reading"
+Reader = Annotated[
+    str | None,
+    typer.Option(
+        "--reader",
+        metavar="NAME",
+        help="A transformers model to run here, `endpoint` or `none`.",
+        show_default="the endpoint if one is set, else google/flan-t5-base",
+        rich_help_panel=READING,
+    ),
+]
+Iterative = Annotated[
+    bool, typer.Option("--iterative", help="Search again with each step of reasoning.", rich_help_panel=READING)
+]
 
 _LLM = "With an LLM"
 MaxTokens = Annotated[

@@ -8,6 +8,7 @@ from typing import Any
 
 from graphsvc.evaluation.hipporag_questions import GoldPassage, gold_passages
 from graphsvc_core.errors import InputError, NotFoundError
+from graphsvc_core.keys import digest
 from graphsvc_core.records import Failure
 from graphsvc_ingest.readers.decoding import open_text, reading
 from graphsvc_ingest.readers.json_file import read_values
@@ -25,6 +26,7 @@ class Query:
     gold: frozenset[str] = frozenset()
     evidence: tuple[str, ...] = ()
     gold_passages: tuple[GoldPassage, ...] = ()
+    answers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,16 @@ class Dataset:
     name: str
     queries: list[Query]
     corpus: Path | None
+
+    def sampled(self, count: int | None) -> "Dataset":
+        """The same questions each time. A smaller sample is part of a larger one."""
+        if count is None:
+            return self
+        return replace(self, queries=sorted(self.queries, key=lambda query: digest(query.id))[:count])
+
+    def require_answers(self) -> None:
+        if bare := [query.id for query in self.queries if not query.answers]:
+            raise InputError(f'The question {bare[0]!r} of {self.name} has no gold answer. List some in "answers".')
 
 
 def read_queries(path: Path) -> Iterator[Query | Failure]:
@@ -87,7 +99,14 @@ def _query(value: object, number: str) -> Query:
         frozenset(map(as_id, gold)),
         sentences,
         () if gold else gold_passages(fields),
+        _answers(fields),
     )
+
+
+def _answers(fields: dict[str, Any]) -> tuple[str, ...]:
+    given = [*_as_list(take(fields, None, ("answers", "answer"))), *_as_list(take(fields, "answer_aliases"))]
+    texts = (("yes" if item else "no") if isinstance(item, bool) else item for item in given)
+    return tuple(str(text) for text in texts if isinstance(text, str | int | float) and str(text).strip())
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -8,6 +8,8 @@ from graphsvc_core.tokens import storable
 
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
+MAX_ROUNDS = 8
+_ROUNDS = 3
 LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 
 
@@ -25,6 +27,16 @@ def checked_count(k: object) -> int:
     if not isinstance(k, int) or not 1 <= k <= MAX_RESULTS:
         raise UsageError(f"k must be a whole number from 1 to {MAX_RESULTS}, not {k!r}.")
     return k
+
+
+def checked_rounds(rounds: object, *, iterative: bool) -> int:
+    if rounds is None:
+        return _ROUNDS
+    if not iterative:
+        raise UsageError("A number of rounds is for an iterative question. Add --iterative.")
+    if not isinstance(rounds, int) or not 1 <= rounds <= MAX_ROUNDS:
+        raise UsageError(f"Rounds must be a whole number from 1 to {MAX_ROUNDS}, not {rounds!r}.")
+    return rounds
 
 
 def checked_offset(offset: object) -> int:

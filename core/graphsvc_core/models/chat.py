@@ -17,10 +17,11 @@ _TOKENS_PER_MESSAGE = 5  # a chat template's own
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`messages` are (role, content). The reply should be a JSON object that fits `schema`."""
+    """`messages` are (role, content). The reply should be a JSON object that fits `schema`, or else plain text."""
 
     messages: tuple[tuple[str, str], ...]
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None = None
+    temperature: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Reply:
     input_tokens: int
     output_tokens: int
     failure: str | None = None
+    refused: bool = False
 
 
 class ChatModel(Protocol):

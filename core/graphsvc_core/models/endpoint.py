@@ -1,24 +1,24 @@
 """A chat model behind any OpenAI-compatible endpoint. What the server supports is learnt from its refusals."""
 
-import json
 import logging
 import math
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx2
 import openai
 
-from graphsvc_core.errors import LlmError, ReplyError
-from graphsvc_core.models.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
+from graphsvc_core.errors import LlmError, LlmTimeoutError, ReplyError
+from graphsvc_core.models.chat import Reply, Request
+from graphsvc_core.models.completions import parse_completion, read_stream
 from graphsvc_core.models.openai_client import host_of, new_client, server_says
 from graphsvc_core.models.throttle import Throttle
 from graphsvc_core.settings import Settings
-from graphsvc_core.tokens import storable
 
 _ATTEMPTS = 4  # for a server error or a dropped connection
 _FIRST_PAUSE = 0.5
@@ -39,10 +39,11 @@ class _Dialect:
 
 
 class Endpoint:
-    """Implements `ChatModel`. This is the only layer that retries."""
+    """Implements `ChatModel`. This is the only layer that retries; after 429s, for `patience` seconds."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, patience: float = _PATIENCE) -> None:
         self._settings = settings
+        self._patience = patience
         self._where = f"The LLM endpoint at {host_of(settings.llm_url or '')}"
         self._client = new_client(settings.llm_url or "", settings.llm_api_key, settings.llm_timeout, retries=0)
         self._throttle = Throttle(settings.llm_concurrency)
@@ -50,7 +51,8 @@ class Endpoint:
         self._last_success = -math.inf
         self._errors_in_a_row = 0
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
+        """With `on_text` the reply is streamed, and it gets the whole text so far."""
         began, faults, refusals = time.monotonic(), 0, 0
         while True:
             dialect = self._dialect
@@ -58,7 +60,7 @@ class Endpoint:
                 with self._throttle.turn():
                     sent = time.monotonic()
                     try:
-                        body = self._client.post("/chat/completions", body=self._body(request, dialect), cast_to=str)
+                        body = self._post(self._body(request, dialect), on_text)
                     except openai.RateLimitError as error:  # inside the turn, so that no other worker slips in
                         refusals += 1
                         self._throttle.refused(self._pause_for(error, refusals, began))
@@ -68,7 +70,7 @@ class Endpoint:
                 self._throttle.succeeded()
                 return reply
             except openai.APIError as error:
-                if self._adapted(error, dialect):
+                if self._adapted(error, dialect, request):
                     continue
                 faults += 1
                 self._require_retryable(error, faults, alive=self._last_success > sent)
@@ -78,13 +80,36 @@ class Endpoint:
     def close(self) -> None:
         self._throttle.close()
 
+    def _post(self, body: dict[str, Any], on_text: Callable[[str], None] | None) -> str:
+        if not on_text:
+            return self._client.post("/chat/completions", body=body, cast_to=str)
+        response = self._client.post(
+            "/chat/completions", body={**body, "stream": True}, cast_to=httpx2.Response, stream=True
+        )
+        try:
+            return read_stream(response, on_text)
+        except httpx2.TimeoutException:
+            raise self._too_slow() from None
+        except httpx2.HTTPError:  # not tried again: a part has been passed on
+            raise ReplyError("the connection to the endpoint failed") from None
+        finally:
+            response.close()
+
+    def _too_slow(self) -> LlmTimeoutError:
+        return LlmTimeoutError(
+            f"{self._where} gave no answer in {self._settings.llm_timeout:g} s. Check GRAPHSVC_LLM_URL; for a slow "
+            "server, raise GRAPHSVC_LLM_TIMEOUT or lower GRAPHSVC_LLM_CONCURRENCY."
+        )
+
     def _body(self, request: Request, dialect: _Dialect) -> dict[str, Any]:
         body: dict[str, Any] = {
             "model": self._settings.llm_model,
             "messages": [{"role": role, "content": content} for role, content in request.messages],
-            "temperature": dialect.temperature,
+            "temperature": dialect.temperature or request.temperature,
             dialect.limit_field: self._settings.llm_reply_tokens,
         }
+        if not request.schema:
+            return body
         if _FORMATS[dialect.format] == "json_schema":
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -94,19 +119,12 @@ class Endpoint:
 
     def _reply(self, request: Request, body: str) -> Reply:
         try:
-            answer = json.loads(body)
-            choice, usage = answer["choices"][0], answer.get("usage") or {}
-            content, ending = choice["message"].get("content"), choice.get("finish_reason")
-            text = storable(content) if isinstance(content, str) else ""
-            used = int(usage.get("prompt_tokens") or approximate_input(request))
-            written = int(usage.get("completion_tokens") or approximate_tokens(text))
+            return parse_completion(body, request, self._settings)
         except (ValueError, LookupError, TypeError, AttributeError):
             self._count_error("its answer is not a chat completion")
             raise ReplyError("the endpoint's answer is not a chat completion; check GRAPHSVC_LLM_URL") from None
-        failure = {"length": cut_off(self._settings), "content_filter": "the endpoint's content filter stopped it"}
-        return Reply(text, used, written, failure.get(str(ending)))
 
-    def _adapted(self, error: openai.APIError, used: _Dialect) -> bool:
+    def _adapted(self, error: openai.APIError, used: _Dialect, request: Request) -> bool:
         """Change the dialect if the refusal names a part of it. Each part changes one way only, so this ends."""
         if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 422, 500, 501):
             return False
@@ -115,7 +133,7 @@ class Endpoint:
             self._dialect = replace(now, limit_field="max_completion_tokens")
         elif "temperature" in said and not used.temperature:
             self._dialect = replace(now, temperature=1)  # the only one that reasoning models take
-        elif any(word in said for word in _FORMAT_WORDS) and used.format + 1 < len(_FORMATS):
+        elif request.schema and any(word in said for word in _FORMAT_WORDS) and used.format + 1 < len(_FORMATS):
             self._dialect = replace(now, format=max(now.format, used.format + 1))
             if now.format == used.format:
                 log.info("%s refuses %s output; asking for %s.", self._where, *_FORMATS[used.format : used.format + 2])
@@ -127,7 +145,7 @@ class Endpoint:
         if "insufficient_quota" in error.response.text:
             raise LlmError(f"{self._where} says that the account's quota is spent. Top it up and run again.") from None
         pause = _retry_after(error.response.headers) or _backoff(refusals)
-        if time.monotonic() + pause - max(began, self._last_success) > _PATIENCE:
+        if time.monotonic() + pause - max(began, self._last_success) > self._patience:
             raise LlmError(
                 f"{self._where} keeps refusing with 429 ({self._said(error)}). Run again later, or lower --concurrency."
             ) from None
@@ -136,10 +154,7 @@ class Endpoint:
     def _require_retryable(self, error: openai.APIError, faults: int, *, alive: bool) -> None:
         """Return if the request should be sent again. `alive`: another has succeeded since this one was sent."""
         if isinstance(error, openai.APITimeoutError) and not alive and (faults > 1 or self._last_success < 0):
-            raise LlmError(
-                f"{self._where} gave no answer in {self._settings.llm_timeout:g} s. Check GRAPHSVC_LLM_URL; for a slow "
-                "server, raise GRAPHSVC_LLM_TIMEOUT or lower --concurrency."
-            ) from None
+            raise self._too_slow() from None
         if not isinstance(error, openai.APIStatusError):
             if faults < _ATTEMPTS:
                 return

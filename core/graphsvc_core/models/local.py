@@ -1,6 +1,5 @@
 """A chat model run in this process by transformers, in batches, with its output held to the schema."""
 
-import inspect
 import json
 import queue
 import threading
@@ -13,39 +12,25 @@ import numpy as np
 from graphsvc_core.errors import LlmError, ModelError
 from graphsvc_core.models.chat import Reply, Request, cut_off
 from graphsvc_core.models.hub import model_folder
+from graphsvc_core.models.pretrained import best_device, cache_argument, defuser, loading
 from graphsvc_core.settings import Settings
 
 _GATHER_SECONDS = 0.05  # how long a batch waits for more requests
+_FIX = "Check GRAPHSVC_LLM_MODEL; if it is a hosted model, set GRAPHSVC_LLM_URL."
 
 
 def load_tokenizer(settings: Settings) -> Any:
     name = settings.llm_model or ""
-    try:
-        import transformers
-    except ImportError:
-        raise _not_installed(name) from None
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    source = _source(settings)
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-    except Exception as error:  # the hub client lets its HTTP library's errors through
-        raise _not_loadable(name, error) from error
+    with loading(name, _FIX) as transformers:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(_source(settings))
     if not tokenizer.chat_template:
         raise ModelError(f"The local model {name} has no chat template. Name an instruction-tuned model.")
     return tokenizer
 
 
 def prompt_tokens(tokenizer: Any, request: Request) -> list[int]:
-    special = {
-        *tokenizer.all_special_tokens,
-        *(t.content for t in tokenizer.added_tokens_decoder.values() if t.special),
-    }
-    messages = []
-    for role, content in request.messages:
-        for token in special:  # a passage must not be able to end its own message
-            content = content.replace(token, f"{token[0]} {token[1:]}")
-        messages.append({"role": role, "content": content})
+    defused = defuser(tokenizer)
+    messages = [{"role": role, "content": defused(content)} for role, content in request.messages]
     text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
     return list(tokenizer(text, add_special_tokens=False)["input_ids"])
 
@@ -54,17 +39,13 @@ class LocalModel:
     """Implements `ChatModel`. Requests that wait at the same time are generated together, on a GPU if there is one."""
 
     def __init__(self, settings: Settings) -> None:
-        name = settings.llm_model or ""
-        try:
+        self._settings = settings
+        with loading(settings.llm_model or "", _FIX) as transformers:
             import llguidance.hf
             import torch
-            import transformers
-        except ImportError:
-            raise _not_installed(name) from None
-        self._settings = settings
-        self._tokenizer = load_tokenizer(settings)
-        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        try:
+
+            self._tokenizer = load_tokenizer(settings)
+            device = best_device()
             model: Any = transformers.AutoModelForCausalLM.from_pretrained(
                 _source(settings), dtype=torch.float32 if device == "cpu" else "auto"
             )
@@ -72,8 +53,6 @@ class LocalModel:
             self._vocabulary = llguidance.hf.from_tokenizer(
                 self._tokenizer, self._model.get_output_embeddings().out_features
             )
-        except Exception as error:
-            raise _not_loadable(name, error) from error
         self._waiting: queue.SimpleQueue[tuple[Request, Future[Reply]] | None] = queue.SimpleQueue()
         self._closed = False
         self._lock = threading.Lock()
@@ -118,7 +97,9 @@ class LocalModel:
         fitting = [at for at, prompt in enumerate(prompts) if len(prompt) <= room]
         replies = [Reply("", 0, 0, "the prompt is longer than the model's window")] * len(requests)
         outputs = (
-            self._decode([prompts[at] for at in fitting], [requests[at].schema for at in fitting]) if fitting else []
+            self._decode([prompts[at] for at in fitting], [requests[at].schema or {} for at in fitting])
+            if fitting
+            else []
         )
         for at, (tokens, whole) in zip(fitting, outputs, strict=True):
             text = self._tokenizer.decode(tokens, skip_special_tokens=True)
@@ -140,8 +121,6 @@ class LocalModel:
         mask = torch.tensor([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts], device=device)
         rows = list(range(len(prompts)))
         cache: Any = DynamicCache(config=self._model.config)
-        # transformers is renaming this argument, one model at a time.
-        cache_argument = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
         with torch.inference_mode():
             for _ in range(self._settings.llm_reply_tokens):
                 if self._closed:
@@ -153,7 +132,7 @@ class LocalModel:
                     position_ids=positions,
                     use_cache=True,
                     logits_to_keep=1,
-                    **{cache_argument: cache},
+                    **{cache_argument(self._model): cache},
                 )
                 for row, logits in zip(rows, step.logits[:, -1].float().cpu().numpy(), strict=True):
                     allowed = np.frombuffer(matchers[row].compute_logit_bias(), np.uint8)[: len(logits)] > 0
@@ -174,16 +153,3 @@ class LocalModel:
 def _source(settings: Settings) -> str:
     name = settings.llm_model or ""
     return str(model_folder(name, settings.models)) if settings.models else name
-
-
-def _not_installed(name: str) -> ModelError:
-    return ModelError(
-        f"To run {name} here, install graphsvc's extra `local`. If it is a hosted model, set GRAPHSVC_LLM_URL."
-    )
-
-
-def _not_loadable(name: str, error: Exception) -> ModelError:
-    return ModelError(
-        f"The local model {name} cannot be loaded ({type(error).__name__}). Check GRAPHSVC_LLM_MODEL; "
-        "if it is a hosted model, set GRAPHSVC_LLM_URL."
-    )

@@ -1,19 +1,21 @@
 // The page's state: its collection, its key and its search. The address holds the search, so that it can be shared.
 
-import { call, session } from "./api.js";
+import { beginAnswer, extendAnswer, finishAnswer, hideAnswer } from "./answer.js";
+import { call, events, session } from "./api.js";
 import { byId, counted, el, problem } from "./dom.js";
 import { drawPaths } from "./drawing.js";
 import { closeEntity, showEntity } from "./entity.js";
 import { hitList } from "./results.js";
 import { upload } from "./upload.js";
 
-const [question, compare, results, status] = ["question", "compare", "results", "status"].map(byId);
+const [question, compare, read, results, status] = ["question", "compare", "read", "results", "status"].map(byId);
 let request = null;
 let home = null; // the chosen collection, and whether the key may write
 
 function showOnly(notice) {
   byId("notice").replaceChildren(notice ?? "");
   byId("paths").hidden = true;
+  hideAnswer();
   results.replaceChildren();
   status.textContent = "";
 }
@@ -40,6 +42,8 @@ async function load() {
     Object.assign(byId("collection"), { value: session.collection, hidden: false });
     byId("size").textContent = home.documents ? `${counted(home.documents, "document")}, ${counted(home.passages, "passage")}` : "";
     byId("open-upload").hidden = !listed.writable;
+    byId("reading").hidden = !listed.answers;
+    read.checked &&= listed.answers;
     byId("key").close();
   } catch (error) {
     return showOnly(problem(error, load));
@@ -57,8 +61,10 @@ async function search() {
   status.textContent = "Searching…";
   results.setAttribute("aria-busy", "true");
   try {
-    const modes = compare.checked ? ["graph", "flat"] : ["graph"];
-    show(...(await Promise.all(modes.map((mode) => call("search", { json: { question: asked, mode, mentions: true }, signal })))));
+    const json = { question: asked, mode: "graph", mentions: true };
+    const flat = compare.checked ? await call("search", { json: { ...json, mode: "flat" }, signal }) : undefined;
+    if (read.checked) await answer(json, flat, signal);
+    else show(await call("search", { json, signal }), flat);
   } catch (error) {
     if (!signal.aborted) showOnly(problem(error, search));
   } finally {
@@ -66,7 +72,18 @@ async function search() {
   }
 }
 
+async function answer(json, flat, signal) {
+  for await (const [name, data] of events("ask", { json: { ...json, stream: true }, signal })) {
+    if (name === "passages") {
+      show(data, flat);
+      beginAnswer();
+    } else if (name === "text") extendAnswer(data.text);
+    else if (name === "result") finishAnswer(data, results.querySelectorAll(".hit"));
+  }
+}
+
 function show(found, flat) {
+  results.removeAttribute("aria-busy");
   showOnly(found.reason && el("p.notice.slim", {}, found.reason));
   status.textContent = `${counted(found.results.length, "passage")} in ${Math.round(found.elapsed_ms)} ms`;
   if (!found.results.length) return;
@@ -78,7 +95,8 @@ function show(found, flat) {
 }
 
 function remember() {
-  const state = { collection: session.collection ?? "", q: question.value.trim(), compare: compare.checked ? "1" : "" };
+  const flag = (box) => (box.checked ? "1" : "");
+  const state = { collection: session.collection ?? "", q: question.value.trim(), compare: flag(compare), answer: flag(read) };
   // After the #, a question reaches no proxy's log.
   const address = `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
   if (address !== location.hash) history.pushState(null, "", address);
@@ -89,6 +107,7 @@ function restore() {
   session.collection = state.get("collection");
   question.value = state.get("q") ?? "";
   compare.checked = state.has("compare");
+  read.checked = state.has("answer");
   closeEntity();
   load();
 }
@@ -107,7 +126,7 @@ function ask() {
 }
 
 onSubmit("ask", ask);
-compare.addEventListener("change", ask);
+for (const box of [compare, read]) box.addEventListener("change", ask);
 onSubmit("upload-form", (form) => {
   upload([...byId("files").files], load);
   form.reset();

@@ -37,7 +37,7 @@ async def list_collections(request: Request) -> Response:
         info.to_dict() | {"problem": info.problem and "It cannot be read."} for info in await service.reads.run(listed)
     ]
     default = access.collection(None, service.settings.collection_name)
-    return answer({"collections": rows, "default": default, "writable": access.writes})
+    return answer({"collections": rows, "default": default, "writable": access.writes, "answers": service.has_reader})
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

@@ -20,5 +20,5 @@ def shared_store(tmp_path_factory):
 @pytest.fixture(scope="session")
 def served(shared_store):
     """Without keys. Tests write only to collections of their own."""
-    with Served(shared_store, max_upload_mb=2) as service:
+    with Served(shared_store, max_upload_mb=2, reader="none") as service:
         yield service

@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from chat_support import refusal, streamed
 from graphsvc import KnowledgeGraph
 from service_support import Served
 from support import unavailable
@@ -136,3 +138,23 @@ def test_from_an_empty_store_a_key_is_asked_for_and_files_are_uploaded_watched_a
 def test_the_api_docs_need_no_other_host(page, served):
     page.goto(f"{served.url}/docs")
     expect(page.locator(".opblock-summary-path").first).to_contain_text("/v1")
+
+
+def test_an_answer_appears_as_it_is_written_and_its_citations_lead_to_passages(page, shared_store, llm):
+    go_on = threading.Event()
+    llm.script = lambda call: streamed("Sker", lambda: go_on.wait(60), f"row {MARKUP} [2][8]")
+    with Served(shared_store) as service:
+        page.goto(service.url)
+        page.get_by_label("Write an answer").check()
+        ask(page, QUESTION)
+        card = page.get_by_role("region", name="Answer")
+        expect(card.locator(".said")).to_have_text("Sker")
+        go_on.set()
+        card.get_by_role("button", name="Passage 2").click()
+        expect(page.locator(".hit").nth(1)).to_be_focused()
+        expect(card).to_contain_text(f"Skerrow {MARKUP}")
+        expect(card).to_contain_text("which it was not shown")
+        llm.script = lambda call: refusal(401, "No")
+        ask(page, QUESTION)
+        expect(card.get_by_role("alert")).to_contain_text("The reader cannot be used")
+        expect(page.locator(".hit")).to_have_count(5)

@@ -1,0 +1,1 @@
+"""From passages to an answer. Start at asking.py."""

@@ -1,0 +1,117 @@
+"""One question, from its first search to its answer."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from graphsvc.answer.citations import cite
+from graphsvc.answer.context import fit_context
+from graphsvc.answer.gathering import Gathering
+from graphsvc.answer.listener import Listener
+from graphsvc.answer.reader import Reader
+from graphsvc.answer.readers import NO_READER
+from graphsvc.results import AskResult, Notice, SearchResult
+from graphsvc.search.limits import MAX_QUESTION_CHARACTERS
+from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
+
+_READER_FAULTS = (LlmError, ModelError, ReplyError)
+
+
+class Asking:
+    """Whatever the reader does, the passages are returned."""
+
+    def __init__(self, found: SearchResult, reader: Reader | None, listener: Listener) -> None:
+        self._started = time.perf_counter() - found.elapsed_ms / 1000
+        self._found = found
+        self._reader = reader
+        self._listener = listener
+        self._gathering: Gathering | None = None
+        self._notes: list[str] = []
+        self._warnings: list[Notice] = []
+        self._llm_calls = 0
+        self._streamed = ""
+
+    def iterate(self, search: Callable[[str], SearchResult], k: int, rounds: int) -> None:
+        """Search with one step of reasoning at a time, until the reader has enough or a search brings nothing new."""
+        self._gathering = gathering = Gathering(k)
+        latest = gathering.add(self._found.question, self._found.results)
+        self._listener.round(latest)
+        while self._reader and latest.new and len(gathering.rounds) < rounds:
+            try:
+                task = fit_context(self._reader, self._found.question, self._found.results, self._notes).task
+                self._llm_calls += 1
+                step = self._reader.reason(task)
+            except _READER_FAULTS as error:
+                self._warn("reasoning_failed", f"The search stopped early. {_problem(error).message}")
+                return
+            if step is None:
+                return
+            self._notes.append(step := step[:MAX_QUESTION_CHARACTERS])
+            more = search(step)
+            latest = gathering.add(step, more.results)
+            elapsed = round(self._found.elapsed_ms + more.elapsed_ms, 2)
+            self._found = replace(self._found, results=gathering.hits(), elapsed_ms=elapsed)
+            self._listener.round(latest)
+
+    def answer(self) -> AskResult:
+        self._listener.passages(self._found)
+        if self._reader is None:
+            return self._result(status="no_reader", problem=Notice(code="no_reader", message=NO_READER))
+        if not self._found.results:
+            return self._result(status="abstained")
+        try:
+            return self._read(self._reader)
+        except _READER_FAULTS as error:
+            return self._result(status="failed", problem=_problem(error))
+
+    def _read(self, reader: Reader) -> AskResult:
+        context = fit_context(reader, self._found.question, self._found.results, self._notes)
+        if context.truncated or context.omitted:
+            whole, part = len(context.shown) - len(context.truncated), " and part of one more" * len(context.truncated)
+            count = len(self._found.results)
+            self._warn("context_cut", f"The reader's window held {whole} of the {count} passages{part}.")
+        self._llm_calls += 1
+        reading = reader.answer(context.task, self._stream if self._listener.streams else None)
+        if reading.answer:
+            self._stream(reading.answer)
+            if not reading.whole:
+                self._warn("answer_cut", "The answer reached the reader's limit, and may be unfinished.")
+        citations, notices = cite(reading, context)
+        self._warnings += notices
+        return self._result(
+            status="abstained" if reading.answer is None else "answered",
+            answer=reading.answer,
+            citations=citations,
+            context=[hit.passage_id for hit in context.shown],
+            truncated=[hit.passage_id for hit in context.truncated],
+            omitted=[hit.passage_id for hit in context.omitted],
+        )
+
+    def _stream(self, text: str) -> None:
+        if text.startswith(self._streamed) and (more := text[len(self._streamed) :]):
+            self._streamed = text
+            self._listener.text(more)
+
+    def _warn(self, code: str, message: str) -> None:
+        self._warnings.append(Notice(code=code, message=message))
+
+    def _result(self, **reading: Any) -> AskResult:
+        rounds = self._gathering.rounds if self._gathering else None
+        return AskResult(
+            **vars(self._found),
+            **reading,
+            reader=self._reader.name if self._reader else None,
+            warnings=self._warnings,
+            llm_calls=self._llm_calls,
+            retrieval_calls=len(rounds) if rounds else 1,
+            rounds=rounds,
+            total_ms=round(1000 * (time.perf_counter() - self._started), 2),
+        )
+
+
+def _problem(error: LlmError | ModelError | ReplyError) -> Notice:
+    if isinstance(error, ReplyError):
+        code = "reader_refused" if isinstance(error, RefusalError) else "reader_failed"
+        return Notice(code=code, message=f"The reader gave no answer: {error}.")
+    return Notice(code=error.code, message=str(error))

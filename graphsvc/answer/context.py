@@ -1,0 +1,66 @@
+"""Which passages a reader is shown, and in what order."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from graphsvc.answer.reader import Reader, Source, Task
+from graphsvc.results import Hit
+from graphsvc_core.errors import ReplyError
+
+_LEAST_PART = 48  # tokens: less of a passage is not worth showing
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """`shown` is parallel to the task's sources. `truncated` is among them, and `omitted` are not."""
+
+    task: Task
+    shown: list[Hit]
+    truncated: list[Hit]
+    omitted: list[Hit]
+
+
+def chain_of(hit: Hit, hits: Sequence[Hit]) -> list[Hit]:
+    """Those of `hits` that its path leads through, and then itself."""
+    by_id = {other.passage_id: other for other in hits if other is not hit}
+    return [*(by_id[step.id] for step in hit.path if step.id in by_id), hit]
+
+
+def in_chain_order(hits: Sequence[Hit]) -> list[Hit]:
+    """By rank, except that a passage comes after those that lead to it."""
+    return list({member.passage_id: member for hit in hits for member in chain_of(hit, hits)}.values())
+
+
+def source_of(hit: Hit, number: int) -> Source:
+    return Source(number, " > ".join(dict.fromkeys(filter(None, [hit.title, *hit.headings]))), hit.text)
+
+
+def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Sequence[str] = ()) -> Context:
+    """Passages in chain order until the window is full. Only the last may be cut short."""
+    task = Task(question, notes=notes)
+    room = reader.room(task)
+    if room < _LEAST_PART:
+        raise ReplyError("the question leaves no room in its window; shorten it, or raise GRAPHSVC_READER_WINDOW")
+    ranks = {hit.passage_id: rank for rank, hit in enumerate(hits, 1)}
+    ordered, sources, truncated = in_chain_order(hits), [], []
+    for hit in ordered:
+        source = source_of(hit, ranks[hit.passage_id])
+        if (size := reader.size(source)) > room:
+            if room >= _LEAST_PART and (part := _opening(reader, source, room)).text:
+                sources.append(part)
+                truncated.append(hit)
+            break
+        sources.append(source)
+        room -= size
+    if hits and not sources:
+        raise ReplyError("no passage fits in its window; raise GRAPHSVC_READER_WINDOW")
+    return Context(replace(task, sources=sources), ordered[: len(sources)], truncated, ordered[len(sources) :])
+
+
+def _opening(reader: Reader, source: Source, room: int) -> Source:
+    """As much as fits, to the end of a word."""
+    lengths = range(1, len(source.text))
+    text = source.text[: bisect_right(lengths, room, key=lambda n: reader.size(replace(source, text=source.text[:n])))]
+    space = text.rfind(" ")
+    return replace(source, text=text[:space] if space > len(text) // 2 else text)

@@ -1,0 +1,103 @@
+"""A reader that runs in this process. Small models cannot be trusted to cite, so it is not asked to."""
+
+import re
+import threading
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from graphsvc.answer.reader import NO_ANSWER, OnText, Reading, Source, Task
+from graphsvc.answer.wording import is_abstention, next_step, unless_abstaining
+from graphsvc_core.keys import digest
+from graphsvc_core.models.generator import UNWRITABLE, Generator, Prompt
+from graphsvc_core.models.hub import model_folder
+from graphsvc_core.models.pretrained import weights_digest
+from graphsvc_core.settings import Settings
+
+DEFAULT_READER = "google/flan-t5-base"
+ANSWER_TOKENS = 32
+
+_STEP_TOKENS = 64
+_LARGEST_WINDOW = 4096  # unless it is set: a longer prompt takes a CPU many seconds
+_PASSAGE = "{title}{text}\n\n"
+_ANSWER = f'Give a short answer from the text above, or "{NO_ANSWER}" if it has none.\nQuestion: {{question}}'
+_CLOSED_BOOK = "Give a short answer.\nQuestion: {question}"
+_REASON = "Question: {question}\nReason step by step from the text above, one fact at a time."
+
+_DAMAGED_WORD = re.compile(rf"\w*{UNWRITABLE}[\w{UNWRITABLE}]*")
+_RARE_CHARACTERS = r"(?:[^\x00-\x7f]|[<{}^~\\`]){1,40}"
+
+_loading = threading.Lock()
+
+
+class LocalReader:
+    """Implements `Reader`. The model is loaded on first use, and once for all collections."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self._settings = settings
+
+    @cached_property
+    def folder(self) -> Path:
+        return model_folder(self.name, self._settings.models)
+
+    @cached_property
+    def generator(self) -> Generator:
+        with _loading:
+            return _loaded(self.name, self.folder)
+
+    @cached_property
+    def signature(self) -> str:
+        prompts = _PASSAGE, _ANSWER, _CLOSED_BOOK, ANSWER_TOKENS
+        return digest(weights_digest(self.folder), prompts, self._settings.reader_window)
+
+    def room(self, task: Task) -> int:
+        generator = self.generator
+        window = self._settings.reader_window or min(generator.window, _LARGEST_WINDOW)
+        window = min(window, generator.window) if generator.has_fixed_window else window
+        prompts = [self._prompt(task, instruction) for instruction in (_ANSWER, _REASON)]
+        return window - max(len(p.before) + len(p.after) for p in prompts) - _STEP_TOKENS * generator.is_causal
+
+    def size(self, source: Source) -> int:
+        return len(self._encoded(source))
+
+    def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
+        show = on_text and (lambda text: on_text(unless_abstaining(_restored(text, task).partition(UNWRITABLE)[0])))
+        written = self.generator.write(self.prompt(task), ANSWER_TOKENS, self._settings.llm_timeout, show)
+        return Reading(None if is_abstention(written.text) else _restored(written.text, task), whole=written.whole)
+
+    def reason(self, task: Task) -> str | None:
+        written = self.generator.write(self._prompt(task, _REASON), _STEP_TOKENS, self._settings.llm_timeout)
+        return next_step(_restored(written.text, task), task.notes)
+
+    def prompt(self, task: Task) -> Prompt:
+        """The one that asks for the answer. The notes are left out: a small model repeats their mistakes."""
+        return self._prompt(task, _ANSWER if task.sources else _CLOSED_BOOK)
+
+    def close(self) -> None:
+        """The model stays, for other collections."""
+
+    def _prompt(self, task: Task, instruction: str) -> Prompt:
+        generator = self.generator
+        passages = [token for source in task.sources for token in self._encoded(source)]
+        asked = generator.encode(instruction.format(question=task.question))
+        return Prompt([*generator.head, *passages], [*asked, *generator.tail])
+
+    def _encoded(self, source: Source) -> list[int]:
+        return self.generator.encode(_PASSAGE.format(title=source.title and f"{source.title}: ", text=source.text))
+
+
+def _restored(text: str, task: Task) -> str:
+    """T5 has no token for Ø or ž. A word that it copied gets them back from where it stands."""
+
+    def original(word: re.Match[str]) -> str:
+        pattern = _RARE_CHARACTERS.join(map(re.escape, re.split(f"{UNWRITABLE}+", word[0])))
+        given = "\n".join([task.question, *(f"{source.title} {source.text}" for source in task.sources)])
+        spellings = set(re.findall(rf"(?<!\w){pattern}(?!\w)", given))
+        return str(spellings.pop()) if len(spellings) == 1 else word[0]
+
+    return _DAMAGED_WORD.sub(original, text)
+
+
+@lru_cache(maxsize=1)
+def _loaded(name: str, folder: Path) -> Generator:
+    return Generator(name, folder)

@@ -1,0 +1,60 @@
+"""What a reader is: a model that answers a question from passages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+OnText: TypeAlias = Callable[[str], None]
+
+NO_ANSWER = "unanswerable"  # what every reader is told to write in order to abstain
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A passage as a reader sees it. `number` is its rank among the results, by which it is cited."""
+
+    number: int
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """`notes` are the steps of reasoning so far. With no `sources`, the reader answers from what it knows."""
+
+    question: str
+    sources: Sequence[Source] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """`answer` is `None` for an abstention. `cited` is `None` from a reader that is not asked to cite."""
+
+    answer: str | None
+    cited: Sequence[int] | None = None
+    whole: bool = True
+
+
+class Reader(Protocol):
+    """Safe to share. A call that fails raises `LlmError`, `ModelError` or `ReplyError`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def signature(self) -> str:
+        """All that its answers depend on: the model, the prompts and the window."""
+
+    def room(self, task: Task) -> int:
+        """The tokens that the window has left for passages."""
+
+    def size(self, source: Source) -> int: ...
+
+    def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
+        """`on_text` gets the answer as far as it is written, each time from its start."""
+
+    def reason(self, task: Task) -> str | None:
+        """One more step towards the answer, to search with; `None` if the passages are enough."""
+
+    def close(self) -> None: ...

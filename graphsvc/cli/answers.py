@@ -1,0 +1,48 @@
+"""An answer for people to read, shown as it is written."""
+
+import sys
+
+from graphsvc.answer.listener import Listener
+from graphsvc.cli.hits import print_heading, print_result
+from graphsvc.cli.output import shown
+from graphsvc.results import AskResult, Round, SearchResult
+
+
+class AnswerPrinter(Listener):
+    def __init__(self, id: str | None, question: str) -> None:
+        self._rounds = 0
+        self._streamed = ""
+        print_heading(id, question)
+
+    def round(self, round: Round) -> None:
+        self._rounds += 1
+        print(shown(f"Round {self._rounds}: {round.query} ({len(round.new)} new)"), flush=True)
+
+    def passages(self, found: SearchResult) -> None:
+        if self._rounds:
+            print()
+
+    def text(self, text: str) -> None:
+        self._streamed += text
+        print(shown(text), end="", flush=True)
+
+    def finish(self, result: AskResult) -> None:
+        if self._streamed and self._streamed != result.answer:
+            print(" (withdrawn)")
+        if result.answer:
+            ranks = {hit.passage_id: rank for rank, hit in enumerate(result.results, 1)}
+            rest = "" if self._streamed == result.answer else shown(result.answer)
+            print(f"{rest} {''.join(f'[{ranks[id]}]' for id in result.citations)}".rstrip(), end="\n\n", flush=True)
+        elif result.status == "abstained":
+            print("No answer: the reader found none in the passages.\n", flush=True)
+        tags = dict.fromkeys(result.omitted, "not read") | dict.fromkeys(result.truncated, "read in part")
+        print_result(result, tags | {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations})
+        print_notices(result, warnings=True)
+
+
+def print_notices(result: AskResult, *, warnings: bool) -> None:
+    sys.stdout.flush()
+    for notice in result.warnings if warnings else ():
+        print(f"{'note' if notice.code == 'context_cut' else 'warning'}: {shown(notice.message)}", file=sys.stderr)
+    if result.problem:
+        print(f"{'error: ' * (result.status == 'failed')}{shown(result.problem.message)}", file=sys.stderr)

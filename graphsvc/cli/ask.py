@@ -1,0 +1,56 @@
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from graphsvc.cli import options
+from graphsvc.cli.output import print_json
+from graphsvc.cli.questions import for_each, require_one_of
+
+
+def ask(
+    question: options.Question = None,
+    queries: options.Queries = None,
+    k: options.Count = 5,
+    mode: options.Mode = "graph",
+    filter: options.Filter = None,
+    reader: options.Reader = None,
+    iterative: options.Iterative = False,
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="The most searches of --iterative.", show_default="3", rich_help_panel=options.READING
+        ),
+    ] = None,
+    store: options.Store = None,
+    collection: options.Collection = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a question from the passages that a search finds, with citations."""
+    from graphsvc.cli.answers import AnswerPrinter, print_notices
+    from graphsvc.cli.progress import terminal_progress
+    from graphsvc.knowledge_graph import KnowledgeGraph
+    from graphsvc.search.filters import parse_expressions
+    from graphsvc.search.limits import checked_count, checked_mode, checked_rounds
+
+    require_one_of(question, queries)
+    k, known_mode, conditions = checked_count(k), checked_mode(mode), parse_expressions(filter or ())
+    checked_rounds(rounds, iterative=iterative)
+    statuses = set[str]()
+
+    def run(text: str, id: str | None) -> None:
+        printer = None if as_json else AnswerPrinter(id, text)
+        result = graph.ask(
+            text, k, mode=known_mode, filter=conditions, iterative=iterative, rounds=rounds, listener=printer
+        )
+        statuses.add(result.status)
+        if printer:
+            printer.finish(result)
+        else:
+            print_json(replace(result, id=id).to_dict())
+            print_notices(result, warnings=False)
+
+    with terminal_progress() as progress, KnowledgeGraph(store, collection, reader=reader, progress=progress) as graph:
+        for_each(question, queries, run, as_json)
+    if "failed" in statuses:
+        raise typer.Exit(options.PARTLY_DONE)

@@ -1,0 +1,43 @@
+from types import SimpleNamespace
+
+import pytest
+
+from graphsvc.answer.context import in_chain_order
+from graphsvc.answer.reader import Source
+from graphsvc.answer.wording import is_abstention, next_step, split_citations
+from graphsvc.evaluation.answer_metrics import measure_answer
+
+
+def test_a_passage_follows_those_that_lead_to_it():
+    paths = {"c": "abc", "x": "zx", "a": "a", "b": "ab"}
+    hits = [SimpleNamespace(passage_id=id, path=[SimpleNamespace(id=at) for at in path]) for id, path in paths.items()]
+    assert [hit.passage_id for hit in in_chain_order(hits)] == list("abcx")
+
+
+def test_brackets_that_a_passage_holds_are_not_citations():
+    assert split_citations("argv[1][2], or Oslo[3]", [Source(2, "", "Read argv[1].")]) == ("argv[1], or Oslo", [2, 3])
+
+
+@pytest.mark.parametrize("answer", ["no", "None", "Unknown Pleasures", "%", "北京", "Not Found Records", "0"])
+def test_an_odd_answer_is_no_abstention(answer):
+    assert not is_abstention(answer)
+
+
+def test_a_step_is_the_first_new_sentence_unless_that_concludes():
+    text = "Dr. Quill built it. She was born in Oslo. So the answer is Oslo."
+    assert next_step(text, []) == "Dr. Quill built it."
+    assert next_step(text, ["dr quill built it"]) == "She was born in Oslo."
+    assert next_step(text, ["Dr. Quill built it.", "She was born in Oslo."]) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "expected"),
+    [
+        ("The U.S.", "us", [1, 1, 1]),
+        ("Norway", "no", [0, 0, 0]),
+        ("在北京", "北京", [0, 0.8, 1]),
+        (None, "A", [0, 0, 0]),
+    ],
+)
+def test_answers_are_compared_by_whole_normalised_words(answer, gold, expected):
+    assert list(measure_answer(answer, [gold]).values()) == expected
