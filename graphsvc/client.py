@@ -28,6 +28,7 @@ from graphsvc.results import (
     IndexResult,
     Mode,
     Round,
+    RouteResult,
     SearchResult,
     Stats,
     StoredDocument,
@@ -134,6 +135,7 @@ class Client:
         *,
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
+        allow_direct: bool = False,
         iterative: bool = False,
         rounds: int | None = None,
         mentions: bool = False,
@@ -143,7 +145,7 @@ class Client:
         body = _question(question, k=k, mode=mode, filter=filter, iterative=iterative, rounds=rounds, mentions=mentions)
         listener = listener or Listener()
         # Always a stream, whose signs of life keep a slow reader from passing for a service that is down.
-        with self._response("POST", "ask", json={**body, "stream": True}) as response:
+        with self._response("POST", "ask", json={**body, "allow_direct": allow_direct, "stream": True}) as response:
             for event in httpx2.EventSource(response, max_event_size=None):
                 match event.event:
                     case "round":
@@ -157,6 +159,12 @@ class Client:
                     case "error":
                         raise _error(json.loads(event.data)["error"])
         raise errors.ServiceUnavailableError(f"{self._where} stopped in the middle of an answer.")
+
+    def route(
+        self, question: str, *, filter: Mapping[str, Any] | None = None, allow_direct: bool = False
+    ) -> RouteResult:
+        body = _question(question, filter=filter, allow_direct=allow_direct)
+        return _typed(RouteResult, self._call("POST", "route", json=body))
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, "limit": k})["entities"]]

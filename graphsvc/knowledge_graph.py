@@ -30,11 +30,12 @@ from graphsvc.results import (
     Estimate,
     IndexResult,
     Mode,
+    RouteResult,
     SearchResult,
     Stats,
     StoredDocument,
 )
-from graphsvc.search.filters import Filter
+from graphsvc.search.filters import Filter, conditions_of
 from graphsvc.search.follower import Follower
 from graphsvc.search.lazy import lazy
 from graphsvc.search.limits import (
@@ -47,9 +48,9 @@ from graphsvc.search.limits import (
 )
 from graphsvc.search.neighbourhood import describe_entity
 from graphsvc.search.request import Search
+from graphsvc.search.routing import Routing
 from graphsvc.synonyms import Synonyms
-from graphsvc_core.errors import LlmError, UsageError
-from graphsvc_core.models.encoders import stored_encoder
+from graphsvc_core.errors import LlmError, NoCollectionError, UsageError
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
@@ -104,9 +105,7 @@ class KnowledgeGraph:
         )
         self._store = open_store(self._settings)
         self._progress = progress or Progress()
-        self._follower = self._follower_type(
-            self._store, partial(stored_encoder, settings=self._settings), self._progress
-        )
+        self._follower = self._follower_type(self._store, self._settings, self._progress)
         self._search_llm: Llm | None = None
         self.synonyms = Synonyms(self._store, self._progress, self._follower.expire)
 
@@ -179,14 +178,14 @@ class KnowledgeGraph:
         llm_steps: bool = False,
         mentions: bool = False,
     ) -> SearchResult:
-        """The `k` best passages. `mode` is `graph` unless given. `cypher` adds a query that draws their paths.
+        """The `k` best passages. With no `mode`, the router picks. `cypher` adds a query that draws their paths.
 
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
         `mentions` marks the entities in each hit's text.
         """
         if cypher:
             require_neo4j(self._settings)
-        llm = self._llm_for_search(checked_mode(mode or "graph")) if llm_steps else None
+        llm = self._llm_for_search(checked_mode(mode or "auto")) if llm_steps else None
         result = Search(self._follower, question, k, mode, filter, mentions=mentions).finish(llm)
         if cypher and result.results:
             query, link = draw(result.results, self._settings, self._store.location)
@@ -200,6 +199,7 @@ class KnowledgeGraph:
         *,
         mode: Mode | None = None,
         filter: Filter | None = None,
+        allow_direct: bool = False,
         iterative: bool = False,
         rounds: int | None = None,
         mentions: bool = False,
@@ -208,13 +208,35 @@ class KnowledgeGraph:
         """Search, and have the reader answer from the passages. If it fails, `status` says so and nothing is raised.
 
         An `iterative` question searches again with each step of the reader's reasoning, up to `rounds` times in all.
+        With `allow_direct`, the router may let the reader answer from its own knowledge.
         """
         rounds = checked_rounds(rounds, iterative=iterative)
         search = partial(self.search, k=k, mode=mode, filter=filter, mentions=mentions)
-        asking = Asking(search(question), self._reader, listener or Listener())
+        if allow_direct and mode not in (None, "auto"):
+            raise UsageError("Only the router takes the direct route. Leave the mode at auto, or drop --allow-direct.")
+        first = Search(self._follower, question, k, mode, filter, mentions=mentions)
+        found = first.finish(allow_direct=allow_direct and self._reader is not None)
+        asking = Asking(found, self._reader, listener or Listener())
+        if found.route == "direct" and (direct := asking.answer_directly(first.finish)):
+            return direct
         if iterative:
             asking.iterate(search, k, rounds)
         return asking.answer()
+
+    def route(self, question: str, *, filter: Filter | None = None, allow_direct: bool = False) -> RouteResult:
+        """The route that `auto` would take. With no collection, it goes by the question alone."""
+        text, conditions = checked_question(question), conditions_of({} if filter is None else filter)
+        try:
+            searcher = self._follower.current()[1]
+        except NoCollectionError:
+            if self._settings.collection:  # a name that was given may be mistyped
+                raise
+            routing = Routing({}, self._settings)
+            choice = routing.router.choose(routing.sources(text, None, routing.router), allow_direct=allow_direct)
+        else:
+            searcher = searcher.filtered(conditions) if conditions else searcher
+            choice = searcher.choose(searcher.encoded(text, "auto"), allow_direct=allow_direct and not conditions)
+        return RouteResult(question=text, route=choice.route, reason=choice.why, features=choice.features)
 
     def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
         """Entities whose names are, hold or resemble `query`."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from graphsvc_core.records import Failure as Failure
 
-Mode: TypeAlias = Literal["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
+Mode: TypeAlias = Literal["auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -72,7 +72,7 @@ class Mention(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(_Json):
-    """A passage: its document's text from `start` to `end`, in code points. Only the `graph` mode gives a `path`.
+    """A passage: its document's text from `start` to `end`, in code points. Only the `graph` route gives a `path`.
 
     `page` is where it begins, and `headings` are those of its section, the outermost first.
     The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
@@ -99,20 +99,35 @@ class Hit(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult(_Json):
-    """`reason` says why there are no results, or why the graph could not be used as usual."""
+    """`reason` says why there are no results, or why the graph could not be used as usual.
+
+    In the `auto` mode, `features` are those that the router went by.
+    """
 
     id: str | None = None
     question: str
     mode: str
-    route: Literal["graph", "flat"]
+    route: Literal["graph", "flat", "direct"]
     revision: str
     elapsed_ms: float
     reason: str | None
     results: list[Hit]
+    features: dict[str, float | None] | None = None
     cypher: str | None = None
     browser_url: str | None = None
 
-    _absent_if_none: ClassVar[tuple[str, ...]] = ("cypher", "browser_url")
+    _absent_if_none: ClassVar[tuple[str, ...]] = ("features", "cypher", "browser_url")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteResult(_Json):
+    """`features` are named `group.feature`, and `None` where no source gives one. `reason` is for people."""
+
+    id: str | None = None
+    question: str
+    route: Literal["graph", "flat", "direct"]
+    reason: str
+    features: dict[str, float | None]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     llm_input_price: float | None = Field(default=None, ge=0)
     llm_output_price: float | None = Field(default=None, ge=0)
 
+    router: Path | None = None
     reader: str | None = Field(default=None, min_length=1)
     reader_window: int | None = Field(default=None, ge=128)
 

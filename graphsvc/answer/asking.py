@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from graphsvc.answer.citations import cite
 from graphsvc.answer.context import fit_context
 from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.listener import Listener
-from graphsvc.answer.reader import Reader
+from graphsvc.answer.reader import Reader, Task
 from graphsvc.answer.readers import NO_READER
 from graphsvc.results import AskResult, Notice, SearchResult
 from graphsvc.search.limits import MAX_QUESTION_CHARACTERS
@@ -31,6 +32,17 @@ class Asking:
         self._warnings: list[Notice] = []
         self._llm_calls = 0
         self._streamed = ""
+
+    def answer_directly(self, search: Callable[[], SearchResult]) -> AskResult | None:
+        """From the reader's own knowledge. If it has none, or fails, the question goes on with what `search` finds."""
+        with suppress(*_READER_FAULTS):
+            self._llm_calls += 1
+            if self._reader and (reading := self._reader.answer(Task(self._found.question))).answer:
+                self._listener.passages(self._found)
+                self._stream(reading.answer)
+                return self._result(status="answered", answer=reading.answer)
+        self._found = search()
+        return None
 
     def iterate(self, search: Callable[[str], SearchResult], k: int, rounds: int) -> None:
         """Search with one step of reasoning at a time, until the reader has enough or a search brings nothing new."""
@@ -104,7 +116,7 @@ class Asking:
             reader=self._reader.name if self._reader else None,
             warnings=self._warnings,
             llm_calls=self._llm_calls,
-            retrieval_calls=len(rounds) if rounds else 1,
+            retrieval_calls=len(rounds) if rounds else int(self._found.route != "direct"),
             rounds=rounds,
             total_ms=round(1000 * (time.perf_counter() - self._started), 2),
         )

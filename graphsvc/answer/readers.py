@@ -35,7 +35,5 @@ def open_reader(settings: Settings) -> Reader | None:
     return EndpointReader(settings)
 
 
-def require_reader(settings: Settings, purpose: str) -> Reader:
-    if (reader := open_reader(settings)) is None:
-        raise UsageError(f"{purpose} needs a reader. {_HOW}")
-    return reader
+def no_reader(purpose: str) -> UsageError:
+    return UsageError(f"{purpose} needs a reader. {_HOW}")

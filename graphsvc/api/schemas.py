@@ -21,7 +21,7 @@ class _Request(BaseModel):
 
 class SearchOptions(_Request):
     k: Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many passages to return.")] = 5
-    mode: Annotated[Mode | None, Field(description="`graph` unless given.")] = None
+    mode: Annotated[Mode | None, Field(description="`auto` unless given.")] = None
     collection: Annotated[CollectionName | None, Field(description="The service's own unless given.")] = None
     filter: Annotated[
         dict[str, Any] | None,
@@ -39,7 +39,11 @@ class SearchRequest(SearchOptions):
     question: Text
 
 
-class AskRequest(SearchRequest):
+class RouteRequest(SearchRequest):
+    allow_direct: Annotated[bool, Field(description="The reader may answer from its own knowledge.")] = False
+
+
+class AskRequest(RouteRequest):
     iterative: Annotated[bool, Field(description="Search again with each step of the reader's reasoning.")] = False
     rounds: Annotated[int | None, Field(ge=1, le=MAX_ROUNDS, description="The most searches; 3 unless given.")] = None
     stream: Annotated[bool, Field(description="Send server-sent events.")] = False

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from graphsvc.api.logs import event, log
@@ -12,9 +11,8 @@ from graphsvc.search.follower import Follower
 from graphsvc.search.searcher import Searcher
 from graphsvc.search.snapshot.files import load, saved_revisions
 from graphsvc_core.errors import GraphsvcError, NotFoundError
-from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import CollectionSettings
+from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.protocol import Store
 
@@ -29,8 +27,8 @@ _SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
 class Watcher(Follower):
     """Only the first search waits. A snapshot that another process has saved is taken at once."""
 
-    def __init__(self, store: Store, encoder: Callable[[CollectionSettings], Encoder], progress: Progress) -> None:
-        super().__init__(store, encoder, progress)
+    def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
+        super().__init__(store, settings, progress)
         self._closed = threading.Event()
         self._outdated = threading.Event()
         self._building = threading.Lock()

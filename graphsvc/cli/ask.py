@@ -12,9 +12,10 @@ def ask(
     question: options.Question = None,
     queries: options.Queries = None,
     k: options.Count = 5,
-    mode: options.Mode = "graph",
+    mode: options.Mode = "auto",
     filter: options.Filter = None,
     reader: options.Reader = None,
+    allow_direct: options.AllowDirect = False,
     iterative: options.Iterative = False,
     rounds: Annotated[
         int | None,
@@ -41,7 +42,14 @@ def ask(
     def run(text: str, id: str | None) -> None:
         printer = None if as_json else AnswerPrinter(id, text)
         result = graph.ask(
-            text, k, mode=known_mode, filter=conditions, iterative=iterative, rounds=rounds, listener=printer
+            text,
+            k,
+            mode=known_mode,
+            filter=conditions,
+            allow_direct=allow_direct,
+            iterative=iterative,
+            rounds=rounds,
+            listener=printer,
         )
         statuses.add(result.status)
         if printer:

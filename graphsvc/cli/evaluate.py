@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,15 +44,13 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure recall, latency and answers on labelled questions, for several modes side by side."""
-    from graphsvc.answer.readers import require_reader
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
     from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import collection_for, run_mode, with_gold
-    from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.search.limits import checked_mode
+    from graphsvc.workbench import Workbench
     from graphsvc_core.settings import load_settings
-    from graphsvc_core.stores import open_store
 
     modes = [checked_mode(name) for name in dict.fromkeys(mode or ("graph", "flat"))]
     dataset = load_dataset(path, split).sampled(limit)
@@ -60,18 +58,14 @@ def evaluate(
         raise UsageError("--closed-book and --iterative are about answers. Add --answers.")
     if answers:
         dataset.require_answers()
-    reading = require_reader(load_settings(reader=reader), "--answers") if answers else None
     if index and not dataset.corpus:
         raise UsageError("--index needs a folder with corpus.jsonl. Index the documents with `graphsvc index`.")
     collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=index)
-    with (
-        terminal_progress() as progress,
-        KnowledgeGraph(store, collection, reader=reader, progress=progress) as graph,
-        closing(open_store(load_settings(store=store, collection=collection))) as opened,
-    ):
+    with terminal_progress() as progress, Workbench(store, collection, reader=reader, progress=progress) as graph:
+        reading = graph.reader_for("--answers") if answers else None
         if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
             raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
-        queries = with_gold(opened, dataset)
+        queries = with_gold(graph.store, dataset)
         with run_out.open("w", encoding="utf-8") if run_out else nullcontext() as file:
             runs = [run_mode(graph, queries, name, progress, llm_steps=llm_steps) for name in modes]
             if file:
@@ -98,7 +92,8 @@ def evaluate(
 
 def _print_columns(columns: dict[str, dict[str, Any]]) -> None:
     cells = [dict(_cells(figures)) for figures in columns.values()]
-    print_table([["", *columns], *([label, *(column.get(label, "") for column in cells)] for label in cells[0])])
+    labels = dict.fromkeys(label for column in cells for label in column)
+    print_table([["", *columns], *([label, *(column.get(label, "") for column in cells)] for label in labels)])
 
 
 def _cells(figures: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from graphsvc.results import Connection, PathStep, SearchResult
 
 _EXCERPT = 400  # characters
 _MAX_WIDTH = 110
+_SHOWN = {"graph.names": "names", "complexity.multi_hop": "multi-hop", "context.best_coverage": "best match"}
 
 
 def print_heading(id: str | None, question: str) -> None:
@@ -51,6 +52,8 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
             padded.rstrip()
             console.print(padded)
         console.print()
+    if result.features:
+        console.print(Text(_route_line(result.route, result.features), "dim"), end="\n\n" if result.id else "\n")
     if result.cypher:  # not wrapped, so that both can be copied
         print(f"{result.cypher}\n\nOpen it in Neo4j Browser:\n{shown(result.browser_url or '')}\n")
 
@@ -64,6 +67,14 @@ def print_connection(connection: Connection) -> None:
         for line in _path_lines(join.path, opening=""):
             console.print(Text("   ") + line)
         console.print(Text(f"   from  {shown(', '.join(hit.document_id for hit in join.evidence))}\n", "dim"))
+
+
+def _route_line(route: str, features: Mapping[str, float | None]) -> str:
+    step = "retrieval" if route == "direct" else "graph"
+    gain, threshold = features[f"{step}_gain"], features[f"{step}_threshold"]
+    line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
+    known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
+    return f"{line} ({', '.join(known)})" if known else line
 
 
 def _path_lines(path: list[PathStep], opening: str | None = None) -> Iterator[Text]:

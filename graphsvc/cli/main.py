@@ -22,10 +22,12 @@ from graphsvc.cli import (
     mcp,
     models,
     rebuild,
+    route,
     search,
     serve,
     stats,
     synonyms,
+    train,
 )
 from graphsvc.cli.output import print_error, show_notices
 
@@ -47,7 +49,9 @@ app.command("compact", rich_help_panel="Manage a collection")(compact.compact)
 app.command("collections", rich_help_panel="Set up")(collections.collections)
 app.command("models", rich_help_panel="Set up")(models.models)
 app.command("mcp", rich_help_panel="Set up")(mcp.mcp)
-app.command("eval", rich_help_panel="Measure")(evaluate.evaluate)
+app.command("eval", rich_help_panel="Measure and train")(evaluate.evaluate)
+app.command("route", rich_help_panel="Measure and train")(route.route)
+app.add_typer(train.app, name="train", rich_help_panel="Measure and train")
 
 
 def _show_version(asked: bool) -> None:

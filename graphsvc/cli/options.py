@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-MODES = "graph, flat, dense, bm25, hipporag, hipporag2"
+from graphsvc_core.errors import UsageError
+
+MODES = "auto, graph, flat, dense, bm25, hipporag, hipporag2"
 ENCODER = "A sentence-transformers model, or one at GRAPHSVC_ENCODER_URL."
 PARTLY_DONE = 3  # the exit status of a command that lists what it left out
 
@@ -42,6 +44,7 @@ Dataset = Annotated[
     typer.Argument(metavar="DATASET", help="A folder in the BEIR layout, or a JSON Lines file of labelled questions."),
 ]
 Split = Annotated[str, typer.Option("--split", metavar="NAME", help="The folder's split.")]
+Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw it too, as PNG, SVG or PDF.")]
 Limit = Annotated[int | None, typer.Option("--limit", metavar="N", min=1, help="Use a fixed sample of N questions.")]
 
 READING = "Reading"
@@ -54,6 +57,9 @@ Reader = Annotated[
         show_default="the endpoint if one is set, else google/flan-t5-base",
         rich_help_panel=READING,
     ),
+]
+AllowDirect = Annotated[
+    bool, typer.Option("--allow-direct", help="Let the reader answer from its own knowledge.", rich_help_panel=READING)
 ]
 Iterative = Annotated[
     bool, typer.Option("--iterative", help="Search again with each step of reasoning.", rich_help_panel=READING)
@@ -77,3 +83,9 @@ Summaries = Annotated[
 LlmSteps = Annotated[
     bool, typer.Option("--llm-steps", help="Let hipporag and hipporag2 call the LLM.", rich_help_panel=_LLM)
 ]
+
+
+def check_out(path: Path | None) -> None:
+    """Before the long run whose result goes there."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise UsageError(f"{path} cannot be written: name a file in a folder that exists.")

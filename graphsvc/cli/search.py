@@ -12,7 +12,7 @@ def search(
     question: options.Question = None,
     queries: options.Queries = None,
     k: options.Count = 5,
-    mode: options.Mode = "graph",
+    mode: options.Mode = "auto",
     filter: options.Filter = None,
     cypher: Annotated[
         bool, typer.Option("--cypher", help="On Neo4j: add a query and a Browser link that draw the paths.")

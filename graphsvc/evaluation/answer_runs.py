@@ -45,12 +45,18 @@ def run_answers(ask: Callable[[str], AskResult], queries: Sequence[Query], name:
 
 def run_closed_book(reader: Reader, queries: Sequence[Query], progress: Progress) -> AnswerRun:
     def one(query: Query) -> tuple[dict[str, float], int, int]:
-        try:
-            return _shares(query, reader.answer(Task(query.text)).answer, failed=False), 1, 0
-        except ReplyError:
-            return _shares(query, None, failed=True), 1, 0
+        answer, failed = closed_book_answer(reader, query.text)
+        return _shares(query, answer, failed=failed), 1, 0
 
     return _run(one, queries, "closed book", progress)
+
+
+def closed_book_answer(reader: Reader, question: str) -> tuple[str | None, bool]:
+    """The answer, and whether the reader failed."""
+    try:
+        return reader.answer(Task(question)).answer, False
+    except ReplyError:
+        return None, True
 
 
 def _shares(query: Query, answer: str | None, *, failed: bool) -> dict[str, float]:

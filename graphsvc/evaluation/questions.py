@@ -28,6 +28,10 @@ class Query:
     gold_passages: tuple[GoldPassage, ...] = ()
     answers: tuple[str, ...] = ()
 
+    @property
+    def has_gold(self) -> bool:
+        return bool(self.gold or self.gold_passages)
+
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
@@ -58,7 +62,7 @@ def read_queries(path: Path) -> Iterator[Query | Failure]:
                 yield Failure(str(number), error.code, f"{place}: {error}")
 
 
-def load_dataset(path: Path, split: str) -> Dataset:
+def load_dataset(path: Path, split: str, *, answers_suffice: bool = False) -> Dataset:
     """A folder in the BEIR layout, or one JSON Lines file whose questions carry their gold document ids."""
     beir = path.is_dir()
     queries = {}
@@ -75,7 +79,7 @@ def load_dataset(path: Path, split: str) -> Dataset:
         labelled = [replace(query, gold=frozenset(gold[id])) for id, query in queries.items() if id in gold]
     else:
         labelled = list(queries.values())
-    if bare := [query.id for query in labelled if not (query.gold or query.gold_passages)]:
+    if bare := [query.id for query in labelled if not (query.has_gold or (answers_suffice and query.answers))]:
         raise InputError(f'The question {bare[0]!r} in {path} has no gold documents. List their ids in "gold".')
     if not labelled:
         raise InputError(f"There are no labelled questions in {path}.")

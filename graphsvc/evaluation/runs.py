@@ -66,7 +66,8 @@ def run_mode(
     for query in queries:
         result = graph.search(query.text, DEPTH, mode=mode, llm_steps=llm_steps and mode in LLM_MODES)
         times.append(result.elapsed_ms)
-        for name, share in measure(query, result.results).items():
+        routed = {"graph_skipped": float(result.route != "graph")} if mode == "auto" else {}
+        for name, share in (measure(query, result.results) | routed).items():
             shares[name].append(share)
         ranking = rankings[query.id] = {}
         for hit in result.results:

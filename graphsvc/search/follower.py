@@ -3,17 +3,17 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from functools import cache, partial
 
-from graphsvc.search.searcher import Searcher
+from graphsvc.search.routing import Routing
+from graphsvc.search.searcher import Equipment, Searcher
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc.search.tuning import Tuning
 from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError, UnfinishedRebuildError
-from graphsvc_core.models.encoder import Encoder
+from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import CollectionSettings
+from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Head, Store
 
@@ -25,9 +25,9 @@ log = logging.getLogger("graphsvc")
 class Follower:
     """A search that is running keeps the searcher it began with, so it sees one revision."""
 
-    def __init__(self, store: Store, encoder: Callable[[CollectionSettings], Encoder], progress: Progress) -> None:
+    def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
         self._store = store
-        self._encoder = encoder
+        self._settings = settings
         self._progress = progress
         self._current: tuple[str, Searcher] | None = None
         self._trusted_until = 0.0
@@ -67,5 +67,7 @@ class Follower:
         return self._searcher(*current_snapshot(self._store, held))
 
     def _searcher(self, head: Head, snapshot: Snapshot) -> tuple[str, Searcher]:
-        encoder = cache(partial(self._encoder, head.settings))
-        return head.revision, Searcher(snapshot, encoder, self._store.cache_dir, self._progress, Tuning())
+        encoder = cache(partial(stored_encoder, head.settings, self._settings))
+        routing = Routing(self._store.artifacts(), self._settings)  # now, for a search must outlast its store
+        equipment = Equipment(encoder, self._store.cache_dir, self._progress, Tuning(), routing)
+        return head.revision, Searcher(snapshot, equipment)

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphsvc.search.arrays import Array
 from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.segment import DERIVED
+from graphsvc.search.snapshot.segment import ABOUT, DERIVED
 from graphsvc.search.tuning import Tuning
 
 _SYNONYM_FLOOR = 0.75  # the score at which a synonym edge would weigh nothing
@@ -29,6 +29,8 @@ class Graph:
         self.link_entity = snapshot.links.values["entity"].astype(np.intp)
         self.link_passage = snapshot.links.owners()
         self.link_kind = kind = np.ascontiguousarray(snapshot.links.values["kind"])
+        self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
+        self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
         # Dates and quantities join nothing: two passages are not related by a year.
         by_kind = np.array([1, 1, tuning.phrase, 0, 0], np.float32)
         self.link_trust = np.where(kind == DERIVED, np.sqrt(snapshot.nameness)[self.link_entity], by_kind[kind]).astype(

@@ -12,6 +12,7 @@ from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.tokens import terms, words
 
 _K1, _B = 1.2, 0.75  # Lucene's defaults
+_FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 
 
 class Question:
@@ -26,7 +27,8 @@ class Question:
 
     @lazy
     def vector(self) -> Array:
-        return self.encoder().question(self.text)
+        # Without its question mark, so that the router decides alike with one and with none. Recall is the same.
+        return self.encoder().question(self.text.rstrip().rstrip("?？؟").rstrip() or self.text)
 
     @lazy
     def cosines(self) -> Array:
@@ -39,19 +41,29 @@ class Question:
         return cosines
 
     @lazy
+    def _postings(self) -> tuple[Array, Array]:
+        rows = locate(self.snapshot.terms, word_hashes(self.terms))
+        known = np.flatnonzero(rows >= 0)
+        which, positions = self.snapshot.postings.spread(rows[known])
+        return known[which], self.snapshot.postings.values.take(positions)
+
+    @lazy
+    def holding(self) -> Array:
+        """For each of `terms`, the number of passages that hold it."""
+        return np.bincount(self._postings[0], minlength=len(self.terms))
+
+    @lazy
+    def rarities(self) -> Array:
+        return np.asarray(np.log1p((len(self.snapshot.searched) - self.holding + 0.5) / (self.holding + 0.5)))
+
+    @lazy
     def matches(self) -> tuple[Array, Array, Array]:
         """For each occurrence of a term in a passage: the term's place in `terms`, the passage, and its BM25."""
-        snapshot = self.snapshot
-        rows = locate(snapshot.terms, word_hashes(self.terms))
-        known = np.flatnonzero(rows >= 0)
-        which, positions = snapshot.postings.spread(rows[known])
-        postings = snapshot.postings.values.take(positions)
+        snapshot, (term, postings) = self.snapshot, self._postings
         passages, counts = postings["passage"].astype(np.intp), postings["count"]
-        holding = np.bincount(which, minlength=len(known))
-        rarity = np.log1p((len(snapshot.searched) - holding + 0.5) / (holding + 0.5))
         lengths = snapshot.lengths[snapshot.searched] if snapshot.is_filtered else snapshot.lengths
         relative_length = snapshot.lengths[passages] / max(float(lengths.mean()), 1e-9)
-        return known[which], passages, rarity[which] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
+        return term, passages, self.rarities[term] * counts / (counts + _K1 * (1 - _B + _B * relative_length))
 
     @lazy
     def bm25(self) -> Array:
@@ -75,6 +87,11 @@ class Question:
     def closeness(self) -> Array:
         """Cosines as a share of the best."""
         return np.maximum(self.cosines, 0) / best_of(self.cosines)
+
+    @lazy
+    def flat_scores(self) -> Array:
+        """Those of the `flat` mode: at most 1."""
+        return self.flat(_FLAT_COSINE) / (1 + _FLAT_COSINE)
 
     def flat(self, cosine_weight: float) -> Array:
         scores: Array = self.bm25 / best_of(self.bm25) + cosine_weight * self.closeness

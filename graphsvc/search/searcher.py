@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from graphsvc.search.mentions import find_mentions
 from graphsvc.search.paths import Paths, nodes_to
 from graphsvc.search.question import Question
 from graphsvc.search.recent import Recent
+from graphsvc.search.routing import Routing
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.restriction import restricted
 from graphsvc.search.stages import stage
@@ -32,32 +33,39 @@ from graphsvc.search.walk import Walk
 from graphsvc_core.models.encoder import DEFAULT_ENCODER, Encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
+from graphsvc_router.features import Sources
+from graphsvc_router.policy import Choice, Route, Router
 
 if TYPE_CHECKING:
     from graphsvc.search.hipporag import HippoRag, HippoRag2
 
 _KEPT_VIEWS = 8
 _QUICK_RESULTS, _QUICK_WORDS, _QUICK_PASSAGES = 20, 100, 50_000
-_FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 
 
 class Found(NamedTuple):
     hits: list[Hit]
-    route: Literal["graph", "flat"]
+    route: Route
     reason: str | None = None
+
+
+class Equipment(NamedTuple):
+    """All that a revision is searched with, besides its snapshot."""
+
+    encoder: Callable[[], Encoder]
+    cache_dir: Path
+    progress: Progress
+    tuning: Tuning
+    routing: Routing
 
 
 class Searcher:
     """Safe to use from several threads. What a mode needs beyond the snapshot is built on its first use."""
 
-    def __init__(
-        self, snapshot: Snapshot, encoder: Callable[[], Encoder], cache_dir: Path, progress: Progress, tuning: Tuning
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, equipment: Equipment) -> None:
         self.snapshot = snapshot
-        self._encoder = encoder
-        self._cache_dir = cache_dir
-        self._progress = progress
-        self._tuning = tuning
+        self.equipment = equipment
+        self._encoder = equipment.encoder
         self._whole: Searcher | None = None  # of which this is a filtered view
         self._views = Recent[bytes, Searcher](_KEPT_VIEWS)
 
@@ -72,7 +80,7 @@ class Searcher:
         if mode not in ("bm25", "hipporag") and len(self.snapshot.searched):
             with stage("encode"):
                 _ = question.cosines
-        if mode == "graph":
+        if mode in ("auto", "graph"):
             _ = self._graph
         return question
 
@@ -85,9 +93,21 @@ class Searcher:
             or not 0 < len(self.snapshot.searched) <= self.snapshot.passage_count <= _QUICK_PASSAGES
         ):
             return False
-        return mode != "graph" or self._encoder().name == DEFAULT_ENCODER
+        if mode == "auto" and self.equipment.routing.router.cross_encoder:
+            return False
+        return mode not in ("auto", "graph") or self._encoder().name == DEFAULT_ENCODER
+
+    def sources(self, question: Question, router: Router) -> Sources:
+        searched = (question, self._graph) if len(self.snapshot.searched) else None
+        return self.equipment.routing.sources(question.text, searched, router)
+
+    def choose(self, question: Question, *, allow_direct: bool) -> Choice:
+        router = self.equipment.routing.router
+        with stage("route"):
+            return router.choose(self.sources(question, router), allow_direct=allow_direct)
 
     def search(self, question: Question, k: int, mode: Mode, llm: Llm | None = None) -> Found:
+        """In any mode but `auto`, for which `choose` comes first."""
         if not len(self.snapshot.searched):
             reason = "No document passes the filter." if self._whole else "The collection holds no passages."
             return Found([], "flat", reason)
@@ -115,8 +135,7 @@ class Searcher:
 
     def prepare(self) -> None:
         """Load now what the first search would wait for."""
-        self._encoder()
-        _ = self._graph
+        self.choose(self.encoded("Ready?", "auto"), allow_direct=False)
 
     def _other_search(self, question: Question, k: int, mode: Mode, llm: Llm | None) -> Found:
         if mode == "bm25":
@@ -159,7 +178,7 @@ class Searcher:
         return Found(hits, "graph", None if links else reason)
 
     def _flat(self, question: Question, k: int, reason: str | None = None) -> Found:
-        return Found(self._best(question.flat(_FLAT_COSINE) / (1 + _FLAT_COSINE), k), "flat", reason)
+        return Found(self._best(question.flat_scores, k), "flat", reason)
 
     def _best(self, scores: Array, k: int) -> list[Hit]:
         return [self._hit(row, scores[row], []) for row in self.snapshot.best(scores, k).tolist()]
@@ -169,7 +188,7 @@ class Searcher:
 
     def _view(self, allowed: Array) -> "Searcher":
         snapshot = restricted(self.snapshot, allowed)
-        view = Searcher(snapshot, self._encoder, self._cache_dir, self._progress, self._tuning)
+        view = Searcher(snapshot, self.equipment)
         view._whole = weakref.proxy(self)  # a cycle would keep a replaced snapshot in memory
         return view
 
@@ -183,7 +202,7 @@ class Searcher:
 
     @lazy
     def _graph(self) -> Graph:
-        return Graph(self.snapshot, self._tuning)
+        return Graph(self.snapshot, self.equipment.tuning)
 
     @lazy
     def _hipporag(self) -> "HippoRag":
@@ -201,4 +220,4 @@ class Searcher:
 
     @lazy
     def _fact_vectors(self) -> tuple[Array, Array]:
-        return fact_vectors(self.snapshot, self._encoder(), self._cache_dir, self._progress)
+        return fact_vectors(self.snapshot, self._encoder(), self.equipment.cache_dir, self.equipment.progress)

@@ -1,1 +1,1 @@
-"""Reserved for choosing a search route from a question's features. Internal: import `graphsvc` instead."""
+"""From the features of a question to its route, with no LLM call. Start at policy.py."""

@@ -27,6 +27,11 @@ def writing(store: Store) -> Iterator[Commit]:
         yield lambda batch: store.commit(batch, owner)
 
 
+def store_artifact(store: Store, name: str, data: bytes) -> None:
+    with writing(store) as commit:
+        commit(Batch(artifacts={name: data}))
+
+
 @contextmanager
 def holding(store: Store) -> Iterator[str]:
     """Hold the collection's lease, and yield its owner's token."""

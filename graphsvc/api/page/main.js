@@ -5,7 +5,7 @@ import { call, events, session } from "./api.js";
 import { byId, counted, el, problem } from "./dom.js";
 import { drawPaths } from "./drawing.js";
 import { closeEntity, showEntity } from "./entity.js";
-import { hitList } from "./results.js";
+import { hitList, routeDetails } from "./results.js";
 import { upload } from "./upload.js";
 
 const [question, compare, read, results, status] = ["question", "compare", "read", "results", "status"].map(byId);
@@ -61,7 +61,7 @@ async function search() {
   status.textContent = "Searching…";
   results.setAttribute("aria-busy", "true");
   try {
-    const json = { question: asked, mode: "graph", mentions: true };
+    const json = { question: asked, mode: compare.checked ? "graph" : "auto", mentions: true };
     const flat = compare.checked ? await call("search", { json: { ...json, mode: "flat" }, signal }) : undefined;
     if (read.checked) await answer(json, flat, signal);
     else show(await call("search", { json, signal }), flat);
@@ -86,6 +86,7 @@ function show(found, flat) {
   results.removeAttribute("aria-busy");
   showOnly(found.reason && el("p.notice.slim", {}, found.reason));
   status.textContent = `${counted(found.results.length, "passage")} in ${Math.round(found.elapsed_ms)} ms`;
+  if (found.features) byId("notice").append(routeDetails(found));
   if (!found.results.length) return;
   const { parts, highlight } = drawPaths(found.results, (rank) => results.querySelectorAll(".hit")[rank].focus());
   byId("drawing").replaceChildren(...parts);

@@ -58,3 +58,10 @@ function trail(path) {
     facts.size > 0 && el("span.facts", {}, [...facts].join(" ")),
   ];
 }
+
+export function routeDetails({ route, features }) {
+  const said = route === "graph" ? "Route: the graph" : "Route: flat search, as the graph would add little";
+  const known = Object.entries(features).filter(([, value]) => value !== null);
+  return el("details.quiet.route", {}, el("summary", {}, said),
+    el("ul", {}, known.map(([name, value]) => el("li", {}, `${name} ${value}`))));
+}

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from graphsvc.api.responses import answer, describe
 from graphsvc.api.routes.context import InCollection, on_graph, service_of
-from graphsvc.api.schemas import BatchRequest, BatchResult, EntityList, SearchOptions, SearchRequest
-from graphsvc.results import Connection, EntityDetail, SearchResult
+from graphsvc.api.schemas import BatchRequest, BatchResult, EntityList, RouteRequest, SearchOptions, SearchRequest
+from graphsvc.api.service import ServedGraph
+from graphsvc.results import Connection, EntityDetail, RouteResult, SearchResult
 from graphsvc.search.filters import conditions_of
 from graphsvc.search.limits import LLM_MODES, MAX_QUESTION_CHARACTERS, MAX_RESULTS
 from graphsvc_core.errors import UsageError
@@ -41,6 +42,16 @@ async def search_batch(request: Request, body: BatchRequest) -> Response:
         except UsageError as error:
             results.append({"id": id, **describe(error)[1]})
     return answer({"results": results})
+
+
+@router.post("/v1/route", response_model=RouteResult, tags=["search"])
+async def route(request: Request, body: RouteRequest) -> Response:
+    """The route that the `auto` mode would take, and the features behind it. Of a search's options, `filter` counts."""
+
+    def work(graph: ServedGraph) -> dict[str, Any]:
+        return graph.route(body.question, filter=body.filter, allow_direct=body.allow_direct).to_dict()
+
+    return answer(await on_graph(request, body.collection, work, service_of(request).searches))
 
 
 @router.get("/v1/entities", response_model=EntityList, tags=["graph"])

@@ -54,3 +54,9 @@ def test_a_failed_reader_gives_the_passages_and_keeps_its_address_to_the_log(ser
     assert (response.status_code, response.json()["status"], len(response.json()["results"])) == (200, "failed", 5)
     assert f":{reader.server_port}" not in response.json()["problem"]["message"]
     assert f":{reader.server_port}" in service.log()
+
+
+def test_a_read_key_may_ask_for_the_route(service):
+    with Client(service.url, "r" * 20) as client:
+        routed, searched = client.route(PETREL), client.search(PETREL)
+    assert (routed.route, routed.features) == ("graph", searched.features)

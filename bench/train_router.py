@@ -1,0 +1,115 @@
+"""Fit the classifiers of form and the default router, and write them into the package.
+
+    python bench/train_router.py DATA STORE [--test]
+
+STORE holds a collection named after each dev set. Only training rows and dev splits are fitted to; `--test` also
+reports on the test rows of DATA/router. The `direct` decision is fitted to the answers of Llama-3.1-8B.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+
+import graphsvc_router
+from graphsvc.evaluation.questions import load_dataset
+from graphsvc.training.labelling import label_questions
+from graphsvc.training.router import describer, report_on
+from graphsvc.training.rows import read_outcomes
+from graphsvc.workbench import Workbench
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import load_settings
+from graphsvc_router.clues import clues
+from graphsvc_router.curves import Outcome
+from graphsvc_router.form import BIAS, FORM_FILE, FormModel
+from graphsvc_router.policy import DEFAULT_FILE, GRAPH, GRAPH_UNSEEN, RETRIEVAL, Router
+from graphsvc_router.tables import Table
+from graphsvc_router.training import train
+
+PACKAGE = Path(graphsvc_router.__file__).parent
+SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
+GIVE_UP = {GRAPH: 0.125, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
+# Chosen by cross-validation on the training rows.
+TYPE_C, HOPS_C = 0.01, 0.1
+TYPE_SCALE = 4  # turns margins into logits
+TYPES_AS_HOPS = 0.5  # the weight of Mintaka's generic and multihop questions, as further examples of complexity
+HOPS_BIAS = -0.2
+
+
+def rows_of(data: Path, name: str, split: str) -> list[dict]:
+    lines = (data / "router" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [row for row in map(json.loads, lines) if row["split"] == split]
+
+
+def fit_form(typed: list[dict], hopped: list[dict]) -> FormModel:
+    extra = [row for row in typed if row["type"] in ("generic", "multihop")]
+    counter = CountVectorizer(analyzer=clues, min_df=2).fit([row["question"] for row in typed + hopped])
+    by_type = LinearSVC(C=TYPE_C, multi_class="crammer_singer", random_state=0, max_iter=10_000).fit(
+        counter.transform([row["question"] for row in typed]), [row["type"] for row in typed]
+    )
+    by_hops = LogisticRegression(C=HOPS_C, class_weight="balanced").fit(
+        counter.transform([row["question"] for row in hopped + extra]),
+        [row["hops"] == "multi-hop" for row in hopped] + [row["type"] == "multihop" for row in extra],
+        [1] * len(hopped) + [TYPES_AS_HOPS] * len(extra),
+    )
+    weights = dict(
+        zip(counter.get_feature_names_out(), np.vstack([TYPE_SCALE * by_type.coef_, by_hops.coef_]).T, strict=True)
+    )
+    weights[BIAS] = [*TYPE_SCALE * by_type.intercept_, by_hops.intercept_[0] + HOPS_BIAS]
+    table = Table.of(weights, len(by_type.classes_) + 1)
+    return FormModel(by_type.classes_.tolist(), Table(table.keys, table.values.astype(np.float16)))
+
+
+def form_scores(model: FormModel, typed: list[dict], hopped: list[dict]) -> tuple[float, float]:
+    """Type accuracy, and complexity macro-F1."""
+    shares = [model.classify(row["question"])[0] for row in typed]
+    right = [max(own, key=own.get) == row["type"] for own, row in zip(shares, typed, strict=True)]
+    said = [model.classify(row["question"])[1] > 0.5 for row in hopped]
+    return float(np.mean(right)), f1_score([row["hops"] == "multi-hop" for row in hopped], said, average="macro")
+
+
+def outcomes_by_step(data: Path, store: str) -> tuple[dict[str, list[Outcome]], list[Outcome]]:
+    """Those to train each decision on, and the test rows of the direct one."""
+    unseen = describer(None, Router({}), load_settings())
+    outcomes: dict[str, list[Outcome]] = {GRAPH: [], GRAPH_UNSEEN: [], RETRIEVAL: []}
+    for name in SETS:
+        with Workbench(store, name) as graph:
+            seen = describer(graph.searcher, Router({}), graph.settings)
+            for row in label_questions(graph, load_dataset(data / name, "dev").queries, None, Progress()):
+                outcomes[GRAPH].append(Outcome(seen(row.question), *row.results[GRAPH]))
+                outcomes[GRAPH_UNSEEN].append(Outcome(unseen(row.question), *row.results[GRAPH]))
+    test: list[Outcome] = []
+    for row in read_outcomes(data / "router" / "outcomes.jsonl"):
+        (test if row.is_test else outcomes[RETRIEVAL]).append(Outcome(unseen(row.question), *row.results[RETRIEVAL]))
+    return outcomes, test
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("store")
+    parser.add_argument("--test", action="store_true")
+    arguments = parser.parse_args()
+    files = "question_types", "question_hops"
+    form = fit_form(*(rows_of(arguments.data, name, "train") for name in files))
+    (PACKAGE / FORM_FILE).write_bytes(form.to_bytes())
+    if arguments.test:
+        scores = form_scores(form, *(rows_of(arguments.data, name, "test") for name in files))
+        print("type accuracy {:.3f}, complexity macro-F1 {:.3f}".format(*scores))
+    outcomes, test = outcomes_by_step(arguments.data, arguments.store)
+    decisions = {}
+    for step, own in outcomes.items():
+        trained = train(own, GIVE_UP[step], Progress())
+        decisions[step] = trained.decision
+        report = report_on(trained, len(own), test if arguments.test and step == RETRIEVAL else [])
+        print(step, report.families, f"always {report.always}, never {report.never}", report.as_set, report.groups)
+    (PACKAGE / DEFAULT_FILE).write_bytes(Router(decisions).to_bytes())
+
+
+if __name__ == "__main__":
+    main()

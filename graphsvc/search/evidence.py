@@ -1,0 +1,61 @@
+"""What a collection has for a question, as the router wants to know it. Nothing here depends on capitals."""
+
+import numpy as np
+
+from graphsvc.search.graph import Graph
+from graphsvc.search.question import Question
+from graphsvc.search.snapshot.indexes import MIN_NAMENESS
+from graphsvc.search.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc_core.models.encoder import passage_input
+from graphsvc_core.models.pair_classifier import PairClassifier
+from graphsvc_core.tokens import STOP_WORDS
+from graphsvc_router.features import Corpus, Name
+
+_RESULTS = 5  # of flat search, whatever k is: a route must not depend on it
+_LEADING = 2  # the results whose entities count as leads
+_MOST_NAMES = 16
+
+
+def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassifier | None) -> Corpus:
+    snapshot = question.snapshot
+    best = snapshot.best(question.flat_scores, _RESULTS)
+    held = question.term_scores(best) > 0
+    weights = question.rarities / max(float(question.rarities.sum()), 1e-9)
+    entities = _entities(question)
+    onward = graph.link_entity[snapshot.links.spread(best[:_LEADING])[1]]
+    leads = set(graph.home[onward[snapshot.nameness[onward] >= MIN_NAMENESS]].tolist()) - {-1, *best.tolist()}
+    cross_scores = []
+    if cross_encoder:
+        texts = [passage_input(passage["title"], passage["text"]) for passage in map(snapshot.passage, best.tolist())]
+        plainly = " ".join(question.words)
+        cross_scores = cross_encoder.logits([(plainly, text) for text in texts])[:, -1].tolist()
+    return Corpus(
+        names=[_name(entity, graph) for entity in entities],
+        term_shares=(question.holding / len(snapshot.searched)).tolist(),
+        scores=question.flat_scores[best].tolist(),
+        cosines=question.cosines[best].tolist(),
+        coverages=(held @ weights).tolist(),
+        lengths=snapshot.lengths[best].tolist(),
+        joint_coverage=float(held.any(axis=0) @ weights),
+        leads=question.flat_scores[sorted(leads)].tolist(),
+        missed=len(set(graph.home[entities].tolist()) - {-1, *best.tolist()}),
+        cross_scores=cross_scores,
+    )
+
+
+def _entities(question: Question) -> list[int]:
+    snapshot = question.snapshot
+    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.phrases)
+    entities = snapshot.phrase_entities[positions]
+    spans = zip(starts.tolist(), ends.tolist(), strict=True)
+    namelike = np.array([not STOP_WORDS.issuperset(question.words[start:end]) for start, end in spans], bool)
+    namelike &= snapshot.nameness[entities] >= MIN_NAMENESS
+    return list(dict.fromkeys(entities[namelike & outermost(ends, namelike)].tolist()))[:_MOST_NAMES]
+
+
+def _name(entity: int, graph: Graph) -> Name:
+    snapshot = graph.snapshot
+    positions = snapshot.entity_facts[entity]
+    as_subject = int(np.count_nonzero(snapshot.facts.values["subject"][positions] == entity))
+    mentions, is_subject = len(snapshot.holders[entity]), bool(graph.home[entity] >= 0)
+    return Name(snapshot.name(entity), mentions, as_subject, len(positions) - as_subject, is_subject)

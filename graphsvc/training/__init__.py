@@ -1,0 +1,1 @@
+"""What is trained for a collection, from its own questions."""

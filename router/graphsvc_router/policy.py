@@ -1,0 +1,86 @@
+"""The router: its decisions, what they were trained with, and the route that they give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Literal, TypeAlias
+
+from graphsvc_router.archive import Array, pack, prefixed, under, unpacked
+from graphsvc_router.decision import Decision
+from graphsvc_router.features import Features, Sources, features_of
+from graphsvc_router.privacy import private_matter
+from graphsvc_router.tables import Table
+
+Route: TypeAlias = Literal["graph", "flat", "direct"]
+
+DEFAULT_FILE = "default.npz"
+# The decisions, by the step that each may skip. The last is the default router's alone, for want of a collection.
+GRAPH, RETRIEVAL, GRAPH_UNSEEN = "graph", "retrieval", "graph_unseen"
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """`features` include the gain that each decision expected, and its threshold."""
+
+    route: Route
+    why: str
+    features: Features
+
+
+@dataclass(frozen=True, slots=True)
+class Router:
+    """A decision that it lacks is the default router's."""
+
+    decisions: Mapping[str, Decision]
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    without: Sequence[str] = ()
+    cross_encoder: str | None = None
+
+    def choose(self, sources: Sources, *, allow_direct: bool) -> Choice:
+        features = features_of(sources, self.without)
+        held_back = ""
+        if allow_direct and self._skips(RETRIEVAL, "retrieval", features):
+            if not (matter := private_matter(sources)):
+                return Choice("direct", "The reader is expected to do about as well without passages.", features)
+            held_back = f" It is not answered directly, because {matter}."
+        if self._skips(GRAPH if sources.corpus else GRAPH_UNSEEN, "graph", features):
+            return Choice("flat", f"The graph is expected to add little to flat search.{held_back}", features)
+        return Choice("graph", f"The graph is expected to do better than flat search.{held_back}", features)
+
+    def to_bytes(self) -> bytes:
+        headers, arrays = {}, dict[str, Array]()
+        for name, decision in self.decisions.items():
+            headers[name], own = decision.parts()
+            arrays |= prefixed(name, own)
+        for name, table in self.tables.items():
+            arrays |= prefixed(name, table.arrays)
+        about = {"tables": list(self.tables), "without": list(self.without), "cross_encoder": self.cross_encoder}
+        return pack({"decisions": headers, **about}, arrays)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, what: str) -> "Router":
+        with unpacked(data, what) as (header, arrays):
+            decisions = {
+                name: Decision.from_parts(own, under(name, arrays)) for name, own in header["decisions"].items()
+            }
+            for decision in decisions.values():
+                decision.gain({})  # so that a misshapen array fails here, and not in a search
+            tables = {name: Table(**under(name, arrays)) for name in header["tables"]}
+            return cls(decisions, tables, header["without"], header["cross_encoder"])
+
+    def _skips(self, name: str, step: str, features: Features) -> bool:
+        decision = self.decisions.get(name) or default_router().decisions[name]
+        gain = decision.gain(features)
+        features |= {f"{step}_gain": round(gain, 2), f"{step}_threshold": round(decision.threshold, 2)}
+        return gain < decision.threshold
+
+
+@cache
+def default_bytes() -> bytes:
+    return (files(__package__) / DEFAULT_FILE).read_bytes()
+
+
+@cache
+def default_router() -> Router:
+    return Router.from_bytes(default_bytes(), DEFAULT_FILE)
