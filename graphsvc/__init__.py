@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from graphsvc_core.errors import (
     AccessError,
+    CalibrationError,
+    CoverageError,
     ForbiddenError,
     GraphsvcError,
     InputError,
@@ -35,10 +37,12 @@ if TYPE_CHECKING:
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.results import (
         AskResult,
+        Candidate,
         Change,
         CollectionInfo,
         Compaction,
         Connection,
+        Coverage,
         DocumentInfo,
         DocumentPage,
         EntityDetail,
@@ -69,11 +73,15 @@ __version__ = "0.1.0"
 __all__ = [
     "AccessError",
     "AskResult",
+    "CalibrationError",
+    "Candidate",
     "Change",
     "Client",
     "CollectionInfo",
     "Compaction",
     "Connection",
+    "Coverage",
+    "CoverageError",
     "DocumentInfo",
     "DocumentPage",
     "EntityDetail",

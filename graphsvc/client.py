@@ -123,9 +123,10 @@ class Client:
         *,
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
+        coverage: float | None = None,
         mentions: bool = False,
     ) -> SearchResult:
-        body = _question(question, k=k, mode=mode, filter=filter, mentions=mentions)
+        body = _question(question, k=k, mode=mode, filter=filter, coverage=coverage, mentions=mentions)
         return _typed(SearchResult, self._call("POST", "search", json=body))
 
     def ask(
@@ -135,6 +136,7 @@ class Client:
         *,
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
+        coverage: float | None = None,
         allow_direct: bool = False,
         iterative: bool = False,
         rounds: int | None = None,
@@ -142,7 +144,16 @@ class Client:
         listener: Listener | None = None,
     ) -> AskResult:
         """The service's own reader answers."""
-        body = _question(question, k=k, mode=mode, filter=filter, iterative=iterative, rounds=rounds, mentions=mentions)
+        body = _question(
+            question,
+            k=k,
+            mode=mode,
+            filter=filter,
+            coverage=coverage,
+            iterative=iterative,
+            rounds=rounds,
+            mentions=mentions,
+        )
         listener = listener or Listener()
         # Always a stream, whose signs of life keep a slow reader from passing for a service that is down.
         with self._response("POST", "ask", json={**body, "allow_direct": allow_direct, "stream": True}) as response:

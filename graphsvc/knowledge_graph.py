@@ -15,6 +15,7 @@ from graphsvc.answer.listener import Listener
 from graphsvc.answer.reader import Reader
 from graphsvc.answer.readers import open_reader
 from graphsvc.catalogue import describe_collection, list_documents, read_document, stats_of
+from graphsvc.conformal.promise import Promise
 from graphsvc.drawing import draw, require_neo4j
 from graphsvc.export import export_lines
 from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
@@ -174,6 +175,7 @@ class KnowledgeGraph:
         *,
         mode: Mode | None = None,
         filter: Filter | None = None,
+        coverage: float | None = None,
         cypher: bool = False,
         llm_steps: bool = False,
         mentions: bool = False,
@@ -181,12 +183,15 @@ class KnowledgeGraph:
         """The `k` best passages. With no `mode`, the router picks. `cypher` adds a query that draws their paths.
 
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
-        `mentions` marks the entities in each hit's text.
+        `mentions` marks the entities in each hit's text. With a `coverage` level, such as 0.9, a calibration takes
+        the place of `k`: the passages hold all the evidence for that share of questions.
         """
         if cypher:
             require_neo4j(self._settings)
+        if llm_steps and coverage is not None:
+            raise UsageError("A calibration does not cover --llm-steps. Drop one of the two.")
         llm = self._llm_for_search(checked_mode(mode or "auto")) if llm_steps else None
-        result = Search(self._follower, question, k, mode, filter, mentions=mentions).finish(llm)
+        result = Search(self._follower, question, k, mode, filter, mentions=mentions, coverage=coverage).finish(llm)
         if cypher and result.results:
             query, link = draw(result.results, self._settings, self._store.location)
             result = dataclasses.replace(result, cypher=query, browser_url=link)
@@ -199,6 +204,7 @@ class KnowledgeGraph:
         *,
         mode: Mode | None = None,
         filter: Filter | None = None,
+        coverage: float | None = None,
         allow_direct: bool = False,
         iterative: bool = False,
         rounds: int | None = None,
@@ -208,19 +214,28 @@ class KnowledgeGraph:
         """Search, and have the reader answer from the passages. If it fails, `status` says so and nothing is raised.
 
         An `iterative` question searches again with each step of the reader's reasoning, up to `rounds` times in all.
-        With `allow_direct`, the router may let the reader answer from its own knowledge.
+        With `allow_direct`, the router may let the reader answer from its own knowledge. With a `coverage` level
+        there is also a set of answers, which holds a right one for that share of questions.
         """
-        rounds = checked_rounds(rounds, iterative=iterative)
-        search = partial(self.search, k=k, mode=mode, filter=filter, mentions=mentions)
+        rounds, listener = checked_rounds(rounds, iterative=iterative), listener or Listener()
         if allow_direct and mode not in (None, "auto"):
             raise UsageError("Only the router takes the direct route. Leave the mode at auto, or drop --allow-direct.")
-        first = Search(self._follower, question, k, mode, filter, mentions=mentions)
+        if coverage is not None and (iterative or allow_direct):
+            raise UsageError("A calibration covers neither --iterative nor --allow-direct. Drop those, or --coverage.")
+        first = Search(self._follower, question, k, mode, filter, mentions=mentions, coverage=coverage)
+        if first.calibration and coverage:
+            promise = Promise(
+                first.calibration, coverage, self._reader, (self._store.replies_dir, self._settings.models)
+            )
+            ranking = first.rank()
+            found = first.cut(ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
+            return Asking(found, self._reader, listener).answer_with_set(promise, ranking)
         found = first.finish(allow_direct=allow_direct and self._reader is not None)
-        asking = Asking(found, self._reader, listener or Listener())
+        asking = Asking(found, self._reader, listener)
         if found.route == "direct" and (direct := asking.answer_directly(first.finish)):
             return direct
         if iterative:
-            asking.iterate(search, k, rounds)
+            asking.iterate(partial(self.search, k=k, mode=mode, filter=filter, mentions=mentions), k, rounds)
         return asking.answer()
 
     def route(self, question: str, *, filter: Filter | None = None, allow_direct: bool = False) -> RouteResult:

@@ -31,7 +31,7 @@ def draw_charts(charts: Sequence[Chart], path: Path) -> None:
     figure = Figure(figsize=(5.2 * len(charts), 3.8), layout="constrained")
     for chart, axes in zip(charts, figure.subplots(1, len(charts), squeeze=False)[0], strict=True):
         for at, (label, (x, y)) in enumerate(chart.lines.items()):
-            axes.plot(x, y, label=label, linewidth=1.2 if at else 2.2, linestyle="--" if at else "-")
+            axes.plot(x, y, label=label, linewidth=1.2 if at else 2.2, linestyle="--" if at else "-", marker=".")
         if chart.marked:
             axes.plot(*chart.marked, "ko", label="as set")
         axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)

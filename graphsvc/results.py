@@ -98,6 +98,15 @@ class Hit(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Coverage(_Json):
+    """The level that was asked for. A result outside the guarantee is not `valid`, and `reason` says why."""
+
+    level: float
+    valid: bool
+    reason: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class SearchResult(_Json):
     """`reason` says why there are no results, or why the graph could not be used as usual.
 
@@ -112,11 +121,12 @@ class SearchResult(_Json):
     elapsed_ms: float
     reason: str | None
     results: list[Hit]
+    coverage: Coverage | None = None
     features: dict[str, float | None] | None = None
     cypher: str | None = None
     browser_url: str | None = None
 
-    _absent_if_none: ClassVar[tuple[str, ...]] = ("features", "cypher", "browser_url")
+    _absent_if_none: ClassVar[tuple[str, ...]] = ("coverage", "features", "cypher", "browser_url")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +158,15 @@ class Round(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Candidate(_Json):
+    """A member of an answer set. `confidence` is its largest share of a chain's samples, and no probability."""
+
+    answer: str
+    confidence: float
+    citations: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class AskResult(SearchResult):
     """`answer` is `None` unless `status` is "answered"; `problem` says why the reader failed, or is missing.
 
@@ -161,6 +180,7 @@ class AskResult(SearchResult):
     context: list[str] = field(default_factory=list)
     truncated: list[str] = field(default_factory=list)
     omitted: list[str] = field(default_factory=list)
+    answer_set: list[Candidate] | None = None
     warnings: list[Notice]
     problem: Notice | None = None
     reader: str | None
@@ -169,7 +189,7 @@ class AskResult(SearchResult):
     rounds: list[Round] | None = None
     total_ms: float
 
-    _absent_if_none = (*SearchResult._absent_if_none, "rounds")
+    _absent_if_none = (*SearchResult._absent_if_none, "answer_set", "rounds")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,6 +74,18 @@ class SettingsConflictError(GraphsvcError):
     code = "settings_conflict"
 
 
+class CalibrationError(GraphsvcError):
+    """There is no calibration for this mode, encoder, router or reader."""
+
+    code = "not_calibrated"
+
+
+class CoverageError(CalibrationError):
+    """The calibration cannot promise this level."""
+
+    code = "coverage_unreachable"
+
+
 class MassDeletionError(GraphsvcError):
     """A sync would delete more of its source than is allowed."""
 

@@ -12,6 +12,7 @@ from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.listener import Listener
 from graphsvc.answer.reader import Reader, Task
 from graphsvc.answer.readers import NO_READER
+from graphsvc.conformal.promise import Promise
 from graphsvc.results import AskResult, Notice, SearchResult
 from graphsvc.search.limits import MAX_QUESTION_CHARACTERS
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
@@ -77,6 +78,19 @@ class Asking:
         except _READER_FAULTS as error:
             return self._result(status="failed", problem=_problem(error))
 
+    def answer_with_set(self, promise: Promise, ranking: SearchResult) -> AskResult:
+        """A set that the reader could not finish is given as empty, and as outside the guarantee."""
+        result = self.answer()
+        try:
+            if result.status != "failed":
+                result = replace(result, answer_set=promise.answers(ranking))
+        except _READER_FAULTS as error:
+            result = replace(result, status="failed", answer=None, citations=[], problem=_problem(error))
+        if result.coverage and result.answer_set is None:
+            coverage = replace(result.coverage, valid=False, reason="The reader failed, so there is no answer set.")
+            result = replace(result, answer_set=[], coverage=coverage)
+        return replace(result, llm_calls=self._llm_calls + promise.sampler.llm_calls, total_ms=self._total_ms())
+
     def _read(self, reader: Reader) -> AskResult:
         context = fit_context(reader, self._found.question, self._found.results, self._notes)
         if context.truncated or context.omitted:
@@ -118,8 +132,11 @@ class Asking:
             llm_calls=self._llm_calls,
             retrieval_calls=len(rounds) if rounds else int(self._found.route != "direct"),
             rounds=rounds,
-            total_ms=round(1000 * (time.perf_counter() - self._started), 2),
+            total_ms=self._total_ms(),
         )
+
+    def _total_ms(self) -> float:
+        return round(1000 * (time.perf_counter() - self._started), 2)
 
 
 def _problem(error: LlmError | ModelError | ReplyError) -> Notice:

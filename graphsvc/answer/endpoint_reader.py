@@ -1,7 +1,8 @@
 """A reader behind the configured chat endpoint, which is asked to cite."""
 
 import json
-from dataclasses import asdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 
 from graphsvc.answer.reader import NO_ANSWER, OnText, Reading, Source, Task
 from graphsvc.answer.wording import (
@@ -47,6 +48,7 @@ class EndpointReader:
     def __init__(self, settings: Settings) -> None:
         self.name = settings.llm_model or ""
         self._endpoint = Endpoint(settings, patience=settings.llm_timeout)
+        self._concurrency = settings.llm_concurrency
         window = settings.reader_window or _WINDOW
         self._room = window - min(settings.llm_reply_tokens, window // 4)
         self.signature = digest(self.name, _ANSWER, _CLOSED_BOOK, self._room, settings.llm_reply_tokens)
@@ -67,6 +69,26 @@ class EndpointReader:
 
     def reason(self, task: Task) -> str | None:
         return next_step(split_citations(self._reply(_request(_REASON, task)), task.sources)[0], task.notes)
+
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
+        """A request for each: not every server takes `n`, or a seed. An odd unusable reply counts as an abstention."""
+        request, errors = replace(_request(_ANSWER, task), temperature=1), list[ReplyError]()
+
+        def one(_: int) -> str | None:
+            try:
+                answer = split_citations(self._reply(request), task.sources)[0]
+            except RefusalError:
+                return None
+            except ReplyError as error:
+                errors.append(error)
+                return None
+            return None if is_abstention(answer) else answer
+
+        with ThreadPoolExecutor(self._concurrency) as pool:
+            samples = list(pool.map(one, range(count)))
+        if 2 * len(errors) > count:  # an outage, which must not be cached as what the reader says
+            raise errors[0]
+        return samples, count
 
     def close(self) -> None:
         self._endpoint.close()

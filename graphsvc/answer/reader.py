@@ -57,4 +57,7 @@ class Reader(Protocol):
     def reason(self, task: Task) -> str | None:
         """One more step towards the answer, to search with; `None` if the passages are enough."""
 
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
+        """Independent answers at temperature 1, with `None` for each abstention; and the calls that they took."""
+
     def close(self) -> None: ...

@@ -22,6 +22,7 @@ _STATUSES: dict[type[Exception], tuple[int, str | None]] = {
     errors.TooLargeError: (413, None),
     errors.UsageError: (422, None),
     errors.InputError: (422, None),
+    errors.CalibrationError: (422, None),
     errors.OverloadedError: (429, None),
     errors.StoreBusyError: (409, "A job is writing to the collection. Try again when it ends."),
     errors.StoreUnavailableError: (503, "The store cannot be reached. Try again shortly."),

@@ -30,6 +30,9 @@ class SearchOptions(_Request):
             examples=[{"team": ["a", "b"], "year": {"gte": 2020}}],
         ),
     ] = None
+    coverage: Annotated[
+        float | None, Field(gt=0, lt=1, description="In place of k: enough passages for this share of questions.")
+    ] = None
     mentions: Annotated[bool, Field(description="Mark the entities in each passage's text.")] = False
 
 

@@ -28,7 +28,15 @@ class ServedGraph(KnowledgeGraph):
         self.writing = threading.Lock()  # so that this worker's own deletions do not find the collection busy
 
     def begin(self, question: str, asked: SearchOptions) -> Search:
-        return Search(self._follower, question, asked.k, asked.mode, asked.filter, mentions=asked.mentions)
+        return Search(
+            self._follower,
+            question,
+            asked.k,
+            asked.mode,
+            asked.filter,
+            mentions=asked.mentions,
+            coverage=asked.coverage,
+        )
 
     def load(self) -> None:
         self._follower.current()

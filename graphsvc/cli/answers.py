@@ -29,12 +29,19 @@ class AnswerPrinter(Listener):
     def finish(self, result: AskResult) -> None:
         if self._streamed and self._streamed != result.answer:
             print(" (withdrawn)")
+        ranks = {hit.passage_id: f"[{rank}]" for rank, hit in enumerate(result.results, 1)}
         if result.answer:
-            ranks = {hit.passage_id: rank for rank, hit in enumerate(result.results, 1)}
             rest = "" if self._streamed == result.answer else shown(result.answer)
-            print(f"{rest} {''.join(f'[{ranks[id]}]' for id in result.citations)}".rstrip(), end="\n\n", flush=True)
+            print(f"{rest} {''.join(ranks[id] for id in result.citations)}".rstrip(), end="\n\n", flush=True)
         elif result.status == "abstained":
             print("No answer: the reader found none in the passages.\n", flush=True)
+        if result.coverage and result.answer_set is not None and result.status != "failed":
+            print(
+                f"The answer set for a coverage of {result.coverage.level}{':' if result.answer_set else ' is empty.'}"
+            )
+            for own in result.answer_set:
+                print(f"  {own.confidence:.2f}  {shown(own.answer)} {''.join(ranks[id] for id in own.citations)}")
+            print(flush=True)
         tags = dict.fromkeys(result.omitted, "not read") | dict.fromkeys(result.truncated, "read in part")
         print_result(result, tags | {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations})
         print_notices(result, warnings=True)

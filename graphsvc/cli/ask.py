@@ -14,6 +14,7 @@ def ask(
     k: options.Count = 5,
     mode: options.Mode = "auto",
     filter: options.Filter = None,
+    coverage: options.Coverage = None,
     reader: options.Reader = None,
     allow_direct: options.AllowDirect = False,
     iterative: options.Iterative = False,
@@ -30,12 +31,14 @@ def ask(
     """Answer a question from the passages that a search finds, with citations."""
     from graphsvc.cli.answers import AnswerPrinter, print_notices
     from graphsvc.cli.progress import terminal_progress
+    from graphsvc.conformal.thresholds import checked_level
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.search.filters import parse_expressions
     from graphsvc.search.limits import checked_count, checked_mode, checked_rounds
 
     require_one_of(question, queries)
     k, known_mode, conditions = checked_count(k), checked_mode(mode), parse_expressions(filter or ())
+    coverage = None if coverage is None else checked_level(coverage)
     checked_rounds(rounds, iterative=iterative)
     statuses = set[str]()
 
@@ -46,6 +49,7 @@ def ask(
             k,
             mode=known_mode,
             filter=conditions,
+            coverage=coverage,
             allow_direct=allow_direct,
             iterative=iterative,
             rounds=rounds,

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graphsvc.cli import options
+from graphsvc.cli.coverage import print_coverage
 from graphsvc.cli.output import print_json, print_table, shown
 from graphsvc_core.errors import InputError, UsageError
 
@@ -25,8 +26,18 @@ def evaluate(
     limit: options.Limit = None,
     mode: Annotated[
         list[str] | None,
-        typer.Option("--mode", metavar="MODE", help=f"{options.MODES}. Repeatable.", show_default="graph and flat"),
+        typer.Option(
+            "--mode",
+            metavar="MODE",
+            help=f"{options.MODES}. Repeatable.",
+            show_default="graph and flat; auto for --coverage",
+        ),
     ] = None,
+    coverage: Annotated[
+        list[float] | None,
+        typer.Option(metavar="LEVEL", help="Measure calibrated sets at this level instead. Repeatable."),
+    ] = None,
+    plot: options.Plot = None,
     run_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the rankings here, as a TREC run.")
     ] = None,
@@ -45,15 +56,24 @@ def evaluate(
 ) -> None:
     """Measure recall, latency and answers on labelled questions, for several modes side by side."""
     from graphsvc.cli.progress import terminal_progress
+    from graphsvc.conformal.thresholds import checked_level
     from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
+    from graphsvc.evaluation.coverage import coverage_charts, measure_coverage
     from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import collection_for, run_mode, with_gold
+    from graphsvc.plots import check_plot_path, draw_charts
     from graphsvc.search.limits import checked_mode
     from graphsvc.workbench import Workbench
     from graphsvc_core.settings import load_settings
 
-    modes = [checked_mode(name) for name in dict.fromkeys(mode or ("graph", "flat"))]
+    levels = sorted(set(map(checked_level, coverage or ())))
+    modes = [checked_mode(name) for name in dict.fromkeys(mode or (["auto"] if levels else ["graph", "flat"]))]
     dataset = load_dataset(path, split).sampled(limit)
+    if (closed_book or iterative or run_out or llm_steps) if levels else plot:
+        raise UsageError(
+            "--plot needs --coverage, which excludes --closed-book, --iterative, --run-out and --llm-steps."
+        )
+    check_plot_path(plot)
     if (closed_book or iterative) and not answers:
         raise UsageError("--closed-book and --iterative are about answers. Add --answers.")
     if answers:
@@ -66,6 +86,14 @@ def evaluate(
         if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
             raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
         queries = with_gold(graph.store, dataset)
+        about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}
+        about |= {"reader": reading.name} if reading else {}
+        if levels:
+            sets = {name: measure_coverage(graph, queries, name, levels, progress, answers=answers) for name in modes}
+            if plot:
+                draw_charts([chart for rows in sets.values() for chart in coverage_charts(rows)], plot)
+            _report(about, len(queries), sets, print_coverage, as_json)
+            return
         with run_out.open("w", encoding="utf-8") if run_out else nullcontext() as file:
             runs = [run_mode(graph, queries, name, progress, llm_steps=llm_steps) for name in modes]
             if file:
@@ -79,15 +107,17 @@ def evaluate(
             answered["closed-book"] = run_closed_book(reading, queries, progress)
     for name, run in answered.items():
         columns[name] = columns.get(name, {}) | run.metrics | run.costs
-    about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}
-    about |= {"reader": reading.name} if reading else {}
-    if as_json:
-        print_json({**about, "questions": len(dataset.queries), "modes": columns})
-    else:
-        print(shown(f"{dataset.name}: {len(dataset.queries):,} questions. Percent, with 95% bootstrap intervals."))
-        _print_columns(columns)
+    _report(about, len(queries), columns, _print_columns, as_json)
     if any(run.metrics["failed"].mean for run in answered.values()):
         raise typer.Exit(options.PARTLY_DONE)
+
+
+def _report(about: dict[str, Any], count: int, modes: object, show: Callable[[Any], None], as_json: bool) -> None:
+    if as_json:
+        print_json({**about, "questions": count, "modes": modes})
+    else:
+        print(shown(f"{about['dataset']}: {count:,} questions. Percent, with 95% bootstrap intervals."))
+        show(modes)
 
 
 def _print_columns(columns: dict[str, dict[str, Any]]) -> None:
@@ -101,7 +131,5 @@ def _cells(figures: dict[str, Any]) -> Iterator[tuple[str, str]]:
         label = _LABELS.get(name) or name.replace("_", " ").capitalize()
         if name == "latency_ms":
             yield from ((f"{which} ms", f"{ms:.1f}") for which, ms in value.items())
-        elif isinstance(value, int | float):
-            yield label, f"{value:g}"
         else:
-            yield label, f"{value.mean:.1f} ({value.low:.1f}-{value.high:.1f})"
+            yield label, f"{value:g}" if isinstance(value, int | float) else str(value)

@@ -52,6 +52,12 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
             padded.rstrip()
             console.print(padded)
         console.print()
+    if result.coverage and result.coverage.valid:
+        console.print(
+            Text(f"Such a set holds all the evidence for {100 * result.coverage.level:g}% of questions.", "dim")
+        )
+    elif result.coverage:
+        print(f"warning: This is outside the guarantee. {result.coverage.reason}", file=sys.stderr)
     if result.features:
         console.print(Text(_route_line(result.route, result.features), "dim"), end="\n\n" if result.id else "\n")
     if result.cypher:  # not wrapped, so that both can be copied

@@ -10,6 +10,7 @@ import typer
 from graphsvc import GraphsvcError, UsageError, __version__
 from graphsvc.cli import (
     ask,
+    calibrate,
     collections,
     compact,
     connect,
@@ -50,6 +51,7 @@ app.command("collections", rich_help_panel="Set up")(collections.collections)
 app.command("models", rich_help_panel="Set up")(models.models)
 app.command("mcp", rich_help_panel="Set up")(mcp.mcp)
 app.command("eval", rich_help_panel="Measure and train")(evaluate.evaluate)
+app.command("calibrate", rich_help_panel="Measure and train")(calibrate.calibrate)
 app.command("route", rich_help_panel="Measure and train")(route.route)
 app.add_typer(train.app, name="train", rich_help_panel="Measure and train")
 

@@ -39,6 +39,10 @@ Filter = Annotated[
     ),
 ]
 
+Coverage = Annotated[
+    float | None,
+    typer.Option("--coverage", metavar="LEVEL", help="In place of -k: a set that suffices this often, such as 0.9."),
+]
 Dataset = Annotated[
     Path,
     typer.Argument(metavar="DATASET", help="A folder in the BEIR layout, or a JSON Lines file of labelled questions."),

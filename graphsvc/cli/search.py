@@ -14,6 +14,7 @@ def search(
     k: options.Count = 5,
     mode: options.Mode = "auto",
     filter: options.Filter = None,
+    coverage: options.Coverage = None,
     cypher: Annotated[
         bool, typer.Option("--cypher", help="On Neo4j: add a query and a Browser link that draw the paths.")
     ] = False,
@@ -25,6 +26,7 @@ def search(
     """Find the passages that answer a question, each with the path that led to it."""
     from graphsvc.cli.hits import print_result
     from graphsvc.cli.progress import terminal_progress
+    from graphsvc.conformal.thresholds import checked_level
     from graphsvc.drawing import require_neo4j
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.search.filters import parse_expressions
@@ -35,9 +37,12 @@ def search(
     if cypher:
         require_neo4j(load_settings(store=store))
     k, known_mode, conditions = checked_count(k), checked_mode(mode), parse_expressions(filter or ())
+    coverage = None if coverage is None else checked_level(coverage)
 
     def run(text: str, id: str | None) -> None:
-        result = graph.search(text, k, mode=known_mode, filter=conditions, cypher=cypher, llm_steps=llm_steps)
+        result = graph.search(
+            text, k, mode=known_mode, filter=conditions, coverage=coverage, cypher=cypher, llm_steps=llm_steps
+        )
         if as_json:
             print_json(replace(result, id=id).to_dict())
         else:

@@ -21,19 +21,23 @@ class Estimate:
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"{self.mean:.1f} ({self.low:.1f}-{self.high:.1f})"
+
 
 def measure(query: Query, hits: Sequence[Hit]) -> dict[str, float]:
     """Shares from 0 to 1. k counts passages, so two passages of one document take two places."""
     recalls = {k: len(query.gold & {hit.document_id for hit in hits[:k]}) / len(query.gold) for k in (2, 5, DEPTH)}
     values = {f"recall@{k}": recall for k, recall in recalls.items()} | {"all@5": float(recalls[5] == 1)}
-    if sentences := [sentence for sentence in map(_letters, query.evidence) if sentence]:
-        texts = [_letters(hit.text) for hit in hits[:5]]
-        found = [
-            any(sentence[:_EVIDENCE_CHARACTERS] in text or sentence[-_EVIDENCE_CHARACTERS:] in text for text in texts)
-            for sentence in sentences
-        ]
-        values["evidence@5"] = sum(found) / len(found)
+    if found := _sentence_holders(query, hits[:5]):
+        values["evidence@5"] = sum(map(bool, found)) / len(found)
     return values
+
+
+def holders(query: Query, hits: Sequence[Hit]) -> list[list[int]]:
+    """For each piece of evidence, the hits that hold it. A piece is a gold sentence if given, else a gold document."""
+    documents = [[at for at, hit in enumerate(hits) if hit.document_id == id] for id in query.gold]
+    return _sentence_holders(query, hits) or documents
 
 
 def estimate(shares: Sequence[float]) -> Estimate:
@@ -41,6 +45,13 @@ def estimate(shares: Sequence[float]) -> Estimate:
     values, random = 100 * np.array(shares), np.random.default_rng(0)
     means = [random.choice(values, len(values)).mean() for _ in range(_RESAMPLES)]
     return Estimate(*(round(float(value), 2) for value in (values.mean(), *np.percentile(means, [2.5, 97.5]))))
+
+
+def _sentence_holders(query: Query, hits: Sequence[Hit]) -> list[list[int]]:
+    sentences = [sentence for sentence in map(_letters, query.evidence) if sentence]
+    texts = [_letters(hit.text) for hit in hits] if sentences else []
+    ends = [(sentence[:_EVIDENCE_CHARACTERS], sentence[-_EVIDENCE_CHARACTERS:]) for sentence in sentences]
+    return [[at for at, text in enumerate(texts) if start in text or end in text] for start, end in ends]
 
 
 def _letters(text: str) -> str:

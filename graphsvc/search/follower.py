@@ -5,6 +5,7 @@ import threading
 import time
 from functools import cache, partial
 
+from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.search.routing import Routing
 from graphsvc.search.searcher import Equipment, Searcher
 from graphsvc.search.snapshot.indexes import Snapshot
@@ -68,6 +69,8 @@ class Follower:
 
     def _searcher(self, head: Head, snapshot: Snapshot) -> tuple[str, Searcher]:
         encoder = cache(partial(stored_encoder, head.settings, self._settings))
-        routing = Routing(self._store.artifacts(), self._settings)  # now, for a search must outlast its store
-        equipment = Equipment(encoder, self._store.cache_dir, self._progress, Tuning(), routing)
+        artifacts, tuning = self._store.artifacts(), Tuning()  # now, for a search must outlast its store
+        routing = Routing(artifacts, self._settings)
+        guarantees = Guarantees(artifacts, snapshot, head.settings, tuning, routing)
+        equipment = Equipment(encoder, self._store.cache_dir, self._progress, tuning, routing, guarantees)
         return head.revision, Searcher(snapshot, equipment)

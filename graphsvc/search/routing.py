@@ -1,5 +1,6 @@
 """The router that a collection uses: the one that the settings name, else its own, else the default."""
 
+import hashlib
 from collections.abc import Mapping
 
 from graphsvc.search.evidence import corpus_evidence
@@ -10,6 +11,7 @@ from graphsvc_core.errors import ModelError
 from graphsvc_core.models.pair_classifier import pair_classifier
 from graphsvc_core.settings import Settings
 from graphsvc_router.features import RATINGS, Sources
+from graphsvc_router.form import form_bytes
 from graphsvc_router.policy import Router, default_bytes
 from graphsvc_router.tables import Table
 
@@ -34,6 +36,12 @@ class Routing:
     @lazy
     def router(self) -> Router:
         return Router.from_bytes(self.data, "The router")
+
+    @lazy
+    def digest(self) -> str:
+        """Of all that a route depends on."""
+        parts = self.data, default_bytes(), form_bytes(), self._artifacts.get(RATINGS_ARTIFACT, b"")
+        return hashlib.blake2b(b"".join(parts), digest_size=12).hexdigest()
 
     @lazy
     def ratings(self) -> Table | None:

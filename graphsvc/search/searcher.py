@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.results import Hit, Join, Mode, PathStep
 from graphsvc.search.arrays import Array, top
 from graphsvc.search.chains import Chains
@@ -57,6 +58,7 @@ class Equipment(NamedTuple):
     progress: Progress
     tuning: Tuning
     routing: Routing
+    guarantees: Guarantees
 
 
 class Searcher:

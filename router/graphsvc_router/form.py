@@ -32,7 +32,11 @@ class FormModel:
         return pack({"types": self.types}, self.weights.arrays)
 
 
+def form_bytes() -> bytes:
+    return (files(__package__) / FORM_FILE).read_bytes()
+
+
 @cache
 def form_model() -> FormModel:
-    with unpacked((files(__package__) / FORM_FILE).read_bytes(), FORM_FILE) as (header, arrays):
+    with unpacked(form_bytes(), FORM_FILE) as (header, arrays):
         return FormModel(header["types"], Table(**arrays))

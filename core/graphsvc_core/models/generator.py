@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ class Prompt:
     before: Sequence[int]
     after: Sequence[int] = ()
     vectors: Any = None
+    first_bias: Mapping[int, float] = field(default_factory=dict)  # added to the logits of the first token written
 
 
 class Written(NamedTuple):
@@ -165,7 +166,10 @@ class _Decoding:
             cause = str(error).partition("\n")[0][:200]
             raise LlmError(f"The local reader failed ({cause}). If memory ran out, name a smaller one.") from error
         self._cache, self._width = output.get(name, output.get("past_key_values")), len(self._rows)
-        return output.logits[:, -1].float().cpu()
+        logits = output.logits[:, -1].float().cpu()
+        for token, bias in () if self._last else self._prompt.first_bias.items():
+            logits[:, token] += bias
+        return logits
 
     def _inputs(self) -> dict[str, Any]:
         import torch

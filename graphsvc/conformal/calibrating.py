@@ -1,0 +1,111 @@
+"""Making a calibration from labelled questions."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from graphsvc.conformal.answer_sets import Chain, Sampler, chains_of
+from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, Calibration
+from graphsvc.conformal.clusters import likeness
+from graphsvc.conformal.combination import Method, Scores
+from graphsvc.conformal.labels import evidence_score, is_right, right_chain
+from graphsvc.conformal.optimising import LEVELS, best_share
+from graphsvc.conformal.passage_sets import SET_DEPTH
+from graphsvc.conformal.thresholds import FAILED
+from graphsvc.evaluation.questions import Query
+from graphsvc.results import Mode, SearchResult
+from graphsvc.workbench import Workbench
+from graphsvc_core.errors import CoverageError, LlmError, ReplyError, StoreBusyError
+from graphsvc_core.keys import digest
+from graphsvc_core.progress import Progress
+
+_LEAST_FOR_ANSWERS = 20
+_UNREAD = 0.02  # the share of right chains that are given up, so that chains far down need never be sampled
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    samples: int
+    nli_model: str | None
+    method: Method
+
+
+def rankings_of(graph: Workbench, queries: Sequence[Query], mode: Mode, progress: Progress) -> list[SearchResult]:
+    progress.begin(f"Searching ({mode})", "questions", len(queries))
+    rankings = []
+    for query in queries:
+        rankings.append(graph.search(query.text, SET_DEPTH, mode=mode))
+        progress.advance(1, 1)
+    return rankings
+
+
+def calibrate(
+    graph: Workbench, queries: Sequence[Query], mode: Mode, sampling: Sampling | None, progress: Progress
+) -> Calibration:
+    """Stores it too, in place of any for the same mode."""
+    if sampling and len(queries) < _LEAST_FOR_ANSWERS:
+        raise CoverageError(f"Answer sets need {_LEAST_FOR_ANSWERS} questions or more; there are {len(queries)}.")
+    before = graph.searcher.equipment.guarantees
+    parts, corpus = before.parts(mode), before.corpus
+    rankings = rankings_of(graph, queries, mode, progress)
+    if graph.searcher.equipment.guarantees.corpus != corpus:
+        raise StoreBusyError("The collection changed during the calibration. Run it again when the job has ended.")
+    pairs = list(zip(queries, rankings, strict=True))
+    calibration = Calibration(
+        parts,
+        corpus,
+        [digest(query.text) for query in queries],
+        [evidence_score(*pair) for pair in pairs],
+        _calibrate_answers(graph, pairs, sampling, progress) if sampling else None,
+    )
+    graph.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
+    return calibration
+
+
+def _calibrate_answers(
+    graph: Workbench, pairs: Sequence[tuple[Query, SearchResult]], sampling: Sampling, progress: Progress
+) -> AnswerCalibration:
+    """Half of the questions tune, and the others calibrate. Which half is by a hash, whatever the file's order."""
+    reader, alike = graph.reader_for("--answers"), likeness(sampling.nli_model, graph.settings.models)
+    shuffled, half = sorted(pairs, key=lambda pair: digest("half", pair[0].id)), len(pairs) // 2
+    found = (right_chain(query, chains_of(ranking)) for query, ranking in shuffled[:half])
+    reached = sorted(chain.conformity for chain in found if chain)
+    floor = reached[int(_UNREAD * len(reached))] if reached else 0
+
+    progress.begin("Sampling answers", "questions", len(pairs))
+    scores, read = [], []
+    with closing(Sampler(reader, sampling.samples, alike, graph.store.replies_dir)) as sampler:
+        for at, (query, ranking) in enumerate(shuffled):
+            chains = chains_of(ranking, floor)
+            try:
+                scores.append(_scores(query, chains, sampler))
+                read += [sampler.read(query.text, chains)] if at < half else []
+            except ReplyError as error:
+                raise LlmError(f"The reader failed on question {query.id}: {error}. Run again to go on.") from None
+            progress.advance(1, 1)
+
+    methods: tuple[Method, ...] = "harmonic", "bonferroni"
+    progress.begin("Optimising", "levels", len(methods) * len(LEVELS))
+    shares: dict[str, list[tuple[float, float]]] = {method: [] for method in methods}
+    for method in methods:
+        for level in LEVELS:
+            shares[method].append((level, best_share(method, level, scores[:half], read)))
+            progress.advance(1, 1)
+    return AnswerCalibration(
+        reader=reader.name,
+        signature=reader.signature,
+        samples=sampling.samples,
+        nli_model=sampling.nli_model,
+        method=sampling.method,
+        floor=floor,
+        shares=shares,
+        tuning=scores[:half],
+        scores=scores[half:],
+    )
+
+
+def _scores(query: Query, chains: Sequence[Chain], sampler: Sampler) -> Scores:
+    if (chain := right_chain(query, chains)) is None:
+        return Scores(FAILED, 1)
+    right = (own.confidence for own in sampler.clusters(query.text, chain) if is_right(own.answer, query))
+    return Scores(chain.conformity, max(right, default=FAILED))

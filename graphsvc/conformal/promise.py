@@ -1,0 +1,47 @@
+"""Keeping a calibration's promise about answers, for one question after another."""
+
+from pathlib import Path
+
+from graphsvc.answer.reader import Reader
+from graphsvc.answer.readers import no_reader
+from graphsvc.conformal.answer_sets import Chain, Sampler, answer_set, chains_of, worth_reading
+from graphsvc.conformal.calibration import Calibration
+from graphsvc.conformal.clusters import likeness
+from graphsvc.conformal.combination import Method
+from graphsvc.results import Candidate, SearchResult
+from graphsvc_core.errors import CalibrationError
+
+
+class Promise:
+    """Making one refuses what the calibration does not cover."""
+
+    def __init__(
+        self,
+        calibration: Calibration,
+        level: float,
+        reader: Reader | None,
+        folders: tuple[Path, Path | None],
+        method: Method | None = None,
+    ) -> None:
+        """`folders`: that of the cached replies, and that of the models."""
+        if reader is None:
+            raise no_reader("An answer set")
+        if (answers := calibration.answers) is None:
+            raise CalibrationError("Only passages are calibrated. Run `graphsvc calibrate DATASET --answers`.")
+        if answers.signature != reader.signature:
+            raise CalibrationError(
+                "The calibration was made with another reader, or with another window or other virtual tokens. "
+                "Go back to those, or run `graphsvc calibrate DATASET --answers` again."
+            )
+        self._rule = answers.rule(level, method)
+        self._floor = answers.floor
+        self.sampler = Sampler(reader, answers.samples, likeness(answers.nli_model, folders[1]), folders[0])
+
+    def chains(self, ranking: SearchResult) -> list[Chain]:
+        return worth_reading(chains_of(ranking, self._floor), self._rule)
+
+    def answers(self, ranking: SearchResult) -> list[Candidate]:
+        try:
+            return answer_set(self.sampler.read(ranking.question, self.chains(ranking)), self._rule)
+        finally:
+            self.sampler.close()
