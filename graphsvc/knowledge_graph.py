@@ -91,6 +91,8 @@ class KnowledgeGraph:
         passage_words: int | None = None,
         encoder: str | None = None,
         reader: str | None = None,
+        tokens: PathLike | None = None,
+        token_count: int | None = None,
         concurrency: int | None = None,
         progress: Progress | None = None,
     ) -> None:
@@ -102,6 +104,8 @@ class KnowledgeGraph:
             passage_words=passage_words,
             encoder=encoder,
             reader=reader,
+            tokens=tokens,
+            token_count=token_count,
             llm_concurrency=concurrency,
         )
         self._store = open_store(self._settings)

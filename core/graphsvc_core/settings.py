@@ -48,6 +48,8 @@ class Settings(BaseSettings):
 
     router: Path | None = None
     reader: str | None = Field(default=None, min_length=1)
+    tokens: Path | None = None
+    token_count: int | None = Field(default=None, ge=1)
     reader_window: int | None = Field(default=None, ge=128)
 
     api_key: SecretStr | None = None

@@ -6,6 +6,9 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from graphsvc.answer.reader import NO_ANSWER, OnText, Reading, Source, Task
 from graphsvc.answer.wording import is_abstention, next_step, unless_abstaining
 from graphsvc_core.keys import digest
@@ -20,8 +23,8 @@ ANSWER_TOKENS = 32
 _SAMPLE_TOKENS = 16  # the longest of many samples sets their time
 _STEP_TOKENS = 64
 _LARGEST_WINDOW = 4096  # unless it is set: a longer prompt takes a CPU many seconds
-_PASSAGE = "{title}{text}\n\n"
-_ANSWER = f'Give a short answer from the text above, or "{NO_ANSWER}" if it has none.\nQuestion: {{question}}'
+PASSAGE = "{title}{text}\n\n"
+ANSWER = f'Give a short answer from the text above, or "{NO_ANSWER}" if it has none.\nQuestion: {{question}}'
 _CLOSED_BOOK = "Give a short answer.\nQuestion: {question}"
 _REASON = "Question: {question}\nReason step by step from the text above, one fact at a time."
 
@@ -38,8 +41,10 @@ _loading = threading.Lock()
 class LocalReader:
     """Implements `Reader`. The model is loaded on first use, and once for all collections."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: Settings, vectors: NDArray[np.float32] | None = None) -> None:
+        """`vectors` are those of the virtual tokens."""
         self.name = name
+        self.vectors = vectors
         self._settings = settings
 
     @cached_property
@@ -52,19 +57,27 @@ class LocalReader:
             return _loaded(self.name, self.folder)
 
     @cached_property
+    def digest(self) -> str:
+        return weights_digest(self.folder)
+
+    @cached_property
     def signature(self) -> str:
-        prompts = _PASSAGE, _ANSWER, _CLOSED_BOOK, ANSWER_TOKENS, _SAMPLE_TOKENS, _ABSTAIN_BIAS
-        return digest(weights_digest(self.folder), prompts, self._settings.reader_window)
+        prompts = PASSAGE, ANSWER, _CLOSED_BOOK, ANSWER_TOKENS, _SAMPLE_TOKENS, _ABSTAIN_BIAS
+        tokens = [] if self.vectors is None else [self.vectors.tobytes().hex()]
+        return digest(self.digest, prompts, self._settings.reader_window, *tokens)
 
     def room(self, task: Task) -> int:
         generator = self.generator
         window = self._settings.reader_window or min(generator.window, _LARGEST_WINDOW)
         window = min(window, generator.window) if generator.has_fixed_window else window
-        prompts = [self._prompt(task, instruction) for instruction in (_ANSWER, _REASON)]
-        return window - max(len(p.before) + len(p.after) for p in prompts) - _STEP_TOKENS * generator.is_causal
+        prompts = [self._prompt(task, instruction) for instruction in (ANSWER, _REASON)]
+        reserved = _STEP_TOKENS * generator.is_causal + (0 if self.vectors is None else len(self.vectors))
+        return window - max(len(prompt.before) + len(prompt.after) for prompt in prompts) - reserved
 
     def size(self, source: Source) -> int:
-        return len(self._encoded(source))
+        return (
+            len(self.generator.encode(_written(source))) + self.generator.is_causal
+        )  # joined, a break may count twice
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(unless_abstaining(_restored(text, task).partition(UNWRITABLE)[0])))
@@ -81,9 +94,11 @@ class LocalReader:
 
     def prompt(self, task: Task) -> Prompt:
         """The one that asks for the answer. The notes are left out: a small model repeats their mistakes."""
-        prompt = self._prompt(task, _ANSWER if task.sources else _CLOSED_BOOK)
-        if self.generator.is_causal or not task.sources:
+        prompt = self._prompt(task, ANSWER if task.sources else _CLOSED_BOOK)
+        if not task.sources:
             return prompt
+        if self.generator.is_causal:
+            return replace(prompt, vectors=self.vectors)
         openings = (self.generator.encode(word)[0] for word in (NO_ANSWER, NO_ANSWER.capitalize()))
         return replace(prompt, first_bias=dict.fromkeys(openings, _ABSTAIN_BIAS))
 
@@ -96,12 +111,13 @@ class LocalReader:
 
     def _prompt(self, task: Task, instruction: str) -> Prompt:
         generator = self.generator
-        passages = [token for source in task.sources for token in self._encoded(source)]
+        passages = generator.encode("".join(map(_written, task.sources)))
         asked = generator.encode(instruction.format(question=task.question))
         return Prompt([*generator.head, *passages], [*asked, *generator.tail])
 
-    def _encoded(self, source: Source) -> list[int]:
-        return self.generator.encode(_PASSAGE.format(title=source.title and f"{source.title}: ", text=source.text))
+
+def _written(source: Source) -> str:
+    return PASSAGE.format(title=source.title and f"{source.title}: ", text=source.text)
 
 
 def _restored(text: str, task: Task) -> str:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
+from graphsvc.answer.readers import local_reader
 from graphsvc.api.keys import load_keys
 from graphsvc.api.logs import LOG_CONFIG
 from graphsvc_core.errors import GraphsvcError, StoreUnavailableError, UnfinishedCopyError, UsageError
@@ -33,6 +34,8 @@ def run_server(
     # A wrong password or a damaged store is reported now. A server that is down may come back.
     with closing(open_store(settings)) as store, suppress(StoreUnavailableError, UnfinishedCopyError):
         store.head()
+    if settings.tokens or settings.token_count:
+        local_reader(settings)  # tokens that do not suit the reader are refused now, and not at each question
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         # The workers and the indexer are new processes, which read their settings for themselves.

@@ -16,6 +16,8 @@ def ask(
     filter: options.Filter = None,
     coverage: options.Coverage = None,
     reader: options.Reader = None,
+    tokens: options.Tokens = None,
+    token_count: options.TokenCount = None,
     allow_direct: options.AllowDirect = False,
     iterative: options.Iterative = False,
     rounds: Annotated[
@@ -62,7 +64,12 @@ def ask(
             print_json(replace(result, id=id).to_dict())
             print_notices(result, warnings=False)
 
-    with terminal_progress() as progress, KnowledgeGraph(store, collection, reader=reader, progress=progress) as graph:
+    with (
+        terminal_progress() as progress,
+        KnowledgeGraph(
+            store, collection, reader=reader, tokens=tokens, token_count=token_count, progress=progress
+        ) as graph,
+    ):
         for_each(question, queries, run, as_json)
     if "failed" in statuses:
         raise typer.Exit(options.PARTLY_DONE)

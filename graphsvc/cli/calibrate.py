@@ -34,6 +34,8 @@ def calibrate(
         Combination, typer.Option(help="How the two stages share the error.", rich_help_panel=_PANEL)
     ] = Combination.harmonic,
     reader: options.Reader = None,
+    tokens: options.Tokens = None,
+    token_count: options.TokenCount = None,
     store: options.Store = None,
     collection: options.Collection = None,
     as_json: options.Json = False,
@@ -51,11 +53,14 @@ def calibrate(
     known_mode, dataset = checked_mode(mode), load_dataset(path, split).sampled(limit)
     if answers:
         dataset.require_answers()
-    elif nli_model or reader:
-        raise UsageError("A reader and an NLI model are for answer sets. Add --answers.")
+    elif nli_model or reader or tokens:
+        raise UsageError("A reader, tokens and an NLI model are for answer sets. Add --answers.")
     sampling = calibrating.Sampling(samples, nli_model, combine.value) if answers else None
     collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=False)
-    with terminal_progress() as progress, Workbench(store, collection, reader=reader, progress=progress) as graph:
+    with (
+        terminal_progress() as progress,
+        Workbench(store, collection, reader=reader, tokens=tokens, token_count=token_count, progress=progress) as graph,
+    ):
         made = calibrating.calibrate(graph, with_gold(graph.store, dataset), known_mode, sampling, progress)
     levels = {"passages": best_level(made.scores)}
     levels |= {"answers": made.answers.best_level(made.answers.method)} if made.answers else {}

@@ -48,6 +48,8 @@ def evaluate(
         bool, typer.Option("--closed-book", help="And its answers with no passage.", rich_help_panel=options.READING)
     ] = False,
     reader: options.Reader = None,
+    tokens: options.Tokens = None,
+    token_count: options.TokenCount = None,
     iterative: options.Iterative = False,
     llm_steps: options.LlmSteps = False,
     store: options.Store = None,
@@ -81,7 +83,10 @@ def evaluate(
     if index and not dataset.corpus:
         raise UsageError("--index needs a folder with corpus.jsonl. Index the documents with `graphsvc index`.")
     collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=index)
-    with terminal_progress() as progress, Workbench(store, collection, reader=reader, progress=progress) as graph:
+    with (
+        terminal_progress() as progress,
+        Workbench(store, collection, reader=reader, tokens=tokens, token_count=token_count, progress=progress) as graph,
+    ):
         reading = graph.reader_for("--answers") if answers else None
         if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
             raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")

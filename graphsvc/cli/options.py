@@ -62,6 +62,14 @@ Reader = Annotated[
         rich_help_panel=READING,
     ),
 ]
+Tokens = Annotated[
+    Path | None,
+    typer.Option("--tokens", metavar="FILE", help="Virtual tokens for the reader.", rich_help_panel=READING),
+]
+TokenCount = Annotated[
+    int | None,
+    typer.Option("--token-count", metavar="K", help="Use the first K.", show_default="all", rich_help_panel=READING),
+]
 AllowDirect = Annotated[
     bool, typer.Option("--allow-direct", help="Let the reader answer from its own knowledge.", rich_help_panel=READING)
 ]

@@ -52,6 +52,7 @@ class Generator:
             self.model.requires_grad_(False)
             self._defused = defuser(self.tokenizer)
             self.head, self.tail = self._frame()
+        self.answer_lead = "" if self.tokenizer.chat_template else " "  # what an answer begins with, after `tail`
         stated = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.window: int = stated or _UNSTATED_WINDOW
         self.has_fixed_window = stated is not None

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import cycle
 
 import pytest
@@ -147,7 +148,7 @@ def test_samples_that_share_work_follow_the_model_and_their_seed():
 
     reader = LocalReader(SEQ2SEQ, load_settings())
     task = Task("Where did she live?", [Source(1, "", "She lived in Port Ansel, then in Port Skerrow, then in Oslo.")])
-    generator, prompt = reader.generator, reader.prompt(task)
+    generator, prompt = reader.generator, replace(reader.prompt(task), first_bias={})
     drawn = generator.sample(prompt, 6, 60, 300, seed=1)
     assert sum(written.times for written in drawn) == 300
     for written in sorted(drawn, key=lambda own: -own.times)[:3]:
