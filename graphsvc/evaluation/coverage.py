@@ -58,9 +58,9 @@ def measure_coverage(
             try:
                 if method:
                     promise = Promise(calibration, level, graph.reader_for("--answers"), folders, method)
-                    rows.append(_of_answers(pairs, promise, method, level, progress))
+                    rows.append(_answer_covering(pairs, promise, method, level, progress))
                 else:
-                    rows.append(_of_passages(pairs, passage_threshold(calibration.scores, level), level))
+                    rows.append(passage_covering(pairs, passage_threshold(calibration.scores, level), level))
             except CoverageError as error:
                 rows.append(Covering(method or "passages", level, refused=str(error)))
     return rows
@@ -82,7 +82,7 @@ def coverage_charts(rows: Sequence[Covering]) -> list[Chart]:
     ]
 
 
-def _of_passages(pairs: Sequence[tuple[Query, SearchResult]], least: float, level: float) -> Covering:
+def passage_covering(pairs: Sequence[tuple[Query, SearchResult]], least: float, level: float) -> Covering:
     sizes = [set_size(ranking, least) for _, ranking in pairs]
     depths = [depth_needed(*pair) or math.inf for pair in pairs]
     covered = [depth <= size for depth, size in zip(depths, sizes, strict=True)]
@@ -90,7 +90,7 @@ def _of_passages(pairs: Sequence[tuple[Query, SearchResult]], least: float, leve
     return Covering("passages", level, estimate(covered), round(sum(sizes) / len(sizes), 2), fixed_k)
 
 
-def _of_answers(
+def _answer_covering(
     pairs: Sequence[tuple[Query, SearchResult]], promise: Promise, method: Method, level: float, progress: Progress
 ) -> Covering:
     progress.begin(f"Sampling answers ({method}, {level})", "questions", len(pairs))

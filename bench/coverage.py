@@ -1,0 +1,57 @@
+"""Passage sets: calibrated on dev and measured on test, and then over random splits of the two together.
+
+    python bench/coverage.py DATA STORE
+
+STORE holds a collection named after each set. Nothing is written to it.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from graphsvc.conformal.calibrating import rankings_of
+from graphsvc.conformal.labels import evidence_score
+from graphsvc.conformal.passage_sets import passage_threshold
+from graphsvc.evaluation.coverage import passage_covering
+from graphsvc.evaluation.questions import load_dataset
+from graphsvc.workbench import Workbench
+from graphsvc_core.errors import CoverageError
+from graphsvc_core.progress import Progress
+
+SETS = ("hotpotqa", "nq", "musique")
+LEVELS = (0.8, 0.9)
+SPLITS = 200
+
+
+def over_splits(scores: list[float], count: int, level: float) -> str:
+    """Mean coverage, and its standard error."""
+    random, shares = np.random.default_rng(0), []
+    for _ in range(SPLITS):
+        shuffled = random.permutation(scores)
+        try:
+            shares.append(100 * np.mean(shuffled[count:] >= passage_threshold(shuffled[:count].tolist(), level)))
+        except CoverageError:
+            return "refused"
+    return f"{np.mean(shares):.2f} ± {np.std(shares, ddof=1) / np.sqrt(SPLITS):.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("store")
+    arguments = parser.parse_args()
+    print("| set | level | coverage on test | mean size | fixed k | over random splits |")
+    for name in SETS:
+        with Workbench(arguments.store, name) as graph:
+            splits = (load_dataset(arguments.data / name, split).queries for split in ("dev", "test"))
+            dev, test = (list(zip(own, rankings_of(graph, own, "auto", Progress()), strict=True)) for own in splits)
+        scores = [evidence_score(*pair) for pair in dev + test]
+        for level in LEVELS:
+            row = passage_covering(test, passage_threshold(scores[: len(dev)], level), level)
+            figures = row.coverage, row.mean_size, row.fixed_k, over_splits(scores, len(dev), level)
+            print(f"| {name} | {level} | {' | '.join(map(str, figures))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
