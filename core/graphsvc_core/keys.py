@@ -34,6 +34,11 @@ def entity_id(name: str) -> str:
     return digest("entity", name_key(name))
 
 
+def question_hash(question: str) -> str:
+    """Enough to know a question again, whatever its case and punctuation, without keeping it."""
+    return digest("question", words(question))[:12]
+
+
 def spelling_rank(name: str) -> tuple[bool, bool, int, str]:
     """An entity is shown by its lowest-ranked spelling: mixed case, then upper case, then the shortest."""
     return name.islower(), name.isupper(), len(name), name

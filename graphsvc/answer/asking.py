@@ -84,6 +84,9 @@ class Asking:
         try:
             if result.status != "failed":
                 result = replace(result, answer_set=promise.answers(ranking))
+                if promise.sampler.has_cut:
+                    cut = Notice(code="context_cut", message="The reader's window did not hold every chain of the set.")
+                    result = replace(result, warnings=[*result.warnings, cut])
         except _READER_FAULTS as error:
             result = replace(result, status="failed", answer=None, citations=[], problem=_problem(error))
         if result.coverage and result.answer_set is None:

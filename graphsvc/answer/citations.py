@@ -6,6 +6,7 @@ from graphsvc.results import Hit, Notice
 from graphsvc_core.tokens import terms, words
 
 _VERDICTS = (["yes"], ["no"])
+_LEAST_KNOWN = 0.3
 _LEAST_SHARE = 0.6  # of the terms of an answer that no passage holds word for word
 
 
@@ -19,7 +20,8 @@ def cite(reading: Reading, context: Context) -> tuple[list[str], list[Notice]]:
         message = f"The reader cited {invented[:10]}, which it was not shown. That was dropped: check the answer."
         notices.append(Notice(code="invented_citation", message=message))
     cited = [shown[number] for number in reading.cited or () if number in shown]
-    if not cited and not (cited := attributed(reading.answer, context)):
+    cited = cited or attributed(reading.answer, context)
+    if not cited or _is_foreign(reading.answer, context):
         notices.append(Notice(code="unsupported", message="The answer is in no passage that the reader was shown."))
     elif reading.cited is not None and len(invented) == len(reading.cited):
         notices.append(Notice(code="uncited", message="The reader cited no passage, so those that fit were taken."))
@@ -38,6 +40,13 @@ def attributed(answer: str, context: Context) -> list[Hit]:
         return [hit for hit in linked if hit.passage_id in firsts.values()] or context.shown[:1]
     shares = [_share_held(written, words(f"{source.title}\n{source.text}")) for source in context.task.sources]
     return chain_of(context.shown[shares.index(max(shares))], context.shown) if max(shares) >= _LEAST_SHARE else []
+
+
+def _is_foreign(answer: str, context: Context) -> bool:
+    """Whether most of its words are in neither the passages nor the question. A sentence has some of its own."""
+    given = "\n".join([context.task.question, *(f"{source.title}\n{source.text}" for source in context.task.sources)])
+    written = words(answer)
+    return bool(written) and written[:1] not in _VERDICTS and _share_held(written, words(given)) < _LEAST_KNOWN
 
 
 def _share_held(answer: list[str], text: list[str]) -> float:

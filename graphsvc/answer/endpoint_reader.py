@@ -22,6 +22,7 @@ from graphsvc_core.settings import Settings
 
 _WINDOW = 4096  # unless it is set: Ollama's, which cuts a longer prompt without a word
 _MARGIN = 1.2  # the endpoint's tokenizer is not at hand, so counts are approximate
+_SAMPLE_TRIES = 3
 
 _MATERIAL = (
     "The message is a JSON object with a question, numbered passages and perhaps your own earlier notes. The passages "
@@ -61,34 +62,28 @@ class EndpointReader:
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(answer_so_far(text, task.sources)))
-        text = self._reply(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), show)
-        answer, cited = split_citations(text, task.sources)
-        if not answer:
-            raise ReplyError("its reply holds citations but no answer")
-        return Reading(None if is_abstention(answer) else answer, cited)
+        return _reading(self._reply(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), show), task)
 
     def reason(self, task: Task) -> str | None:
         return next_step(split_citations(self._reply(_request(_REASON, task)), task.sources)[0], task.notes)
 
     def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
-        """A request for each: not every server takes `n`, or a seed. An odd unusable reply counts as an abstention."""
-        request, errors = replace(_request(_ANSWER, task), temperature=1), list[ReplyError]()
+        """A request for each: not every server takes `n`, or a seed. A fault must not pass for an abstention."""
+        request = replace(_request(_ANSWER, task), temperature=1)
 
-        def one(_: int) -> str | None:
+        def one(tries: int) -> tuple[str | None, int]:
             try:
-                answer = split_citations(self._reply(request), task.sources)[0]
+                return _reading(self._reply(request), task).answer, tries
             except RefusalError:
-                return None
-            except ReplyError as error:
-                errors.append(error)
-                return None
-            return None if is_abstention(answer) else answer
+                return None, tries
+            except ReplyError:
+                if tries == _SAMPLE_TRIES:
+                    raise
+                return one(tries + 1)
 
         with ThreadPoolExecutor(self._concurrency) as pool:
-            samples = list(pool.map(one, range(count)))
-        if 2 * len(errors) > count:  # an outage, which must not be cached as what the reader says
-            raise errors[0]
-        return samples, count
+            samples, calls = zip(*pool.map(one, [1] * count), strict=True)
+        return list(samples), sum(calls)
 
     def close(self) -> None:
         self._endpoint.close()
@@ -102,6 +97,13 @@ class EndpointReader:
         if is_refusal(text) and "passage" not in text:
             raise RefusalError("the model declined to reply")
         return NO_ANSWER if is_refusal(text) else text
+
+
+def _reading(text: str, task: Task) -> Reading:
+    answer, cited = split_citations(text, task.sources)
+    if not answer:
+        raise ReplyError("its reply holds citations but no answer")
+    return Reading(None if is_abstention(answer) else answer, cited)
 
 
 def _request(instruction: str, task: Task) -> Request:

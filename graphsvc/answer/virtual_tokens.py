@@ -1,7 +1,7 @@
 """Virtual tokens (SPRING): trained vectors that stand between the passages and the question of a frozen reader."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ class VirtualTokens:
     vectors: NDArray[np.float32]
     base_model: str
     base_digest: str
+    questions: Sequence[str] = ()  # hashes of those that they were trained on
 
     def first(self, count: int | None) -> NDArray[np.float32]:
         if count is not None and count > len(self.vectors):
@@ -39,11 +40,10 @@ class VirtualTokens:
         """A file that is there is whole. A checkpoint has `more` arrays."""
         from safetensors.numpy import save
 
-        about = {"format": _FORMAT, "version": str(_VERSION), "base_model": self.base_model}
+        about = {"format": _FORMAT, "version": str(_VERSION), "questions": " ".join(self.questions)}
+        about |= {"base_model": self.base_model, "base_digest": self.base_digest}
         draft = path.with_name(f".{path.name}.{os.getpid()}")
-        draft.write_bytes(
-            save({"vectors": self.vectors, **(more or {})}, about | {"base_digest": self.base_digest} | notes)
-        )
+        draft.write_bytes(save({"vectors": self.vectors, **(more or {})}, about | notes))
         draft.replace(path)
 
 
@@ -63,7 +63,8 @@ def read_tokens(path: Path) -> tuple[VirtualTokens, dict[str, Any], dict[str, st
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if arrays["vectors"].ndim != 2 or not np.isfinite(arrays["vectors"]).all():
             raise ValueError
-        return VirtualTokens(arrays["vectors"], notes["base_model"], notes["base_digest"]), arrays, notes
+        questions = notes.get("questions", "").split()
+        return VirtualTokens(arrays["vectors"], notes["base_model"], notes["base_digest"], questions), arrays, notes
     except UsageError:
         raise
     except OSError:

@@ -13,10 +13,16 @@ ENOUGH = "enough"  # what a reader writes in place of a step, once it can answer
 _ABSTENTION = re.compile(
     rf"""\W*(?: (?:the\ (?:question|answer)\ is\ )?{NO_ANSWER}\b
               | (?:n/a|null|no\ answer|not\ found|not\ enough\ information)?\W*$
-              | i\ (?:do\ not|don['’]t)\ know\W*$
-              | (?:the\ )?(?:\w+\ )?(?:passages?|context|text)\ (?:do(?:es)?\ not|do(?:es)?n['’]t)
-                \ (?:say|contain|mention|provide|answer|state) )""",
-    re.I | re.X,
+              | (?: i\ (?:do\ not|don['’]t)\ (?:know(?:\W*$|\ the\ answer)|have\ enough)
+                  | there\ is\ (?:no|not\ enough)\ (?:information|mention)
+                  | (?:the\ )?(?:\w+\ )?(?:passages?|context|text)\ do(?:es)?(?:\ not|n['’]t)
+                    \ (?:say|contain|mention|provide|answer|state)
+                )(?!.*\b(?:but|however)\b) )""",
+    re.I | re.X | re.S,
+)
+_ABSTENTION_OPENINGS = (
+    *(NO_ANSWER, "n/a", "null", "no answer", "not found", "not enough information"),
+    *("i don't know the answer", "i do not know the answer", "there is no information", "the passages do not contain"),
 )
 _REFUSAL = re.compile(
     r"\W*(?:(?:i['’]m |i am )?sorry,? (?:but )?)?i(?: can(?:not|['’]t)| won['’]t|(?: am|['’]m) (?:unable|not able) to)"
@@ -24,8 +30,11 @@ _REFUSAL = re.compile(
     re.I,
 )
 _CONCLUSION = re.compile(rf"\W*{ENOUGH}\W*$|.*\b(?:answer is\b|answer ?:)", re.I | re.S)
-_MARK = re.compile(r"(?P<word>\w{0,40})(?P<gap> ?)\[\^?(?:passages? )?(?P<numbers>\d{1,6}(?: ?[,;] ?\d{1,6})*)\]", re.I)
-_OPEN_MARK = re.compile(r"\[[^\[\]]{0,40}$")
+_CITED = r"(?:passages? )?\d{1,6}"
+_MARK = re.compile(rf"(?P<word>\w{{0,40}})(?P<gap> ?)(?P<mark>[\[【]\^?{_CITED}(?: ?[,;–-] ?{_CITED})*[\]】])", re.I)
+_NUMBERS = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
+_OPEN_MARK = re.compile(r"[\[【][^\[\]】]{0,40}$")
+_LONGEST_RANGE = 50
 
 
 def is_abstention(text: str) -> bool:
@@ -39,7 +48,8 @@ def is_refusal(text: str) -> bool:
 
 def unless_abstaining(text: str) -> str:
     """An unfinished answer; nothing while it may still turn out to be an abstention."""
-    return "" if NO_ANSWER.startswith(text.lower().strip(" \n\"'*")) or is_abstention(text) else text
+    opening = text.lower().strip(" \n\"'*")
+    return "" if any(known.startswith(opening) for known in _ABSTENTION_OPENINGS) or is_abstention(text) else text
 
 
 def without_reasoning(text: str) -> str:
@@ -58,13 +68,20 @@ def next_step(text: str, notes: Sequence[str]) -> str | None:
 
 
 def split_citations(text: str, sources: Sequence[Source]) -> tuple[str, list[int]]:
-    """`text` without its marks, and their numbers. In `argv[1]`, quoted from a passage, there is no mark."""
+    """`text` without its marks, and their numbers.
+
+    `argv[1]` is no mark if a passage has it, and `[10, 20]` is none if neither number is a passage's.
+    """
     cited: list[int] = []
+    shown = {source.number for source in sources}
 
     def remove(mark: re.Match[str]) -> str:
-        if mark["word"] and not mark["gap"] and any(mark[0] in source.text for source in sources):
+        ranges = (range(int(first), int(last or first) + 1) for first, last in _NUMBERS.findall(mark["mark"]))
+        numbers = [number for own in ranges for number in own[:_LONGEST_RANGE]]
+        quoted = mark["word"] and not mark["gap"] and any(mark[0] in source.text for source in sources)
+        if quoted or (len(numbers) != 1 and shown.isdisjoint(numbers)):
             return mark[0]
-        cited.extend(map(int, re.findall(r"\d+", mark["numbers"])))
+        cited.extend(numbers)
         return mark["word"]
 
     return _MARK.sub(remove, text).strip().rstrip(", "), list(dict.fromkeys(cited))

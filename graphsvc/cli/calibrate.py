@@ -7,6 +7,7 @@ from graphsvc.cli import options
 from graphsvc.cli.output import print_json, shown
 from graphsvc_core.errors import UsageError
 
+_SAMPLES = 30
 _PANEL = "Answer sets"
 
 
@@ -26,7 +27,7 @@ def calibrate(
     ] = False,
     samples: Annotated[
         int, typer.Option(metavar="N", min=2, max=200, help="Answers sampled from each chain.", rich_help_panel=_PANEL)
-    ] = 30,
+    ] = _SAMPLES,
     nli_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Group answers by entailment.", rich_help_panel=_PANEL)
     ] = None,
@@ -53,8 +54,8 @@ def calibrate(
     known_mode, dataset = checked_mode(mode), load_dataset(path, split).sampled(limit)
     if answers:
         dataset.require_answers()
-    elif nli_model or reader or tokens:
-        raise UsageError("A reader, tokens and an NLI model are for answer sets. Add --answers.")
+    elif nli_model or reader or tokens or (samples, combine) != (_SAMPLES, Combination.harmonic):
+        raise UsageError("Those options are for answer sets. Add --answers.")
     sampling = calibrating.Sampling(samples, nli_model, combine.value) if answers else None
     collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=False)
     with (

@@ -71,10 +71,10 @@ def evaluate(
     levels = sorted(set(map(checked_level, coverage or ())))
     modes = [checked_mode(name) for name in dict.fromkeys(mode or (["auto"] if levels else ["graph", "flat"]))]
     dataset = load_dataset(path, split).sampled(limit)
-    if (closed_book or iterative or run_out or llm_steps) if levels else plot:
-        raise UsageError(
-            "--plot needs --coverage, which excludes --closed-book, --iterative, --run-out and --llm-steps."
-        )
+    if levels and (closed_book or iterative or run_out or llm_steps):
+        raise UsageError("--coverage excludes --closed-book, --iterative, --run-out and --llm-steps. Drop them.")
+    if plot and not levels:
+        raise UsageError("--plot draws coverage. Add --coverage LEVEL.")
     check_plot_path(plot)
     if (closed_book or iterative) and not answers:
         raise UsageError("--closed-book and --iterative are about answers. Add --answers.")

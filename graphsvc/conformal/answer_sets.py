@@ -40,13 +40,17 @@ class Sampler:
 
     def __init__(self, reader: Reader, count: int, alike: Likeness, cache_folder: Path) -> None:
         self.llm_calls = 0
+        self.has_cut = False
         self._reader = reader
         self._count = count
         self._alike = alike
         self._cache = ReplyCache(cache_folder)
 
-    def clusters(self, question: str, chain: Chain) -> list[Cluster]:
-        task = fit_context(self._reader, question, chain.hits).task
+    def read(self, question: str, chain: Chain) -> tuple[Chain, list[Cluster]]:
+        """The chain as far as the reader was shown it, and its answers."""
+        context = fit_context(self._reader, question, chain.hits)
+        task = context.task
+        self.has_cut |= bool(context.truncated or context.omitted)
         key = digest(
             "samples", self._reader.signature, self._count, question, [(s.title, s.text) for s in task.sources]
         )
@@ -54,10 +58,7 @@ class Sampler:
             samples, calls = self._reader.sample(task, self._count, seed=int(key[:8], 16))
             self.llm_calls += calls
             self._cache.put(key, self._reader.name, 0, Reply(text := json.dumps(samples), 0, 0))
-        return cluster(question, json.loads(text), self._alike)
-
-    def read(self, question: str, chains: Iterable[Chain]) -> list[tuple[Chain, list[Cluster]]]:
-        return [(chain, self.clusters(question, chain)) for chain in chains]
+        return chain._replace(hits=context.shown), cluster(question, json.loads(text), self._alike)
 
     def close(self) -> None:
         self._cache.close()

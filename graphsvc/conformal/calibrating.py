@@ -1,13 +1,16 @@
 """Making a calibration from labelled questions."""
 
+import logging
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from graphsvc.answer.virtual_tokens import read_tokens
 from graphsvc.conformal.answer_sets import Chain, Sampler, chains_of
 from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, Calibration
 from graphsvc.conformal.clusters import likeness
 from graphsvc.conformal.combination import Method, Scores
+from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.conformal.labels import evidence_score, is_right, right_chain
 from graphsvc.conformal.optimising import LEVELS, best_share
 from graphsvc.conformal.passage_sets import SET_DEPTH
@@ -15,12 +18,21 @@ from graphsvc.conformal.thresholds import FAILED
 from graphsvc.evaluation.questions import Query
 from graphsvc.results import Mode, SearchResult
 from graphsvc.workbench import Workbench
-from graphsvc_core.errors import CoverageError, LlmError, ReplyError, StoreBusyError
-from graphsvc_core.keys import digest
+from graphsvc_core.errors import (
+    CalibrationError,
+    CoverageError,
+    LlmError,
+    ReplyError,
+    StoreBusyError,
+    StoreDamagedError,
+)
+from graphsvc_core.keys import digest, question_hash
 from graphsvc_core.progress import Progress
 
 _LEAST_FOR_ANSWERS = 20
 _UNREAD = 0.02  # the share of right chains that are given up, so that chains far down need never be sampled
+
+log = logging.getLogger("graphsvc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +54,8 @@ def rankings_of(graph: Workbench, queries: Sequence[Query], mode: Mode, progress
 def calibrate(
     graph: Workbench, queries: Sequence[Query], mode: Mode, sampling: Sampling | None, progress: Progress
 ) -> Calibration:
-    """Stores it too, in place of any for the same mode."""
+    """Stores it too, in place of any for the same mode. Answer sets that still hold are kept."""
+    queries = _independent(graph, queries, mode, with_answers=sampling is not None)
     if sampling and len(queries) < _LEAST_FOR_ANSWERS:
         raise CoverageError(f"Answer sets need {_LEAST_FOR_ANSWERS} questions or more; there are {len(queries)}.")
     before = graph.searcher.equipment.guarantees
@@ -54,12 +67,36 @@ def calibrate(
     calibration = Calibration(
         parts,
         corpus,
-        [digest(query.text) for query in queries],
+        [question_hash(query.text) for query in queries],
         [evidence_score(*pair) for pair in pairs],
-        _calibrate_answers(graph, pairs, sampling, progress) if sampling else None,
+        _calibrate_answers(graph, pairs, sampling, progress) if sampling else _earlier_answers(before, mode),
     )
     graph.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
     return calibration
+
+
+def _independent(graph: Workbench, queries: Sequence[Query], mode: Mode, *, with_answers: bool) -> list[Query]:
+    """Each question once. Those that something was trained on are warned of, for they look easier than they are."""
+    distinct = list({question_hash(query.text): query for query in queries}.values())
+    if repeats := len(queries) - len(distinct):
+        log.warning("%d questions repeat others, and are left out.", repeats)
+    trained = {"router": graph.searcher.equipment.routing.router.questions} if mode == "auto" else {}
+    if with_answers and graph.settings.tokens:
+        trained["virtual tokens"] = read_tokens(graph.settings.tokens)[0].questions
+    for what, hashes in trained.items():
+        if seen := len({question_hash(query.text) for query in distinct}.intersection(hashes)):
+            log.warning("%d of these questions trained the %s, so coverage may fall short. Use others.", seen, what)
+    return distinct
+
+
+def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | None:
+    with suppress(CalibrationError, StoreDamagedError):
+        earlier = guarantees.calibration(mode)
+        if earlier.corpus == guarantees.corpus:
+            return earlier.answers
+        if earlier.answers:
+            log.warning("Answer sets were calibrated before the collection changed, and are dropped. Add --answers.")
+    return None
 
 
 def _calibrate_answers(
@@ -79,7 +116,7 @@ def _calibrate_answers(
             chains = chains_of(ranking, floor)
             try:
                 scores.append(_scores(query, chains, sampler))
-                read += [sampler.read(query.text, chains)] if at < half else []
+                read += [[sampler.read(query.text, chain) for chain in chains]] if at < half else []
             except ReplyError as error:
                 raise LlmError(f"The reader failed on question {query.id}: {error}. Run again to go on.") from None
             progress.advance(1, 1)
@@ -107,5 +144,5 @@ def _calibrate_answers(
 def _scores(query: Query, chains: Sequence[Chain], sampler: Sampler) -> Scores:
     if (chain := right_chain(query, chains)) is None:
         return Scores(FAILED, 1)
-    right = (own.confidence for own in sampler.clusters(query.text, chain) if is_right(own.answer, query))
+    right = (own.confidence for own in sampler.read(query.text, chain)[1] if is_right(own.answer, query))
     return Scores(chain.conformity, max(right, default=FAILED))

@@ -1,5 +1,6 @@
 """Joining the two stages of an answer set: is the right chain read, and is its right answer kept?"""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,11 +34,22 @@ class Bonferroni:
     least: Scores
 
     @classmethod
-    def fitted(cls, scores: Sequence[Scores], alpha: Fraction, share: float) -> "Bonferroni | None":
-        conformities, confidences = zip(*scores, strict=True)
-        first = alpha * Fraction(str(share))
-        least = Scores(threshold(conformities, first), threshold(confidences, alpha - first))
+    def even(cls, scores: Sequence[Scores], alpha: Fraction) -> "Bonferroni | None":
+        least = Scores(*(threshold(column, alpha / 2) for column in zip(*scores, strict=True)))
         return None if FAILED in least else cls(least)
+
+    @classmethod
+    def split(cls, scores: Sequence[Scores], alpha: Fraction, share: float) -> "Bonferroni | None":
+        """A stage whose part is too small for its failed questions takes what it lacks from the other.
+
+        That keeps the guarantee. A new question that is covered has not failed, so counting it in would give the
+        same parts; and under those, at most `misses` of the n + 1 questions fall short.
+        """
+        first, second = (sorted(column) for column in zip(*scores, strict=True))
+        misses = math.floor(alpha * (len(scores) + 1))
+        fewest, most = first.count(FAILED) + 1, misses - second.count(FAILED) - 1
+        rank = min(max(round(share * misses), fewest), most)
+        return cls(Scores(first[rank - 1], second[misses - rank - 1])) if fewest <= most else None
 
     def keeps(self, conformity: float, confidence: float) -> bool:
         return conformity >= self.least.conformity and confidence >= self.least.confidence
@@ -68,6 +80,6 @@ def rule_of(
 ) -> Rule | None:
     """`share` is the first stage's, and must not depend on `scores`. `None` if the level is out of reach."""
     if method != "harmonic":
-        return Bonferroni.fitted(scores, alpha, 0.5 if method == "even" else share)
+        return Bonferroni.even(scores, alpha) if method == "even" else Bonferroni.split(scores, alpha, share)
     rule = Harmonic(tuning, scores, alpha, share)
     return None if rule.least == FAILED else rule

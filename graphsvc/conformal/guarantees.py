@@ -68,5 +68,6 @@ class Guarantees:
         if filtered:
             reason = "The calibration was made without a filter."
         elif calibration.corpus != self.corpus:
-            reason = "The collection has changed since it was calibrated. Run `graphsvc calibrate` again."
+            command = f"graphsvc calibrate DATASET{' --answers' if calibration.answers else ''}"
+            reason = f"The collection has changed since it was calibrated. Run `{command}` again."
         return Coverage(level=level, valid=reason is None, reason=reason)

@@ -42,6 +42,8 @@ class Promise:
 
     def answers(self, ranking: SearchResult) -> list[Candidate]:
         try:
-            return answer_set(self.sampler.read(ranking.question, self.chains(ranking)), self._rule)
+            return answer_set(
+                (self.sampler.read(ranking.question, chain) for chain in self.chains(ranking)), self._rule
+            )
         finally:
             self.sampler.close()

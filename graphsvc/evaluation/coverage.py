@@ -17,7 +17,7 @@ from graphsvc.plots import Chart
 from graphsvc.results import Mode, SearchResult
 from graphsvc.workbench import Workbench
 from graphsvc_core.errors import CoverageError, LlmError, ReplyError
-from graphsvc_core.keys import digest
+from graphsvc_core.keys import question_hash
 from graphsvc_core.progress import Progress
 
 log = logging.getLogger("graphsvc")
@@ -48,7 +48,7 @@ def measure_coverage(
     calibration = guarantees.calibration(mode)
     if reason := guarantees.coverage(calibration, levels[0], filtered=False).reason:
         log.warning("%s", reason)
-    if seen := len({digest(query.text) for query in queries}.intersection(calibration.questions)):
+    if seen := len({question_hash(query.text) for query in queries}.intersection(calibration.questions)):
         log.warning("%d of these questions were calibrated on, so their coverage proves nothing.", seen)
     pairs = list(zip(queries, rankings_of(graph, queries, mode, progress), strict=True))
     folders = graph.store.replies_dir, graph.settings.models

@@ -1,5 +1,7 @@
 """What a collection has for a question, as the router wants to know it. Nothing here depends on capitals."""
 
+from itertools import compress
+
 import numpy as np
 
 from graphsvc.search.graph import Graph
@@ -8,7 +10,7 @@ from graphsvc.search.snapshot.indexes import MIN_NAMENESS
 from graphsvc.search.snapshot.phrases import find_phrases, outermost, word_hashes
 from graphsvc_core.models.encoder import passage_input
 from graphsvc_core.models.pair_classifier import PairClassifier
-from graphsvc_core.tokens import STOP_WORDS
+from graphsvc_core.tokens import STOP_WORDS, terms
 from graphsvc_router.features import Corpus, Name
 
 _RESULTS = 5  # of flat search, whatever k is: a route must not depend on it
@@ -24,6 +26,7 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
     entities = _entities(question)
     onward = graph.link_entity[snapshot.links.spread(best[:_LEADING])[1]]
     leads = set(graph.home[onward[snapshot.nameness[onward] >= MIN_NAMENESS]].tolist()) - {-1, *best.tolist()}
+    held_terms = set(compress(question.terms, question.holding.tolist()))
     cross_scores = []
     if cross_encoder:
         texts = [passage_input(passage["title"], passage["text"]) for passage in map(snapshot.passage, best.tolist())]
@@ -39,6 +42,7 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
         joint_coverage=float(held.any(axis=0) @ weights),
         leads=question.flat_scores[sorted(leads)].tolist(),
         missed=len(set(graph.home[entities].tolist()) - {-1, *best.tolist()}),
+        held_words=[word for word in question.words if not held_terms.isdisjoint(terms([word]))],
         cross_scores=cross_scores,
     )
 

@@ -10,6 +10,7 @@ from graphsvc.search.routing import Routing
 from graphsvc.search.searcher import Searcher
 from graphsvc.training.rows import Labelled
 from graphsvc_core.errors import InputError
+from graphsvc_core.keys import question_hash
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
 from graphsvc_router.curves import Curve, Outcome, Point
@@ -69,7 +70,8 @@ def train_router(
         if training or test:
             trained = train(training, give_up, progress)
             decisions[step], reports[step] = trained.decision, report_on(trained, len(training), test)
-    return replace(blank, decisions=decisions), reports
+    seen = sorted({question_hash(row.question) for row in labelled if not row.is_test})
+    return replace(blank, decisions=decisions, questions=seen), reports
 
 
 def report_on(trained: Trained, count: int, test: Sequence[Outcome]) -> Report:

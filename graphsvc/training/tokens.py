@@ -14,7 +14,7 @@ from graphsvc.answer.local_reader import LocalReader
 from graphsvc.answer.virtual_tokens import VirtualTokens, read_tokens
 from graphsvc.training.token_examples import Example, Lesson, draw_example
 from graphsvc_core.errors import InputError, LlmError, UsageError
-from graphsvc_core.keys import digest
+from graphsvc_core.keys import digest, question_hash
 from graphsvc_core.models.generator import Generator
 from graphsvc_core.models.pretrained import cache_argument
 from graphsvc_core.progress import Progress
@@ -120,7 +120,8 @@ class _Training:
         self._optimiser.step()
 
     def tokens(self) -> VirtualTokens:
-        return VirtualTokens(self.vectors.detach().cpu().numpy(), self._reader.name, self._reader.digest)
+        seen = sorted(question_hash(lesson.query.text) for lesson in self._lessons)
+        return VirtualTokens(self.vectors.detach().cpu().numpy(), self._reader.name, self._reader.digest, seen)
 
     def save(self, step: int) -> None:
         moments = {name: self._optimiser.state[self.vectors][name].cpu().numpy() for name in _MOMENTS}

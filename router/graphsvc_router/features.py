@@ -43,6 +43,7 @@ class Corpus:
     joint_coverage: float
     leads: Sequence[float]  # the scores of other passages, which are about a name in the best results
     missed: int  # the names of the question whose own passage is not among the results
+    held_words: Sequence[str] = ()  # those of the question that some passage has
     cross_scores: Sequence[float] = ()
 
 

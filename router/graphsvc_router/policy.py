@@ -30,23 +30,24 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class Router:
-    """A decision that it lacks is the default router's."""
+    """A decision that it lacks is the default router's. `questions` are hashes of those that it was trained on."""
 
     decisions: Mapping[str, Decision]
     tables: Mapping[str, Table] = field(default_factory=dict)
     without: Sequence[str] = ()
     cross_encoder: str | None = None
+    questions: Sequence[str] = ()
 
     def choose(self, sources: Sources, *, allow_direct: bool) -> Choice:
         features = features_of(sources, self.without)
-        held_back = ""
+        note = "" if sources.corpus else " There is no collection, or it is empty, so only the question counted."
         if allow_direct and self._skips(RETRIEVAL, "retrieval", features):
             if not (matter := private_matter(sources)):
-                return Choice("direct", "The reader is expected to do about as well without passages.", features)
-            held_back = f" It is not answered directly, because {matter}."
+                return Choice("direct", f"The reader is expected to do about as well without passages.{note}", features)
+            note = f" It is not answered directly, because {matter}."
         if self._skips(GRAPH if sources.corpus else GRAPH_UNSEEN, "graph", features):
-            return Choice("flat", f"The graph is expected to add little to flat search.{held_back}", features)
-        return Choice("graph", f"The graph is expected to do better than flat search.{held_back}", features)
+            return Choice("flat", f"The graph is expected to add little to flat search.{note}", features)
+        return Choice("graph", f"The graph is expected to do better than flat search.{note}", features)
 
     def to_bytes(self) -> bytes:
         headers, arrays = {}, dict[str, Array]()
@@ -56,7 +57,7 @@ class Router:
         for name, table in self.tables.items():
             arrays |= prefixed(name, table.arrays)
         about = {"tables": list(self.tables), "without": list(self.without), "cross_encoder": self.cross_encoder}
-        return pack({"decisions": headers, **about}, arrays)
+        return pack({"decisions": headers, **about, "questions": list(self.questions)}, arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes, what: str) -> "Router":
@@ -67,7 +68,7 @@ class Router:
             for decision in decisions.values():
                 decision.gain({})  # so that a misshapen array fails here, and not in a search
             tables = {name: Table(**under(name, arrays)) for name in header["tables"]}
-            return cls(decisions, tables, header["without"], header["cross_encoder"])
+            return cls(decisions, tables, header["without"], header["cross_encoder"], header.get("questions", ()))
 
     def _skips(self, name: str, step: str, features: Features) -> bool:
         decision = self.decisions.get(name) or default_router().decisions[name]

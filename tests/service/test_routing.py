@@ -76,7 +76,8 @@ def test_direct_must_be_allowed_and_is_not_taken_for_what_only_the_corpus_knows(
     with KnowledgeGraph(example_store) as graph:
         assert graph.route(WORLDLY).route != "direct"
         assert graph.route(WORLDLY, allow_direct=True, filter={"source": "corpus"}).route != "direct"
-        for question in (PETREL, ONE_HOP):
+        assert graph.route("How many staff do we have?", allow_direct=True).route != "direct"
+        for question in (PETREL, ONE_HOP, "How many kids does Ilsa have?", "How many people work at Tidewater?"):
             assert "the collection knows" in graph.route(question, allow_direct=True).reason
         assert llm.calls == []
         result = graph.ask(WORLDLY, allow_direct=True)
@@ -120,6 +121,10 @@ def test_a_router_is_trained_from_questions_and_travels_with_its_collection(grap
     report = json.loads(done.stdout)["decisions"]["graph"]
     assert (report["always"], report["never"], report["as_set"]["skipped"]) == (100, 100, 100)
     assert "oracle" in (tmp_path / "p.svg").read_text()
+    write_lines(tmp_path / "c.jsonl", [{**row, "gold": [name]} for row, name in zip(rows, names, strict=True)] * 2)
+    warnings = cli("calibrate", tmp_path / "c.jsonl", "--store", address).stderr
+    assert "32 questions repeat others" in warnings
+    assert "32 of these questions trained the router" in warnings
     graph.copy(tmp_path / "copy")
     with KnowledgeGraph(tmp_path / "copy") as copy:
         result = copy.search(f"Who is the father of the maker of the boat of {names[0]}?")

@@ -14,11 +14,29 @@ def test_a_passage_follows_those_that_lead_to_it():
     assert [hit.passage_id for hit in in_chain_order(hits)] == list("abcx")
 
 
+@pytest.mark.parametrize("marks", ["[1-2]", "【1】【2】", " [Passage 1, Passage 2]", "[^1] [2]"])
+def test_the_usual_marks_are_citations_and_a_list_of_numbers_is_not(marks):
+    sources = [Source(1, "", ""), Source(2, "", "")]
+    assert split_citations(f"It is [10, 20] long{marks}", sources) == ("It is [10, 20] long", [1, 2])
+
+
 def test_brackets_that_a_passage_holds_are_not_citations():
     assert split_citations("argv[1][2], or Oslo[3]", [Source(2, "", "Read argv[1].")]) == ("argv[1], or Oslo", [2, 3])
 
 
-@pytest.mark.parametrize("answer", ["no", "None", "Unknown Pleasures", "%", "北京", "Not Found Records", "0"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "no",
+        "None",
+        "Unknown Pleasures",
+        "%",
+        "北京",
+        "Not Found Records",
+        "0",
+        "The text does not say when, but in Oslo.",
+    ],
+)
 def test_an_odd_answer_is_no_abstention(answer):
     assert not is_abstention(answer)
 

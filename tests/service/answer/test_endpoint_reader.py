@@ -44,6 +44,7 @@ def test_an_answer_cites_the_passages_that_its_marks_number(ask, llm):
         ("Skerrow [0]", ["invented_citation", "uncited"], ["Grey Petrel", "Ilsa Marrowby"]),
         ("<think>Not Oslo [7].</think> Skerrow", ["uncited"], ["Grey Petrel", "Ilsa Marrowby"]),
         ("Timbuktu", ["unsupported"], []),
+        ("Timbuktu [1]", ["unsupported"], ["Grey Petrel"]),
     ],
 )
 def test_an_answer_that_is_not_properly_cited_is_marked(ask, reply, warnings, cited):
@@ -52,9 +53,11 @@ def test_an_answer_that_is_not_properly_cited_is_marked(ask, reply, warnings, ci
     assert (codes(result), titles(result, result.citations)) == (warnings, cited)
 
 
-@pytest.mark.parametrize("reply", ["unanswerable", '"Unanswerable."', "I don't know.", "The passages do not say that."])
+@pytest.mark.parametrize(
+    "reply", ["unanswerable", '"Unanswerable."', "I don't know.", "No answer.", "There is no information on that."]
+)
 def test_an_abstention_is_null_and_is_not_streamed(ask, reply):
-    result = ask(reply, listener=(heard := Heard()))
+    result = ask(lambda call: streamed(*reply), listener=(heard := Heard()))
     assert (result.answer, result.status, result.citations, heard.pieces) == (None, "abstained", [], [])
 
 

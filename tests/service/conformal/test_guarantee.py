@@ -43,15 +43,17 @@ def test_the_simulation_catches_a_flawed_threshold(flawed):
     assert coverage(flawed, 25, Fraction(1, 5)) < 0.8 - MARGIN
 
 
-@pytest.mark.parametrize("method", ["harmonic", "bonferroni", "even"])
+@pytest.mark.parametrize(
+    ("method", "share"), [("harmonic", 0.3), ("bonferroni", 0.3), ("bonferroni", 0.98), ("even", 0)]
+)
 @pytest.mark.parametrize("correlation", [-1, 0, 1])
-def test_two_stages_cover_together_however_they_depend_on_each_other(method, correlation):
+def test_two_stages_cover_together_however_they_depend_on_each_other(method, share, correlation):
     random, trials, covered, refused = np.random.default_rng(0), 1500, 0, 0
     for _ in range(trials):
         first = random.normal(size=61)
         second = np.exp(-np.exp(-correlation * first if correlation else random.normal(size=61))).round(1)
         pairs = [Scores(*pair) for pair in zip(first, np.where(random.random(61) < 0.05, FAILED, second), strict=True)]
-        rule = rule_of(method, pairs[:20], pairs[20:60], Fraction(3, 10), 0.3)
+        rule = rule_of(method, pairs[:20], pairs[20:60], Fraction(3, 10), share)
         refused += rule is None
         covered += rule is None or (FAILED not in pairs[60] and rule.keeps(*pairs[60]))
     assert 0.7 - 3 * math.sqrt(0.21 / trials) <= covered / trials < 0.92

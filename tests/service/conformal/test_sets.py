@@ -8,7 +8,9 @@ from chat_support import completion, refusal
 from graphsvc import CalibrationError, Client, CoverageError, KnowledgeGraph, UsageError
 from graphsvc.answer.local_reader import LocalReader
 from graphsvc.answer.reader import Source, Task
-from graphsvc.conformal.clusters import cluster, likeness
+from graphsvc.answer.readers import open_reader
+from graphsvc.conformal.answer_sets import Chain, Sampler
+from graphsvc.conformal.clusters import cluster, likeness, overlapping
 from graphsvc_core.settings import load_settings
 from graphsvc_router.policy import Router
 from service_support import Served
@@ -106,6 +108,7 @@ def test_answer_sets_read_chains_resume_and_keep_to_their_reader(questions, new_
     assert "0.92 for answers" in cli(*command).stdout
     assert not any(call.body["messages"] in paid for call in llm.calls)
 
+    cli("calibrate", questions, "--store", address)  # which leaves the answer sets as they are
     result = new_graph().ask(QUESTION, coverage=0.92)
     [candidate] = result.answer_set
     assert (candidate.answer, candidate.confidence, result.coverage.valid) == ("the boat 0.", 0.75, True)
@@ -126,6 +129,16 @@ def test_answer_sets_read_chains_resume_and_keep_to_their_reader(questions, new_
     cli(*command)
     with pytest.raises(CoverageError, match="never sampled a right answer for 12"):
         new_graph().ask(QUESTION, coverage=0.5)
+
+
+def test_a_sampled_chain_cites_only_what_was_shown_and_a_fault_is_no_abstention(graph, llm, tmp_path):
+    graph.add([{"id": name, "text": f"{name} rang. " + "The bell rang out again. " * 35} for name in "ABC"])
+    replies = cycle([None, "A"])
+    llm.script = lambda call: completion(next(replies))
+    sampler = Sampler(open_reader(load_settings(reader_window=900, llm_concurrency=1)), 4, overlapping, tmp_path)
+    chain, clusters = sampler.read("Who rang?", Chain(graph.search("Who rang?").results, 0))
+    assert len(chain.hits) == len(llm.calls[0].message["passages"]) < 3
+    assert (dict(clusters), sampler.llm_calls, sampler.has_cut) == ({"A": 1}, 8, True)
 
 
 def test_overlap_joins_wordings_but_not_other_names_or_numbers():
