@@ -7,7 +7,7 @@ import numpy as np
 from graphsvc.search.graph import Graph
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import MIN_NAMENESS
-from graphsvc.search.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc.search.snapshot.phrases import outermost
 from graphsvc_core.models.encoder import passage_input
 from graphsvc_core.models.pair_classifier import PairClassifier
 from graphsvc_core.tokens import STOP_WORDS, terms
@@ -21,7 +21,7 @@ _MOST_NAMES = 16
 def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassifier | None) -> Corpus:
     snapshot = question.snapshot
     best = snapshot.best(question.flat_scores, _RESULTS)
-    held = question.term_scores(best) > 0
+    held = question.terms_held(best)
     weights = question.rarities / max(float(question.rarities.sum()), 1e-9)
     entities = _entities(question)
     onward = graph.link_entity[snapshot.links.spread(best[:_LEADING])[1]]
@@ -48,12 +48,9 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
 
 
 def _entities(question: Question) -> list[int]:
-    snapshot = question.snapshot
-    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.phrases)
-    entities = snapshot.phrase_entities[positions]
-    spans = zip(starts.tolist(), ends.tolist(), strict=True)
-    namelike = np.array([not STOP_WORDS.issuperset(question.words[start:end]) for start, end in spans], bool)
-    namelike &= snapshot.nameness[entities] >= MIN_NAMENESS
+    spans, ends, entities = question.phrases
+    namelike = np.array([not STOP_WORDS.issuperset(span) for span in spans], bool)
+    namelike &= question.snapshot.nameness[entities] >= MIN_NAMENESS
     return list(dict.fromkeys(entities[namelike & outermost(ends, namelike)].tolist()))[:_MOST_NAMES]
 
 

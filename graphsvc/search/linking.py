@@ -8,7 +8,7 @@ import regex
 from graphsvc.search.arrays import locate, top
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, sign_bits
-from graphsvc.search.snapshot.phrases import find_phrases, outermost, phrase_hash, word_hashes
+from graphsvc.search.snapshot.phrases import outermost, phrase_hash
 from graphsvc_core.keys import could_be_synonyms, name_key
 from graphsvc_core.models.encoder import Encoder, name_cosines
 from graphsvc_core.tokens import STOP_WORDS, distinguishing_marks, words
@@ -33,10 +33,8 @@ def link_entities(question: Question) -> list[Link]:
     snapshot = question.snapshot
     runs = _capitalised_runs(question.text)
     capitalised = {word for run in runs for word in run}
-    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.phrases)
-    entities = snapshot.phrase_entities[positions]
+    spans, ends, entities = question.phrases
     confidences = snapshot.nameness[entities]
-    spans = [question.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     for at, span in enumerate(spans):
         content = [word for word in span if word not in STOP_WORDS]
         lettered = [word for word in content or span if word[0].upper() != word[0]]  # those that could have a capital

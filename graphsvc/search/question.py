@@ -7,7 +7,7 @@ import numpy as np
 from graphsvc.search.arrays import Array, locate
 from graphsvc.search.lazy import lazy
 from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.phrases import word_hashes
+from graphsvc.search.snapshot.phrases import find_phrases, word_hashes
 from graphsvc_core.models.encoder import Encoder
 from graphsvc_core.tokens import terms, words
 
@@ -39,6 +39,13 @@ class Question:
             cosines.fill(searched.min())
             cosines[self.snapshot.searched] = searched
         return cosines
+
+    @lazy
+    def phrases(self) -> tuple[list[list[str]], Array, Array]:
+        """Each run of its words that spells a known name, as `find_phrases` orders them; its end; and its entity."""
+        starts, ends, positions = find_phrases(word_hashes(self.words), self.snapshot.phrases)
+        spans = [self.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return spans, ends, self.snapshot.phrase_entities[positions]
 
     @lazy
     def _postings(self) -> tuple[Array, Array]:
@@ -82,6 +89,12 @@ class Question:
         table = np.zeros((len(passages), len(self.terms)))
         table[place[passage[wanted]], term[wanted]] = score[wanted]
         return table / best_of(self.bm25)
+
+    def terms_held(self, passages: Array) -> Array:
+        """By [passage, term]. For a few passages, which are looked up in the sorted matches."""
+        term, passage, _ = self.matches
+        count = self.snapshot.passage_count
+        return np.asarray(locate(term * count + passage, np.arange(len(self.terms)) * count + passages[:, None]) >= 0)
 
     @lazy
     def closeness(self) -> Array:

@@ -91,5 +91,9 @@ def _word_class(word: str) -> str:
 
 
 def _grams(items: Sequence[str], longest: int) -> Iterator[str]:
-    padded = ["^", *items, "$"]
-    return (" ".join(padded[at : at + n]) for n in range(1, longest + 1) for at in range(len(padded) - n + 1))
+    grams = padded = ["^", *items, "$"]
+    for length in range(1, longest + 1):
+        yield from grams
+        grams = (
+            [f"{gram} {item}" for gram, item in zip(grams, padded[length:], strict=False)] if length < longest else []
+        )

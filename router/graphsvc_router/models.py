@@ -32,8 +32,8 @@ class Model:
             return float(sigmoid(inputs[0]))
         nodes, inputs = arrays["roots"], inputs.astype(np.float32)  # as scikit-learn compares them
         for _ in range(int(arrays["depth"])):
-            above = inputs[arrays["feature"][nodes]] > arrays["threshold"][nodes]
-            nodes = arrays["children"][nodes, above.view(np.int8)]
+            above = inputs.take(arrays["feature"].take(nodes)) > arrays["threshold"].take(nodes)
+            nodes = arrays["children"].take(2 * nodes + above)
         leaves = arrays["value"][nodes]
         return float(leaves.mean() if self.kind == "forest" else sigmoid(leaves.sum() + arrays["bias"]))
 

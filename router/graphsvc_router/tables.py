@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from graphsvc_router.archive import Array, pack, unpacked
 _LONGEST_NAME = 8  # words
 
 
+@lru_cache(maxsize=1 << 15)  # most clues of a question have been met before
 def text_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 

@@ -25,7 +25,17 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
     indexed = json.loads(cli("index", path, "--metadata", "team=a", "--source", "hr", "--json").stdout)
     assert indexed.keys() == {"added", "updated", "unchanged", "deleted", "failed", "usage", "revision"}
     result = json.loads(cli("search", "What did the father of Ada Quill breed?", "--json").stdout)
-    assert result.keys() == {"id", "question", "mode", "route", "revision", "elapsed_ms", "reason", "results"}
+    assert result.keys() == {
+        "id",
+        "question",
+        "mode",
+        "route",
+        "revision",
+        "elapsed_ms",
+        "reason",
+        "results",
+        "features",
+    }
     hit = result["results"][1]
     assert [(step["kind"], step["name"], step["via"]) for step in hit.pop("path")] == [
         ("entity", "Ada Quill", None),

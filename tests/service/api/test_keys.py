@@ -13,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("routes")
 
 KEYS = '[[keys]]\nkey = "red-s3cret"\nrole = "write"\ncollections = ["red", "new"]\n'
 BODIES = {
-    "/v1/search": {"question": "parrot"},
+    **{f"/v1/{name}": {"question": "parrot"} for name in ("search", "ask", "route")},
     "/v1/search/batch": {"questions": ["parrot"]},
     "/v1/documents": {"documents": [ADA]},
 }
@@ -23,7 +23,7 @@ PUBLIC = {"/healthz", "/readyz"}
 @pytest.fixture(scope="module")
 def keyed(shared_store, tmp_path_factory):
     (file := tmp_path_factory.mktemp("keys") / "keys.toml").write_text(KEYS)
-    with Served(shared_store, api_key="write-s3cret", read_key="read-s3cret", keys_file=file) as service:
+    with Served(shared_store, api_key="write-s3cret", read_key="read-s3cret", keys_file=file, reader="none") as service:
         service.job_id = service.http.post(
             "/v1/documents", json={"documents": [ADA], "collection": "other"}, headers=bearer("write-s3cret")
         ).json()["id"]

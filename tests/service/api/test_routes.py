@@ -149,7 +149,7 @@ def test_metrics_cover_each_stage_and_the_log_has_request_ids_and_no_text_of_use
     assert "xylander" not in served.log() + metrics
 
 
-def test_requests_made_from_the_openapi_description_get_no_5xx_and_answers_that_fit_it(tmp_path):
+def test_requests_made_from_the_openapi_description_get_no_5xx_and_answers_that_fit_it(tmp_path, llm):
     with KnowledgeGraph(tmp_path, extractor="names") as graph:
         graph.add([ADA])
     with Served(tmp_path) as service:
