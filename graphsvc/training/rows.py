@@ -31,6 +31,7 @@ _OUTCOME_FIELDS = {
 _QUESTION = ("question", "text", "query")
 _NAME = ("name", "entity", "title", "label")
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_MISSING = ("", "na", "n/a", "nan", "null")
 _GROUPED_DIGITS = regex.compile(r"[1-9]\d{0,2}([,.\s'’])\d{3}(?:\1\d{3})*")
 
 
@@ -96,7 +97,7 @@ def _records(path: Path, known: Sequence[str]) -> Iterator[tuple[dict[str, Any],
 def _number(fields: dict[str, Any], name: str, place: str, most: float) -> float:
     """NaN if it is absent."""
     text = str(value).strip().lower() if (value := take(fields, name)) is not None else ""
-    if not text:
+    if text in _MISSING:
         return math.nan
     if most > 1 and isinstance(value, str) and _GROUPED_DIGITS.fullmatch(text):  # counts are whole: 12.500 is 12500
         text = regex.sub(r"\D", "", text)
