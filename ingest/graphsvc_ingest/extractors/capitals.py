@@ -23,7 +23,7 @@ _CLAUSE = regex.compile(
 )  # a piece of running text, however short
 _MAX_UNSPACED, _MAX_UNCASED_WORDS = 8, 3
 
-_PARTICLES = frozenset("of the de del della der den di da du la le van von zu al el bin ibn y & upon".split())  # noqa: SIM905
+PARTICLES = frozenset("of the de del della der den di da du la le van von zu al el bin ibn y & upon".split())  # noqa: SIM905
 _HONORIFICS = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Sir"})
 CALENDAR = frozenset(
     """january february march april may june july august september october november december
@@ -64,9 +64,9 @@ def _runs(text: str, tokens: list[regex.Match[str]]) -> Iterator[list[regex.Matc
             last, gap = run[-1][0], text[run[-1].end() : token.start()]
             after_initial = gap == ". " and is_abbreviation(last) and word.lower() not in STOP_WORDS - {"a", "s", "t"}
             joined = (_JOINS.fullmatch(gap) or after_initial) and not _POSSESSIVE.search(last)
-            numbered = word.isdigit() and len(word) < 4 and last not in _PARTICLES
+            numbered = word.isdigit() and len(word) < 4 and last not in PARTICLES
             # "Bank of the West" and "Alfred the Great", but not "gave Ada King the Nobel Prize"
-            particle = word in _PARTICLES and (word != "the" or last in _PARTICLES or len(run) == 1)
+            particle = word in PARTICLES and (word != "the" or last in PARTICLES or len(run) == 1)
             if joined and (_CAPITALISED.match(word) or numbered or particle):
                 run.append(token)
                 continue
@@ -83,9 +83,9 @@ def _trim(text: str, run: list[regex.Match[str]], lower_case: set[str]) -> Name 
     is_opener = first.lower() in _OPENERS and not (first.isupper() and len(first) > 1)
     if initial and is_opener and first != "The" and not (len(first) == 1 and text.startswith(".", run[0].end())):
         run, initial = run[1:], False
-    while run and (run[0][0] in _PARTICLES or run[0][0] in _HONORIFICS or run[0][0].isdigit()):
+    while run and (run[0][0] in PARTICLES or run[0][0] in _HONORIFICS or run[0][0].isdigit()):
         run = run[1:]
-    while run and run[-1][0] in _PARTICLES:
+    while run and run[-1][0] in PARTICLES:
         run = run[:-1]
     spelt = [_POSSESSIVE.sub("", token[0]) for token in run]
     if len(run) > MAX_NAME_WORDS or all(word.lower() in CALENDAR or word.isdigit() for word in spelt):
