@@ -73,7 +73,7 @@ def main() -> None:
                 tokens = {"tokens": arguments.tokens, "token_count": int(count)} if int(count) else {}
                 reader = local_reader(load_settings(reader=arguments.reader, **tokens))
             answer = cache(reader.answer)  # the modes often agree on the first passage
-            for mode, k in RUNS:
+            for mode, k in RUNS[: 1 if count == "few-shot" else None]:
                 rows = []
                 for query in dataset.queries:
                     sources = fit_context(

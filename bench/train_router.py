@@ -2,8 +2,8 @@
 
     python bench/train_router.py DATA STORE [--test]
 
-STORE holds a collection named after each dev set. Only training rows and dev splits are fitted to; `--test` also
-reports on the test rows of DATA/router. The `direct` decision is fitted to the answers of Llama-3.1-8B.
+STORE holds a collection named after each set of dev_sets.py. Only training rows and dev splits are fitted to;
+`--test` also reports on the test rows of DATA/router. The `direct` decision is fitted to the answers of Llama-3.1-8B.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from dev_sets import GENERATED, PUBLIC
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -32,7 +33,6 @@ from graphsvc_router.tables import Table
 from graphsvc_router.training import train
 
 PACKAGE = Path(graphsvc_router.__file__).parent
-SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
 GIVE_UP = {GRAPH: 0.125, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
 # Chosen by cross-validation on the training rows.
 TYPE_C, HOPS_C = 0.01, 0.1
@@ -77,7 +77,7 @@ def outcomes_by_step(data: Path, store: str) -> tuple[dict[str, list[Outcome]], 
     """Those to train each decision on, and the test rows of the direct one."""
     unseen = describer(None, Router({}), load_settings())
     outcomes: dict[str, list[Outcome]] = {GRAPH: [], GRAPH_UNSEEN: [], RETRIEVAL: []}
-    for name in SETS:
+    for name in (*PUBLIC, *GENERATED):
         with Workbench(store, name) as graph:
             seen = describer(graph.searcher, Router({}), graph.settings)
             for row in label_questions(graph, load_dataset(data / name, "dev").queries, None, Progress()):

@@ -9,6 +9,7 @@ from graphsvc.conformal.calibration import ARTIFACT_PREFIX, Calibration
 from graphsvc.conformal.passage_sets import CONSTANTS
 from graphsvc.results import Coverage, Mode
 from graphsvc.search.lazy import lazy
+from graphsvc.search.ranker import default_ranker
 from graphsvc.search.routing import Routing
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.tuning import Tuning
@@ -16,7 +17,7 @@ from graphsvc_core.errors import CalibrationError
 from graphsvc_core.keys import digest
 from graphsvc_core.records import CollectionSettings
 
-_SCORING = 1  # raise it with any change to search that moves a score and is not a change of a constant
+_SCORING = 2  # raise it with any change to search that moves a score and is not a change of a constant
 
 
 class Guarantees:
@@ -36,7 +37,7 @@ class Guarantees:
             "encoder": digest(
                 settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
             ),
-            "search method": digest(_SCORING, astuple(tuning), CONSTANTS),
+            "search method": digest(_SCORING, astuple(tuning), default_ranker().digest, CONSTANTS),
         }
 
     def parts(self, mode: Mode) -> dict[str, str]:

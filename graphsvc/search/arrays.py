@@ -51,9 +51,7 @@ class Ragged:
     def spread(self, rows: Array) -> tuple[Array, Array]:
         """For every value in `rows`: which element of `rows` it belongs to, and its position in `values`."""
         starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        which = np.arange(len(rows)).repeat(lengths)
-        return which, np.arange(len(which)) + (starts - lengths.cumsum() + lengths)[which]
+        return _runs(starts, self.offsets[rows + 1] - starts)
 
     def take(self, rows: Array) -> "Ragged":
         """Copies runs of consecutive rows at once, so it needs no index as long as the values."""
@@ -97,6 +95,35 @@ def distinct(values: Array) -> Array:
     return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(ordered) else ordered
 
 
+def matching(first: Array, second: Array) -> tuple[Array, Array]:
+    """Every pair of positions at which the two hold the same value."""
+    sieve = np.zeros(1 << 16, bool)  # by the lowest bits; it spares most of `first` the search
+    sieve[second.astype(np.uint16)] = True
+    likely = np.flatnonzero(sieve.take(first.astype(np.uint16)))
+    likely, order = likely[np.argsort(first[likely])], np.argsort(second)
+    wanted, ordered = first[likely], second[order]
+    starts = ordered.searchsorted(wanted)
+    which, positions = _runs(starts, ordered.searchsorted(wanted, "right") - starts)
+    return likely[which], order[positions]
+
+
+def greatest(groups: Array, values: Array, count: int) -> Array:
+    """For each of `count` groups its greatest value, and at least 0."""
+    best = np.zeros(count, values.dtype)
+    np.maximum.at(best, groups, values)
+    return best
+
+
+def most(table: Array, groups: Array) -> Array:
+    """For each row of `groups`, the greatest of the rows of `table` that it lists; at least 0."""
+    return np.asarray(table[groups].max(axis=1, initial=0))
+
+
+def shares(values: Array) -> Array:
+    """Each as a share of the greatest."""
+    return values / max(float(values.max(initial=0)), 1e-9)
+
+
 def top(scores: Array, k: int) -> Array:
     """The positions of the `k` highest scores, best first. Ties go to the lower position."""
     if 0 < k < len(scores):
@@ -106,6 +133,11 @@ def top(scores: Array, k: int) -> Array:
     else:
         chosen = np.arange(min(k, len(scores)))
     return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def _runs(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    which = np.arange(len(starts)).repeat(lengths)
+    return which, np.arange(len(which)) + (starts - lengths.cumsum() + lengths)[which]
 
 
 def _offsets(lengths: Sequence[int] | Array) -> Array:

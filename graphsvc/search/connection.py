@@ -33,14 +33,17 @@ class _Spread:
         self.entities[0][reach.entity] = reach.weight
         self.entities[0][other] = 0
         self.passages: list[Array] = []
-        for _ in range(2):
+        self._entered: list[Array] = []  # by passage: the places of the entities that led into it
+        for depth in (1, 2):
             which, links = graph.links_to(rows := np.flatnonzero(self.entities[-1]))
             passages, entities = np.zeros(snapshot.passage_count), np.zeros(snapshot.entity_count)
             np.maximum.at(passages, graph.link_passage[links], self.entities[-1][rows[which]] * self._inward(links))
-            which, links = snapshot.links.spread(rows := np.flatnonzero(passages))
-            np.maximum.at(entities, graph.link_entity[links], passages[rows[which]] * graph.link_exit[links])
-            entities[[other, *reach.entity]] = 0
             self.passages.append(passages)
+            self._entered.append(np.zeros(snapshot.passage_count, np.uint16))
+            np.bitwise_or.at(self._entered[-1], graph.link_passage[links], graph.places_of(links))
+            links = snapshot.links.spread(np.flatnonzero(passages))[1]
+            np.maximum.at(entities, graph.link_entity[links], self._outward(links, depth))
+            entities[[other, *reach.entity]] = 0
             self.entities.append(entities)
 
     def to_passage(self, passage: int, depth: int) -> list[Node]:
@@ -58,8 +61,14 @@ class _Spread:
             return [Node("entity", row) for row in dict.fromkeys((self._start, entity))]
         graph = self._graph
         links = graph.links_to(np.array([entity]))[1]
-        best = links[(self.passages[depth - 1][graph.link_passage[links]] * graph.link_exit[links]).argmax()]
+        best = links[self._outward(links, depth).argmax()]
         return [*self.to_passage(int(graph.link_passage[best]), depth), Node("entity", entity)]
+
+    def _outward(self, links: Array, depth: int) -> Array:
+        rows = self._graph.link_passage[links]
+        return np.asarray(
+            self.passages[depth - 1][rows] * self._graph.exits_after(self._entered[depth - 1][rows], links)
+        )
 
     def _inward(self, links: Array) -> Array:
         """Never 0, so that a way can start from a date too."""

@@ -6,6 +6,7 @@ import time
 from functools import cache, partial
 
 from graphsvc.conformal.guarantees import Guarantees
+from graphsvc.search.ranker import default_ranker
 from graphsvc.search.routing import Routing
 from graphsvc.search.searcher import Equipment, Searcher
 from graphsvc.search.snapshot.indexes import Snapshot
@@ -72,5 +73,7 @@ class Follower:
         artifacts, tuning = self._store.artifacts(), Tuning()  # now, for a search must outlast its store
         routing = Routing(artifacts, self._settings)
         guarantees = Guarantees(artifacts, snapshot, head.settings, tuning, routing)
-        equipment = Equipment(encoder, self._store.cache_dir, self._progress, tuning, routing, guarantees)
+        equipment = Equipment(
+            encoder, self._store.cache_dir, self._progress, tuning, default_ranker(), routing, guarantees
+        )
         return head.revision, Searcher(snapshot, equipment)

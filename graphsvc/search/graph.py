@@ -6,10 +6,13 @@ import numpy as np
 
 from graphsvc.search.arrays import Array
 from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.segment import ABOUT, DERIVED
+from graphsvc.search.snapshot.segment import ABOUT, DERIVED, FIRST_SENTENCE, HEAD
 from graphsvc.search.tuning import Tuning
 
 _SYNONYM_FLOOR = 0.75  # the score at which a synonym edge would weigh nothing
+# A second entity of a passage is tied to a first if it is the subject, or they share a sentence. Else it counts less:
+_LIKELY = 0.4  # in the first sentence, which later pronouns often refer to; or where the first is the subject
+_ASIDE = 0.1
 
 
 class Reach(NamedTuple):
@@ -29,6 +32,7 @@ class Graph:
         self.link_entity = snapshot.links.values["entity"].astype(np.intp)
         self.link_passage = snapshot.links.owners()
         self.link_kind = kind = np.ascontiguousarray(snapshot.links.values["kind"])
+        self.link_places = np.ascontiguousarray(snapshot.links.values["places"])
         self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
         self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
         # Dates and quantities join nothing: two passages are not related by a year.
@@ -43,7 +47,7 @@ class Graph:
         totals = np.maximum(np.bincount(self.link_entity, pull * ~repeat, snapshot.entity_count), 1)
         self.link_strength = (pull * np.where(repeat, tuning.repeat, 1) / totals[self.link_entity]).astype(np.float32)
 
-        holders = np.maximum(snapshot.holders.lengths(), 1)  # a filter may leave an entity none
+        self.holder_counts = holders = np.maximum(snapshot.holders.lengths(), 1)  # a filter may leave an entity none
         score, other = snapshot.synonyms.values["score"], totals[snapshot.synonyms.values["entity"]]
         likeness = np.clip((score - _SYNONYM_FLOOR) / (1 - _SYNONYM_FLOOR), 0, 1) ** tuning.synonym_sharpness
         # A name with passages of its own has less need of a synonym's.
@@ -61,6 +65,17 @@ class Graph:
             np.concatenate([entities, self.snapshot.synonyms.values["entity"][positions]]),
             np.concatenate([np.ones(len(entities)), self.synonym_weight[positions]]),
         )
+
+    def places_of(self, links: Array) -> Array:
+        """With `HEAD` for a passage's subject."""
+        return np.asarray(self.link_places[links] | (self.link_kind[links] == ABOUT) * np.uint16(HEAD))
+
+    def exits_after(self, entered: Array, links: Array) -> Array:
+        """`link_exit`, for a way that came into each link's passage by an entity at the places `entered`."""
+        own = self.link_places[links]
+        tied = (self.link_kind[links] == ABOUT) | ((own & entered) > HEAD)
+        likely = ((own & FIRST_SENTENCE) | (entered & HEAD)) > 0
+        return np.asarray(self.link_exit[links] * np.where(tied, 1, np.where(likely, _LIKELY, _ASIDE)))
 
     def links_to(self, entities: Array) -> tuple[Array, Array]:
         """Every link of these entities: which of them it belongs to, and its position among the links."""

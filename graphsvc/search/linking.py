@@ -31,7 +31,8 @@ class Link:
 def link_entities(question: Question) -> list[Link]:
     """By longest match in the name table, whatever the case; and by nearest vector for capitalised names it lacks."""
     snapshot = question.snapshot
-    runs = _capitalised_runs(question.text)
+    spelt = dict(zip(question.typed, question.words, strict=True))
+    runs = [[spelt.get(word, word) for word in run] for run in _capitalised_runs(question.text)]
     capitalised = {word for run in runs for word in run}
     spans, ends, entities = question.phrases
     confidences = snapshot.nameness[entities]

@@ -8,9 +8,7 @@ import numpy as np
 
 from graphsvc.results import PathFact, PathStep
 from graphsvc.search.arrays import Array
-from graphsvc.search.chains import Chains
 from graphsvc.search.graph import Graph
-from graphsvc.search.pagerank import Ranks
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED
 
 _OPENING = 40  # characters that name a passage without a title
@@ -28,12 +26,6 @@ class _Choice(NamedTuple):
     object: int
     merit: tuple[bool, bool]
     position: int
-
-
-def nodes_to(candidate: int, chains: Chains, ranks: Ranks, passage_count: int) -> list[Node]:
-    """The links of the candidate's best chain or, where it has none, the way that the walk took."""
-    nodes = _along_chain(chains, candidate)
-    return nodes if len(nodes) > 1 else _along_walk(ranks, nodes[0].row, passage_count)
 
 
 class Paths:
@@ -105,24 +97,3 @@ class Paths:
         title = snapshot.document(node.row)["title"]
         name = title or f"{' '.join(snapshot.passage(node.row)['text'][:_OPENING].split())}..."
         return snapshot.segment.passages.id[node.row].decode(), name
-
-
-def _along_chain(chains: Chains, candidate: int) -> list[Node]:
-    members = chains.explain(candidate)
-    nodes: list[Node] = []
-    at: int | None = len(members) - 1
-    while at is not None:
-        passage, step = members[at]
-        nodes.append(Node("passage", passage))
-        if step:
-            nodes += [Node("entity", row) for row in dict.fromkeys((step.enters, step.leaves))]
-        at = step.after if step else None
-    return nodes[::-1]
-
-
-def _along_walk(ranks: Ranks, node: int, passage_count: int) -> list[Node]:
-    nodes = []
-    while node >= 0:
-        nodes.append(Node("passage", node) if node < passage_count else Node("entity", node - passage_count))
-        node = int(ranks.parent[node])
-    return nodes[::-1]

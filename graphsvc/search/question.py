@@ -1,10 +1,10 @@
 """A question, and how well each passage matches it on its own: BM25 and cosine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, locate
+from graphsvc.search.arrays import Array, distinct, locate
 from graphsvc.search.lazy import lazy
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.phrases import find_phrases, word_hashes
@@ -22,8 +22,15 @@ class Question:
         self.text = text
         self.snapshot = snapshot
         self.encoder = encoder
-        self.words = words(text)
+        self.words = self.typed = words(text)
         self.terms = list(dict.fromkeys(terms(self.words)))
+
+    def reworded(self, words: list[str]) -> "Question":
+        """With other words to match, and the same vector."""
+        other = Question(self.text, self.snapshot, self.encoder)
+        other.words, other.terms = words, list(dict.fromkeys(terms(words)))
+        vars(other).update(vector=self.vector, cosines=self.cosines)
+        return other
 
     @lazy
     def vector(self) -> Array:
@@ -82,13 +89,42 @@ class Question:
 
     def term_scores(self, passages: Array) -> Array:
         """BM25 by [passage, term], as a share of the best passage's total."""
-        term, passage, score = self.matches
-        place = np.full(self.snapshot.passage_count, -1)
-        place[passages] = np.arange(len(passages))
-        wanted = np.flatnonzero(place[passage] >= 0)
-        table = np.zeros((len(passages), len(self.terms)))
-        table[place[passage[wanted]], term[wanted]] = score[wanted]
-        return table / best_of(self.bm25)
+        _, passage, score = self.matches
+        return np.asarray(self._table(passages, passage, score) / best_of(self.bm25))
+
+    def term_places(self, passages: Array) -> Array:
+        """By [passage, term]: the bits of the places where it stands."""
+        return self._table(passages, self.matches[1], self._postings[1]["places"])
+
+    def written_together(self, stems: Sequence[str], most: int) -> tuple[Array, Array]:
+        """The passages that have all `stems` in one place, and those places. None if each is in more than `most`."""
+        (_, passage, _), places = self.matches, self._postings[1]["places"]
+        ends = self.holding.cumsum()
+        asked = [self.terms.index(stem) for stem in stems if stem in self.terms]
+        runs = [slice(ends[at] - self.holding[at], ends[at]) for at in sorted(asked, key=lambda at: self.holding[at])]
+        if not runs or len(asked) < len(stems) or self.holding[asked].min() > most:
+            return passage[:0], places[:0]
+        rows, shared = passage[runs[0]], places[runs[0]]
+        for run in runs[1:]:
+            at = locate(passage[run], rows)
+            shared = shared & places[run][at] * (at >= 0)
+        return rows[shared > 0], shared[shared > 0]
+
+    def terms_in_documents(self, passages: Array) -> Array:
+        """By [passage, term]: whether any passage of its document holds the term."""
+        openings, passage = self.snapshot.openings, self.matches[1]
+        documents = distinct(openings[passages])
+        table = self._table(documents, openings[passage], np.ones(len(passage), bool))
+        return np.asarray(table[documents.searchsorted(openings[passages])])
+
+    def _table(self, wanted: Array, rows: Array, values: Array) -> Array:
+        """By [one of the distinct `wanted`, term], from a row and a value for each of `matches`."""
+        place = np.full(self.snapshot.passage_count, -1, np.int32)
+        place[wanted] = np.arange(len(wanted))
+        kept = np.flatnonzero(place.take(rows) >= 0)
+        table = np.zeros((len(wanted), len(self.terms)), values.dtype)
+        table[place[rows[kept]], self.matches[0][kept]] = values[kept]
+        return table
 
     def terms_held(self, passages: Array) -> Array:
         """By [passage, term]. For a few passages, which are looked up in the sorted matches."""

@@ -11,26 +11,25 @@ import numpy as np
 
 from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.results import Hit, Join, Mode, PathStep
-from graphsvc.search.arrays import Array, top
-from graphsvc.search.chains import Chains
+from graphsvc.search.arrays import Array
 from graphsvc.search.connection import find_ways
 from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.filters import Condition, MetadataIndex
 from graphsvc.search.graph import Graph
 from graphsvc.search.lazy import lazy
 from graphsvc.search.limits import LLM_MODES
-from graphsvc.search.linking import link_entities
 from graphsvc.search.lookup import NameLookup
 from graphsvc.search.mentions import find_mentions
-from graphsvc.search.paths import Paths, nodes_to
+from graphsvc.search.paths import Paths
 from graphsvc.search.question import Question
+from graphsvc.search.ranker import Ranker
+from graphsvc.search.ranking import Ranking
 from graphsvc.search.recent import Recent
 from graphsvc.search.routing import Routing
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.restriction import restricted
 from graphsvc.search.stages import stage
 from graphsvc.search.tuning import Tuning
-from graphsvc.search.walk import Walk
 from graphsvc_core.models.encoder import DEFAULT_ENCODER, Encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.progress import Progress
@@ -57,6 +56,7 @@ class Equipment(NamedTuple):
     cache_dir: Path
     progress: Progress
     tuning: Tuning
+    ranker: Ranker
     routing: Routing
     guarantees: Guarantees
 
@@ -162,22 +162,13 @@ class Searcher:
     def _graph_search(self, question: Question, k: int) -> Found:
         if not len(self.snapshot.phrases):
             return self._flat(question, k, "The graph has no entities, so flat search was used.")
-        with stage("link"):
-            links = link_entities(question)
-        with stage("seed"):
-            walk = Walk(self._graph, question, links)
-        with stage("walk"):
-            ranks = walk.run()
-        with stage("chain"):
-            chains = Chains(walk, ranks, k)
+        ranking = Ranking(self._graph, question, self.equipment.ranker)
+        walk = ranking.candidates.walk
         with stage("explain"):
-            paths, count = Paths(self._graph, walk.cued), self.snapshot.passage_count
-            hits = [
-                self._hit(int(chains.passages[at]), chains.scores[at], paths.along(nodes_to(at, chains, ranks, count)))
-                for at in top(chains.scores, k).tolist()
-            ]
+            paths = Paths(self._graph, walk.cued)
+            hits = [self._hit(row, score, paths.along(ranking.nodes_to(row))) for row, score in ranking.best(k)]
         reason = "The question names no known entity, so the walk began at the passages that match it best."
-        return Found(hits, "graph", None if links else reason)
+        return Found(hits, "graph", None if len(walk.entities) else reason)
 
     def _flat(self, question: Question, k: int, reason: str | None = None) -> Found:
         return Found(self._best(question.flat_scores, k), "flat", reason)

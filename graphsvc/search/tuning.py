@@ -1,4 +1,7 @@
-"""The constants of the `graph` mode. bench/tune.py fits them on dev splits; docs/method.md says where each acts."""
+"""The constants of the `graph` mode, chosen on dev splits. docs/method.md says where each acts.
+
+The ranker was trained with these values. After a change, run bench/train_ranker.py and bench/train_router.py.
+"""
 
 from dataclasses import dataclass
 
@@ -28,24 +31,12 @@ class Tuning:
     fact: float = 1.0  # 0 switches fact edges off
     fact_share: float = 0.2  # of an entity's facts, beside its passages, which weigh 1
     fact_cue: float = 4.0  # extra weight of a fact whose predicate is asked for
-    candidates: int = 50  # the walk's best passages, from which chains are built
 
-    # Chains: the gains of a first passage, and of each further step.
+    # Chains, and the candidates that they are made of.
+    candidates: int = 45  # the walk's best passages
+    matching: int = 35  # those that would be the best seeds
+    nearest: int = 5  # by cosine
+    meeting: int = 10  # at the best meetings; 0 switches meetings off
     beam: int = 4
-    length: int = 3
-    covered: float = 2.0  # how much a word's score in the chain cancels its score in a next passage
-    plain_terms: float = 0.67  # the weight of the question's words that are in no name
-    first_cosine: float = 0.6
-    first_link: float = 0.3
-    step_terms: float = 1.0
-    step_cosine: float = 0.3
-    step_link: float = 0.33  # from an entity of the question that the chain has not used
-    step_bridge: float = 0.5  # from an entity of the chain
-    step_cue: float = 0.2  # extra for a bridge whose predicate is asked for
-    step_subject: float = 1.0  # for a bridge that is its passage's own subject
-    step_walk: float = 0.05  # for PageRank
-    step_same_document: float = 0.05  # a cost
-    step_cost: float = 0.625
-    temperature: float = 0.08  # of the softmax over chains
-    decay: float = 0.8  # for each place further down a chain
-    walk_share: float = 0.45  # of a passage's final score; the chains give the rest
+    length: int = 4  # 1 switches chains off
+    walk_share: float = 0.03  # of a final score. It keeps the walk's best in sight where the ranker is sure and wrong

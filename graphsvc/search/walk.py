@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, locate
+from graphsvc.search.arrays import Array, greatest, locate
 from graphsvc.search.graph import Graph
 from graphsvc.search.linking import Link
 from graphsvc.search.pagerank import Edges, Ranks, personalized_pagerank
@@ -68,9 +68,7 @@ class Walk:
         reach = graph.with_synonyms(self.entities)
         which, links = graph.links_to(reach.entity)
         strength = self.confidences[reach.origin[which]] * np.sqrt(reach.weight[which] * graph.link_strength[links])
-        best = np.zeros(graph.snapshot.passage_count)
-        np.maximum.at(best, graph.link_passage[links], strength)
-        return best
+        return greatest(graph.link_passage[links], strength, graph.snapshot.passage_count)
 
     def _edges(self, nodes: Array) -> Edges:
         passages, entities = np.flatnonzero(nodes < self._first_entity), np.flatnonzero(nodes >= self._first_entity)

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphsvc.search.arrays import Array, Ragged, distinct, locate, records, top
 from graphsvc.search.snapshot.phrases import find_phrases, outermost
-from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Segment
+from graphsvc.search.snapshot.segment import CUES, DERIVED, NAME, Passages, Segment
 
 MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user stated are never cut
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
@@ -21,9 +21,9 @@ _CASELESS_NAMENESS = 0.5
 
 _BLOCK = 4096  # passages that are worked on at once, which bounds the temporary arrays
 
-_POSTING = np.dtype([("passage", "i4"), ("count", "u4")])
+_POSTING = np.dtype([("passage", "i4"), ("count", "u2"), ("places", "u2")])
 # `repeat`: another passage of the document has a link to the entity that is of a stronger kind, or earlier.
-_LINK = np.dtype([("entity", "i4"), ("kind", "u1"), ("repeat", "?")])
+_LINK = np.dtype([("entity", "i4"), ("kind", "u1"), ("repeat", "?"), ("places", "u2")])
 _FACT = np.dtype([("subject", "i4"), ("object", "i4"), ("cues", "u2", (CUES,))])
 _SYNONYM = np.dtype([("entity", "i4"), ("score", "f4")])
 
@@ -150,7 +150,7 @@ def _postings(counts: Ragged) -> tuple[Array, Ragged, Array]:
     rows = np.concatenate(
         [np.zeros(0, np.int32), *(terms.searchsorted(part["term"]).astype(np.int32) for part in parts)]
     )
-    postings = records(_POSTING, passage=counts.owners(), count=counts.values["count"])
+    postings = records(_POSTING, passage=counts.owners(), count=counts.values["count"], places=counts.values["places"])
     lengths = np.diff(np.concatenate([[0], np.cumsum(postings["count"], dtype=np.uint32)])[counts.offsets])
     return terms, Ragged.grouped(rows, postings, len(terms)), lengths.astype(np.float32)
 
@@ -159,15 +159,21 @@ def _blocks(count: int) -> Iterator[tuple[int, int]]:
     return pairwise([*range(0, count, _BLOCK), count])
 
 
-def _matches(words: Ragged, phrases: Array, phrase_entities: Array, count: int) -> Iterator[tuple[Array, Array, Array]]:
-    """For a block of passages at a time: the end, the entity and the pair of each name that their words spell."""
+def _matches(passages: Passages, phrases: Array, phrase_entities: Array, count: int) -> Iterator[tuple[Array, ...]]:
+    """For a block of passages at a time: the end, entity, pair and place of each name that their words spell."""
+    words = passages.words
     for first, last in _blocks(len(words)):
         starts, ends, positions = find_phrases(words.values[words.offsets[first] : words.offsets[last]], phrases)
         entities, rows = (
             phrase_entities[positions],
             words.offsets.searchsorted(starts + words.offsets[first], "right") - 1,
         )
-        yield ends.astype(np.int32), entities, rows * count + entities
+        yield (
+            ends.astype(np.int32),
+            entities,
+            rows * count + entities,
+            passages.places.values[starts + words.offsets[first]],
+        )
 
 
 def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ragged, Ragged, Array]:
@@ -180,21 +186,25 @@ def _links(segment: Segment, phrases: Array, phrase_entities: Array) -> tuple[Ra
     extracted = passages.mentions.owners().astype(np.int64) * count + mentioned
     named = np.bincount(mentioned[kinds <= NAME], minlength=count)
 
-    blocks = list(_matches(passages.words, phrases, phrase_entities, count))
-    free = (pairs[outermost(ends, named[entities] > 0)] for ends, entities, pairs in blocks)
+    blocks = list(_matches(passages, phrases, phrase_entities, count))
+    free = (pairs[outermost(ends, named[entities] > 0)] for ends, entities, pairs, _ in blocks)
     holding, held = np.divmod(distinct(np.concatenate([extracted, *free])), count)
     size = len(segment.entities.id)
     nameness = nameness_of(segment, named[:size], np.bincount(held, minlength=size))
     namelike = nameness >= MIN_NAMENESS
-    found = (pairs[outermost(ends, namelike[rows]) & namelike[rows]] for ends, rows, pairs in blocks)
+    found = (pairs[outermost(ends, namelike[rows]) & namelike[rows]] for ends, rows, pairs, _ in blocks)
     derived = distinct(np.concatenate([extracted[:0], *found]))
     derived = derived[locate(np.sort(extracted), derived) < 0]
 
     every = np.concatenate([extracted, derived])
     order = np.argsort(every)
     kinds = np.concatenate([kinds, np.full(len(derived), DERIVED, np.uint8)])
-    rows, entities = np.divmod(every[order], count)
-    values = records(_LINK, entity=entities, kind=kinds[order])
+    every, places = every[order], np.zeros(len(every) + 1, np.uint16)  # the last takes the names that are no link
+    for ends, rows, pairs, numbers in blocks:
+        whole = outermost(ends, namelike[rows])  # a part of a longer name has no place of its own
+        np.bitwise_or.at(places, locate(every, pairs[whole]), np.uint16(1) << numbers[whole])
+    rows, entities = np.divmod(every, count)
+    values = records(_LINK, entity=entities, kind=kinds[order], places=places[:-1])
     documents = passages.document[rows]
     order = np.lexsort((passages.start[rows], values["kind"], entities, documents))
     values["repeat"][order[1:]] = (np.diff(entities[order]) == 0) & (np.diff(documents[order]) == 0)

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,10 +23,17 @@ from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument, Pass
 from graphsvc_core.stores.protocol import Changes
 from graphsvc_core.tokens import terms, words
 from graphsvc_core.vocabulary import Term
+from graphsvc_ingest.sentences import sentence_starts
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
 _KINDS = {"name": NAME, "phrase": PHRASE, "value": VALUE}
+
+# Where in a passage a word or a name stands, as bits: HEAD for the name of its subject, then one for each sentence.
+# Sentences past the last bit share it.
+PLACES = 16
+HEAD, FIRST_SENTENCE = 1, 2
+_MAX_COUNT = np.iinfo(np.uint16).max
 
 CUES = 3  # words of a predicate that are kept for matching
 CUE_VALUES = 1 << 16  # few enough for a lookup table per question, and enough that a clash is rare
@@ -35,7 +43,7 @@ _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which
 _CASELESS = regex.compile(r"\p{Lo}[\p{Lo}\p{M}\p{Lm}· ]+")
 
 _ID = f"S{KEY_LENGTH}"
-_TERM = np.dtype([("term", "u8"), ("count", "u4")])
+_TERM = np.dtype([("term", "u8"), ("count", "u2"), ("places", "u2")])
 _MENTION = np.dtype([("entity", "u8"), ("kind", "u1")])
 _FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,)), ("alias", "?")])
 _SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), ("alias", "?")])
@@ -48,6 +56,7 @@ _PASSAGE_COLUMNS: dict[str, Any] = {
     "predicates": "u1",
     "vector": "<f4",
     "words": "u8",
+    "places": "u1",
     "terms": _TERM,
     "mentions": _MENTION,
     "facts": _FACT,
@@ -66,6 +75,7 @@ class Passages:
     predicates: Ragged  # JSON: those of its facts
     vector: Array
     words: Ragged
+    places: Ragged  # of each word: the number of its bit
     terms: Ragged
     mentions: Ragged
     facts: Ragged
@@ -186,7 +196,9 @@ def _passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
 
 def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> dict[str, bytes]:
     document, whole = indexed.document, rejoined(passage.text)
-    title, text = words(document.heading), words(whole)
+    title = words(document.heading)
+    sentences = [words(whole[start:end]) for start, end in pairwise([0, *sentence_starts(whole), len(whole)])]
+    numbers = [min(number, PLACES - 1) for number in range(1, len(sentences) + 1)]
     extraction = passage.extraction
     record = {
         "text": passage.text,
@@ -203,7 +215,11 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         "source": document.source,
         "metadata": document.metadata,
     }
-    counts = Counter([*terms(title), *terms(text)])
+    counts = Counter(terms(title))
+    places = {term: HEAD for mention in extraction.mentions if mention.about for term in terms(words(mention.name))}
+    for number, stems in zip(numbers, map(terms, sentences), strict=True):
+        counts.update(stems)
+        places |= {term: places.get(term, 0) | 1 << number for term in stems}
     # A passage is also found by its section's headings, and by the halves of a word that a line's end may have broken.
     context = [*headings, passage.text if whole != passage.text else ""]
     counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
@@ -227,10 +243,12 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
         "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
         "vector": passage.vector,
-        "words": word_hashes(
-            [*title, "", *text, ""]
-        ).tobytes(),  # no name holds the empty word, so none is found across it
-        "terms": np.array([(word_hash(term), count) for term, count in counts.items()], _TERM).tobytes(),
+        # No name holds the empty word, so none is found across it.
+        "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
+        "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),
+        "terms": np.array(
+            [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], _TERM
+        ).tobytes(),
         "mentions": np.array(mentions, _MENTION).tobytes(),
         "facts": np.array(facts, _FACT).tobytes(),
     }

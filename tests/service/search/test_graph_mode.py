@@ -10,10 +10,10 @@ from graphsvc.search.tuning import Tuning
 from support import EXAMPLES, exported, found, invented_names
 
 QUESTIONS = [json.loads(line) for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]
-PEOPLE = invented_names(60)
-# Passages that share the question's words and answer nothing.
+PEOPLE = invented_names(66)
+# Passages that share the question's words and answer nothing. There are more than would be candidates anyway.
 LOOK_ALIKES = [
-    {"title": name, "text": f"{name} was a ship builder who was born in a small town."} for name in PEOPLE[:30]
+    {"title": name, "text": f"{name} was a ship builder who was born in a small town."} for name in PEOPLE[:60]
 ]
 
 
@@ -75,7 +75,7 @@ def test_fact_edges_choose_the_neighbour_that_the_question_asks_for(graph, witho
         "narrator": "narrated",
         "designer": "designed",
     }
-    crew = dict(zip(roles, PEOPLE[30:], strict=False))
+    crew = dict(zip(roles, PEOPLE[60:], strict=False))
     credits = " ".join(f"It was {verb} by {crew[role]}." for role, verb in roles.items())
     graph.add([{"id": "film", "title": "Night Ferry", "text": f"Night Ferry is a film. {credits}"}])
     graph.add([{"id": role, "title": name, "text": f"{name} was born in Skerrow."} for role, name in crew.items()])
@@ -95,6 +95,50 @@ def test_a_misspelt_name_links_by_its_vector(graph):
     graph.index(EXAMPLES / "corpus")
     hit = graph.search("Who set up the Orlock Slipways Compagny?").results[0]
     assert (hit.path[0].kind, hit.path[0].name) == ("entity", "Orlock Slipway Company")
+
+
+@pytest.mark.parametrize("written", ["grey petrle", "Grey Petrell", "grei petrel", "Grey Ptrel"])
+def test_a_name_that_is_one_edit_away_is_mended_in_any_case(graph, written):
+    graph.index(EXAMPLES / "corpus")
+    hits = graph.search(f"where did the designer of the {written} grow up", 2, mode="graph").results
+    assert {(hit.path[0].kind, hit.path[0].name) for hit in hits} == {("entity", "Grey Petrel")}
+    assert "ilsa-marrowby" in [hit.document_id for hit in hits]
+
+
+def test_an_ordinary_word_that_the_corpus_lacks_is_not_made_a_name(graph):
+    graph.add([{"title": "Marty", "text": "Marty kept bees."}, "Zofia Wexcombe wed in May."])
+    assert "names no known entity" in graph.search("who did she marry", mode="graph").reason
+
+
+def test_an_untitled_passage_is_found_by_the_name_that_it_opens_with(graph):
+    film = "The Girl from Skerrow is a comedy that was directed by Zofia Wexcombe."
+    maker = "Zofia Marta Wexcombe (3 May 1901 - 1980) hailed from Kelmouth."
+    graph.add([{"id": "film", "text": film}, {"id": "maker", "text": maker}, *LOOK_ALIKES])
+    hits = graph.search("In which town was the director of The Girl from Skerrow born?", 2).results
+    path = {hit.document_id: hit.path for hit in hits}["maker"]
+    assert (path[0].name, path[1].edge, path[-1].edge) == ("The Girl from Skerrow", "about", "about")
+
+
+def test_a_chain_of_four_passages_is_found(graph):
+    texts = {
+        "Grey Petrel": "The Grey Petrel was designed by Zofia Wexcombe.",
+        "Zofia Wexcombe": "Zofia Wexcombe was educated at Tarn College.",
+        "Tarn College": "Tarn College was founded by Odo Varga.",
+        "Odo Varga": "Odo Varga was born in Skerrow.",
+    }
+    graph.add([*({"id": title, "title": title, "text": text} for title, text in texts.items()), *LOOK_ALIKES])
+    question = "Where was the founder of the school that educated the designer of the Grey Petrel born?"
+    hits = {hit.document_id: hit for hit in graph.search(question, mode="graph").results}
+    assert [step.name for step in hits["Odo Varga"].path if step.kind == "passage"] == list(texts)
+    assert set(hits) >= set(texts)
+
+
+def test_the_first_results_do_not_depend_on_how_many_are_asked_for(graph):
+    graph.add([{"text": f"{name} was a ship builder."} for name in invented_names(150)])
+    every = graph.search("Which ship builder was Arvo Ashgrove?", 150, mode="graph").results
+    assert len({hit.passage_id for hit in every}) == 150
+    assert [hit.score for hit in every] == sorted((hit.score for hit in every), reverse=True)
+    assert graph.search("Which ship builder was Arvo Ashgrove?", 70, mode="graph").results == every[:70]
 
 
 def test_a_known_name_that_the_extractor_missed_is_a_derived_step(graph):

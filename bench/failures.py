@@ -1,0 +1,67 @@
+"""Sort the evidence that `graph` misses in its top five, on the dev splits, by the first cause that applies.
+
+python bench/failures.py DATA STORE
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from graphsvc.evaluation.metrics import holders
+from graphsvc.evaluation.questions import load_dataset
+from graphsvc.results import Hit
+from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot
+from graphsvc.workbench import Workbench
+
+SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
+HUB = 20  # passages
+
+
+def names_in(snapshot: Snapshot, rows: list[int]) -> np.ndarray:
+    entities = snapshot.links.values["entity"][snapshot.links.spread(np.array(rows, np.intp))[1]]
+    return entities[snapshot.nameness[entities] >= MIN_NAMENESS]
+
+
+def cause(snapshot: Snapshot, missed: list[int], found: list[int], titles: set[str]) -> str:
+    if titles & {snapshot.document(row)["title"] for row in missed}:
+        return "another passage with the same title won"
+    if not found:
+        return "no evidence was found to start from"
+    held = names_in(snapshot, found)
+    held = np.append(held, snapshot.synonyms.values["entity"][snapshot.synonyms.spread(held)[1]])
+    shared = np.intersect1d(held, names_in(snapshot, missed))
+    if not len(shared):
+        return "it shares no name with the evidence found"
+    rare = snapshot.holders.lengths()[shared].min() <= HUB
+    return "a rare name joins it, but it was outranked" if rare else "only a hub joins it"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("store")
+    arguments = parser.parse_args()
+    causes = Counter()
+    for name in SETS:
+        with Workbench(arguments.store, name) as graph:
+            snapshot, by_document = graph.searcher.snapshot, {}
+            for row in range(snapshot.passage_count):
+                by_document.setdefault(snapshot.document(row)["document_id"], []).append(row)
+            for query in load_dataset(arguments.data / name, "dev").queries:
+                hits = graph.search(query.text, mode="graph").results
+                shown = {hit.passage_id for hit in hits}
+                rows = [row for id in query.gold for row in by_document[id]]
+                own = [Hit(score=0, path=[], **snapshot.passage(row)) for row in rows]
+                pieces = [[(rows[at], own[at].passage_id in shown) for at in piece] for piece in holders(query, own)]
+                found = [row for piece in pieces for row, is_shown in piece if is_shown]
+                for piece in pieces:
+                    if not any(is_shown for _, is_shown in piece):
+                        causes[cause(snapshot, [row for row, _ in piece], found, {hit.title for hit in hits})] += 1
+    for text, count in causes.most_common():
+        print(f"| {text} | {count} |")
+
+
+if __name__ == "__main__":
+    main()

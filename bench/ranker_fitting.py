@@ -1,0 +1,121 @@
+"""Fitting the ranker's networks, so that the evidence of a question gets most of the weight of its chains."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from graphsvc.search.arrays import Array, top
+from graphsvc.search.chains import Chains
+from graphsvc.search.ranker import FOLDS, Network, Ranker
+from graphsvc.search.signals import Signals
+from graphsvc.search.tuning import Tuning
+
+UNITS = 24
+ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the networks as they then are
+BATCH, RATE = 48, 0.02
+DECAY, LINEAR_DECAY = 1e-3, 2e-4  # towards 0, and towards `START`
+KEPT, PIECES = 32, 4  # the candidates of a question that are trained on, and its pieces of evidence
+HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which nothing leads to does not pull
+# In the training sets a name is nearly always spelt as its passage's title is. Elsewhere it may be an alias. So these
+# signals are hidden from a share of the questions, which must then rely on the graph's links.
+SPELLINGS, HIDDEN = ("subject named", "whole subject named", "rare subject named"), 0.35
+# The linear unit begins as a plain rule, which gives the first round chains worth learning from.
+START = {
+    "cosine": 2.5,
+    "walk": 1,
+    "link from the question": 1,
+    "near the best meeting": 1,
+    "fresh bm25": 6,
+    "bridge": 3,
+    "link from an unused entity": 1.5,
+    "second or later": -4.5,
+}
+TUNING = Tuning()
+ROWS = 1 + TUNING.beam * (TUNING.length - 1)
+
+
+class Case(NamedTuple):
+    """A question. `gold` is by [piece of evidence, candidate]."""
+
+    signals: Signals
+    gold: Array
+    fold: int
+    weight: float
+
+
+def fit_ranker(cases: Sequence[Case]) -> Ranker:
+    """Each network learns from the folds but its own, and from the beams that networks which never saw them found."""
+    start = _first_network(cases[0].signals)
+    networks = [start] * FOLDS
+    spellings = torch.tensor([name in SPELLINGS for name in cases[0].signals.after_names])
+    folds, weights = (torch.tensor(column) for column in zip(*((c.fold, c.weight) for c in cases), strict=True))
+    for steps in ROUNDS:
+        rows = (_tables(case, networks[case.fold]) for case in cases)
+        tables = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
+        networks = [
+            _fitted(own, start, tables, weights * (folds != fold), spellings, steps)
+            for fold, own in enumerate(networks)
+        ]
+    return Ranker(tuple(networks))
+
+
+def _first_network(signals: Signals) -> Network:
+    random, layers = np.random.default_rng(0), []
+    for names in (signals.alone_names, signals.after_names):
+        layers.append(np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS))))
+        layers[-1][:, 0] = [START.get(name, 0) for name in names]
+    return Network(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
+
+
+def _tables(case: Case, network: Network) -> tuple[Array, ...]:
+    """The signals alone and after each prefix, the last step of each prefix, its members, and the gold."""
+    chains = Chains(case.signals, network, TUNING)
+    kept = top(chains.scores + case.gold.any(axis=0) + 2 * chains.holds.any(axis=0), KEPT)
+    levels = [[prefix for prefix in chains.prefixes if len(prefix) == length] for length in range(TUNING.length)]
+    after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in levels])
+    steps = [(chains.prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in chains.prefixes[1:]]
+    gold = np.zeros((PIECES, KEPT), np.float32)
+    gold[: len(case.gold)] = case.gold[:PIECES, kept]
+    return case.signals.alone[kept], after, np.array(steps), np.float32(chains.holds[:, kept]), gold
+
+
+def _fitted(
+    network: Network,
+    start: Network,
+    tables: list[torch.Tensor],
+    weights: torch.Tensor,
+    spellings: torch.Tensor,
+    steps: int,
+) -> Network:
+    torch.manual_seed(0)
+    own = Network(*(torch.tensor(array, requires_grad=True) for array in network))
+    linear = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
+    optimiser = torch.optim.Adam(own, fused=True)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
+        batch, layer = torch.multinomial(weights, BATCH, replacement=True), torch.cat([own.alone, own.after])
+        penalty = DECAY * (layer[:, 1:].square().sum() + own.output.square().sum())
+        penalty += LINEAR_DECAY * (layer[:, 0] - linear).square().sum()
+        optimiser.zero_grad()
+        alone, after, *rest = (table[batch] for table in tables)
+        after *= 1 - (spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)).float()
+        (_loss(own, alone, after, *rest) + penalty).backward()
+        optimiser.step()
+    return Network(*(tensor.detach().numpy() for tensor in own))
+
+
+def _loss(network: Network, *tables: torch.Tensor) -> torch.Tensor:
+    """`Chains.scores` again, with a gradient, and then the cross-entropy of the evidence."""
+    alone, after, steps, holds, gold = tables
+    units = (alone @ network.alone + network.bias)[:, None] + after @ network.after
+    gains = units[..., 0] + units.relu() @ torch.cat([torch.zeros(1), network.output])
+    batch, before = torch.arange(BATCH)[:, None], torch.zeros(BATCH, 1)
+    for level in steps.split(TUNING.beam, dim=1):
+        parent, last = level.unbind(dim=2)
+        before = torch.cat([before, before[batch, parent] + gains[batch, parent, last]], dim=1)
+    weights = (gains + before[..., None] - 1e4 * holds).flatten(1).softmax(dim=1).view(BATCH, ROWS, KEPT)
+    scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * holds).sum(dim=1)
+    shares, present = (gold @ scores[..., None])[..., 0] / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
+    return (-((shares + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(min=1)).mean()

@@ -1,0 +1,58 @@
+"""The `graph` mode, from a question to its passages and the way to each."""
+
+import numpy as np
+
+from graphsvc.search.arrays import locate, top
+from graphsvc.search.candidates import Candidates
+from graphsvc.search.chains import Chains
+from graphsvc.search.explanation import Explanation
+from graphsvc.search.graph import Graph
+from graphsvc.search.lazy import lazy
+from graphsvc.search.linking import link_entities
+from graphsvc.search.paths import Node
+from graphsvc.search.question import Question
+from graphsvc.search.ranker import Ranker
+from graphsvc.search.signals import Signals
+from graphsvc.search.spelling import respelt
+from graphsvc.search.stages import stage
+from graphsvc.search.walk import Walk
+
+
+def find_candidates(graph: Graph, question: Question) -> Candidates:
+    with stage("link"):
+        question = respelt(question)
+        links = link_entities(question)
+    with stage("seed"):
+        walk = Walk(graph, question, links)
+    with stage("walk"):
+        return Candidates(walk, walk.run())
+
+
+class Ranking:
+    def __init__(self, graph: Graph, question: Question, ranker: Ranker) -> None:
+        self.candidates = find_candidates(graph, question)
+        with stage("chain"):
+            self._chains = Chains(Signals(self.candidates), ranker.network(question.text), graph.tuning)
+        share = graph.tuning.walk_share
+        self._scores = (1 - share) * self._chains.scores + share * self.candidates.mass
+
+    def best(self, k: int) -> list[tuple[int, float]]:
+        """Passages and their scores. After the candidates come those that match the question best."""
+        passages, scores, walk = self.candidates.passages, self._scores, self.candidates.walk
+        order = top(scores, k)
+        rows, found = passages[order], scores[order]
+        if k > len(passages):
+            others = walk.graph.snapshot.best(walk.opening, k)
+            others = others[locate(passages, others) < 0][: k - len(passages)]
+            rows, found = np.append(rows, others), np.append(found, found[-1] / np.arange(2, len(others) + 2))
+        return list(zip(rows.tolist(), found.tolist(), strict=True))
+
+    def nodes_to(self, passage: int) -> list[Node]:
+        [candidate] = locate(self.candidates.passages, np.array([passage])).tolist()
+        if candidate < 0:
+            return self._explanation.along_walk(passage)
+        return self._explanation.nodes_to(candidate, self._chains.best_with(candidate))
+
+    @lazy
+    def _explanation(self) -> Explanation:
+        return Explanation(self.candidates)

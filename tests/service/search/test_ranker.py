@@ -1,0 +1,53 @@
+"""The beam search, and the weights in the package."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from graphsvc.search.chains import Chains
+from graphsvc.search.graph import Graph
+from graphsvc.search.ranker import FOLDS, Ranker, default_ranker, fold_of
+from graphsvc.search.ranking import find_candidates
+from graphsvc.search.signals import Signals
+from graphsvc.search.tuning import Tuning
+from graphsvc.workbench import Workbench
+from support import PETREL, invented_names
+
+
+def signals_of(store, text, tuning):
+    with Workbench(store) as graph:
+        searcher = graph.searcher
+        return Signals(find_candidates(Graph(searcher.snapshot, tuning), searcher.encoded(text, "graph")))
+
+
+def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candidate(example_store):
+    tuning = Tuning(candidates=5, matching=3, nearest=1, meeting=0, beam=100, length=2)
+    signals, network = signals_of(example_store, PETREL, tuning), default_ranker().network(PETREL)
+    count, own = len(signals.alone), network.start(signals.alone)
+
+    def gain(before, last):
+        return float(network.gains(own, signals.after(np.array([before], np.intp)))[0, last])
+
+    chains = [chain for length in (1, 2) for chain in permutations(range(count), length)]
+    weights = {chain: np.exp(sum(gain(chain[:at], last) for at, last in enumerate(chain))) for chain in chains}
+    searched = Chains(signals, network, tuning)
+    for candidate in range(count):
+        holding = {chain: weight for chain, weight in weights.items() if candidate in chain}
+        assert searched.scores[candidate] == pytest.approx(sum(holding.values()) / sum(weights.values()), rel=1e-3)
+        assert searched.best_with(candidate) == max(holding, key=holding.get)
+
+
+@pytest.mark.parametrize("text", [PETREL, "the", "?", "zzzz qqqq", "北京", "Skerrow", " ".join(invented_names(300))])
+def test_any_question_gives_finite_signals_of_the_scale_that_was_trained_on(example_store, text):
+    signals = signals_of(example_store, text, Tuning())
+    for table in (signals.alone, signals.after(np.array([[0, 1]]))):
+        assert np.abs(table).max() <= 4
+
+
+def test_a_question_keeps_its_network_whatever_its_case_and_all_networks_are_used():
+    ranker, questions = default_ranker(), [f"Who is {name}?" for name in invented_names(60)]
+    assert all(ranker.network(text) is ranker.network(text.lower().rstrip("?")) for text in questions)
+    assert set(map(fold_of, questions)) == set(range(FOLDS))
+    assert len({network.after.tobytes() for network in ranker.networks}) == FOLDS
+    assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != Ranker(ranker.networks[::-1]).digest
