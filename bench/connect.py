@@ -1,6 +1,8 @@
 """How often `connect` names the right entity first, on the test sets of path_corpus.py.
 
-python bench/connect.py DATA STORE
+    python bench/connect.py DATA STORE
+
+Each hub is first looked up with `entities`, because an extractor may have stored only part of its name.
 """
 
 import argparse
@@ -9,7 +11,7 @@ from pathlib import Path
 
 from path_worlds import TEST
 
-from graphsvc import KnowledgeGraph, NotFoundError
+from graphsvc import KnowledgeGraph
 from graphsvc.evaluation.metrics import estimate
 
 
@@ -23,10 +25,8 @@ def main() -> None:
         with KnowledgeGraph(arguments.store, name) as graph:
             for line in (arguments.data / name / "queries.jsonl").read_text().splitlines():
                 asked = json.loads(line)["metadata"]
-                try:
-                    named = [join.entity for join in graph.connect(*asked["hubs"], k=5).results]
-                except NotFoundError:
-                    named = []
+                hubs = [graph.entities(hub)[0].id for hub in asked["hubs"]]
+                named = [join.entity for join in graph.connect(*hubs, k=5).results]
                 rows.append([asked["answers"][0] in named[:k] for k in (1, 5)])
     print("first {}, among five {}".format(*map(estimate, zip(*rows, strict=True))))
 

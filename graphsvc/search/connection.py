@@ -71,8 +71,11 @@ class _Spread:
         )
 
     def _inward(self, links: Array) -> Array:
-        """Never 0, so that a way can start from a date too."""
-        return np.asarray(np.sqrt(np.maximum(self._graph.link_strength[links], 1e-4)))
+        """Never 0, so that a way can start from a date too. A passage about the entity counts as any other."""
+        graph = self._graph
+        return np.asarray(
+            np.sqrt(np.maximum(graph.link_trust[links], 1e-2) / graph.holder_counts[graph.link_entity[links]])
+        )
 
 
 def find_ways(graph: Graph, first: int, second: int, k: int) -> list[Way]:

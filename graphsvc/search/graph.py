@@ -10,8 +10,10 @@ from graphsvc.search.snapshot.segment import ABOUT, DERIVED, FIRST_SENTENCE, HEA
 from graphsvc.search.tuning import Tuning
 
 _SYNONYM_FLOOR = 0.75  # the score at which a synonym edge would weigh nothing
-# A second entity of a passage is tied to a first if it is the subject, or they share a sentence. Else it counts less:
-_LIKELY = 0.4  # in the first sentence, which later pronouns often refer to; or where the first is the subject
+# A second entity of a passage is tied to a first if they share a sentence, or it is the subject and the text names it.
+# It is likely to be if it is only the title, which may be "Minutes"; if it is in the first sentence, which later
+# pronouns refer to; or if the first is the subject.
+_LIKELY = 0.4
 _ASIDE = 0.1
 
 
@@ -72,9 +74,9 @@ class Graph:
 
     def exits_after(self, entered: Array, links: Array) -> Array:
         """`link_exit`, for a way that came into each link's passage by an entity at the places `entered`."""
-        own = self.link_places[links]
-        tied = (self.link_kind[links] == ABOUT) | ((own & entered) > HEAD)
-        likely = ((own & FIRST_SENTENCE) | (entered & HEAD)) > 0
+        own, subject = self.link_places[links], self.link_kind[links] == ABOUT
+        tied = np.where(subject, own, own & entered) > HEAD
+        likely = subject | (((own & FIRST_SENTENCE) | (entered & HEAD)) > 0)
         return np.asarray(self.link_exit[links] * np.where(tied, 1, np.where(likely, _LIKELY, _ASIDE)))
 
     def links_to(self, entities: Array) -> tuple[Array, Array]:

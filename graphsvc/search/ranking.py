@@ -47,6 +47,15 @@ class Ranking:
             rows, found = np.append(rows, others), np.append(found, found[-1] / np.arange(2, len(others) + 2))
         return list(zip(rows.tolist(), found.tolist(), strict=True))
 
+    def remark(self) -> str | None:
+        """What the user should know of how the question was understood."""
+        question = self.candidates.walk.question
+        if mended := [f"{a!r} as {b!r}" for a, b in zip(question.typed, question.words, strict=True) if a != b]:
+            return f"The search read {' and '.join(mended)}, because no passage has the spelling in the question."
+        if not len(self.candidates.walk.entities):
+            return "The question names no known entity, so the walk began at the passages that match it best."
+        return None
+
     def nodes_to(self, passage: int) -> list[Node]:
         [candidate] = locate(self.candidates.passages, np.array([passage])).tolist()
         if candidate < 0:

@@ -163,12 +163,10 @@ class Searcher:
         if not len(self.snapshot.phrases):
             return self._flat(question, k, "The graph has no entities, so flat search was used.")
         ranking = Ranking(self._graph, question, self.equipment.ranker)
-        walk = ranking.candidates.walk
         with stage("explain"):
-            paths = Paths(self._graph, walk.cued)
+            paths = Paths(self._graph, ranking.candidates.walk.cued)
             hits = [self._hit(row, score, paths.along(ranking.nodes_to(row))) for row, score in ranking.best(k)]
-        reason = "The question names no known entity, so the walk began at the passages that match it best."
-        return Found(hits, "graph", None if len(walk.entities) else reason)
+        return Found(hits, "graph", ranking.remark())
 
     def _flat(self, question: Question, k: int, reason: str | None = None) -> Found:
         return Found(self._best(question.flat_scores, k), "flat", reason)

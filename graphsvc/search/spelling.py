@@ -8,6 +8,7 @@ from graphsvc.search.arrays import locate
 from graphsvc.search.question import Question
 from graphsvc.search.snapshot.phrases import find_phrases, word_hashes
 from graphsvc_core.tokens import terms
+from graphsvc_router.frequency import LEAST_ZIPF, zipf
 
 _MAX_WORDS = 3  # per question: each costs some hundred hashes
 _LETTERS = range(4, 21)
@@ -43,7 +44,8 @@ def _mended(question: Question, words: list[str], at: int) -> str:
             sure = len(terms(words[start:end])) > 1 or len(edit) >= _LETTERS_ALONE
             if start <= at < end and sure and snapshot.nameness[entity] >= _MIN_NAMENESS:
                 best = max(best, (end - start, snapshot.written[entity], edit))
-    return best[2]
+    # A small collection lacks most words, and "contract" is no slip for the name "Contact".
+    return best[2] if best[0] and zipf(words[at]) == LEAST_ZIPF else words[at]
 
 
 def _edits(word: str) -> set[str]:

@@ -23,6 +23,7 @@ _DEFINED = regex.compile(
         (?:\(|\s(?P<verb>is|was|are|were)\s+(?:an?|the|one)\s)""",
     regex.X,
 )
+_AFTER_BRACKET = regex.compile(r"[^\n]{0,300}?\)\W*(?:is|was|are|were)\s+(?:an?|the|one)\s")
 _LIFE_DATES = regex.compile(r"[^\n()]{0,60}\([^()]{0,120}(?:\bborn\b|\d{3}\s*[-–—]|\d{3},[^()]*[-–—])")
 _SMALL_WORDS = PARTICLES | {"a", "an", "and", "at", "by", "for", "from", "in", "into", "on", "to", "with"}
 _KNOWN_AS = regex.compile(
@@ -93,6 +94,8 @@ def _defined(text: str) -> str:
     joined = all(part in _SMALL_WORDS for part in parts if part.islower()) and not parts[-1].islower()
     if match["verb"] in (None, "are", "were"):  # "In Paris (France), ...", "Ada and Charles were the ..."
         joined &= "and" not in parts and parts[0].lower() not in STOP_WORDS - {"the", "a", "an"}
+    if not match["verb"] and not _AFTER_BRACKET.match(text, match.end()):  # "Spoke to Ada Quill (Sales) today"
+        joined &= all(part in PARTICLES for part in parts if part.islower())
     return phrase if joined and not STOP_WORDS.issuperset(words(phrase)) and not sentence_starts(phrase) else ""
 
 

@@ -42,6 +42,8 @@ def test_names_are_runs_of_capitalised_words(text, expected):
         ("", "Mary Stone and John Hill were the founders.", {"Mary Stone"}),
         ("", "Mary Stone met John Hill (a chemist).", {"Mary Stone"}),
         ("", "In Dover (Kent) it rained.", set()),
+        ("", "The Girl from Skerrow (1939) is a film.", {"The Girl from Skerrow"}),
+        ("", "Meeting with Mary Stone (Sales) about prices.", set()),
         ("", "It is a port.", set()),
         ("scan 0042", "Mary Stone is a chemist.", {"Mary Stone", "scan 0042"}),
         ("Dover, Kent", "Dover is a port.", {"Dover", "Dover, Kent"}),

@@ -97,17 +97,20 @@ def test_a_misspelt_name_links_by_its_vector(graph):
     assert (hit.path[0].kind, hit.path[0].name) == ("entity", "Orlock Slipway Company")
 
 
-@pytest.mark.parametrize("written", ["grey petrle", "Grey Petrell", "grei petrel", "Grey Ptrel"])
+@pytest.mark.parametrize("written", ["grey petrle", "Grey Petreel", "grei petrel", "Grey Ptrel"])
 def test_a_name_that_is_one_edit_away_is_mended_in_any_case(graph, written):
     graph.index(EXAMPLES / "corpus")
-    hits = graph.search(f"where did the designer of the {written} grow up", 2, mode="graph").results
+    result = graph.search(f"where did the designer of the {written} grow up", 2, mode="graph")
+    assert any(f"read {word!r} as" in result.reason for word in written.lower().split())
+    hits = result.results
     assert {(hit.path[0].kind, hit.path[0].name) for hit in hits} == {("entity", "Grey Petrel")}
     assert "ilsa-marrowby" in [hit.document_id for hit in hits]
 
 
 def test_an_ordinary_word_that_the_corpus_lacks_is_not_made_a_name(graph):
-    graph.add([{"title": "Marty", "text": "Marty kept bees."}, "Zofia Wexcombe wed in May."])
-    assert "names no known entity" in graph.search("who did she marry", mode="graph").reason
+    graph.add([{"title": "Contact", "text": "Contact holds the customer records."}, "Lawyers sign each agreement."])
+    assert "names no known entity" in graph.search("who approves a contract", mode="graph").reason
+    assert "'contacct' as 'contact'" in graph.search("who runs contacct", mode="graph").reason
 
 
 def test_an_untitled_passage_is_found_by_the_name_that_it_opens_with(graph):
