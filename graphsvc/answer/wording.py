@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from graphsvc.answer.reader import NO_ANSWER, Source
 from graphsvc_core.tokens import words
-from graphsvc_ingest.sentences import sentence_starts
+from graphsvc_core.sentences import sentence_starts
 
 ENOUGH = "enough"  # what a reader writes in place of a step, once it can answer
 

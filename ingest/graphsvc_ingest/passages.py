@@ -10,7 +10,7 @@ import regex
 
 from graphsvc_core.layout import Outline, body_start, find_headings
 from graphsvc_core.tokens import UNSPACED
-from graphsvc_ingest.sentences import sentence_starts
+from graphsvc_core.sentences import sentence_starts
 
 # The most words in a passage. Passages then average about two thirds of it, which fits the encoder's window.
 DEFAULT_PASSAGE_WORDS = 200

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphsvc_ingest.passages import cut_passages
-from graphsvc_ingest.sentences import sentence_starts
+from graphsvc_core.sentences import sentence_starts
 
 
 def pieces(text, max_words):

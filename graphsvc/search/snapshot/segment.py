@@ -23,7 +23,7 @@ from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument, Pass
 from graphsvc_core.stores.protocol import Changes
 from graphsvc_core.tokens import terms, words
 from graphsvc_core.vocabulary import Term
-from graphsvc_ingest.sentences import sentence_starts
+from graphsvc_core.sentences import sentence_starts
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
