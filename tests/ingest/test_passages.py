@@ -3,8 +3,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphsvc_ingest.passages import cut_passages
 from graphsvc_core.sentences import sentence_starts
+from graphsvc_ingest.passages import cut_passages
 
 
 def pieces(text, max_words):

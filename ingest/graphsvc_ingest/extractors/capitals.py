@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import regex
 
+from graphsvc_core.sentences import is_abbreviation
 from graphsvc_core.tokens import LETTER, STOP_WORDS
 from graphsvc_ingest.extractors.protocol import Name
-from graphsvc_core.sentences import is_abbreviation
 
 MAX_NAME_WORDS = 12  # a longer run is a heading in capitals, not a name
 

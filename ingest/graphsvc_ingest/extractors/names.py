@@ -7,12 +7,12 @@ from itertools import pairwise
 import regex
 
 from graphsvc_core.records import Extraction
+from graphsvc_core.sentences import sentence_starts
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
 from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
 from graphsvc_ingest.extractors.terms import east_asian_names, rare_terms
-from graphsvc_core.sentences import sentence_starts
 
 # Up to six words, and no punctuation, between two names are taken to say how they relate.
 _RELATION = regex.compile(r"(?:,(?=\s(?:the|an?|who|which)\s))?\s((?:\p{Ll}+\s){1,6})")
