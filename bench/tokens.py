@@ -21,8 +21,8 @@ from graphsvc.evaluation.answer_metrics import measure_answer
 from graphsvc.evaluation.metrics import estimate
 from graphsvc.evaluation.questions import load_dataset
 from graphsvc_core.models.generator import Prompt
-from graphsvc_core.settings import load_settings
 from graphsvc_core.sentences import sentence_starts
+from graphsvc_core.settings import load_settings
 
 RUNS = (("auto", 1), ("auto", 3), ("bm25", 1))  # the mode, and the number of passages
 SHOTS = 4

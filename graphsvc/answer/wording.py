@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from graphsvc.answer.reader import NO_ANSWER, Source
-from graphsvc_core.tokens import words
 from graphsvc_core.sentences import sentence_starts
+from graphsvc_core.tokens import words
 
 ENOUGH = "enough"  # what a reader writes in place of a step, once it can answer
 

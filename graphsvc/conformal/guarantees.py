@@ -50,7 +50,7 @@ class Guarantees:
         passages = snapshot.segment.passages
         tables = passages.words, snapshot.links, snapshot.facts, snapshot.synonyms
         for array in (passages.id, snapshot.phrases, *(table.values for table in tables)):
-            content.update(array.tobytes())
+            content.update(array.view("u1").data)
         return content.hexdigest()
 
     def calibration(self, mode: Mode) -> Calibration:

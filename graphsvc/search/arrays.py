@@ -1,14 +1,17 @@
 """Rows of unequal length in two flat arrays (CSR), and selection from scores."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+_LOW_HALF = (1 << 32) - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +31,35 @@ class Ragged:
         return cls(_offsets([len(text) for text in encoded]), np.frombuffer(b"".join(encoded), np.uint8))
 
     @classmethod
+    def sized(cls, lengths: Array, values: Array) -> "Ragged":
+        return cls(_offsets(lengths), values)
+
+    @classmethod
+    def even(cls, table: Array) -> "Ragged":
+        """The rows of an ordinary array."""
+        return cls(np.arange(len(table) + 1) * math.prod(table.shape[1:]), table.reshape(-1))
+
+    @classmethod
     def grouped(cls, rows: Array, values: Array, count: int) -> "Ragged":
         """`count` rows, of which `rows[i]` gets `values[i]`; each keeps the order given."""
-        return cls(_offsets(np.bincount(rows, minlength=count)), values[np.argsort(rows, kind="stable")])
+        order = _sorted_with_positions(rows)
+        order &= _LOW_HALF
+        return cls(_offsets(np.bincount(rows, minlength=count)), values.take(order))
+
+    @classmethod
+    def gathered(cls, tables: Sequence["Ragged"], rows: Array) -> "Ragged":
+        """`rows` count through `tables` in turn. A run of rows is copied at once, with no index for each value."""
+        starts = np.concatenate([table.offsets[:-1] for table in tables])[rows]
+        offsets = _offsets(np.concatenate([table.lengths() for table in tables])[rows])
+        values = np.empty(offsets[-1], tables[0].values.dtype)
+        owners = _offsets([len(table) for table in tables]).searchsorted(rows, "right") - 1
+        firsts = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(owners, prepend=-1) != 0))
+        target, *sources = (own.view(np.uint8).data for own in (values, *(table.values for table in tables)))
+        bounds = pairwise((offsets[np.append(firsts, len(rows))] * values.itemsize).tolist())
+        runs = zip(owners[firsts].tolist(), (starts[firsts] * values.itemsize).tolist(), bounds, strict=True)
+        for owner, start, (first, last) in runs:
+            target[first:last] = sources[owner][start : start + last - first]
+        return cls(offsets, values)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -48,29 +77,32 @@ class Ragged:
         """The row of each value."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths())
 
-    def spread(self, rows: Array) -> tuple[Array, Array]:
-        """For every value in `rows`: which element of `rows` it belongs to, and its position in `values`."""
+    def spread(self, rows: Array, most: int | None = None) -> tuple[Array, Array]:
+        """For every value in `rows`: which element of `rows` it belongs to, and its position in `values`.
+
+        With `most`, only for the first so many of each row.
+        """
         starts = self.offsets[rows]
-        return _runs(starts, self.offsets[rows + 1] - starts)
+        lengths = self.offsets[1:][rows] - starts
+        return _runs(starts, lengths if most is None else np.minimum(lengths, most))
 
     def take(self, rows: Array) -> "Ragged":
-        """Copies runs of consecutive rows at once, so it needs no index as long as the values."""
-        breaks = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1).tolist(), len(rows)] if len(rows) else []
-        taken = Ragged(offsets := _offsets(self.lengths()[rows]), np.empty(offsets[-1], self.values.dtype))
-        source, target, size = self.values.view(np.uint8), taken.values.view(np.uint8), self.values.itemsize
-        for a, b in pairwise(breaks):
-            start, length = self.offsets[rows[a]] * size, (offsets[b] - offsets[a]) * size
-            target[offsets[a] * size : offsets[b] * size] = source[start : start + length]
-        return taken
+        return Ragged.gathered([self], rows)
 
     def where(self, kept: Array) -> "Ragged":
         """The same rows, with only the values that `kept` flags."""
         positions = np.flatnonzero(kept)
         return Ragged(positions.searchsorted(self.offsets), self.values.take(positions))
 
-    def joined(self, other: "Ragged") -> "Ragged":
-        offsets = np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]])
-        return Ragged(offsets, np.concatenate([self.values, other.values]))
+
+class Scored(NamedTuple):
+    rows: Array
+    scores: Array
+
+    def best(self, k: int) -> "Scored":
+        """The best first. Ties go to the earlier."""
+        chosen = top(self.scores, k)
+        return Scored(self.rows[chosen], self.scores[chosen])
 
 
 def records(dtype: DTypeLike, **columns: Array) -> Array:
@@ -93,6 +125,16 @@ def distinct(values: Array) -> Array:
     """The sorted values, each once. Several times quicker than `np.unique` on integers."""
     ordered = np.sort(values)
     return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(ordered) else ordered
+
+
+def numbered(values: Array) -> tuple[Array, Array]:
+    """`distinct(values)`, and the position there of each value. They must fit 31 bits."""
+    keys = _sorted_with_positions(values)
+    ordered, new = keys >> 32, np.ones(len(keys), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
+    positions = np.empty(len(keys), np.intp)
+    positions[keys & _LOW_HALF] = new.cumsum() - 1
+    return ordered[new], positions
 
 
 def matching(first: Array, second: Array) -> tuple[Array, Array]:
@@ -119,9 +161,14 @@ def most(table: Array, groups: Array) -> Array:
     return np.asarray(table[groups].max(axis=1, initial=0))
 
 
+def best_of(scores: Array) -> float:
+    """The highest score, made safe to divide by."""
+    return max(float(scores.max(initial=0)), 1e-9)
+
+
 def shares(values: Array) -> Array:
     """Each as a share of the greatest."""
-    return values / max(float(values.max(initial=0)), 1e-9)
+    return values / best_of(values)
 
 
 def top(scores: Array, k: int) -> Array:
@@ -133,6 +180,15 @@ def top(scores: Array, k: int) -> Array:
     else:
         chosen = np.arange(min(k, len(scores)))
     return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def _sorted_with_positions(values: Array) -> Array:
+    """Each value with its position in the lower half of its bits: several times quicker than a stable argsort."""
+    keys = values.astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(len(keys))
+    keys.sort()
+    return keys
 
 
 def _runs(starts: Array, lengths: Array) -> tuple[Array, Array]:

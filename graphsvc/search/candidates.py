@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, distinct, greatest, locate, matching, top
+from graphsvc.search.arrays import Array, Scored, best_of, distinct, greatest, locate, matching, top
 from graphsvc.search.meeting import find_meetings
 from graphsvc.search.pagerank import Ranks
-from graphsvc.search.question import best_of
 from graphsvc.search.snapshot.segment import ABOUT
 from graphsvc.search.walk import Walk
 
@@ -31,17 +30,18 @@ class Candidates:
     def __init__(self, walk: Walk, ranks: Ranks) -> None:
         graph, question, tuning = walk.graph, walk.question, walk.graph.tuning
         self.walk, self.ranks = walk, ranks
-        mass = ranks.scores[: graph.snapshot.passage_count]
-        reached = np.flatnonzero(mass)
+        among = (ranks.nodes < graph.snapshot.passage_count) & (ranks.scores > 0)
+        reached = Scored(ranks.nodes[among], ranks.scores[among])
         meetings = find_meetings(walk)
         sources = [
-            reached[top(mass[reached], tuning.candidates)],
-            graph.snapshot.best(walk.opening, tuning.matching),
-            graph.snapshot.best(question.cosines, tuning.nearest),
+            reached.best(tuning.candidates).rows,
+            walk.matching.rows[: tuning.matching],
+            question.cosines.leaders.best(tuning.nearest).rows,
             graph.link_passage[meetings.links[top(meetings.strengths * (1 + meetings.apart), tuning.meeting)]],
         ]
         self.passages = distinct(np.concatenate(sources))
-        self.mass = mass[self.passages] / best_of(mass)
+        self.mass = ranks.of(self.passages) / best_of(reached.scores)
+        self.opening = walk.opening(self.passages)
         self.owner, self.links = graph.snapshot.links.spread(self.passages)
         self.entity = graph.link_entity[self.links]
         self.about = graph.link_kind[self.links] == ABOUT
@@ -56,7 +56,7 @@ class Candidates:
         self.entries = leaves, enters, weight = self._hops(walk.entities)
         self.entry_strength = walk.confidences[leaves] * weight * self.strength[enters]
         # What each link offers as a way on. The question's own entities are counted in `entries` instead.
-        self.exit = np.sqrt(graph.link_trust[self.links]) * (1 - walk.asked[self.entity])
+        self.exit = np.sqrt(graph.link_trust[self.links]) * (1 - walk.asked(self.entity))
         ways = np.flatnonzero(promise := self.exit * graph.link_exit[self.links])
         if len(ways) > _MAX_WAYS:
             ways = ways[top(promise[ways], _MAX_WAYS)]

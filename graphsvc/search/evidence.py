@@ -1,5 +1,6 @@
 """What a collection has for a question, as the router wants to know it. Nothing here depends on capitals."""
 
+from bisect import bisect_left
 from itertools import compress
 
 import numpy as np
@@ -20,13 +21,13 @@ _MOST_NAMES = 16
 
 def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassifier | None) -> Corpus:
     snapshot = question.snapshot
-    best = snapshot.best(question.flat_scores, _RESULTS)
-    held = question.terms_held(best)
-    weights = question.rarities / max(float(question.rarities.sum()), 1e-9)
+    bm25, (best, scores) = question.bm25, question.best_flat(_RESULTS)
+    held = bm25.held(best)
+    weights = bm25.rarities / max(float(bm25.rarities.sum()), 1e-9)
     entities = _entities(question)
     onward = graph.link_entity[snapshot.links.spread(best[:_LEADING])[1]]
     leads = set(graph.home[onward[snapshot.nameness[onward] >= MIN_NAMENESS]].tolist()) - {-1, *best.tolist()}
-    held_terms = set(compress(question.terms, question.holding.tolist()))
+    held_terms = set(compress(question.terms, bm25.holding.tolist()))
     cross_scores = []
     if cross_encoder:
         texts = [passage_input(passage["title"], passage["text"]) for passage in map(snapshot.passage, best.tolist())]
@@ -34,13 +35,13 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
         cross_scores = cross_encoder.logits([(plainly, text) for text in texts])[:, -1].tolist()
     return Corpus(
         names=[_name(entity, graph) for entity in entities],
-        term_shares=(question.holding / len(snapshot.searched)).tolist(),
-        scores=question.flat_scores[best].tolist(),
-        cosines=question.cosines[best].tolist(),
+        term_shares=(bm25.holding / len(snapshot.searched)).tolist(),
+        scores=scores.tolist(),
+        cosines=question.cosines.of(best).tolist(),
         coverages=(held @ weights).tolist(),
         lengths=snapshot.lengths[best].tolist(),
         joint_coverage=float(held.any(axis=0) @ weights),
-        leads=question.flat_scores[sorted(leads)].tolist(),
+        leads=question.flat_scores(np.array(sorted(leads), np.intp)).tolist(),
         missed=len(set(graph.home[entities].tolist()) - {-1, *best.tolist()}),
         held_words=[word for word in question.words if not held_terms.isdisjoint(terms([word]))],
         cross_scores=cross_scores,
@@ -57,6 +58,7 @@ def _entities(question: Question) -> list[int]:
 def _name(entity: int, graph: Graph) -> Name:
     snapshot = graph.snapshot
     positions = snapshot.entity_facts[entity]
-    as_subject = int(np.count_nonzero(snapshot.facts.values["subject"][positions] == entity))
+    # The facts of which it is the subject come first.
+    as_subject = bisect_left(positions, True, key=lambda position: snapshot.facts.values["subject"][position] != entity)
     mentions, is_subject = len(snapshot.holders[entity]), bool(graph.home[entity] >= 0)
     return Name(snapshot.name(entity), mentions, as_subject, len(positions) - as_subject, is_subject)

@@ -23,7 +23,7 @@ class _Step(NamedTuple):
 class Explanation:
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
-        self._opening = candidates.walk.opening[candidates.passages].tolist()
+        self._opening = candidates.opening.tolist()
         self._entries: dict[int, list[_Step]] = {}
         self._bridges: dict[tuple[int, int], _Step] = {}
 
@@ -41,7 +41,7 @@ class Explanation:
         nodes, count = [], self._candidates.walk.graph.snapshot.passage_count
         while node >= 0:
             nodes.append(Node("passage", node) if node < count else Node("entity", node - count))
-            node = int(self._candidates.ranks.parent[node])
+            node = self._candidates.ranks.parent(node)
         return nodes[::-1]
 
     def _steps(self, candidate: int, chain: Sequence[int]) -> dict[int, _Step]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc.search import scale
 from graphsvc.search.arrays import Array
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.segment import ABOUT, DERIVED, FIRST_SENTENCE, HEAD
@@ -31,10 +32,11 @@ class Graph:
     def __init__(self, snapshot: Snapshot, tuning: Tuning) -> None:
         self.snapshot = snapshot
         self.tuning = tuning
-        self.link_entity = snapshot.links.values["entity"].astype(np.intp)
+        self.hub_edges = scale.HUB_EDGES if snapshot.is_large else None
+        self.link_entity = snapshot.links.values["entity"]
         self.link_passage = snapshot.links.owners()
-        self.link_kind = kind = np.ascontiguousarray(snapshot.links.values["kind"])
-        self.link_places = np.ascontiguousarray(snapshot.links.values["places"])
+        self.link_kind = kind = snapshot.links.values["kind"]
+        self.link_places = snapshot.links.values["places"]
         self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
         self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
         # Dates and quantities join nothing: two passages are not related by a year.
@@ -79,7 +81,7 @@ class Graph:
         likely = subject | (((own & FIRST_SENTENCE) | (entered & HEAD)) > 0)
         return np.asarray(self.link_exit[links] * np.where(tied, 1, np.where(likely, _LIKELY, _ASIDE)))
 
-    def links_to(self, entities: Array) -> tuple[Array, Array]:
-        """Every link of these entities: which of them it belongs to, and its position among the links."""
-        which, positions = self.snapshot.holders.spread(entities)
+    def links_to(self, entities: Array, most: int | None = None) -> tuple[Array, Array]:
+        """Each link of these entities, up to `most`: which of them it belongs to, and its position among the links."""
+        which, positions = self.snapshot.holders.spread(entities, most)
         return which, self.snapshot.holders.values[positions]

@@ -102,8 +102,8 @@ class HippoRag2:
         means = np.bincount(which, np.tile(fact_scores[nearest], 2)) / np.bincount(which)
         weights = means / self._graph.passage_counts[phrases]
         kept = top(weights, _SEED_PHRASES)
-        restart = np.concatenate([np.zeros(count), _PASSAGE_RESTART * _min_max(question.cosines)])
-        restart[count:] *= np.bincount(self._snapshot.searched, minlength=self._snapshot.passage_count)
+        restart, searched = np.zeros(count + self._snapshot.passage_count), self._snapshot.searched
+        restart[count + searched] = _PASSAGE_RESTART * _min_max(question.cosines.of(searched))
         restart[phrases[kept]] = weights[kept]
         return self._graph.pagerank(restart)[count:]
 

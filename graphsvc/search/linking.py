@@ -7,7 +7,7 @@ import regex
 
 from graphsvc.search.arrays import locate, top
 from graphsvc.search.question import Question
-from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, sign_bits
+from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot
 from graphsvc.search.snapshot.phrases import outermost, phrase_hash
 from graphsvc_core.keys import could_be_synonyms, name_key
 from graphsvc_core.models.encoder import Encoder, name_cosines
@@ -74,11 +74,7 @@ def entities_named(snapshot: Snapshot, name: str) -> list[int]:
 def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
     vector = encoder.names([name_key(name)])
-    agreement = np.zeros(snapshot.entity_count, np.int16)
-    for column, bits in zip(snapshot.signs, sign_bits(vector)[0], strict=True):
-        agreement -= np.bitwise_count(column ^ bits)
-    rows = np.flatnonzero(snapshot.holders.lengths()) if snapshot.is_filtered else None
-    shortlist = top(agreement, _SHORTLIST) if rows is None else rows[top(agreement[rows], _SHORTLIST)]
+    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
     return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 

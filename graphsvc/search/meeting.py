@@ -84,9 +84,9 @@ def _start(walk: Walk, entity: int, confidence: float) -> _Start:
     """By its links and its synonyms', and by its words, which an extractor may have made part of a longer name."""
     graph = walk.graph
     reach = graph.with_synonyms(np.array([entity]))
-    which, links = graph.links_to(reach.entity)
+    which, links = graph.links_to(reach.entity, _MAX_HOLDERS)
     linked = graph.places_of(links)
-    written, places = walk.question.written_together(terms(words(graph.snapshot.name(entity))), _MAX_HOLDERS)
+    written, places = walk.question.bm25.written_together(terms(words(graph.snapshot.name(entity))), _MAX_HOLDERS)
     extra = locate(np.sort(graph.link_passage[links[(which == 0) & (linked > 0)]]), written) < 0
     return _Start(
         np.concatenate([graph.link_passage[links], written[extra]]),

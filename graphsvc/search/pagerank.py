@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, distinct
+from graphsvc.search.arrays import Array, locate, numbered
+
+SEED, UNREACHED = -1, -2
 
 
 class Edges(NamedTuple):
@@ -24,15 +26,22 @@ class Edges(NamedTuple):
 class Ranks:
     """No score exceeds the exact one, and together they fall short by exactly `error` (the L1 distance).
 
-    `parent` is the node that sent a node the most when the walk first reached it: -1 for a seed, -2 if never reached.
+    `nodes` are sorted, and all others score 0. `parents` has the node that sent each the most when the walk first
+    reached it.
     """
 
+    nodes: Array
     scores: Array
+    parents: Array
     error: float
-    parent: Array
 
+    def of(self, nodes: Array) -> Array:
+        at = locate(self.nodes, nodes)
+        return np.asarray(self.scores[at] * (at >= 0))
 
-SEED, UNREACHED = -1, -2
+    def parent(self, node: int) -> int:
+        at = int(self.nodes.searchsorted(node))
+        return int(self.parents[at]) if at < len(self.nodes) and self.nodes[at] == node else UNREACHED
 
 
 def personalized_pagerank(
@@ -40,31 +49,37 @@ def personalized_pagerank(
 ) -> Ranks:
     """`restart` weighs the distinct `seeds` and adds up to 1. A node with no way out restarts.
 
-    Node i is pushed while it holds more than `thresholds[i]`, for at most `rounds` rounds.
+    Node i is pushed while it holds more than `thresholds[i]`, for at most `rounds` rounds. `edges_from` is given
+    sorted nodes.
     """
-    size = len(thresholds)
-    scores, residual, parent = np.zeros(size), np.zeros(size), np.full(size, UNREACHED, np.int32)
-    residual[seeds], parent[seeds] = restart, SEED
-    frontier, reached = seeds, [seeds]
+    order = np.argsort(seeds)
+    nodes, restart = seeds[order], restart[order]
+    # Nodes are known from here on by their positions in `nodes`, which shift as it grows.
+    frontier = origins = np.arange(len(nodes))
+    scores, residual, parents = np.zeros(len(nodes)), restart.copy(), np.full(len(nodes), SEED)
     for _ in range(rounds):
         if not len(frontier):
             break
-        mass = residual[frontier]
+        pushed, mass = nodes[frontier], residual[frontier]
         residual[frontier] = 0
         scores[frontier] += (1 - damping) * mass
-        source, target, weight = edges_from(frontier)
-        totals = np.bincount(source, weight, len(frontier))
+        source, target, weight = edges_from(pushed)
+        totals = np.bincount(source, weight, len(pushed))
         flow = weight * (damping * mass / np.where(totals > 0, totals, 1))[source]
-        np.add.at(residual, target, flow)
-        residual[seeds] += damping * mass[totals == 0].sum() * restart
-        first = np.flatnonzero((parent[target] == UNREACHED) & (flow > 0))
-        first = first[np.argsort(flow[first], kind="stable")]
-        parent[target[first]] = frontier[source[first]]  # of several writes to a node the last, the largest, stays
-        touched = np.concatenate([seeds, target])
-        frontier = distinct(touched[residual[touched] > thresholds[touched]])
-        reached.append(target)
+        residual[origins] += damping * mass[totals == 0].sum() * restart
+
+        known = len(nodes)
+        nodes, positions = numbered(np.concatenate([nodes, target]))
+        moved, target, origins = positions[:known], positions[known:], positions[origins]
+        scores = np.bincount(moved, scores, len(nodes))
+        residual = np.bincount(positions, np.concatenate([residual, flow]))
+        parents, former = np.full(len(nodes), UNREACHED), parents
+        parents[moved] = former
+        first = ((parents[target] == UNREACHED) & (flow > 0)).nonzero()[0]
+        most = np.zeros(len(nodes))
+        np.maximum.at(most, target[first], flow[first])
+        first = first[flow[first] == most[target[first]]]
+        parents[target[first]] = pushed[source[first]]
+        frontier = (residual > thresholds[nodes]).nonzero()[0]
     # What still waits at a node will leave at least this much there.
-    nodes = distinct(np.concatenate(reached))
-    waiting = residual[nodes]
-    scores[nodes] += (1 - damping) * waiting
-    return Ranks(scores, damping * float(waiting.sum()), parent)
+    return Ranks(nodes, scores + (1 - damping) * residual, parents, damping * float(residual.sum()))

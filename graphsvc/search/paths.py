@@ -69,9 +69,9 @@ class Paths:
             step = PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
             if self._graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
                 return step, []
-            return step, self._choices(
-                np.intersect1d(snapshot.entity_facts[before.row], snapshot.entity_facts[node.row])
-            )
+            own, other = sorted((before.row, node.row), key=lambda row: len(snapshot.entity_facts[row]))
+            facts = snapshot.facts.values.take(positions := snapshot.entity_facts[own])
+            return step, self._choices(np.sort(positions[(facts["subject"] == other) | (facts["object"] == other)]))
         passage, entity = (node.row, before.row) if node.kind == "passage" else (before.row, node.row)
         links = snapshot.links[passage]
         kind = links["kind"][links["entity"].searchsorted(entity)]

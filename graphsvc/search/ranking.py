@@ -42,7 +42,7 @@ class Ranking:
         order = top(scores, k)
         rows, found = passages[order], scores[order]
         if k > len(passages):
-            others = walk.graph.snapshot.best(walk.opening, k)
+            others = walk.best_openings(k).rows
             others = others[locate(passages, others) < 0][: k - len(passages)]
             rows, found = np.append(rows, others), np.append(found, found[-1] / np.arange(2, len(others) + 2))
         return list(zip(rows.tolist(), found.tolist(), strict=True))

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.results import Hit, Join, Mode, PathStep
-from graphsvc.search.arrays import Array
+from graphsvc.search.arrays import Array, Scored
 from graphsvc.search.connection import find_ways
 from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.filters import Condition, MetadataIndex
@@ -39,8 +39,8 @@ from graphsvc_router.policy import Choice, Route, Router
 if TYPE_CHECKING:
     from graphsvc.search.hipporag import HippoRag, HippoRag2
 
-_KEPT_VIEWS = 8
-_QUICK_RESULTS, _QUICK_WORDS, _QUICK_PASSAGES = 20, 100, 50_000
+_KEPT_VIEWS, _KEPT_LARGE_VIEWS = 8, 2  # each holds its own postings and links
+_QUICK_RESULTS, _QUICK_WORDS = 20, 100
 
 
 class Found(NamedTuple):
@@ -69,7 +69,7 @@ class Searcher:
         self.equipment = equipment
         self._encoder = equipment.encoder
         self._whole: Searcher | None = None  # of which this is a filtered view
-        self._views = Recent[bytes, Searcher](_KEPT_VIEWS)
+        self._views = Recent[bytes, Searcher](_KEPT_LARGE_VIEWS if snapshot.is_large else _KEPT_VIEWS)
 
     def filtered(self, conditions: Sequence[Condition]) -> "Searcher":
         """A searcher for the documents that meet `conditions`. The last few are kept."""
@@ -89,11 +89,7 @@ class Searcher:
     def is_quick(self, question: Question, k: int, mode: Mode) -> bool:
         """Whether the second half takes milliseconds, and waits for nothing. Linking may encode a name."""
         small = k <= _QUICK_RESULTS and len(question.words) <= _QUICK_WORDS
-        if (
-            not small
-            or mode in LLM_MODES
-            or not 0 < len(self.snapshot.searched) <= self.snapshot.passage_count <= _QUICK_PASSAGES
-        ):
+        if not small or mode in LLM_MODES or not len(self.snapshot.searched) or self.snapshot.segment.is_compact:
             return False
         if mode == "auto" and self.equipment.routing.router.cross_encoder:
             return False
@@ -141,10 +137,10 @@ class Searcher:
 
     def _other_search(self, question: Question, k: int, mode: Mode, llm: Llm | None) -> Found:
         if mode == "bm25":
-            hits = [hit for hit in self._best(question.bm25, k) if hit.score > 0]
+            hits = [hit for hit in self._hits(question.bm25.leaders.best(k)) if hit.score > 0]
             return Found(hits, "flat", None if hits else "No passage holds a word of the question.")
         if mode == "dense":
-            return Found(self._best(question.cosines, k), "flat")
+            return Found(self._hits(question.cosines.leaders.best(k)), "flat")
         if mode == "flat":
             return self._flat(question, k)
         if mode == "hipporag":
@@ -155,7 +151,9 @@ class Searcher:
         scores = self._hipporag2.scores(question, llm)
         if scores is None:
             return Found(
-                self._best(question.cosines, k), "flat", "There are no facts to start from, so dense search was used."
+                self._hits(question.cosines.leaders.best(k)),
+                "flat",
+                "There are no facts to start from, so dense search was used.",
             )
         return Found(self._best(scores, k), "graph")
 
@@ -169,10 +167,14 @@ class Searcher:
         return Found(hits, "graph", ranking.remark())
 
     def _flat(self, question: Question, k: int, reason: str | None = None) -> Found:
-        return Found(self._best(question.flat_scores, k), "flat", reason)
+        return Found(self._hits(question.best_flat(k)), "flat", reason)
 
     def _best(self, scores: Array, k: int) -> list[Hit]:
-        return [self._hit(row, scores[row], []) for row in self.snapshot.best(scores, k).tolist()]
+        """`scores` are by passage."""
+        return self._hits(Scored(self.snapshot.searched, scores[self.snapshot.searched]).best(k))
+
+    def _hits(self, best: Scored) -> list[Hit]:
+        return [self._hit(row, score, []) for row, score in zip(best.rows.tolist(), best.scores.tolist(), strict=True)]
 
     def _hit(self, row: int, score: float, path: list[PathStep]) -> Hit:
         return Hit(score=float(f"{score:.6g}"), path=path, **self.snapshot.passage(row))

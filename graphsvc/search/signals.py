@@ -9,7 +9,6 @@ import numpy as np
 from graphsvc.search.arrays import Array, greatest, most, shares
 from graphsvc.search.bridges import Subjects, entity_bridges
 from graphsvc.search.candidates import Candidates
-from graphsvc.search.question import best_of
 from graphsvc.search.wording import Wording
 
 
@@ -31,7 +30,7 @@ class Signals:
         meeting, apart = (
             greatest(candidates.owner, own, count) for own in (candidates.meeting, candidates.meeting_apart)
         )
-        opening = shares(walk.opening[candidates.passages])
+        opening = shares(candidates.opening)
         alone = {
             **self._wording.alone(),
             **subjects.alone(),
@@ -95,11 +94,10 @@ def _entries(candidates: Candidates) -> Array:
 
 def _closeness(candidates: Candidates) -> dict[str, Array]:
     """Cosines are taken from their mean, which is near 0 with one encoder and 0.75 with another."""
-    question = candidates.walk.question
-    searched = question.cosines[question.snapshot.searched] if question.snapshot.is_filtered else question.cosines
-    mean = float(searched.mean())
-    best = best_of(searched.max(keepdims=True) - mean)
-    close = np.clip((question.cosines[candidates.passages] - mean) / best, -0.5, 1)
+    cosines = candidates.walk.question.cosines
+    mean = cosines.mean
+    best = max(cosines.best - mean, 1e-9)
+    close = np.clip((cosines.of(candidates.passages) - mean) / best, -0.5, 1)
     return {
         "cosine": close,
         "cosine near the best": np.maximum(close, 0) ** 4,

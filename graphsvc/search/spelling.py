@@ -17,9 +17,9 @@ _MIN_NAMENESS = 0.5
 
 
 def respelt(question: Question) -> Question:
-    if question.holding.all():
+    if question.bm25.holding.all():
         return question
-    absent = {term for term, count in zip(question.terms, question.holding.tolist(), strict=True) if not count}
+    absent = {term for term, count in zip(question.terms, question.bm25.holding.tolist(), strict=True) if not count}
     unknown = [
         at
         for at, word in enumerate(question.words)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, greatest, locate
+from graphsvc.search.arrays import Array, Scored, greatest, locate, numbered
 from graphsvc.search.graph import Graph
 from graphsvc.search.linking import Link
 from graphsvc.search.pagerank import Edges, Ranks, personalized_pagerank
-from graphsvc.search.question import Question, best_of
+from graphsvc.search.question import Question
 from graphsvc.search.snapshot.segment import ABOUT, CUE_VALUES, cues
 from graphsvc_core.tokens import terms, words
 
@@ -24,22 +24,35 @@ class Walk:
         self.confidences = np.array([link.confidence for link in links])
         snapshot, tuning = graph.snapshot, graph.tuning
         self._first_entity = snapshot.passage_count
-        self.asked = np.zeros(snapshot.entity_count, np.float32)
-        self.asked[self.entities] = self.confidences
+        order = np.argsort(self.entities)
+        self._asked = Scored(self.entities[order], np.append(self.confidences[order], 0).astype(np.float32))
         # The relation asked for is in the words that are not part of a name.
         named = {term for link in links if link.confidence > 0.5 for term in terms(words(snapshot.name(link.entity)))}
         self.in_name = np.array([term in named for term in question.terms], bool)
         self._cues = np.zeros(CUE_VALUES, bool)
         self._cues[cues(term for term in question.terms if term not in named)] = True
 
-        self.opening = question.flat(tuning.seed_cosine) + tuning.seed_link * self._best_links()
-        self.seeds = snapshot.best(self.opening, tuning.seed_passages)
-        shares = np.exp((self.opening[self.seeds] - self.opening[self.seeds[0]]) / tuning.seed_temperature)
+        self._linked = self._best_links()
+        self.matching = self.best_openings(max(tuning.seed_passages, tuning.matching))
+        self.seeds, scores = (column[: tuning.seed_passages] for column in self.matching)
+        shares = np.exp((scores - scores[0]) / tuning.seed_temperature)
         self._shares = shares / shares.sum()
-        uncovered = 1 - self._shares @ (question.term_scores(self.seeds) > 0)
-        self._appeal = (
-            question.weighted_bm25(uncovered) / best_of(question.bm25) + tuning.seed_cosine * question.closeness
-        )
+        self._uncovered = question.bm25.weighted(1 - self._shares @ question.bm25.held(self.seeds))
+
+    def asked(self, entities: Array) -> Array:
+        """How surely the question names each."""
+        return np.asarray(self._asked.scores[locate(self._asked.rows, entities)])
+
+    def opening(self, passages: Array) -> Array:
+        """How good a seed each of the sorted `passages` would be."""
+        tuning, at = self.graph.tuning, locate(passages, self._linked.rows)
+        scores = self.question.matching(passages, tuning.seed_cosine)
+        scores[at[at >= 0]] += tuning.seed_link * self._linked.scores[at >= 0]
+        return scores
+
+    def best_openings(self, k: int) -> Scored:
+        passages = self.question.pool(k, self._linked.rows)
+        return Scored(passages, self.opening(passages)).best(k)
 
     def run(self) -> Ranks:
         graph, tuning = self.graph, self.graph.tuning
@@ -63,12 +76,13 @@ class Walk:
         ends = np.sort(np.concatenate([owner[cued] * count + facts[end][cued] for end in ("subject", "object")]))
         return self.graph.tuning.fact * (locate(ends, which * count + self.graph.link_entity[links]) >= 0)
 
-    def _best_links(self) -> Array:
+    def _best_links(self) -> Scored:
         graph = self.graph
         reach = graph.with_synonyms(self.entities)
-        which, links = graph.links_to(reach.entity)
+        which, links = graph.links_to(reach.entity, graph.hub_edges)
         strength = self.confidences[reach.origin[which]] * np.sqrt(reach.weight[which] * graph.link_strength[links])
-        return greatest(graph.link_passage[links], strength, graph.snapshot.passage_count)
+        passages, which = numbered(graph.link_passage[links])
+        return Scored(passages, greatest(which, strength, len(passages)))
 
     def _edges(self, nodes: Array) -> Edges:
         passages, entities = np.flatnonzero(nodes < self._first_entity), np.flatnonzero(nodes >= self._first_entity)
@@ -89,7 +103,7 @@ class Walk:
         graph, tuning = self.graph, self.graph.tuning
         which, links = graph.snapshot.links.spread(passages)
         entities = graph.link_entity[links]
-        backwards = (graph.link_kind[links] == ABOUT) | (self.asked[entities] > 0.5)
+        backwards = (graph.link_kind[links] == ABOUT) | (self.asked(entities) > 0.5)
         weight = graph.link_exit[links] * np.where(backwards, tuning.backtrack, 1)
         return Edges(
             which,
@@ -99,9 +113,13 @@ class Walk:
 
     def _passage_edges(self, entities: Array) -> Edges:
         """An entity's passages weigh 1 in all."""
-        which, links = self.graph.links_to(entities)
-        passages = self.graph.link_passage[links]
-        weight = self.graph.link_strength[links] * np.exp(self.graph.tuning.steering * self._appeal[passages])
+        graph, question, tuning = self.graph, self.question, self.graph.tuning
+        which, links = graph.links_to(entities, graph.hub_edges)
+        passages = graph.link_passage[links]
+        appeal = self._uncovered(passages) / question.bm25.best + tuning.seed_cosine * question.cosines.closeness(
+            passages
+        )
+        weight = graph.link_strength[links] * np.exp(tuning.steering * appeal)
         return Edges(which, passages, weight / np.maximum(np.bincount(which, weight), 1e-12)[which])
 
     def _synonym_edges(self, entities: Array) -> Edges:
@@ -114,7 +132,7 @@ class Walk:
     def _fact_edges(self, entities: Array) -> Edges:
         """Either way along a fact, to an entity that is a name somewhere."""
         snapshot, tuning = self.graph.snapshot, self.graph.tuning
-        which, positions = snapshot.entity_facts.spread(entities)
+        which, positions = snapshot.entity_facts.spread(entities, self.graph.hub_edges)
         facts = snapshot.facts.values.take(snapshot.entity_facts.values[positions])
         others = np.where(facts["subject"] == entities[which], facts["object"], facts["subject"])
         weight = (snapshot.nameness[others] > 0) * (1 + tuning.fact_cue * self.cued(facts)) / np.bincount(which)[which]

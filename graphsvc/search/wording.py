@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from graphsvc.search.arrays import Array, locate, most, shares
+from graphsvc.search.arrays import Array, best_of, locate, most, shares
 from graphsvc.search.candidates import Candidates
-from graphsvc.search.question import best_of
 from graphsvc.search.snapshot.phrases import word_hashes
 from graphsvc.search.snapshot.segment import PLACES
 from graphsvc_core.tokens import STOP_WORDS
@@ -19,15 +18,16 @@ class Wording:
 
     def __init__(self, candidates: Candidates) -> None:
         walk, passages = candidates.walk, candidates.passages
-        question, self._candidates = walk.question, candidates
-        rarities = question.rarities * (question.holding > 0)
+        bm25, self._candidates = walk.question.bm25, candidates
+        rarities = bm25.rarities * (bm25.holding > 0)
         self._weights = _single(rarities / max(rarities.sum(), 1e-9))
-        self._uniqueness = _single(np.maximum(question.holding, 1) ** -0.25 * (question.holding > 0))
+        self._uniqueness = _single(np.maximum(bm25.holding, 1) ** -0.25 * (bm25.holding > 0))
         self._plain = _single(~walk.in_name)
-        self._scores = _single(question.term_scores(passages))
+        scores, bits = bm25.tables(passages)
+        self._scores = _single(scores / bm25.best)
         self._held = _single(self._scores > 0)
-        self._in_document = _single(question.terms_in_documents(passages))
-        places = _single((question.term_places(passages) & _BITS[:, None, None]) > 0)
+        self._in_document = _single(bm25.held_in_documents(passages))
+        places = _single((bits & _BITS[:, None, None]) > 0)
         self._in_head, self._in_sentence = places[0], places[1:]  # the latter by [sentence, candidate, term]
         self._by_sentence = self._in_sentence @ self._weights
         self._pairs = _word_pairs(candidates)

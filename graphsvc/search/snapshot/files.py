@@ -17,7 +17,7 @@ from graphsvc.search.arrays import Array
 from graphsvc.search.snapshot.indexes import Snapshot
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 2
+SNAPSHOT_VERSION = 3
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer
 

@@ -8,7 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from graphsvc.search.arrays import Array, Ragged, locate
-from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot, capped_synonyms, nameness_of
+from graphsvc.search.snapshot.derivation import capped_synonyms, mean_of
+from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot
+from graphsvc.search.snapshot.links import nameness_of
 from graphsvc.search.snapshot.segment import DERIVED, NAME
 
 
@@ -35,6 +37,9 @@ def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
         segment=segment,
         searched=np.flatnonzero(allowed),
         postings=snapshot.postings.where(allowed[snapshot.postings.values["passage"]]),
+        mean_length=mean_of(snapshot.lengths[allowed]),
+        passage_sketch=snapshot.passage_sketch.where(allowed),
+        name_sketch=snapshot.name_sketch.where(present),
         phrases=snapshot.phrases[known],
         phrase_entities=snapshot.phrase_entities[known],
         nameness=nameness,

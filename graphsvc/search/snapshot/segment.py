@@ -7,23 +7,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 import regex
 
+from graphsvc.search import scale
 from graphsvc.search.arrays import Array, Ragged, locate
 from graphsvc.search.snapshot.columns import Column
 from graphsvc.search.snapshot.phrases import phrase_hash, word_hash, word_hashes
 from graphsvc_core.keys import KEY_LENGTH, entity_id, name_key
 from graphsvc_core.layout import Outline, rejoined
 from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument, Passage, Synonym
+from graphsvc_core.sentences import sentence_starts
 from graphsvc_core.stores.protocol import Changes
 from graphsvc_core.tokens import terms, words
 from graphsvc_core.vocabulary import Term
-from graphsvc_core.sentences import sentence_starts
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 ABOUT, NAME, PHRASE, VALUE, DERIVED = range(5)
@@ -41,6 +42,8 @@ _CUE_LETTERS = 5
 _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
 _CASELESS = regex.compile(r"\p{Lo}[\p{Lo}\p{M}\p{Lm}· ]+")
+
+_BLOCK = 4096  # vectors that are made compact at once
 
 _ID = f"S{KEY_LENGTH}"
 _TERM = np.dtype([("term", "u8"), ("count", "u2"), ("places", "u2")])
@@ -109,6 +112,11 @@ class Segment:
     synonyms: Array
     terms: Terms
 
+    @property
+    def is_compact(self) -> bool:
+        """Whether the passages' vectors are int8, each scaled to fill that range. They are in a large collection."""
+        return bool(self.passages.vector.dtype == np.int8)
+
 
 _Table = TypeVar("_Table", Passages, Entities)
 
@@ -130,44 +138,84 @@ def make_segment(
     vocabulary: Iterable[Term],
     dimensions: int,
 ) -> Segment:
-    passages = _passages(documents, dimensions)
-    named = sorted(entities, key=lambda entity: entity.id)
-    table = Entities(
-        id=np.array([entity.id for entity in named], _ID),
-        key=np.array([short_key(entity.id) for entity in named], np.uint64),
-        name=Ragged.of_texts(entity.name for entity in named),
-        phrase=np.array([phrase_hash(name_key(entity.name).split()) for entity in named], np.uint64),
-        caseless=np.array([bool(_CASELESS.fullmatch(entity.name)) for entity in named], bool),
-        vector=np.frombuffer(b"".join(entity.vector for entity in named), np.int8).reshape(len(named), dimensions),
-    )
+    passages, table = _passages(documents, dimensions), _entities(entities, dimensions)
     pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)
     return Segment(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
 
 
+def compacted(segment: Segment) -> Segment:
+    """As it is, unless it is large."""
+    return _compact(segment) if len(segment.passages.id) >= scale.EXACT_PASSAGES else segment
+
+
+def untouched(segment: Segment, changes: Changes) -> tuple[Array, Array]:
+    """A flag for each passage, and one for each entity."""
+    documents = np.sort(word_hashes(changes.documents))
+    return locate(documents, segment.passages.document) < 0, locate(_keys(changes), segment.entities.key) < 0
+
+
 def merge(base: Segment, changes: Changes, delta: Segment) -> Segment:
     """`base` without what `changes` touched, and with `delta`, which holds the present state of those things."""
-    entities = np.array(sorted(map(short_key, changes.entities)), np.uint64)
-    documents = np.sort(word_hashes(changes.documents))
-    untouched = (locate(entities, base.synonyms["first"]) < 0) & (locate(entities, base.synonyms["second"]) < 0)
-    synonyms = np.concatenate([base.synonyms[untouched], delta.synonyms])
+    keys, pairs = _keys(changes), base.synonyms
+    kept = pairs[(locate(keys, pairs["first"]) < 0) & (locate(keys, pairs["second"]) < 0)]
+    synonyms = np.concatenate([kept, delta.synonyms])
+    passages, entities = untouched(base, changes)
     return Segment(
-        _merged(base.passages, locate(documents, base.passages.document) < 0, delta.passages),
-        _merged(base.entities, locate(entities, base.entities.key) < 0, delta.entities),
+        _merged(base.passages, passages, (_compact(delta) if base.is_compact else delta).passages),
+        _merged(base.entities, entities, delta.entities),
         synonyms[np.lexsort((synonyms["second"], synonyms["first"]))],
         delta.terms,
     )
 
 
+def _keys(changes: Changes) -> Array:
+    return np.array(sorted(map(short_key, changes.entities)), np.uint64)
+
+
+def _compact(segment: Segment) -> Segment:
+    if segment.is_compact:
+        return segment
+    vectors = np.empty(segment.passages.vector.shape, np.int8)
+    for start in range(0, len(vectors), _BLOCK):
+        block = segment.passages.vector[start : start + _BLOCK]
+        vectors[start : start + _BLOCK] = np.rint(
+            block * (127 / np.abs(block).max(axis=1, keepdims=True, initial=1e-9))
+        )
+    return replace(segment, passages=replace(segment.passages, vector=vectors))
+
+
 def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
-    rows = np.flatnonzero(np.concatenate([keep, np.ones(len(delta.id), bool)]))
-    rows = rows[np.argsort(np.concatenate([base.id, delta.id])[rows], kind="stable")]
+    kept = np.flatnonzero(keep)
+    rows = np.insert(kept, kept.searchsorted(base.id.searchsorted(delta.id)), len(keep) + np.arange(len(delta.id)))
     columns: dict[str, Any] = {}
     for column in fields(base):
         old, new = getattr(base, column.name), getattr(delta, column.name)
-        columns[column.name] = (
-            old.joined(new).take(rows) if isinstance(old, Ragged) else np.concatenate([old, new])[rows]
-        )
+        if isinstance(old, Ragged):
+            columns[column.name] = Ragged.gathered([old, new], rows)
+        else:
+            values = Ragged.gathered([Ragged.even(old), Ragged.even(new)], rows).values
+            columns[column.name] = values.reshape(len(rows), *old.shape[1:])
     return type(base)(**columns)
+
+
+def _entities(entities: Iterable[Entity], dimensions: int) -> Entities:
+    ids, names, vectors, phrases, caseless = Column(_ID), Column("u1"), Column("i1"), [], []
+    for entity in entities:
+        ids.append(entity.id.encode())
+        names.append(entity.name.encode())
+        vectors.append(entity.vector)
+        phrases.append(phrase_hash(name_key(entity.name).split()))
+        caseless.append(bool(_CASELESS.fullmatch(entity.name)))
+    order = np.argsort(ids.flat(), kind="stable")
+    ordered = ids.finish(order).values
+    return Entities(
+        id=ordered,
+        key=np.array([short_key(id.decode()) for id in ordered.tolist()], np.uint64),
+        name=names.finish(order),
+        phrase=np.array(phrases, np.uint64)[order],
+        caseless=np.array(caseless, bool)[order],
+        vector=vectors.finish(order).values.reshape(len(order), dimensions),
+    )
 
 
 def _terms(vocabulary: Iterable[Term]) -> Terms:

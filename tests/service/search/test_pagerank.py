@@ -39,8 +39,9 @@ def test_the_distance_from_igraphs_pagerank_is_the_stated_error(seed):
     run, exact, _ = random_case(seed)
     for threshold, rounds in [(Tuning().threshold, Tuning().rounds), (1e-3, 500), (1e-12, 500)]:
         ranks = run(threshold, rounds)
-        assert np.abs(ranks.scores - exact).sum() == pytest.approx(ranks.error, abs=1e-8)
-        assert (ranks.scores <= exact + 1e-9).all()
+        scores = ranks.of(np.arange(len(exact)))
+        assert np.abs(scores - exact).sum() == pytest.approx(ranks.error, abs=1e-8)
+        assert (scores <= exact + 1e-9).all()
     assert ranks.error < 1e-9
 
 
@@ -48,10 +49,10 @@ def test_the_distance_from_igraphs_pagerank_is_the_stated_error(seed):
 def test_parents_lead_back_to_a_seed_along_real_edges(seed):
     run, exact, oracle = random_case(seed)
     ranks = run(1e-6, 50)
-    for node in np.flatnonzero(ranks.scores):
+    for node in ranks.nodes[ranks.scores > 0]:
         for _ in exact:
-            if ranks.parent[node] == SEED:
+            if ranks.parent(node) == SEED:
                 break
-            assert oracle.are_adjacent(int(ranks.parent[node]), int(node))
-            node = ranks.parent[node]
-        assert ranks.parent[node] == SEED
+            assert oracle.are_adjacent(ranks.parent(node), int(node))
+            node = ranks.parent(node)
+        assert ranks.parent(node) == SEED

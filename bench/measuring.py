@@ -1,0 +1,39 @@
+"""Time and memory of a step that runs in a process of its own."""
+
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+
+
+def peak_megabytes() -> float:
+    """Of this process, with the pages of the files that it has mapped."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def latencies(run: Callable[[str], object], questions: Iterable[str]) -> dict[str, float]:
+    times = []
+    for question in questions:
+        started = time.perf_counter()
+        run(question)
+        times.append(1000 * (time.perf_counter() - started))
+    return {"median ms": statistics.median(times), "p95 ms": statistics.quantiles(times, n=20)[-1]}
+
+
+def report(figures: dict[str, float]) -> None:
+    """The last output of a step."""
+    print(json.dumps({**figures, "peak MB": peak_megabytes()}))
+
+
+def step(*command: object, python: object = sys.executable) -> dict[str, float]:
+    """What the step reports, and the seconds that its process ran."""
+    started = time.perf_counter()
+    done = subprocess.run([str(python), *map(str, command)], stdout=subprocess.PIPE, text=True, check=True)
+    return {"seconds": time.perf_counter() - started, **json.loads(done.stdout.splitlines()[-1])}
+
+
+def shown(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:,.{0 if value >= 200 else 2}f}" for name, value in figures.items())
