@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphsvc_core.errors import (
     AccessError,
     CalibrationError,
+    ClusterError,
     CoverageError,
     ForbiddenError,
     GraphsvcError,
@@ -77,6 +78,7 @@ __all__ = [
     "Candidate",
     "Change",
     "Client",
+    "ClusterError",
     "CollectionInfo",
     "Compaction",
     "Connection",

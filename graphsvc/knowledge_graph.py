@@ -131,17 +131,24 @@ class KnowledgeGraph:
         return self._run(partial(index_records, self._store, given, self._settings, extras), max_tokens)
 
     def index(
-        self, paths: Paths, *, dry_run: bool = False, max_tokens: int | None = None, **options: Unpack[FileOptions]
+        self,
+        paths: Paths,
+        *,
+        dry_run: bool = False,
+        max_tokens: int | None = None,
+        ray: str | None = None,
+        **options: Unpack[FileOptions],
     ) -> IndexResult:
         """Index files and folders, and prepare the snapshot so that the first search is quick.
 
         With `sync`, also delete what their source no longer has. A `dry_run` only lists the changes.
+        `ray` is the address of a Ray cluster that reads, extracts and encodes.
         """
         job = file_job(self._store, self._settings, paths, options)
         if dry_run:
             outcome, changes = plan_job(self._store, survey_only(self._store, *job, self._progress), job.sync)
             return IndexResult(**vars(outcome), changes=[Change(id=id, action=action) for id, action in changes])
-        result = self._run(partial(index_files, self._store, *job), max_tokens)
+        result = self._run(partial(index_files, self._store, *job, ray=ray), max_tokens)
         self._follower.current()
         return result
 

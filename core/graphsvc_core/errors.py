@@ -68,6 +68,13 @@ class RefusalError(ReplyError):
     """The model, or its provider's filter, would not reply."""
 
 
+class ClusterError(GraphsvcError):
+    """A Ray cluster cannot be reached, or cannot do its part of a job."""
+
+    code = "cluster_failed"
+    retryable = True
+
+
 class SettingsConflictError(GraphsvcError):
     """The collection was built with other settings."""
 

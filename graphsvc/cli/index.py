@@ -74,6 +74,10 @@ def index(
     triples: Annotated[
         str | None, typer.Option(metavar="FILE", help="Extractions made elsewhere; keeps documents whole.")
     ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Read, extract and encode on a Ray cluster: HOST:PORT, or auto."),
+    ] = None,
     estimate: options.Estimate = False,
     max_tokens: options.MaxTokens = None,
     concurrency: options.Concurrency = None,
@@ -110,7 +114,7 @@ def index(
         result = (
             graph.estimate(paths, **reading)
             if estimate
-            else graph.index(paths, **reading, dry_run=dry_run, max_tokens=max_tokens)
+            else graph.index(paths, **reading, dry_run=dry_run, max_tokens=max_tokens, ray=ray)
         )
     if isinstance(result, Estimate):
         summary = (

@@ -85,10 +85,12 @@ class Analysis:
 
     def _start_each(self, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]) -> Iterator[Work]:
         task, document = self.task, self.task.document
-        vectors = {p.text: p.vector for p in task.previous.passages if not p.summary} if task.previous else {}
+        at_hand = task.prepared.passages if task.prepared else {}
+        if task.previous:
+            at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary}
         for (start, end), content in zip(task.spans, self._contents, strict=True):
             text = document.text[start:end]
-            vector, extraction = stored.get(content, (vectors.get(text), None))
+            vector, extraction = stored.get(content, at_hand.get(text, (None, None)))
             if task.imported:
                 yield self._start(text, vector, to_extraction(document.heading, text, [task.imported]))
                 continue

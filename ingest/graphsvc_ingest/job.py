@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from graphsvc_core.errors import BudgetSpentError, LlmError
 from graphsvc_core.progress import Progress
@@ -94,7 +95,8 @@ class Job:
         if not ready:
             return
         documents = [self._glossary.marked(analysed.indexed) for _, analysed in ready]
-        batch = plan_batch(self._store, documents, [], self._workers.vectors.names)
+        known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
+        batch = plan_batch(self._store, documents, [], partial(self._workers.vectors.names, known=known))
         self._commit(replace(batch, settings=self._settings))
         self._committed_at = time.monotonic()
         self._advice.observe(documents)

@@ -1,9 +1,12 @@
 """The jobs that write to a collection: indexing, rebuilding and deleting."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from graphsvc_core.errors import BudgetSpentError
 from graphsvc_core.portions import portions
@@ -15,6 +18,7 @@ from graphsvc_core.stores.lease import Commit, writing
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.vocabulary import ARTIFACT, Term, Vocabulary, dump_vocabulary, load_vocabulary
 from graphsvc_ingest.batches import plan_batch
+from graphsvc_ingest.cluster.connection import connected
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
 from graphsvc_ingest.file_memo import FileMemo
 from graphsvc_ingest.glossary import Glossary
@@ -27,6 +31,9 @@ from graphsvc_ingest.survey import take_survey
 from graphsvc_ingest.sync import Sync, plan_deletions
 from graphsvc_ingest.synonyms import find_synonyms
 from graphsvc_ingest.workers import Models, Workers, load_extractor
+
+if TYPE_CHECKING:
+    from graphsvc_ingest.cluster.datasets import Cluster
 
 _BATCH = 200  # documents that need no model work
 
@@ -43,13 +50,20 @@ def index_records(
 
 
 def index_files(
-    store: Store, found: Found, wanted: Settings, extras: Extras, sync: Sync | None, models: Models, progress: Progress
+    store: Store,
+    found: Found,
+    wanted: Settings,
+    extras: Extras,
+    sync: Sync | None,
+    models: Models,
+    progress: Progress,
+    ray: str | None = None,
 ) -> Outcome:
     """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
     outcome = Outcome()
-    with _indexing(store, wanted, extras, models, outcome, progress) as commit:
-        memo = FileMemo(store.cache_dir, found)
-        survey = take_survey(store, found, extras, memo, progress, own_source_only=bool(sync))
+    with _joined(ray, found, wanted) as cluster, _indexing(store, wanted, extras, models, outcome, progress) as commit:
+        memo, reading = FileMemo(store.cache_dir, found), cluster.read if cluster else None
+        survey = take_survey(store, found, extras, memo, progress, own_source_only=bool(sync), reading=reading)
         gone, refusal = plan_deletions(store, survey, sync) if sync else ([], None)
         if refusal:
             raise refusal
@@ -57,7 +71,8 @@ def index_files(
         outcome.unchanged, outcome.failed = survey.unchanged, list(survey.failed)
         if survey.refiled:
             commit(Batch(refiled=survey.refiled))
-        _index(store, commit, survey.input(), extras, models, outcome, progress)
+        preparing = partial(cluster.prepare, survey, require_head(store).settings, extras) if cluster else None
+        _index(store, commit, survey.input(preparing), extras, models, outcome, progress, cluster)
         if not any(failure.code == BudgetSpentError.code for failure in outcome.failed):
             outcome.deleted = _delete(store, commit, gone)
         if extras.triples:
@@ -113,6 +128,17 @@ def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Ou
 
 
 @contextmanager
+def _joined(address: str | None, found: Found, wanted: Settings) -> Iterator["Cluster | None"]:
+    if address is None:
+        yield None
+        return
+    with connected(address):
+        from graphsvc_ingest.cluster.datasets import Cluster
+
+        yield Cluster(found.options, wanted.models)
+
+
+@contextmanager
 def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]:
     """Holds the lease, and ends with the synonym pass."""
     with writing(store) as commit:
@@ -141,15 +167,23 @@ def _indexing(
 
 
 def _index(
-    store: Store, commit: Commit, source: Input, extras: Extras, models: Models, outcome: Outcome, progress: Progress
+    store: Store,
+    commit: Commit,
+    source: Input,
+    extras: Extras,
+    models: Models,
+    outcome: Outcome,
+    progress: Progress,
+    cluster: "Cluster | None" = None,
 ) -> None:
     settings = require_head(store).settings
     with closing(Workers(settings, models)) as workers:
         glossary = _apply_vocabulary(store, commit, extras.vocabulary, workers, progress)
         progress.begin("Indexing", "passages", source.size)
         tasks = select_tasks(store, source.items, settings.passage_words, extras, outcome, progress)
-        Job(store, commit, workers, glossary, outcome, progress).run(tasks)
-        outcome.usage = workers.usage
+        Job(store, commit, workers, glossary, outcome, progress).run(cluster.with_work(tasks) if cluster else tasks)
+        elsewhere = cluster.usage if cluster else Counter()
+        outcome.usage = {name: count + elsewhere[name] for name, count in workers.usage.items()}
 
 
 def _apply_vocabulary(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphsvc_core.keys import digest
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import Document, Failure, IndexedDocument
+from graphsvc_core.records import Document, Extraction, Failure, IndexedDocument
 from graphsvc_core.stores.protocol import Stamp, Store
 from graphsvc_core.vocabulary import Term
 from graphsvc_ingest.extractors.statements import Statements
@@ -47,6 +47,13 @@ class Extras(NamedTuple):
         return (*([digest(imported.entities, imported.triples)] if imported else ()), *[SUMMARISED] * self.summaries)
 
 
+class Prepared(NamedTuple):
+    """A document's model work that a cluster has done: by the text of each passage, and by the key of each name."""
+
+    passages: dict[str, tuple[bytes | None, Extraction | None]]
+    names: dict[str, bytes]
+
+
 class Task(NamedTuple):
     """A document that waits for its model work.
 
@@ -61,10 +68,16 @@ class Task(NamedTuple):
     imported: Statements | None = None
     summarise: bool = False
     previous: IndexedDocument | None = None  # in a rebuild: its vectors and summaries stay
+    prepared: Prepared | None = None
 
 
 def document_mark(document: Document) -> str:
     return digest(document.title, document.text, document.source, document.metadata)
+
+
+def passage_spans(document: Document, passage_words: int) -> list[tuple[int, int]]:
+    """A title with no text is still something to find."""
+    return cut_passages(document.text, passage_words) or ([(0, 0)] if document.title else [])
 
 
 def is_current(stamp: Stamp, marks: Iterable[str]) -> bool:
@@ -92,8 +105,7 @@ def select_tasks(
             elif read.id in seen or (read.id in stored and is_current(stored[read.id], marks)):
                 outcome.unchanged += 1
             else:
-                # A title with no text is still something to find.
-                spans = cut_passages(read.text, passage_words) or ([(0, 0)] if read.title else [])
+                spans = passage_spans(read, passage_words)
                 yield Task(read, marks, spans, size, read.id not in stored, imported, extras.summaries)
                 size = 0
             seen.setdefault(read.id, marks[0])

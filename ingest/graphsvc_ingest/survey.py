@@ -5,7 +5,7 @@ Knowing all of that beforehand lets a sync be refused, or only shown, before it 
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,6 +20,8 @@ from graphsvc_ingest.readers.files import NO_RECORDS, read_file
 from graphsvc_ingest.readers.folders import File, Found
 from graphsvc_ingest.readers.records import Input, Item
 from graphsvc_ingest.selection import LOOKUP, Extras, document_mark, is_current
+
+Reading = Callable[[Sequence[File]], Iterator[Iterator[Item]]]  # the items of each file
 
 
 class Sighting(NamedTuple):
@@ -50,14 +52,16 @@ class Survey:
     failed: list[Failure] = field(default_factory=list)
     unread: set[str] = field(default_factory=set)
 
-    def input(self) -> Input:
+    def input(self, reading: Reading | None = None) -> Input:
         """Reads the files again, for the wanted documents."""
-        return Input(self._wanted_items(), sum(wanted.length for wanted in self.wanted.values()))
+        items = self._wanted_items(reading or _reading_here(self.found))
+        return Input(items, sum(wanted.length for wanted in self.wanted.values()))
 
-    def _wanted_items(self) -> Iterator[Item]:
+    def _wanted_items(self, reading: Reading) -> Iterator[Item]:
         todo, listed = dict(self.wanted), set(self.failed)
-        for file in dict.fromkeys(wanted.file for wanted in self.wanted.values()):
-            for item in _quietly(read_file(file, self.found.options)):
+        files = list(dict.fromkeys(wanted.file for wanted in self.wanted.values()))
+        for file, items in zip(files, reading(files), strict=True):
+            for item in _quietly(items):
                 if isinstance(item.read, Failure):
                     if item.read not in listed:  # the file has changed since
                         yield item._replace(size=0)
@@ -66,12 +70,19 @@ class Survey:
 
 
 def take_survey(
-    store: Store | None, found: Found, extras: Extras, memo: FileMemo, progress: Progress, *, own_source_only: bool
+    store: Store | None,
+    found: Found,
+    extras: Extras,
+    memo: FileMemo,
+    progress: Progress,
+    *,
+    own_source_only: bool,
+    reading: Reading | None = None,
 ) -> Survey:
     """With `own_source_only`, a document of another source is never replaced."""
     survey = Survey(found, failed=list(found.failures), unread=set(found.unread))
     progress.begin("Reading", "files", sum(file.status.st_size for file in found.files))
-    for group in portions(_sightings(survey, extras, memo, progress), LOOKUP):
+    for group in portions(_sightings(survey, extras, memo, progress, reading or _reading_here(found)), LOOKUP):
         stamps = store.stamps([sighting.entry.id for sighting in group]) if store else {}
         for (id, mark, text, length), extra_marks, file, place in group:
             stamp = stamps.get(id)
@@ -114,13 +125,21 @@ def text_hash(document: Document) -> str:
     return digest(document.text)
 
 
-def _sightings(survey: Survey, extras: Extras, memo: FileMemo, progress: Progress) -> Iterator[Sighting]:
-    for file in survey.found.files:
-        if not extras.triples and (recalled := memo.recall(file)) is not None:
+def _reading_here(found: Found) -> Reading:
+    return lambda files: (read_file(file, found.options) for file in files)
+
+
+def _sightings(
+    survey: Survey, extras: Extras, memo: FileMemo, progress: Progress, reading: Reading
+) -> Iterator[Sighting]:
+    files = [(file, None if extras.triples else memo.recall(file)) for file in survey.found.files]
+    unknown = reading([file for file, recalled in files if recalled is None])
+    for file, recalled in files:
+        if recalled is not None:
             yield from (Sighting(entry, extras.marks(None), file, str(file.path)) for entry in recalled)
         else:
             entries: list[Entry] = []
-            for read, place, _ in read_file(file, survey.found.options):
+            for read, place, _ in next(unknown):
                 if isinstance(read, Failure):
                     survey.failed.append(read)
                     survey.unread.add(file.name)

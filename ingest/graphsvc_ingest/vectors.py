@@ -1,7 +1,7 @@
 """A job's encoding: on the job's threads, in batches of the size that the model prefers."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
 from functools import cached_property
 
@@ -46,11 +46,16 @@ class VectorWork:
     def passages(self, texts: list[str]) -> list[bytes]:
         return [finish() for finish in [self.start(text) for text in texts]]
 
-    def names(self, names: list[str]) -> list[bytes]:
-        """Vectors are of the key, so they stay valid when an entity's spelling changes."""
+    def names(self, names: list[str], known: Mapping[str, bytes] | None = None) -> list[bytes]:
+        """Vectors are of the key, so they stay valid when an entity's spelling changes. `known` has some by key."""
         self.usage["names_encoded"] += len(names)
-        batches = portions(map(name_key, names), max(self._encoder.model.batch, _NAMES_PER_TASK))
-        return [vector.tobytes() for vectors in self._pool.map(self._encoder.names, batches) for vector in vectors]
+        keys, vectors = list(map(name_key, names)), dict(known or {})
+        if missing := [key for key in keys if key not in vectors]:
+            batches = self._pool.map(
+                self._encoder.names, portions(missing, max(self._encoder.model.batch, _NAMES_PER_TASK))
+            )
+            vectors.update(zip(missing, (vector.tobytes() for batch in batches for vector in batch), strict=True))
+        return [vectors[key] for key in keys]
 
     @cached_property
     def _encoder(self) -> Encoder:

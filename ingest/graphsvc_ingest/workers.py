@@ -1,8 +1,7 @@
-"""The models of an indexing job. Local ones share a thread per core; LLM calls have threads of their own."""
+"""The models of an indexing job. Local ones share the cores; LLM calls have threads of their own."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -13,9 +12,10 @@ from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.models.llm import Llm
 from graphsvc_core.records import CollectionSettings, Extraction
 from graphsvc_core.settings import Settings
+from graphsvc_ingest.extraction_pool import ExtractionPool
 from graphsvc_ingest.extractors import content_key, extractor_signature, load_local_extractor
 from graphsvc_ingest.extractors.llm import LlmExtractor
-from graphsvc_ingest.extractors.protocol import Extractor
+from graphsvc_ingest.extractors.protocol import Extractor, failed_extraction
 from graphsvc_ingest.vectors import VectorWork
 
 
@@ -37,6 +37,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model")
         self._blas = threadpool_limits(1, "blas")  # the pool already fills the cores
         self.vectors = VectorWork(self._pool, lambda: stored_encoder(settings, models.wanted))
+        self._extractor: ExtractionPool | LlmExtractor | None = None
         self._extracted = 0
 
     @property
@@ -50,19 +51,16 @@ class Workers:
         return self.vectors.start(passage_input(title, text))
 
     def start_extraction(self, title: str, text: str) -> Callable[[], Extraction]:
-        extractor = self._extractor
-        if isinstance(extractor, LlmExtractor):
-            finish = extractor.start(title, text)
-        else:
-            finish = self._pool.submit(extractor.extract, title, text).result
+        self._extractor = self._extractor or self._new_extractor()
+        finish = self._extractor.start(title, text)
 
         def result() -> Extraction:
             try:
                 extraction = finish()
             except GraphsvcError:
                 raise
-            except Exception as error:  # one odd passage must not end a job of hours; it is listed and retried
-                extraction = Extraction(failure=f"{type(error).__name__}: {error}")
+            except Exception as error:
+                extraction = failed_extraction(error)
             self._extracted += 1
             return extraction
 
@@ -70,11 +68,15 @@ class Workers:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        if isinstance(self._extractor, ExtractionPool):
+            self._extractor.close()
         self._blas.restore_original_limits()
 
-    @cached_property
-    def _extractor(self) -> Extractor | LlmExtractor:
-        return load_extractor(self.settings, self._models)
+    def _new_extractor(self) -> ExtractionPool | LlmExtractor:
+        loaded = load_extractor(self.settings, self._models)
+        if isinstance(loaded, LlmExtractor):
+            return loaded
+        return ExtractionPool(self._pool, self.settings, self._models.wanted.models)
 
 
 def load_extractor(settings: CollectionSettings, models: Models) -> Extractor | LlmExtractor:

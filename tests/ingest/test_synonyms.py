@@ -1,6 +1,7 @@
 import pytest
 
-from support import synonyms
+from graphsvc_ingest import name_table, near_names
+from support import both_stores, invented_names, synonyms
 
 
 def mention_each(graph, *names):
@@ -51,3 +52,34 @@ def test_an_alias_lasts_as_long_as_the_passage_that_states_it(graph, title, text
     assert synonyms(graph) == {frozenset(pair): "alias"}
     graph.delete("says")
     assert synonyms(graph) == before
+
+
+def test_comparing_only_within_near_cells_finds_nearly_all_synonyms_and_no_others(new_graph, monkeypatch):
+    names = [f"{name} {ending}" for name in invented_names(150) for ending in ("Harbour", "Harbor")]
+    mention_each(exact := new_graph("exact"), *names)
+    monkeypatch.setattr(near_names, "EXACT_COMPARISONS", 0)
+    monkeypatch.setattr(near_names, "PROBES", 3)  # of 17 cells
+    monkeypatch.setattr(near_names.NearNames, "_of_all", lambda *_: pytest.fail("all names were compared"))
+    mention_each(approximate := new_graph("approximate"), *names)
+    every, some = synonyms(exact).keys(), synonyms(approximate).keys()
+    assert some <= every
+    assert len(some) >= 0.95 * len(every) >= 140
+
+
+@both_stores
+@pytest.mark.parametrize("harmed", [False, True])
+def test_a_later_pass_takes_settled_names_from_its_kept_table(graph, store, monkeypatch, harmed):
+    monkeypatch.setattr(name_table, "KEPT_FROM", 10)
+    mention_each(graph, "Kelmouth Harbour Board", "Zürich", "NTA", *invented_names(15))
+    [kept] = store.cache_dir.glob("names-*")
+    if harmed:
+        kept.write_bytes(kept.read_bytes()[:-9])
+    graph.delete("Zürich")
+    asked, entities = [], type(store).entities
+    monkeypatch.setattr(type(store), "entities", lambda self, ids=None: asked.append(ids) or entities(self, ids))
+    mention_each(graph, "Kelmouth Harbor Board", "Zurich", "Northern Tidewater Authority")
+    assert (None in asked) == harmed
+    assert synonyms(graph) == {
+        frozenset(("Kelmouth Harbour Board", "Kelmouth Harbor Board")): "vector",
+        frozenset(("NTA", "Northern Tidewater Authority")): "acronym",
+    }

@@ -30,6 +30,11 @@ class Triple(NamedTuple):
     object: Name
 
 
+def failed_extraction(error: Exception) -> Extraction:
+    """One odd passage must not end a job of hours. It is listed, and tried again by the next."""
+    return Extraction(failure=f"{type(error).__name__}: {error}")
+
+
 def longest(names: Iterable[Name]) -> list[Name]:
     """Of names that overlap, the longest; in order of position."""
     kept, taken = [], set[int]()

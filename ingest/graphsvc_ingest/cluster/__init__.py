@@ -1,0 +1,1 @@
+"""Reading, extracting and encoding on a Ray cluster, for the one process that writes."""

@@ -1,0 +1,130 @@
+"""A job's two passes over its files, each as a Ray Data pipeline whose output comes back in order."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.data
+from ray.exceptions import RayError
+
+from graphsvc_core.errors import ClusterError
+from graphsvc_core.records import CollectionSettings
+from graphsvc_ingest.cluster import stages
+from graphsvc_ingest.cluster.connection import cause_of
+from graphsvc_ingest.cluster.stages import Order, Parcel
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.records import Item, ReadOptions
+from graphsvc_ingest.selection import Extras, Prepared, Task
+from graphsvc_ingest.survey import Survey
+
+_ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task gets, unless it is a single file
+_BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
+# What an actor reserves. Each core has an actor of both stages, and all still fit if half are lost.
+_CPU_SHARE = 0.2
+_PASSAGES_PER_ACTOR = 100  # a smaller job starts fewer
+_PASSAGE_CHARACTERS = 500
+
+
+class Cluster:
+    """For one job, while Ray is connected."""
+
+    def __init__(self, options: ReadOptions, models: Path | None) -> None:
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # the job shows its own progress and errors
+        self._options = options
+        self._models = models and models.absolute()
+        self._prepared: defaultdict[str, Prepared] = defaultdict(lambda: Prepared({}, {}))
+        self.usage = Counter[str]()
+        self._cores = int(ray.cluster_resources().get("CPU", 0))
+        if not self._cores:
+            raise ClusterError("The Ray cluster has no CPUs. Add a worker with `ray start --address`.")
+
+    def read(self, files: Sequence[File]) -> Iterator[Iterator[Item]]:
+        """The items of each file."""
+        if files:
+            yield from self._by_file(self._reading([Order(file) for file in files], 0), len(files), warn=True)
+
+    def prepare(
+        self, survey: Survey, settings: CollectionSettings, extras: Extras, files: Sequence[File]
+    ) -> Iterator[Iterator[Item]]:
+        """`read`, for the wanted documents alone. Their model work is kept for `with_work`.
+
+        An endpoint is called by the writer only, which has the keys, the budget and the cache of replies.
+        """
+        if not files:
+            return
+        wanted = defaultdict(set)
+        for id, document in survey.wanted.items():
+            wanted[document.file].add(id)
+        dataset = self._reading([Order(file, frozenset(wanted[file])) for file in files], settings.passage_words)
+        passages = sum(document.length for document in survey.wanted.values()) // _PASSAGE_CHARACTERS
+        actors = min(self._cores, passages // _PASSAGES_PER_ACTOR + 1)
+        for stage, needed in (
+            (stages.Extract, settings.extractor != "llm" and not extras.triples),
+            (stages.Encode, not settings.encoder_is_remote),
+        ):
+            if needed:
+                dataset = dataset.map_batches(
+                    stage,
+                    batch_size=None,
+                    fn_constructor_args=(settings, self._models),
+                    compute=ray.data.ActorPoolStrategy(size=actors),
+                    num_cpus=_CPU_SHARE,
+                )
+        yield from self._by_file(dataset, len(files), warn=False)
+
+    def with_work(self, tasks: Iterable[Task]) -> Iterator[Task]:
+        return (task._replace(prepared=self._prepared.pop(task.document.id, None)) for task in tasks)
+
+    def _reading(self, orders: list[Order], passage_words: int) -> Any:
+        groups, size = list[list[Order]](), 0
+        for file, wanted in orders:
+            if not groups or len(groups[-1]) >= _ORDER_FILES or size >= _ORDER_BYTES:
+                groups.append([])
+                size = 0
+            groups[-1].append(Order(file._replace(path=file.path.absolute()), wanted))
+            size += file.status.st_size
+        rows = [{name: column[0] for name, column in stages.packed(group).items()} for group in groups]
+        dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+        context = dataset.context
+        context.execution_options.preserve_order = True
+        context.target_max_block_size, context.target_min_block_size = _BLOCK_BYTES, 1
+        context.enable_progress_bars = context.print_on_execution_start = False
+        return dataset.map_batches(
+            stages.read,
+            batch_size=None,
+            fn_args=(self._options, passage_words),
+            compute=ray.data.TaskPoolStrategy(size=min(self._cores, len(rows))),
+            num_cpus=_CPU_SHARE
+            / 2,  # were it the same, Ray would fuse the stages, and one actor would get a whole file
+        )
+
+    def _by_file(self, dataset: Any, files: int, *, warn: bool) -> Iterator[Iterator[Item]]:
+        items = (item for parcel in _parcels(dataset) for item in self._receive(parcel, warn=warn))
+        for _ in range(files):
+            yield iter(items.__next__, None)
+
+    def _receive(self, parcel: Parcel, *, warn: bool) -> list[Item | None]:
+        if parcel.error:
+            raise parcel.error
+        for warning in parcel.warnings if warn else ():
+            logging.getLogger("graphsvc.readers").warning("%s", warning)
+        for piece in parcel.pieces:
+            prepared = self._prepared[piece.document_id]
+            prepared.passages[piece.text] = piece.vector, piece.extraction
+            prepared.names.update(piece.names)
+            self.usage.update(passages_extracted=bool(piece.extraction), passages_encoded=bool(piece.vector))
+        return parcel.items
+
+
+def _parcels(dataset: Any) -> Iterator[Parcel]:
+    try:
+        for rows in dataset.iter_batches(batch_size=None):
+            yield from stages.unpacked(rows)
+    except RayError as error:
+        raise ClusterError(
+            f"The Ray cluster failed ({cause_of(error)}). What was stored stays. Check that every node has this "
+            "release of graphsvc, and run the job again."
+        ) from error

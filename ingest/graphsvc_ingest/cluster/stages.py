@@ -1,0 +1,162 @@
+"""What runs on the cluster. Each stage adds to a parcel, and gives the same if it is run again."""
+
+import logging
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphsvc_core.errors import GraphsvcError, InputError
+from graphsvc_core.keys import name_key
+from graphsvc_core.models.encoder import Encoder, passage_input
+from graphsvc_core.models.encoders import stored_encoder
+from graphsvc_core.records import CollectionSettings, Document, Extraction
+from graphsvc_core.settings import Settings
+from graphsvc_ingest.extractors import load_local_extractor
+from graphsvc_ingest.extractors.protocol import failed_extraction
+from graphsvc_ingest.readers.files import read_file
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.records import Item, ReadOptions
+from graphsvc_ingest.selection import passage_spans
+
+_PASSAGES, _ITEMS = 32, 500  # the most in a parcel
+_KEPT_NAMES = 50_000  # vectors that an actor remembers
+_MOST_WARNINGS = 10_000  # for one document
+
+Rows = Mapping[str, Any]
+
+
+class Order(NamedTuple):
+    """A file to read. With `wanted`, only those documents are sent back, and with their model work."""
+
+    file: File
+    wanted: frozenset[str] | None = None
+
+
+@dataclass(slots=True)
+class Piece:
+    """A passage and its model work."""
+
+    document_id: str
+    heading: str
+    text: str
+    extraction: Extraction | None = None
+    vector: bytes | None = None
+    names: dict[str, bytes] = field(default_factory=dict)  # vectors, by key
+
+
+@dataclass(slots=True)
+class Parcel:
+    """A `None` among the items ends a file. A document comes with its last pieces, or after them."""
+
+    items: list[Item | None] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: GraphsvcError | None = None
+
+
+def packed(value: object) -> Rows:
+    """As one row. Ray's own messages are pickles too, and none is stored."""
+    return {"pickle": np.array([pickle.dumps(value)], object)}
+
+
+def unpacked(rows: Rows) -> Iterator[Any]:
+    return map(pickle.loads, rows["pickle"])
+
+
+def read(rows: Rows, options: ReadOptions, passage_words: int) -> Iterator[Rows]:
+    parcel = Parcel()
+    for order in (order for orders in unpacked(rows) for order in orders):
+        for part in _parts(order, options, passage_words):
+            if isinstance(part, GraphsvcError):
+                yield packed(Parcel(error=part))
+                return
+            if isinstance(part, Piece):
+                parcel.pieces.append(part)
+            elif isinstance(part, str):
+                parcel.warnings.append(part)
+            else:
+                parcel.items.append(part)
+            if len(parcel.pieces) >= _PASSAGES or len(parcel.items) >= _ITEMS:
+                yield packed(parcel)
+                parcel = Parcel()
+    yield packed(parcel)
+
+
+def _parts(order: Order, options: ReadOptions, words: int) -> Iterator[Item | Piece | str | GraphsvcError | None]:
+    file, wanted = order.file, set(order.wanted or ())
+    if not file.path.is_file():
+        yield InputError(f"A Ray worker cannot see {file.path}. Every node needs the files at the same path.")
+    with _warnings() as records:
+        for item in read_file(file, options):
+            yield from (record.getMessage() for record in records)
+            records.clear()
+            if order.wanted is None or not isinstance(document := item.read, Document):
+                yield item
+            elif document.id in wanted:
+                wanted.remove(document.id)
+                for start, end in passage_spans(document, words):
+                    yield Piece(document.id, document.heading, document.text[start:end])
+                yield item
+        yield from (record.getMessage() for record in records)
+    yield None
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    log, handler = logging.getLogger("graphsvc.readers"), BufferingHandler(_MOST_WARNINGS)
+    log.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        log.removeHandler(handler)
+
+
+class _ModelStage:
+    """An actor. It loads its model once, at the first passage, so that the job hears why if it cannot."""
+
+    def __init__(self, settings: CollectionSettings, models: Path | None) -> None:
+        self._settings = settings
+        self._models = models
+
+    def __call__(self, rows: Rows) -> Iterator[Rows]:
+        for parcel in unpacked(rows):
+            try:
+                for piece in parcel.pieces:
+                    self._work_on(piece)
+            except GraphsvcError as error:
+                parcel = Parcel(error=error)
+            yield packed(parcel)
+
+    def _work_on(self, piece: Piece) -> None:
+        raise NotImplementedError
+
+
+class Extract(_ModelStage):
+    def _work_on(self, piece: Piece) -> None:
+        extractor = load_local_extractor(self._settings, self._models)
+        try:
+            piece.extraction = extractor.extract(piece.heading, piece.text)
+        except Exception as error:
+            piece.extraction = failed_extraction(error)
+
+
+class Encode(_ModelStage):
+    _encoder: Encoder | None = None
+
+    def _work_on(self, piece: Piece) -> None:
+        encoder = self._encoder = self._encoder or stored_encoder(self._settings, Settings(models=self._models))
+        piece.vector = encoder.passages([passage_input(piece.heading, piece.text)]).astype("<f4").tobytes()
+        keys = [name_key(mention.name) for mention in piece.extraction.mentions] if piece.extraction else []
+        piece.names = {key: _name_vector(encoder, key) for key in keys}
+
+
+@lru_cache(_KEPT_NAMES)
+def _name_vector(encoder: Encoder, key: str) -> bytes:
+    return encoder.names([key]).tobytes()

@@ -1,0 +1,104 @@
+"""These share one cluster, and the last test with it kills a node."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+
+import pytest
+
+from graphsvc import ClusterError, KnowledgeGraph, NotFoundError, UsageError
+from graphsvc_ingest.cluster import stages
+from graphsvc_ingest.readers.folders import find_files
+from graphsvc_ingest.readers.records import ReadOptions
+from ray_support import ENVIRONMENT, RayCluster
+from support import COMMAND, EXAMPLES, cli, invented_names, on_neo4j, unavailable, write_lines
+
+pytestmark = pytest.mark.xdist_group("neo4j")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not find_spec("ray"):
+        unavailable("the extra `ray` is not installed")
+    if sys.platform != "linux":
+        pytest.skip("Ray has clusters only on Linux")
+    with RayCluster() as started:
+        yield started
+
+
+def on(cluster, *arguments):
+    return cli("index", *arguments, "--json", "--ray", cluster.address, env={**os.environ, **ENVIRONMENT})
+
+
+def stored(graph):
+    try:
+        return graph.stats().documents
+    except NotFoundError:
+        return 0
+
+
+@on_neo4j
+def test_a_cluster_gives_the_export_failures_and_warnings_of_one_process(cluster, address, spacy_pipeline, tmp_path):
+    folder = shutil.copytree(EXAMPLES / "corpus", tmp_path / "corpus")
+    (folder / "empty.txt").touch()
+    (folder / "broken.pdf").write_text("not a PDF")
+    (folder / "long.txt").write_text(" ".join(f"{name} sang in Kelmouth." for name in invented_names(150)))
+    write_lines(folder / "twice.jsonl", [{"id": "a", "title": title, "text": "It sank."} for title in ("Tern", "Auk")])
+    options = folder, "--extractor", "parser", "--passage-words", "15", "--sync"
+    alone, shared = (
+        cli("index", *options, "--json", "--store", tmp_path / "one"),
+        on(cluster, *options, "--store", address),
+    )
+
+    expected, result = json.loads(alone.stdout), json.loads(shared.stdout)
+    assert {**result, "revision": ""} == {**expected, "revision": ""}
+    assert (len(result["failed"]), shared.stderr.count("empty.txt is empty")) == (2, 1)
+    with KnowledgeGraph(tmp_path / "one") as one, KnowledgeGraph(address) as other:
+        assert list(other.export()) == list(one.export())
+    again = json.loads(on(cluster, *options, "--store", address).stdout)
+    assert (again["added"], again["updated"], again["usage"]["passages_encoded"]) == (0, 0, 0)
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(cluster, new_graph, address, tmp_path):
+    records = [
+        {"id": f"{at} {name}", "text": f"{name} {deed} in Kelmouth. " + "The weather was fine all that year. " * 12}
+        for at, deed in enumerate(["sang", "rowed", "wed", "died"])
+        for name in invented_names(300)
+    ]
+    path, shared, alone = write_lines(tmp_path / "records.jsonl", records), new_graph(), new_graph("alone")
+    command = [*COMMAND, "index", path, "--extractor", "names", "--store", address, "--ray", cluster.address]
+    with subprocess.Popen(command, env={**os.environ, **ENVIRONMENT}) as job:
+        try:
+            while not (before := stored(shared)) and job.poll() is None:
+                time.sleep(0.05)
+            cluster.kill_last_node()
+            assert 0 < before < len(records) / 2
+            assert job.wait(300) == 0
+        finally:
+            job.kill()
+    alone.index(path)
+    assert list(shared.export()) == list(alone.export())
+
+
+def test_a_worker_that_cannot_see_a_file_says_so(tmp_path):
+    path = write_lines(tmp_path / "records.jsonl", [{"text": "Here."}])
+    [file] = find_files([path], ReadOptions()).files
+    path.unlink()
+    [rows] = stages.read(stages.packed([stages.Order(file)]), ReadOptions(), 0)
+    assert "Every node needs the files" in str(next(stages.unpacked(rows)).error)
+
+
+def test_a_wrong_address_is_refused_before_anything_is_made(graph, store):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(ClusterError, match="No Ray cluster answers"):
+            graph.index(EXAMPLES / "corpus", ray=f"127.0.0.1:{silent.getsockname()[1]}")
+    for address in ("", "head", "ray://127.0.0.1:10001", "127.0.0.1:port"):
+        with pytest.raises(UsageError, match="HOST:PORT"):
+            graph.index(EXAMPLES / "corpus", ray=address)
+    assert store.head() is None
