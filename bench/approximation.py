@@ -1,0 +1,91 @@
+"""How far the approximations of a large collection agree with exact work, on the real corpora pooled.
+
+    python bench/approximation.py DATA STORE
+
+The pool is smaller than a scan's limits, so a second row cuts those to the share that they are of a million passages.
+"""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from pooling import POOLED, pool
+from routing import SETS
+
+from graphsvc.evaluation.metrics import estimate, measure
+from graphsvc.evaluation.questions import load_dataset
+from graphsvc.search import scale
+from graphsvc.search.searcher import Searcher
+from graphsvc.search.snapshot.derivation import derive
+from graphsvc.search.snapshot.segment import compacted
+from graphsvc.workbench import Workbench
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import load_settings
+from graphsvc_core.stores import open_store
+from graphsvc_ingest import near_names
+from graphsvc_ingest.name_table import NameTable
+
+SAMPLED_NAMES = 4096
+
+
+def top_five(searcher: Searcher, text: str) -> list:
+    question = searcher.encoded(text, "auto")
+    return searcher.search(question, 5, searcher.choose(question, allow_direct=False).route).hits
+
+
+def compare_searches(exact: Searcher, queries: list) -> None:
+    expected = [top_five(exact, query.text) for query in queries]
+    share = exact.snapshot.passage_count / 1e6
+    scans = {name: int(share * getattr(scale, name)) for name in ("SCANNED_VECTORS", "SCANNED_POSTINGS")}
+
+    def show(row: str, found: list) -> None:
+        shared = [
+            len({h.passage_id for h in a} & {h.passage_id for h in b}) / 5 for a, b in zip(expected, found, strict=True)
+        ]
+        recalls = [measure(query, hits)["recall@5"] for query, hits in zip(queries, found, strict=True)]
+        print(f"| {row} | {estimate(shared)} | {100 * np.mean(recalls):.2f} |", flush=True)
+
+    print(f"{exact.snapshot.passage_count:,} passages, {len(queries):,} questions\n| | hits in common | Recall@5 |")
+    show("exact", expected)
+    with patch.object(scale, "EXACT_PASSAGES", 0):
+        large = Searcher(derive(compacted(exact.snapshot.segment)), exact.equipment)
+        show("forced on", [top_five(large, query.text) for query in queries])
+        with patch.multiple(scale, **scans):
+            show("and scans cut", [top_five(large, query.text) for query in queries])
+
+
+def compare_synonyms(store: str) -> None:
+    """Names are in the order of their hashes, so the last ones are a fair sample."""
+    with closing(open_store(load_settings(store=store, collection=POOLED))) as source:
+        rows = NameTable(source).rows
+    found = []
+    for limit in (np.inf, 0):
+        with patch.object(near_names, "EXACT_COMPARISONS", limit):
+            near = near_names.NearNames(rows, np.arange(len(rows)), Progress())
+            found.append(set(near.of(len(rows) - SAMPLED_NAMES, len(rows))))
+    every, some = found
+    print(f"{len(rows):,} names: cells find {len(some & every) / len(every):.1%} of {len(every):,} sampled near pairs")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("store")
+    parser.add_argument("--split", default="test")
+    arguments = parser.parse_args()
+    pool(arguments.store, SETS)
+    queries = [
+        query
+        for name in SETS
+        if (arguments.data / name / "qrels" / f"{arguments.split}.tsv").exists()
+        for query in load_dataset(arguments.data / name, arguments.split).queries
+    ]
+    with Workbench(arguments.store, POOLED) as graph:
+        compare_searches(graph.searcher, queries)
+    compare_synonyms(arguments.store)
+
+
+if __name__ == "__main__":
+    main()
