@@ -20,6 +20,7 @@ from graphsvc_core.vocabulary import ARTIFACT, Term, Vocabulary, dump_vocabulary
 from graphsvc_ingest.batches import plan_batch
 from graphsvc_ingest.cluster.connection import connected
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
+from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
 from graphsvc_ingest.file_memo import FileMemo
 from graphsvc_ingest.glossary import Glossary
 from graphsvc_ingest.job import Job
@@ -158,7 +159,9 @@ def _indexing(
     if store.head() is None:
         # Models first: a collection must not come into being with settings that cannot work.
         proposed = with_encoder(new_settings(wanted), wanted)
-        load_extractor(proposed, models)
+        # Ready triples may leave the default parser nothing to do, and it takes seconds to load.
+        if not (extras.triples and proposed.spacy_model == DEFAULT_SPACY_MODEL and has_default_pipeline(wanted.models)):
+            load_extractor(proposed, models)
     with _job(store, outcome, progress) as commit:
         if proposed and store.head() is None:
             commit(Batch(settings=proposed))
