@@ -71,7 +71,7 @@ def personalized_pagerank(
         known = len(nodes)
         nodes, positions = numbered(np.concatenate([nodes, target]))
         moved, target, origins = positions[:known], positions[known:], positions[origins]
-        scores = np.bincount(moved, scores, len(nodes))
+        scores = np.asarray(np.bincount(moved, scores, len(nodes)), float)
         residual = np.bincount(positions, np.concatenate([residual, flow]))
         parents, former = np.full(len(nodes), UNREACHED), parents
         parents[moved] = former

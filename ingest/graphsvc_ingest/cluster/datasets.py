@@ -87,7 +87,7 @@ class Cluster:
             groups[-1].append(Order(file._replace(path=file.path.absolute()), wanted))
             size += file.status.st_size
         rows = [{name: column[0] for name, column in stages.packed(group).items()} for group in groups]
-        dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+        dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
         context = dataset.context
         context.execution_options.preserve_order = True
         context.target_max_block_size, context.target_min_block_size = _BLOCK_BYTES, 1
