@@ -1,20 +1,21 @@
 """Local extraction on all cores. It is mostly Python, which threads cannot share out, so a long job uses processes."""
 
 import multiprocessing
+import os
 import signal
-import sys
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
-from graphsvc_core.models.encoder import encoding_threads
 from graphsvc_core.records import CollectionSettings, Extraction
-from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, load_local_extractor
+from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 
 PARSED_IN_THREADS = 300  # passages; for fewer, loading the pipeline again in each process would not pay
-_MAX_PROCESSES = 8  # each takes about 300 MB, and the one writer keeps up with no more
-_IDLE_SECONDS = 20  # after which a process ends, as it must if the job is killed
+_MAX_PROCESSES = 8  # each holds the pipeline, and the one writer keeps up with no more
+_IDLE_SECONDS = 20  # after which a process ends, until there is work again
 
 
 class ExtractionPool:
@@ -26,14 +27,14 @@ class ExtractionPool:
         self._extractor = load_local_extractor(settings, models)
         self._started = 0
         self._processes: Executor | None = None
-        may_fork = not multiprocessing.current_process().daemon
-        self._count = min(encoding_threads(), _MAX_PROCESSES) if settings.extractor == "parser" and may_fork else 1
 
     def start(self, title: str, text: str) -> Callable[[], Extraction]:
+        settings = self._model[0]
+        if self._started == PARSED_IN_THREADS and settings.extractor == "parser" and (count := _process_count()) > 1:
+            self._processes = _processes(count, settings)
         self._started += 1
-        if self._count == 1 or self._started <= PARSED_IN_THREADS:
+        if not self._processes:
             return self._threads.submit(self._extractor.extract, title, text).result
-        self._processes = self._processes or _processes(self._count, self._model[0])
         try:
             future = self._processes.submit(_extract, *self._model, title, text)
         except BrokenExecutor as error:
@@ -52,22 +53,36 @@ class ExtractionPool:
             self._processes.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
 
+def _process_count() -> int:
+    """Within a container's quota of CPUs. A daemon may have no children."""
+    from loky import cpu_count
+
+    return 1 if multiprocessing.current_process().daemon else min(int(cpu_count()), _MAX_PROCESSES)
+
+
 def _processes(count: int, settings: CollectionSettings) -> Executor:
     """Unlike the standard library's, loky's processes do not run the user's script again."""
     from loky import ProcessPoolExecutor
 
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     pool: Executor = ProcessPoolExecutor(
-        count, timeout=_IDLE_SECONDS, initializer=_set_up, initargs=(settings,), env=one_thread
+        count, timeout=_IDLE_SECONDS, initializer=_set_up, initargs=(settings, os.getpid()), env=one_thread
     )
     return pool
 
 
-def _set_up(settings: CollectionSettings) -> None:
+def _set_up(settings: CollectionSettings, job: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job
-    if settings.spacy_model == DEFAULT_SPACY_MODEL:
-        # spaCy imports torch wherever it is installed, at 500 MB a process. This pipeline does not use it.
-        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    keep_torch_out(settings)
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=(job,), daemon=True).start()
+
+
+def _end_with(job: int) -> None:
+    """A killed job reads no results, so a process could wait for ever to hand one in."""
+    while os.getppid() == job:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _extract(settings: CollectionSettings, models: Path | None, title: str, text: str) -> Extraction:
@@ -75,4 +90,7 @@ def _extract(settings: CollectionSettings, models: Path | None, title: str, text
 
 
 def _killed() -> ModelError:
-    return ModelError("A parser process was killed, perhaps for lack of memory. Run the job again; it resumes.")
+    return ModelError(
+        "A parser process was killed, perhaps for lack of memory. Run the job again, and it resumes; "
+        "LOKY_MAX_CPU_COUNT=1 keeps it to one process."
+    )

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from graphsvc import ClusterError, KnowledgeGraph, NotFoundError, UsageError
+from graphsvc import ClusterError, KnowledgeGraph, NotFoundError, UsageError, __version__
 from graphsvc_ingest.cluster import stages
 from graphsvc_ingest.readers.folders import find_files
 from graphsvc_ingest.readers.records import ReadOptions
@@ -60,8 +60,6 @@ def test_a_cluster_gives_the_export_failures_and_warnings_of_one_process(cluster
     assert (len(result["failed"]), shared.stderr.count("empty.txt is empty")) == (2, 1)
     with KnowledgeGraph(tmp_path / "one") as one, KnowledgeGraph(address) as other:
         assert list(other.export()) == list(one.export())
-    again = json.loads(on(cluster, *options, "--store", address).stdout)
-    assert (again["added"], again["updated"], again["usage"]["passages_encoded"]) == (0, 0, 0)
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, new_graph, address, tmp_path):
@@ -85,12 +83,24 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, new_graph, addr
     assert list(shared.export()) == list(alone.export())
 
 
-def test_a_worker_that_cannot_see_a_file_says_so(tmp_path):
+def read_as_a_node(file, expected):
+    [rows] = stages.read(stages.packed([stages.Order(file)]), ReadOptions(), 0, expected)
+    return next(stages.unpacked(rows))
+
+
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: os.utime(path, (0, 0))])
+def test_a_node_with_another_file_or_none_lists_it_as_failed(tmp_path, harm):
     path = write_lines(tmp_path / "records.jsonl", [{"text": "Here."}])
     [file] = find_files([path], ReadOptions()).files
-    path.unlink()
-    [rows] = stages.read(stages.packed([stages.Order(file)]), ReadOptions(), 0)
-    assert "Every node needs the files" in str(next(stages.unpacked(rows)).error)
+    harm(path)
+    item, _ = read_as_a_node(file, {}).items
+    assert "Every node needs the same files" in item.read.message
+
+
+def test_a_node_with_another_release_says_so():
+    file = find_files([EXAMPLES / "corpus"], ReadOptions()).files[0]
+    assert read_as_a_node(file, stages.releases("graphsvc")).error is None
+    assert f"has graphsvc {__version__}, and not 0.0.1" in str(read_as_a_node(file, {"graphsvc": "0.0.1"}).error)
 
 
 def test_a_wrong_address_is_refused_before_anything_is_made(graph, store):

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("spacy_pipeline")
 @pytest.fixture(autouse=True)
 def processes_early(monkeypatch):
     monkeypatch.setattr(extraction_pool, "PARSED_IN_THREADS", 3)
-    monkeypatch.setattr(extraction_pool, "encoding_threads", lambda: 2)
+    monkeypatch.setattr(extraction_pool, "_process_count", lambda: 2)
 
 
 def test_processes_extract_what_threads_do_and_end_with_the_job(new_graph, monkeypatch):

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -39,6 +39,18 @@ def load(folder: Path, revision: str) -> Snapshot | None:
     except OSError:
         return None
     return snapshot
+
+
+@contextmanager
+def building(folder: Path) -> Iterator[None]:
+    """One process at a time, so that the others load its work. Where no lock can be had, each builds its own."""
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            stack.enter_context(FileLock(folder / "building.lock"))
+        yield
 
 
 def save(folder: Path, revision: str, snapshot: Snapshot, outdated: Iterable[str]) -> None:

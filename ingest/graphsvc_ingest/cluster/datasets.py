@@ -1,6 +1,7 @@
 """A job's two passes over its files, each as a Ray Data pipeline whose output comes back in order."""
 
 import logging
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ _ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task get
 _BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
 # What an actor reserves. Each core has an actor of both stages, and all still fit if half are lost.
 _CPU_SHARE = 0.2
+_RETRIES = 5  # of work whose process died. Ray would try for ever a file that crashes its reader
 _PASSAGES_PER_ACTOR = 100  # a smaller job starts fewer
 _PASSAGE_CHARACTERS = 500
 
@@ -33,6 +35,7 @@ class Cluster:
 
     def __init__(self, options: ReadOptions, models: Path | None) -> None:
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # the job shows its own progress and errors
+        warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # nothing else limits retries
         self._options = options
         self._models = models and models.absolute()
         self._prepared: defaultdict[str, Prepared] = defaultdict(lambda: Prepared({}, {}))
@@ -44,7 +47,7 @@ class Cluster:
     def read(self, files: Sequence[File]) -> Iterator[Iterator[Item]]:
         """The items of each file."""
         if files:
-            yield from self._by_file(self._reading([Order(file) for file in files], 0), len(files), warn=True)
+            yield from self._by_file(self._reading([Order(file) for file in files], 0), files, warn=True)
 
     def prepare(
         self, survey: Survey, settings: CollectionSettings, extras: Extras, files: Sequence[File]
@@ -61,6 +64,9 @@ class Cluster:
         dataset = self._reading([Order(file, frozenset(wanted[file])) for file in files], settings.passage_words)
         passages = sum(document.length for document in survey.wanted.values()) // _PASSAGE_CHARACTERS
         actors = min(self._cores, passages // _PASSAGES_PER_ACTOR + 1)
+        expected = stages.releases(
+            "graphsvc", *([settings.spacy_model] if settings.spacy_model and not self._models else [])
+        )
         for stage, needed in (
             (stages.Extract, settings.extractor != "llm" and not extras.triples),
             (stages.Encode, not settings.encoder_is_remote),
@@ -69,11 +75,12 @@ class Cluster:
                 dataset = dataset.map_batches(
                     stage,
                     batch_size=None,
-                    fn_constructor_args=(settings, self._models),
+                    fn_constructor_args=(settings, self._models, expected),
                     compute=ray.data.ActorPoolStrategy(size=actors),
                     num_cpus=_CPU_SHARE,
+                    max_task_retries=_RETRIES,
                 )
-        yield from self._by_file(dataset, len(files), warn=False)
+        yield from self._by_file(dataset, files, warn=False)
 
     def with_work(self, tasks: Iterable[Task]) -> Iterator[Task]:
         return (task._replace(prepared=self._prepared.pop(task.document.id, None)) for task in tasks)
@@ -95,16 +102,17 @@ class Cluster:
         return dataset.map_batches(
             stages.read,
             batch_size=None,
-            fn_args=(self._options, passage_words),
+            fn_args=(self._options, passage_words, stages.releases("graphsvc")),
+            max_retries=_RETRIES,
             compute=ray.data.TaskPoolStrategy(size=min(self._cores, len(rows))),
             num_cpus=_CPU_SHARE
             / 2,  # were it the same, Ray would fuse the stages, and one actor would get a whole file
         )
 
-    def _by_file(self, dataset: Any, files: int, *, warn: bool) -> Iterator[Iterator[Item]]:
-        items = (item for parcel in _parcels(dataset) for item in self._receive(parcel, warn=warn))
-        for _ in range(files):
-            yield iter(items.__next__, None)
+    def _by_file(self, dataset: Any, files: Sequence[File], *, warn: bool) -> Iterator[Iterator[Item]]:
+        parcels = (parcel for rows in dataset.iter_batches(batch_size=None) for parcel in stages.unpacked(rows))
+        items = (item for parcel in parcels for item in self._receive(parcel, warn=warn))
+        return (_next_file(items, file) for file in files)
 
     def _receive(self, parcel: Parcel, *, warn: bool) -> list[Item | None]:
         if parcel.error:
@@ -119,12 +127,11 @@ class Cluster:
         return parcel.items
 
 
-def _parcels(dataset: Any) -> Iterator[Parcel]:
+def _next_file(items: Iterator[Item | None], file: File) -> Iterator[Item]:
     try:
-        for rows in dataset.iter_batches(batch_size=None):
-            yield from stages.unpacked(rows)
+        yield from iter(items.__next__, None)
     except RayError as error:
         raise ClusterError(
-            f"The Ray cluster failed ({cause_of(error)}). What was stored stays. Check that every node has this "
-            "release of graphsvc, and run the job again."
+            f"The Ray cluster failed at {file.path} or a later file ({cause_of(error)}). What was stored stays. "
+            "Check that every node has graphsvc and enough memory, and run the job again."
         ) from error

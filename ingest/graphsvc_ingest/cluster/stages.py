@@ -6,19 +6,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.metadata import distributions
+from itertools import islice
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphsvc_core.errors import GraphsvcError, InputError
+from graphsvc_core.errors import ClusterError, GraphsvcError, InputError
 from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder, passage_input
 from graphsvc_core.models.encoders import stored_encoder
-from graphsvc_core.records import CollectionSettings, Document, Extraction
+from graphsvc_core.records import CollectionSettings, Document, Extraction, Failure
 from graphsvc_core.settings import Settings
-from graphsvc_ingest.extractors import load_local_extractor
+from graphsvc_core.tokens import storable
+from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 from graphsvc_ingest.extractors.protocol import failed_extraction
 from graphsvc_ingest.readers.files import read_file
 from graphsvc_ingest.readers.folders import File
@@ -70,13 +73,24 @@ def unpacked(rows: Rows) -> Iterator[Any]:
     return map(pickle.loads, rows["pickle"])
 
 
-def read(rows: Rows, options: ReadOptions, passage_words: int) -> Iterator[Rows]:
-    parcel = Parcel()
+def releases(*packages: str) -> dict[str, str]:
+    """Of those that are installed."""
+    return {name: found.version for name in packages for found in islice(distributions(name=name), 1)}
+
+
+def _mismatch(expected: Mapping[str, str]) -> ClusterError | None:
+    """Another release could read or extract otherwise, and its work would be stored as this one's."""
+    own = releases(*expected)
+    for name, version in expected.items():
+        if own.get(name) != version:
+            return ClusterError(f"A Ray node has {name} {own.get(name, 'missing')}, and not {version}. Install that.")
+    return None
+
+
+def read(rows: Rows, options: ReadOptions, passage_words: int, expected: Mapping[str, str]) -> Iterator[Rows]:
+    parcel = Parcel(error=_mismatch(expected))
     for order in (order for orders in unpacked(rows) for order in orders):
         for part in _parts(order, options, passage_words):
-            if isinstance(part, GraphsvcError):
-                yield packed(Parcel(error=part))
-                return
             if isinstance(part, Piece):
                 parcel.pieces.append(part)
             elif isinstance(part, str):
@@ -89,10 +103,13 @@ def read(rows: Rows, options: ReadOptions, passage_words: int) -> Iterator[Rows]
     yield packed(parcel)
 
 
-def _parts(order: Order, options: ReadOptions, words: int) -> Iterator[Item | Piece | str | GraphsvcError | None]:
+def _parts(order: Order, options: ReadOptions, words: int) -> Iterator[Item | Piece | str | None]:
     file, wanted = order.file, set(order.wanted or ())
-    if not file.path.is_file():
-        yield InputError(f"A Ray worker cannot see {file.path}. Every node needs the files at the same path.")
+    if not _is_as_found(file):
+        message = f"{file.path}: a Ray node lacks it, or has another size or date. Every node needs the same files."
+        yield Item(Failure(file.id, InputError.code, storable(message)), file.id)
+        yield None
+        return
     with _warnings() as records:
         for item in read_file(file, options):
             yield from (record.getMessage() for record in records)
@@ -108,6 +125,14 @@ def _parts(order: Order, options: ReadOptions, words: int) -> Iterator[Item | Pi
     yield None
 
 
+def _is_as_found(file: File) -> bool:
+    try:
+        status = file.path.stat()
+    except OSError:
+        return False
+    return (status.st_size, int(status.st_mtime)) == (file.status.st_size, int(file.status.st_mtime))
+
+
 @contextmanager
 def _warnings() -> Iterator[list[logging.LogRecord]]:
     log, handler = logging.getLogger("graphsvc.readers"), BufferingHandler(_MOST_WARNINGS)
@@ -121,12 +146,14 @@ def _warnings() -> Iterator[list[logging.LogRecord]]:
 class _ModelStage:
     """An actor. It loads its model once, at the first passage, so that the job hears why if it cannot."""
 
-    def __init__(self, settings: CollectionSettings, models: Path | None) -> None:
+    def __init__(self, settings: CollectionSettings, models: Path | None, expected: Mapping[str, str]) -> None:
         self._settings = settings
         self._models = models
+        self._mismatch = _mismatch(expected)
 
     def __call__(self, rows: Rows) -> Iterator[Rows]:
         for parcel in unpacked(rows):
+            parcel.error = parcel.error or self._mismatch
             try:
                 for piece in parcel.pieces:
                     self._work_on(piece)
@@ -140,6 +167,7 @@ class _ModelStage:
 
 class Extract(_ModelStage):
     def _work_on(self, piece: Piece) -> None:
+        keep_torch_out(self._settings)
         extractor = load_local_extractor(self._settings, self._models)
         try:
             piece.extraction = extractor.extract(piece.heading, piece.text)

@@ -1,5 +1,6 @@
 """Passages to entities and facts."""
 
+import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,6 +33,12 @@ def content_key(signature: str, title: str, text: str) -> str:
 
 def has_default_pipeline(models: Path | None = None) -> bool:
     return bool(find_spec(DEFAULT_SPACY_MODEL) or (models and pipeline_folder(models, DEFAULT_SPACY_MODEL).is_dir()))
+
+
+def keep_torch_out(settings: CollectionSettings) -> None:
+    """For a process that only extracts. spaCy imports torch wherever it is installed, which takes 500 MB."""
+    if settings.spacy_model == DEFAULT_SPACY_MODEL:  # another may need it
+        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def load_local_extractor(settings: CollectionSettings, models: Path | None) -> Extractor:

@@ -83,6 +83,15 @@ def test_a_harmed_snapshot_is_rebuilt(new_graph, store, harm):
     assert files.load(store.cache_dir, store.head().revision)
 
 
+def test_of_several_that_need_a_snapshot_at_once_only_one_builds_it(graph, store, monkeypatch):
+    graph.add([ADA, BORIS])
+    built = []
+    monkeypatch.setattr(refresh, "derive", lambda *parts: built.append(time.sleep(0.3)) or derive(*parts))
+    with ThreadPoolExecutor(3) as pool:
+        counts = [snapshot.passage_count for _, snapshot in pool.map(current_snapshot, [store] * 3)]
+    assert (counts, len(built)) == ([2, 2, 2], 1)
+
+
 def test_search_works_where_no_snapshot_can_be_saved(graph, store, caplog):
     graph.add([ADA])
     store.cache_dir.parent.mkdir(parents=True, exist_ok=True)
