@@ -66,7 +66,7 @@ class Sketch:
         agreement = np.zeros(len(rows), np.int16)
         for column, bits in zip(signs, _signs(vector[None], self.origin)[:, 0], strict=True):
             agreement -= np.bitwise_count(column ^ bits)
-        return rows[top(agreement, count)].astype(np.intp)
+        return rows[top(agreement.astype(np.int32), count)].astype(np.intp)  # few processors select among int16 quickly
 
     @classmethod
     def _filled(cls, origin: Array, centres: Array, cells: Array, signs: Array) -> "Sketch":
