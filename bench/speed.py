@@ -2,7 +2,7 @@
 
     python bench/speed.py DATASET STORE
 
-The collection named after DATASET must not exist in STORE yet.
+If STORE has the collection named after DATASET already, its indexing is not timed.
 """
 
 import argparse
@@ -16,6 +16,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+
+from measuring import latencies, shown
 
 from graphsvc_core.models.encoder import encoding_threads
 from graphsvc_core.models.encoders import wanted_encoder
@@ -51,12 +53,11 @@ def main() -> None:
 
     print(f"the encoder alone: {encoder_rate(corpus):.0f} passages/s")
     seconds, output = timed("index", corpus, *place)
-    if json.loads(output)["unchanged"]:
-        sys.exit("The collection already held these documents, so the time says nothing. Use another store.")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     stats = json.loads(timed("stats", *place)[1])
     print({name: stats[name] for name in ("documents", "passages", "entities", "facts", "synonyms")})
-    print(f"index: {seconds:.0f} s, {stats['passages'] / seconds:.1f} passages/s, peak {peak:.0f} MB")
+    if not json.loads(output)["unchanged"]:
+        print(f"index: {seconds:.0f} s, {stats['passages'] / seconds:.1f} passages/s, peak {peak:.0f} MB")
     print(f"index again, unchanged: {timed('index', corpus, *place)[0]:.1f} s")
 
     results = [
@@ -65,6 +66,8 @@ def main() -> None:
     ]
     warm = [result["elapsed_ms"] for result in results[1:]]
     print(f"warm search: median {statistics.median(warm):.1f} ms, p95 {statistics.quantiles(warm, n=20)[-1]:.1f} ms")
+    floor = latencies(wanted_encoder(load_settings()).question, [result["question"] for result in results])
+    print(f"encoding the questions alone: {shown(floor)}")
     for label, command in (("cold search", ["search", results[0]["question"], *place[:-1]]), ("--help", ["--help"])):
         print(f"{label}: median {statistics.median(timed(*command)[0] for _ in range(REPEATS)):.2f} s")
 
