@@ -1,6 +1,6 @@
 """Sort the evidence that `graph` misses in its top five, on the dev splits, by the first cause that applies.
 
-python bench/failures.py DATA STORE
+python bench/failures.py DATA STORE [--set NAME]...
 """
 
 import argparse
@@ -42,9 +42,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("store")
+    parser.add_argument("--set", action="append")
     arguments = parser.parse_args()
     causes = Counter()
-    for name in SETS:
+    for name in arguments.set or SETS:
         with Workbench(arguments.store, name) as graph:
             snapshot, by_document = graph.searcher.snapshot, {}
             for row in range(snapshot.passage_count):

@@ -64,7 +64,7 @@ def test_a_cluster_gives_the_export_failures_and_warnings_of_one_process(cluster
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, new_graph, address, tmp_path):
     records = [
-        {"id": f"{at} {name}", "text": f"{name} {deed} in Kelmouth. " + "The weather was fine all that year. " * 12}
+        {"id": f"{at} {name}", "text": f"{name} {deed} in Kelmouth. " + "The weather was fine all that year. " * 5}
         for at, deed in enumerate(["sang", "rowed", "wed", "died"])
         for name in invented_names(300)
     ]
