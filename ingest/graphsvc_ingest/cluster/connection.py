@@ -19,7 +19,7 @@ def connected(address: str) -> Iterator[None]:
     if address != "auto":
         _require_listening(address)
     if not find_spec("ray"):
-        raise UsageError('--ray needs Ray. Install it with `pip install "graphsvc[ray]"`, here and on every node.')
+        raise UsageError("--ray needs the extra `ray` (pip install '.[ray]' in the clone), here and on every node.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # else every Ray Data actor prints a false alarm
     import ray

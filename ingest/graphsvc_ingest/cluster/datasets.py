@@ -25,6 +25,7 @@ _ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task get
 _BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
 # What an actor reserves. Each core has an actor of both stages, and all still fit if half are lost.
 _CPU_SHARE = 0.2
+_READING_CPU_SHARE = 0.1  # were it the same, Ray would fuse the stages, and one actor would get a whole file
 _RETRIES = 5  # of work whose process died. Ray would try for ever a file that crashes its reader
 _PASSAGES_PER_ACTOR = 100  # a smaller job starts fewer
 _PASSAGE_CHARACTERS = 500
@@ -105,8 +106,7 @@ class Cluster:
             fn_args=(self._options, passage_words, stages.releases("graphsvc")),
             max_retries=_RETRIES,
             compute=ray.data.TaskPoolStrategy(size=min(self._cores, len(rows))),
-            num_cpus=_CPU_SHARE
-            / 2,  # were it the same, Ray would fuse the stages, and one actor would get a whole file
+            num_cpus=_READING_CPU_SHARE,
         )
 
     def _by_file(self, dataset: Any, files: Sequence[File], *, warn: bool) -> Iterator[Iterator[Item]]:

@@ -2,10 +2,11 @@
 
 import logging
 import pickle
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import distributions
 from itertools import islice
 from logging.handlers import BufferingHandler
@@ -22,7 +23,7 @@ from graphsvc_core.records import CollectionSettings, Document, Extraction, Fail
 from graphsvc_core.settings import Settings
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
-from graphsvc_ingest.extractors.protocol import failed_extraction
+from graphsvc_ingest.extractors.protocol import Extractor, failed_extraction
 from graphsvc_ingest.readers.files import read_file
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.records import Item, ReadOptions
@@ -143,7 +144,7 @@ def _warnings() -> Iterator[list[logging.LogRecord]]:
         log.removeHandler(handler)
 
 
-class _ModelStage:
+class _ModelStage(ABC):
     """An actor. It loads its model once, at the first passage, so that the job hears why if it cannot."""
 
     def __init__(self, settings: CollectionSettings, models: Path | None, expected: Mapping[str, str]) -> None:
@@ -161,28 +162,35 @@ class _ModelStage:
                 parcel = Parcel(error=error)
             yield packed(parcel)
 
+    @abstractmethod
     def _work_on(self, piece: Piece) -> None:
-        raise NotImplementedError
+        """Adds this stage's work to `piece`."""
 
 
 class Extract(_ModelStage):
     def _work_on(self, piece: Piece) -> None:
-        keep_torch_out(self._settings)
-        extractor = load_local_extractor(self._settings, self._models)
+        extractor = self._extractor
         try:
             piece.extraction = extractor.extract(piece.heading, piece.text)
         except Exception as error:
             piece.extraction = failed_extraction(error)
 
+    @cached_property
+    def _extractor(self) -> Extractor:
+        keep_torch_out(self._settings)
+        return load_local_extractor(self._settings, self._models)
+
 
 class Encode(_ModelStage):
-    _encoder: Encoder | None = None
-
     def _work_on(self, piece: Piece) -> None:
-        encoder = self._encoder = self._encoder or stored_encoder(self._settings, Settings(models=self._models))
+        encoder = self._encoder
         piece.vector = encoder.passages([passage_input(piece.heading, piece.text)]).astype("<f4").tobytes()
         keys = [name_key(mention.name) for mention in piece.extraction.mentions] if piece.extraction else []
         piece.names = {key: _name_vector(encoder, key) for key in keys}
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return stored_encoder(self._settings, Settings(models=self._models))
 
 
 @lru_cache(_KEPT_NAMES)
