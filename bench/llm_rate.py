@@ -5,6 +5,7 @@
 The server is the tests' scripted one, in a process of its own. The second figure is of a whole indexing job.
 """
 
+from graphsvc_core.models.reply_cache import ReplyScope
 import argparse
 import json
 import multiprocessing
@@ -50,7 +51,7 @@ def main() -> None:
         GRAPHSVC_LLM_URL=urls.get(), GRAPHSVC_LLM_MODEL="scripted", GRAPHSVC_LLM_CONCURRENCY=str(CONCURRENCY)
     )
 
-    with tempfile.TemporaryDirectory() as folder, closing(Llm(load_settings(), Path(folder))) as llm:
+    with tempfile.TemporaryDirectory() as folder, closing(Llm(load_settings(), ReplyScope(Path(folder), "bench"))) as llm:
         extractor, started = LlmExtractor(llm), time.perf_counter()
         for finish in [extractor.start(record["title"], record["text"]) for record in records]:
             finish()

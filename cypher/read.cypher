@@ -30,12 +30,12 @@ RETURN d.document_id;
 // name: stamps
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
-RETURN collect([d.document_id, d.fingerprint, d.source, d.file]);
+RETURN collect([d.document_id, d.fingerprint, substring(d.graphsvc_origin, size($prefix)), d.file]);
 
-// name: files
-MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
-WHERE d.graphsvc_key STARTS WITH $prefix AND d.source = $source
-RETURN collect([d.document_id, d.file]);
+// name: stamps_from
+MATCH (d:Document {graphsvc_origin: $prefix + $origin}) USING INDEX d:Document(graphsvc_origin)
+WHERE d.file STARTS WITH $start
+RETURN collect([d.document_id, d.fingerprint, d.file]);
 
 // name: listing
 MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
@@ -47,7 +47,8 @@ ORDER BY d.document_id LIMIT $limit;
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
-  [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file;
+  [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file,
+  substring(d.graphsvc_origin, size($prefix));
 
 // name: passages
 UNWIND $rows AS id

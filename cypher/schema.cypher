@@ -14,6 +14,9 @@ CREATE CONSTRAINT graphsvc_artifact IF NOT EXISTS FOR (n:GraphsvcArtifact) REQUI
 // name: graphsvc_document
 CREATE CONSTRAINT graphsvc_document IF NOT EXISTS FOR (n:Document) REQUIRE n.graphsvc_key IS UNIQUE;
 
+// name: graphsvc_origin
+CREATE INDEX graphsvc_origin IF NOT EXISTS FOR (n:Document) ON (n.graphsvc_origin);
+
 // name: graphsvc_passage
 CREATE CONSTRAINT graphsvc_passage IF NOT EXISTS FOR (n:Passage) REQUIRE n.graphsvc_key IS UNIQUE;
 

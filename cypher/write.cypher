@@ -31,12 +31,12 @@ DETACH DELETE d;
 // name: put_documents
 UNWIND $rows AS row
 MERGE (d:Document {graphsvc_key: $prefix + row.id})
-SET d += row.properties, d.graphsvc_collection = $collection;
+SET d += row.properties, d.graphsvc_collection = $collection, d.graphsvc_origin = $prefix + row.origin;
 
 // name: refile_documents
 UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
-SET d.file = row[1];
+SET d.graphsvc_origin = $prefix + row[1], d.file = row[2];
 
 // name: add_passages
 UNWIND $rows AS row

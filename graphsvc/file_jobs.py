@@ -62,7 +62,7 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
         id_prefix=options.get("id_prefix", ""),
     )
     triples, vocabulary = options.get("triples"), options.get("vocabulary")
-    own = [store.cache_dir, store.replies_dir, settings.models, triples, vocabulary]
+    own = [store.cache_dir, store.replies.folder, settings.models, triples, vocabulary]
     own += [] if settings.is_neo4j else [settings.store]
     found = find_files([Path(path).expanduser() for path in given], reading, [Path(p).expanduser() for p in own if p])
     if sync:

@@ -156,7 +156,7 @@ class KnowledgeGraph:
         """What `index` would ask of the LLM, allowing for what is stored and cached. Calls and writes nothing."""
         job = file_job(self._store, self._settings, paths, options)
         survey = survey_only(self._store, *job, self._progress)
-        with closing(Llm(self._settings, self._store.replies_dir)) as llm:
+        with closing(Llm(self._settings, self._store.replies)) as llm:
             return Estimate(**vars(estimate_job(self._store, survey, job.settings, job.extras, llm, self._progress)))
 
     def rebuild(
@@ -236,7 +236,7 @@ class KnowledgeGraph:
         first = Search(self._follower, question, k, mode, filter, mentions=mentions, coverage=coverage)
         if first.calibration and coverage:
             promise = Promise(
-                first.calibration, coverage, self._reader, (self._store.replies_dir, self._settings.models)
+                first.calibration, coverage, self._reader, (self._store.replies, self._settings.models)
             )
             ranking = first.rank()
             found = first.cut(ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
@@ -362,7 +362,7 @@ class KnowledgeGraph:
     ) -> IndexResult:
         if max_tokens is not None and max_tokens < 0:
             raise UsageError("--max-tokens cannot be negative.")
-        with closing(Llm(self._settings, self._store.replies_dir, max_tokens)) as llm:
+        with closing(Llm(self._settings, self._store.replies, max_tokens)) as llm:
             try:
                 return IndexResult(**vars(job(Models(wanted or self._settings, llm), self._progress)))
             except (LlmError, KeyboardInterrupt):
@@ -377,6 +377,6 @@ class KnowledgeGraph:
         if mode not in LLM_MODES:
             raise UsageError(f"--llm-steps is for the modes {' and '.join(LLM_MODES)}.")
         if self._search_llm is None or self._search_llm.has_stopped:
-            self._search_llm = Llm(self._settings, self._store.replies_dir)
+            self._search_llm = Llm(self._settings, self._store.replies)
         self._search_llm.require("--llm-steps")
         return self._search_llm

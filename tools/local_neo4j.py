@@ -47,6 +47,7 @@ class Server:
             except (OSError, OverflowError):
                 raise SetupError(f"Port {port} is in use or cannot be opened. Set {variable} to another.") from None
         self.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (self.data / ".gitignore").write_text("*\n")
         common = {**_QUIET, "server.bolt.advertised_address": f"127.0.0.1:{self.bolt_port}", **(settings or {})}
         # The image would take any other NEO4J_ variable for a setting, and the JVM has no use for the password.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}

@@ -148,6 +148,16 @@ class StoreVersionError(StoreError):
     code = "store_too_new"
 
 
+class StoreTooOldError(StoreError):
+    """An earlier release wrote the store, and this user cannot migrate it."""
+
+    code = "store_too_old"
+
+
+class StoreReadOnlyError(StoreError):
+    """The account, the database or the disk does not allow writing."""
+
+
 class StoreBusyError(StoreError):
     """Another job is writing to the collection."""
 

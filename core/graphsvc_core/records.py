@@ -16,7 +16,10 @@ _HEADING_CHARACTERS = 200
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """`file` is the one that it was last read from, as a path within its source."""
+    """`origin` is the key of the folder that it was read from, and `file` its file's path there.
+
+    A document that was handed over with no lasting place, such as by `add`, has no origin.
+    """
 
     id: str
     title: str
@@ -24,6 +27,7 @@ class Document:
     source: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
     file: str = ""
+    origin: str = ""
 
     @property
     def heading(self) -> str:

@@ -97,7 +97,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
     with (
         unpacked(payload) as (options, records, found),
         closing(open_store(settings)) as store,
-        closing(Llm(settings, store.replies_dir)) as llm,
+        closing(Llm(settings, store.replies)) as llm,
     ):
         models = Models(settings, llm)
         if found.files:

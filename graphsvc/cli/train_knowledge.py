@@ -25,7 +25,7 @@ def train_knowledge(
     with (
         terminal_progress() as progress,
         Workbench(store, collection, concurrency=concurrency) as graph,
-        closing(Llm(graph.settings, graph.store.replies_dir, max_tokens)) as llm,
+        closing(Llm(graph.settings, graph.store.replies, max_tokens)) as llm,
     ):
         llm.require("Rating names")
         done = rate_names(graph.store, graph.searcher, llm, limit, progress, anew=anew)

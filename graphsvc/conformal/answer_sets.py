@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from graphsvc.answer.context import chain_of, fit_context
@@ -15,7 +14,7 @@ from graphsvc.evaluation.answer_metrics import normal_words
 from graphsvc.results import Candidate, Hit, SearchResult
 from graphsvc_core.keys import digest
 from graphsvc_core.models.chat import Reply
-from graphsvc_core.models.reply_cache import ReplyCache
+from graphsvc_core.models.reply_cache import ReplyCache, ReplyScope
 
 MOST_CHAINS = 6  # each costs a round of sampling
 
@@ -38,13 +37,13 @@ def chains_of(ranking: SearchResult, floor: float = FAILED) -> list[Chain]:
 class Sampler:
     """Samples are cached by the reader and the very text that it is shown, so a run that is stopped resumes."""
 
-    def __init__(self, reader: Reader, count: int, alike: Likeness, cache_folder: Path) -> None:
+    def __init__(self, reader: Reader, count: int, alike: Likeness, replies: ReplyScope) -> None:
         self.llm_calls = 0
         self.has_cut = False
         self._reader = reader
         self._count = count
         self._alike = alike
-        self._cache = ReplyCache(cache_folder)
+        self._cache = ReplyCache(replies)
 
     def read(self, question: str, chain: Chain) -> tuple[Chain, list[Cluster]]:
         """The chain as far as the reader was shown it, and its answers."""
@@ -58,6 +57,8 @@ class Sampler:
             samples, calls = self._reader.sample(task, self._count, seed=int(key[:8], 16))
             self.llm_calls += calls
             self._cache.put(key, self._reader.name, 0, Reply(text := json.dumps(samples), 0, 0))
+        else:
+            self._cache.note_use(key)
         return chain._replace(hits=context.shown), cluster(question, json.loads(text), self._alike)
 
     def close(self) -> None:

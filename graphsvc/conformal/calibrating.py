@@ -111,7 +111,7 @@ def _calibrate_answers(
 
     progress.begin("Sampling answers", "questions", len(pairs))
     scores, read = [], []
-    with closing(Sampler(reader, sampling.samples, alike, graph.store.replies_dir)) as sampler:
+    with closing(Sampler(reader, sampling.samples, alike, graph.store.replies)) as sampler:
         for at, (query, ranking) in enumerate(shuffled):
             chains = chains_of(ranking, floor)
             try:

@@ -1,5 +1,6 @@
 """Keeping a calibration's promise about answers, for one question after another."""
 
+from graphsvc_core.models.reply_cache import ReplyScope
 from pathlib import Path
 
 from graphsvc.answer.reader import Reader
@@ -20,10 +21,10 @@ class Promise:
         calibration: Calibration,
         level: float,
         reader: Reader | None,
-        folders: tuple[Path, Path | None],
+        places: tuple[ReplyScope, Path | None],
         method: Method | None = None,
     ) -> None:
-        """`folders`: that of the cached replies, and that of the models."""
+        """`places`: where replies are cached, and the folder of the models."""
         if reader is None:
             raise no_reader("An answer set")
         if (answers := calibration.answers) is None:
@@ -35,7 +36,7 @@ class Promise:
             )
         self._rule = answers.rule(level, method)
         self._floor = answers.floor
-        self.sampler = Sampler(reader, answers.samples, likeness(answers.nli_model, folders[1]), folders[0])
+        self.sampler = Sampler(reader, answers.samples, likeness(answers.nli_model, places[1]), places[0])
 
     def chains(self, ranking: SearchResult) -> list[Chain]:
         return worth_reading(chains_of(ranking, self._floor), self._rule)

@@ -51,7 +51,7 @@ def measure_coverage(
     if seen := len({question_hash(query.text) for query in queries}.intersection(calibration.questions)):
         log.warning("%d of these questions were calibrated on, so their coverage proves nothing.", seen)
     pairs = list(zip(queries, rankings_of(graph, queries, mode, progress), strict=True))
-    folders = graph.store.replies_dir, graph.settings.models
+    folders = graph.store.replies, graph.settings.models
     rows = []
     for method in (None, *(get_args(Method) if answers else ())):
         for level in levels:

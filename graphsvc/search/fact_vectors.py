@@ -1,5 +1,6 @@
 """Vectors of facts. Only `hipporag2` needs them, so they are made on its first use and kept beside the snapshots."""
 
+from graphsvc_core.private_files import replacing
 import logging
 import secrets
 import zipfile
@@ -56,13 +57,10 @@ def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: P
 
 
 def _save(path: Path, keys: Array, vectors: Array) -> None:
-    draft = path.with_name(f"draft-{secrets.token_hex(8)}.npz")
     try:
-        np.savez(draft, keys=keys, vectors=vectors)
-        draft.replace(path)
+        with replacing(path) as file:
+            np.savez(file, keys=keys, vectors=vectors)
     except OSError as error:
         log.warning(
             "The fact vectors cannot be saved in %s (%s); each start encodes them.", path.parent, error.strerror
         )
-        with suppress(OSError):
-            draft.unlink()

@@ -1,5 +1,6 @@
 """What the synonym pass must know of every name. A large table is kept between passes, and is safe to delete."""
 
+from graphsvc_core.private_files import private_folder, replacing
 import hashlib
 import os
 import secrets
@@ -62,18 +63,12 @@ class NameTable:
             return
         self.rows["pending"] = False
         folder = self._store.cache_dir
-        draft = folder / f"names-draft-{secrets.token_hex(8)}"
         with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            private_folder(folder)
             for old in folder.glob("names-*"):
                 old.unlink()
-            with draft.open("wb") as file:
+            with replacing(folder / f"{_PREFIX}{require_head(self._store).revision}") as file:
                 np.save(file, self.rows, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(folder / f"{_PREFIX}{require_head(self._store).revision}")
-        with suppress(OSError):
-            draft.unlink(missing_ok=True)
 
     def _updated(self) -> tuple[Array, int] | None:
         """The kept table with the store's later changes, and their number."""

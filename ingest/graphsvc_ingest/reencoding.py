@@ -4,6 +4,7 @@ All vectors are first made into a local file, while searches go on as before and
 are they written to the store, which takes little time. The collection is marked as `reencoding` meanwhile.
 """
 
+from graphsvc_core.private_files import private_file, private_folder
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -78,8 +79,8 @@ def _encode(
 def _kept(path: Path) -> Iterator[sqlite3.Connection]:
     """A file that stays until the job has succeeded."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with closing(sqlite3.connect(path)) as db:
+        private_folder(path.parent)
+        with closing(sqlite3.connect(private_file(path))) as db:
             db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
             yield db
         path.unlink()

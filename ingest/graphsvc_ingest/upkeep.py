@@ -20,8 +20,8 @@ class Erased:
 
 def compact_collection(store: Store) -> Erased:
     """No reply says which document it is about, so all go. What they gave is in the store, and is not asked again."""
-    replies = ReplyCache(store.replies_dir)
-    if store.identity() is None and (erased := replies.erase()):  # they outlive a collection that was dropped
+    replies = ReplyCache(store.replies)
+    if store.identity() is None and (erased := replies.erase(keep_others=False)):  # another machine has dropped it
         return Erased(erased, 0)
     require_head(store)
     with holding(store) as owner:
@@ -32,13 +32,14 @@ def compact_collection(store: Store) -> Erased:
             store.commit(Batch(artifacts={ARTIFACT: dump_corrections(kept)}), owner)
         store.compact(owner)
         _remove(store.cache_dir)
-        return Erased(replies.erase(), len(corrections) - len(kept))
+        return Erased(replies.erase(keep_others=False), len(corrections) - len(kept))
 
 
 def drop_collection(store: Store) -> None:
     if store.identity() is None:
         raise no_collection(store)
     with holding(store) as owner:
+        ReplyCache(store.replies).erase(keep_others=True)  # first, so that a drop that is stopped can be run again
         store.drop(owner)
     _remove(store.cache_dir)
 

@@ -26,7 +26,7 @@ def test_after_compact_no_local_file_has_a_word_of_a_deleted_document(new_graph,
     other_process.search("Who paid?", mode="hipporag2")
     graph.delete(SECRET["id"])
     source.unlink()
-    places, before = (tmp_path, store.replies_dir), list(graph.export())
+    places, before = (tmp_path, store.replies.folder), list(graph.export())
     assert len(files_with(b"xylander", *places)) >= 3
 
     erased = graph.compact()

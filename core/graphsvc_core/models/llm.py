@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from graphsvc_core.errors import BudgetSpentError, GraphsvcError, LlmError, ModelError, ReplyError, UsageError
 from graphsvc_core.keys import digest
 from graphsvc_core.models.chat import ChatModel, Request, approximate_input
-from graphsvc_core.models.reply_cache import ReplyCache
+from graphsvc_core.models.reply_cache import ReplyCache, ReplyScope
 from graphsvc_core.settings import Settings
 
 _RESERVE = 1.3  # times the approximate input: what a call in flight may turn out to cost
@@ -25,9 +25,9 @@ _T = TypeVar("_T")
 class Llm:
     """Nothing is loaded or contacted until a request misses the cache."""
 
-    def __init__(self, settings: Settings, cache_folder: Path, budget: int | None = None) -> None:
+    def __init__(self, settings: Settings, replies: ReplyScope, budget: int | None = None) -> None:
         self.settings = settings
-        self._cache = ReplyCache(cache_folder)
+        self._cache = ReplyCache(replies)
         self._budget = budget
         self._reserved = 0
         self._queueing: list[int] = []
@@ -86,6 +86,7 @@ class Llm:
     def ask(self, request: Request, parse: Callable[[str], _T]) -> _T:
         """The parsed reply. Only one that is whole, and that `parse` accepts, is cached."""
         if (known := self.cached(request, parse)) is not None:
+            self._cache.note_use(self._key(request))
             self.count(cached_calls=1)
             return known
         approximate = approximate_input(request)

@@ -5,10 +5,11 @@ import sqlite3
 import threading
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphsvc_core.errors import StoreError
 from graphsvc_core.models.chat import Reply
+from graphsvc_core.private_files import chosen_folder, private_file
 
 _VERSION = 1
 _SCHEMA = """
@@ -17,16 +18,25 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS replies (
     key TEXT PRIMARY KEY, model TEXT, text TEXT, approximate_input INTEGER, input INTEGER, output INTEGER
 );
+CREATE TABLE IF NOT EXISTS uses (key TEXT, collection TEXT, PRIMARY KEY (key, collection)) WITHOUT ROWID;
 """
 
 log = logging.getLogger("graphsvc")
 
 
+class ReplyScope(NamedTuple):
+    """The folder of a cache, which a store's collections share, and the key of the collection that is asking."""
+
+    folder: Path
+    collection: str
+
+
 class ReplyCache:
     """Threads and processes may share it. If it cannot be used, it warns and the job goes on without it."""
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / f"replies-v{_VERSION}.sqlite"
+    def __init__(self, scope: ReplyScope) -> None:
+        self._path = scope.folder / f"replies-v{_VERSION}.sqlite"
+        self._collection = scope.collection
         self._db: sqlite3.Connection | None = None
         self._warned = False
         self._lock = threading.Lock()
@@ -38,19 +48,29 @@ class ReplyCache:
     def put(self, key: str, model: str, approximate_input: int, reply: Reply) -> None:
         values = key, model, reply.text, approximate_input, reply.input_tokens, reply.output_tokens
         self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *values, create=True)
+        self.note_use(key)
+
+    def note_use(self, key: str) -> None:
+        """The reply then outlives the dropping of other collections."""
+        self._run("INSERT OR IGNORE INTO uses VALUES (?, ?)", key, self._collection)
 
     def input_ratio(self, model: str) -> float:
         """The input tokens that this model has counted for each that was approximated; 1 if it is new."""
         rows = self._run("SELECT total(input) / total(approximate_input) FROM replies WHERE model = ?", model)
         return float(rows[0][0] or 1) if rows else 1
 
-    def erase(self) -> int:
-        """Remove every reply from the disk, and return how many there were. Other processes may have the file open."""
+    def erase(self, *, keep_others: bool) -> int:
+        """Remove replies from the disk, and return their number. Other processes may have the file open.
+
+        With `keep_others`, those stay that another collection is known to use.
+        """
         if not self._path.exists():
             return 0
         try:
             with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
-                count = db.execute("DELETE FROM replies").rowcount
+                db.executescript(_SCHEMA)
+                db.execute("DELETE FROM uses WHERE collection = ? OR NOT ?", (self._collection, keep_others))
+                count = db.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses)").rowcount
                 db.execute("VACUUM")
                 if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                     return count
@@ -71,7 +91,9 @@ class ReplyCache:
                 if self._db is None:
                     if not (create or self._path.exists()):
                         return []
-                    self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                    if not self._path.exists():
+                        chosen_folder(self._path.parent)
+                        private_file(self._path)
                     db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
                     db.executescript(_SCHEMA)
                     self._db = db

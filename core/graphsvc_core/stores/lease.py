@@ -34,9 +34,15 @@ def store_artifact(store: Store, name: str, data: bytes) -> None:
 
 @contextmanager
 def holding(store: Store) -> Iterator[str]:
-    """Hold the collection's lease, and yield its owner's token."""
-    owner = secrets.token_hex(12)
+    """Hold the lease of the collection, which is made if there is none, and yield its owner's token."""
     store.create()
+    with leased(store) as owner:
+        yield owner
+
+
+@contextmanager
+def leased(store: Store) -> Iterator[str]:
+    owner = secrets.token_hex(12)
     _acquire(store, owner)
     finished = threading.Event()
 

@@ -1,5 +1,8 @@
 """The Neo4j store. Its statements are in cypher/."""
 
+from graphsvc_core.errors import StoreReadOnlyError
+from graphsvc_core.models.reply_cache import ReplyScope
+from graphsvc_core.stores.migration import migrate_collection
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,11 +25,12 @@ from graphsvc_core.records import (
 from graphsvc_core.settings import Neo4jSettings
 from graphsvc_core.stores.cypher import key_prefix
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
-from graphsvc_core.stores.neo4j_connection import Connection, ReadOnlyError, Transaction
+from graphsvc_core.stores.neo4j_connection import Connection, Transaction
 from graphsvc_core.stores.neo4j_rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (
     FORMAT_VERSION,
     LOG_LENGTH,
+    UNPLACED,
     Batch,
     Changes,
     Counts,
@@ -49,11 +53,14 @@ class Neo4jStore:
         self.collection = collection
         self._server = Connection(address, settings, {"collection": collection, "prefix": key_prefix(collection)})
         self.location = self._server.address
-        self.replies_dir = cache
+        self.folder = cache
         self.cache_dir = cache / "neo4j" / digest(self.location, settings.database, collection)
+        self.replies = ReplyScope(cache, self.cache_dir.name)
 
     def head(self) -> Head | None:
         state = self._server.read(self._state)
+        if _format_of(state) < FORMAT_VERSION:
+            migrate_collection(self)
         if state.get("copying"):
             raise UnfinishedCopyError(
                 f"A copy into, or a drop of, the collection {self.collection!r} at {self.location} has not finished. "
@@ -99,8 +106,9 @@ class Neo4jStore:
     def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
         return {id: Stamp(*rest) for id, *rest in self._by_page("stamps", [document_key(id) for id in ids])}
 
-    def files(self, source: str) -> dict[str, str]:
-        return dict(self._rows("files", source=source)[0][0])
+    def stamps_from(self, origin: str, prefix: str = "") -> dict[str, Stamp]:
+        [(rows,)] = self._rows("stamps_from", origin=origin, start=prefix)
+        return {id: Stamp(fingerprint, origin, file) for id, fingerprint, file in rows}
 
     def listing(self, after: str, limit: int) -> list[Document]:
         rows = self._rows("listing", after=after, limit=limit)
@@ -139,9 +147,21 @@ class Neo4jStore:
         return sorted(name for (name,) in self._rows("collections"))
 
     def create(self) -> None:
-        self._server.read(self._state)  # a newer format is refused before anything is added to the schema
+        migrate_collection(self)  # which also refuses a newer format, before anything is added to the schema
         self._server.create_schema()
         self._write("create", format=FORMAT_VERSION)
+
+    def format(self) -> int:
+        return _format_of(self._server.read(self._state))
+
+    def migrate(self, version: int, owner: str) -> None:
+        """It takes many transactions. `format` is raised in the first, so an earlier release keeps out from then on."""
+        self._write_held(owner, "update", properties={"format": version, "migrating_from": version - 1})
+        self._server.create_schema()
+        last = ""
+        while last is not None:
+            [(last,)] = self._write_held(owner, f"migrate_to_{version}", after=last, unplaced=UNPLACED)
+        self._write_held(owner, "update", properties={"migrating_from": None})
 
     def clear_damage(self) -> None:
         """Nodes can always be written over, and the server's files are its own affair."""
@@ -175,6 +195,9 @@ class Neo4jStore:
                 return  # an earlier attempt went through, though its answer was lost
             for name, values in rows.items():
                 transaction.each(name, values)
+            if batch.quiet:
+                transaction.run("update", properties={"quiet_commit": batch.revision})
+                return
             number = state["commits"] + 1
             touched = {"documents": json.dumps(batch.document_ids), "entities": json.dumps(batch.entity_ids)}
             transaction.run("log_change", number=number, length=LOG_LENGTH, revision=batch.revision, **touched)
@@ -236,9 +259,9 @@ class Neo4jStore:
         """The last copy's mark and the revision, while no commit is half applied: the writers' lock ensures that."""
         try:
             state = self._server.write(partial(self._state, name="locked_state"))
-        except ReadOnlyError:
+        except StoreReadOnlyError:
             state = self._server.read(self._state)
-        return state.get("epoch"), state.get("revision")
+        return state.get("epoch"), (state.get("revision"), state.get("quiet_commit"))
 
     def _require_revision(self, revision: tuple[object, object]) -> None:
         if (now := self._quiet_revision()) != revision:
@@ -262,3 +285,7 @@ class Neo4jStore:
 
     def _write(self, name: str, /, **parameters: Any) -> None:
         self._server.write(lambda transaction: transaction.run(name, **parameters))
+
+
+def _format_of(state: dict[str, Any]) -> int:
+    return int(state.get("migrating_from", state.get("format", FORMAT_VERSION)))

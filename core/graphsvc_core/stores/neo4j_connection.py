@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
 
-from graphsvc_core.errors import StoreError, StoreUnavailableError, UsageError
+from graphsvc_core.errors import StoreError, StoreReadOnlyError, StoreUnavailableError, UsageError
 from graphsvc_core.settings import Neo4jSettings
 from graphsvc_core.stores.cypher import statement, statements
 
@@ -39,10 +39,6 @@ class Transaction:
         """Run a statement over `$rows`, in portions."""
         portions = (rows[start : start + _ROWS] for start in range(0, len(rows), _ROWS))
         return [record for portion in portions for record in self.run(name, rows=portion, **parameters)]
-
-
-class ReadOnlyError(StoreError):
-    """The account or the database does not allow writing."""
 
 
 class Connection:
@@ -134,7 +130,7 @@ class Connection:
         if code == "DatabaseNotFound":
             return StoreError(f"{where} has no database {settings.database!r}. Check NEO4J_DATABASE.")
         if code == "Forbidden" or "ReadOnly" in code:
-            return ReadOnlyError(f"{where} does not let {settings.username!r} write ({code}). Check its rights.")
+            return StoreReadOnlyError(f"{where} does not let {settings.username!r} write ({code}). Check its rights.")
         message = (error.message or "").partition("\n")[0][:300]
         if code == "ConstraintValidationFailed":
             return StoreError(

@@ -26,7 +26,7 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         "remove_passages": sorted(map(document_key, batch.document_ids)),
         "remove_documents": sorted(map(document_key, batch.removed_documents)),
         "put_documents": [_document_row(indexed) for indexed in batch.documents],
-        "refile_documents": sorted([document_key(id), file] for id, file in batch.refiled.items()),
+        "refile_documents": sorted([document_key(id), *place] for id, place in batch.refiled.items()),
         "add_passages": [_passage_row(document, passage) for document, passage in passages],
         "add_next": [
             [a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages) if not b.summary
@@ -50,13 +50,12 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     rows = transaction.each("documents", [document_key(id) for id in ids])
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
-    for id, title, text, source, metadata, fingerprint, keys, file in rows:
+    for id, title, text, source, metadata, fingerprint, keys, file, origin in rows:
         passages = sorted(
             (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
         )
-        documents.append(
-            IndexedDocument(Document(id, title, text, source, json.loads(metadata), file), fingerprint, tuple(passages))
-        )
+        document = Document(id, title, text, source, json.loads(metadata), file, origin)
+        documents.append(IndexedDocument(document, fingerprint, tuple(passages)))
     return sorted(documents, key=lambda indexed: indexed.document.id)
 
 
@@ -82,7 +81,7 @@ def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
         "fingerprint": indexed.fingerprint,
         "text": document.text,
     }
-    return {"id": document_key(document.id), "properties": properties}
+    return {"id": document_key(document.id), "origin": document.origin, "properties": properties}
 
 
 def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What a store is: one collection's documents and graph, written in batches by one job at a time."""
 
+from graphsvc_core.models.reply_cache import ReplyScope
 import json
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +13,9 @@ from graphsvc_core.errors import StoreVersionError
 from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 knew only a file's source. Migration gives such a document this origin, followed by the source's name.
+UNPLACED = "source:"
 # Revisions that the change log keeps. A reader that is further behind starts again.
 LOG_LENGTH = 1000
 
@@ -39,7 +42,7 @@ class Stamp(NamedTuple):
     """Enough of a stored document to tell whether it is up to date."""
 
     fingerprint: str
-    source: str
+    origin: str
     file: str
 
 
@@ -63,18 +66,19 @@ class Batch:
 
     `documents` and `entities` replace any with the same id. A removed entity takes its synonyms with it. A
     `settled` entity stops being pending and loses its synonyms, before `synonyms` are added. `refiled` gives
-    stored documents another `file`, which no snapshot holds.
+    stored documents another origin and file. A `quiet` batch holds nothing that a search uses, and keeps the revision.
     """
 
     documents: Sequence[IndexedDocument] = ()
     removed_documents: Sequence[str] = ()
-    refiled: Mapping[str, str] = field(default_factory=dict)
+    refiled: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     entities: Sequence[Entity] = ()
     removed_entities: Sequence[str] = ()
     settled: Sequence[str] = ()
     synonyms: Sequence[Synonym] = ()
     artifacts: Mapping[str, bytes] = field(default_factory=dict)
     settings: CollectionSettings | None = None
+    quiet: bool = False
     revision: str = field(default_factory=lambda: secrets.token_hex(12))
 
     @property
@@ -91,13 +95,14 @@ class Store(Protocol):
 
     collection: str
     location: str  # for messages: never holds a password
-    cache_dir: Path  # a local folder for this collection's snapshots
-    replies_dir: Path  # one for the LLM's replies, which collections share
+    folder: Path  # the local one that holds all of this store's files
+    cache_dir: Path  # a folder in it for this collection's snapshots
+    replies: ReplyScope
     poll_seconds: float  # how long a searcher may go without asking for the head
     empties_atomically: bool  # whether the former contents survive a failure inside `emptied`
 
     def head(self) -> Head | None:
-        """`None` until the collection's first commit."""
+        """`None` until the collection's first commit. A collection of an earlier format is migrated first."""
 
     def identity(self) -> str | None:
         """Equal for two addresses of the very same collection. `None` if it was never created."""
@@ -116,8 +121,8 @@ class Store(Protocol):
     def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
         """Of each of these documents that exists."""
 
-    def files(self, source: str) -> dict[str, str]:
-        """The id and the file of each document of a source."""
+    def stamps_from(self, origin: str, prefix: str = "") -> dict[str, Stamp]:
+        """Of each document of an origin whose file's path begins with `prefix`."""
 
     def listing(self, after: str, limit: int) -> list[Document]:
         """The first documents whose ids sort after `after`, without their text."""
@@ -150,6 +155,12 @@ class Store(Protocol):
 
     def create(self) -> None:
         """Prepare the store for this collection's first lease. Harmless when repeated."""
+
+    def format(self) -> int:
+        """The version of what is stored, which an unfinished migration has not raised."""
+
+    def migrate(self, version: int, owner: str) -> None:
+        """From the format before `version` to that one. Stopped anywhere, it can be run again."""
 
     def clear_damage(self) -> None:
         """Before a restore: move away whatever is too damaged to be written over."""

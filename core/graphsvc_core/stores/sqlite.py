@@ -1,5 +1,8 @@
 """The embedded store: a folder with one SQLite file per collection."""
 
+import sys
+from graphsvc_core.models.reply_cache import ReplyScope
+from graphsvc_core.stores.migration import migrate_collection
 import json
 import logging
 import re
@@ -23,7 +26,7 @@ from graphsvc_core.records import (
     Synonym,
 )
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
-from graphsvc_core.stores.protocol import LOG_LENGTH, Batch, Changes, Counts, Head, Stamp
+from graphsvc_core.stores.protocol import FORMAT_VERSION, LOG_LENGTH, UNPLACED, Batch, Changes, Counts, Head, Stamp
 from graphsvc_core.stores.sqlite_file import SqliteFile
 from graphsvc_core.stores.sqlite_rows import (
     AMONG,
@@ -36,6 +39,15 @@ from graphsvc_core.stores.sqlite_rows import (
 
 _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
 _DOCUMENT_PAGE = 100
+# The statements that lead to each format from the one before it.
+_MIGRATIONS = {
+    2: (
+        "ALTER TABLE documents ADD COLUMN origin TEXT NOT NULL DEFAULT ''",
+        f"UPDATE documents SET origin = '{UNPLACED}' || source WHERE file <> ''",
+        "DROP INDEX documents_by_source",
+        "CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint)",
+    )
+}
 
 log = logging.getLogger("graphsvc")
 
@@ -51,13 +63,15 @@ class SqliteStore:
         stem = f"{re.sub(r'[^a-z0-9]+', '-', collection.lower()).strip('-')[:40] or 'c'}-{digest(collection)[:12]}"
         self.collection = collection
         self.location = str(folder)
-        self.cache_dir = folder.absolute() / "cache" / stem
-        self.replies_dir = folder.absolute() / "cache"
-        self._file = SqliteFile(folder.absolute() / f"{stem}.sqlite")
+        self.folder = folder.absolute()
+        self.cache_dir = self.folder / "cache" / stem
+        self.replies = ReplyScope(self.folder / "cache", stem)
+        self._file = SqliteFile(self.folder / f"{stem}.sqlite")
 
     def head(self) -> Head | None:
         if not self._file.exists():
             return None
+        migrate_collection(self)
         rows = self._rows(
             "SELECT revision, (SELECT settings FROM collection) FROM changes ORDER BY number DESC LIMIT 1"
         )
@@ -94,12 +108,14 @@ class SqliteStore:
         )
 
     def stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
-        query = "SELECT fingerprint, source, file FROM documents WHERE id = ?"
+        query = "SELECT fingerprint, origin, file FROM documents WHERE id = ?"
         with self._file.transaction() as db:
             return {id: Stamp(*row) for id in ids for row in db.execute(query, (id,))}
 
-    def files(self, source: str) -> dict[str, str]:
-        return dict(self._rows("SELECT id, file FROM documents WHERE source = :source", source=source))
+    def stamps_from(self, origin: str, prefix: str = "") -> dict[str, Stamp]:
+        query = "SELECT id, fingerprint, file FROM documents WHERE origin = :origin AND file BETWEEN :first AND :last"
+        rows = self._rows(query, origin=origin, first=prefix, last=prefix + chr(sys.maxunicode))
+        return {id: Stamp(fingerprint, origin, sys.intern(file)) for id, fingerprint, file in rows}
 
     def listing(self, after: str, limit: int) -> list[Document]:
         query = "SELECT id, title, source, metadata FROM documents WHERE id > :after ORDER BY id LIMIT :limit"
@@ -181,6 +197,15 @@ class SqliteStore:
 
     def create(self) -> None:
         self._file.create(self.collection)
+        migrate_collection(self)
+
+    def format(self) -> int:
+        return int(self._rows("PRAGMA user_version")[0][0])
+
+    def migrate(self, version: int, owner: str) -> None:
+        with self._leased(owner) as db:
+            for statement in (*_MIGRATIONS[version], f"PRAGMA user_version = {version}"):
+                db.execute(statement)
 
     def clear_damage(self) -> None:
         try:
@@ -216,8 +241,11 @@ class SqliteStore:
             for indexed in batch.documents:
                 write_document(db, indexed)
             write_entities(db, batch)
-            db.executemany("UPDATE documents SET file = ? WHERE id = ?", ((f, id) for id, f in batch.refiled.items()))
+            refiled = ((*place, id) for id, place in batch.refiled.items())
+            db.executemany("UPDATE documents SET origin = ?, file = ? WHERE id = ?", refiled)
             db.executemany("INSERT OR REPLACE INTO artifacts VALUES (?, ?)", batch.artifacts.items())
+            if batch.quiet:
+                return
             if batch.settings:
                 db.execute("UPDATE collection SET settings = ?", (json.dumps(asdict(batch.settings)),))
             number = db.execute(

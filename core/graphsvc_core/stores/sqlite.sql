@@ -22,9 +22,10 @@ CREATE TABLE documents (
     source TEXT NOT NULL,
     file TEXT NOT NULL,
     metadata TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    origin TEXT NOT NULL DEFAULT ''
 );
-CREATE INDEX documents_by_source ON documents (source);
+CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint);
 
 -- A passage's text is its document's, from start to stop, unless it is a summary of that span.
 CREATE TABLE passages (

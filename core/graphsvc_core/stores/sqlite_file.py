@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 
-from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError
+from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreReadOnlyError
+from graphsvc_core.private_files import chosen_folder, private_file
 from graphsvc_core.stores.protocol import FORMAT_VERSION, require_known_format
 
 _APPLICATION_ID = 0x67737663  # "gsvc"
@@ -39,14 +40,14 @@ class SqliteFile:
 
         draft = self.path.with_name(f".draft-{self.path.name}")
         with self._translated():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.with_name(".lock")):
+            chosen_folder(self.path.parent)
+            with FileLock(self.path.with_name(".lock"), mode=0o600):
                 if self.path.exists():  # a rival job was first
                     return
                 # SQLite would replay the log of a former file of this name into the new one.
                 for stale in (*_with_side_files(draft), *_with_side_files(self.path)):
                     stale.unlink(missing_ok=True)
-                with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+                with closing(sqlite3.connect(private_file(draft), isolation_level=None)) as db:
                     schema = resources.files(__package__).joinpath("sqlite.sql").read_text("utf-8")
                     db.executescript(f"BEGIN; {schema} COMMIT;")
                     db.execute("INSERT INTO collection (name) VALUES (?)", (collection,))
@@ -151,7 +152,9 @@ class SqliteFile:
     def _check_format(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise self.damaged("it is not a graphsvc collection")
-        require_known_format(db.execute("PRAGMA user_version").fetchone()[0], str(self.path))
+        if (version := db.execute("PRAGMA user_version").fetchone()[0]) < 1:
+            raise self.damaged("it has no format version")
+        require_known_format(version, str(self.path))
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -163,12 +166,12 @@ class SqliteFile:
                 raise self.damaged(error) from error
             if code == sqlite3.SQLITE_BUSY:
                 raise StoreBusyError(f"Another program has locked {self.path}. Run again when it ends.") from error
-            raise self._unusable(error) from error
+            raise self._unusable(error, StoreReadOnlyError if code == sqlite3.SQLITE_READONLY else StoreError) from error
         except OSError as error:
             raise self._unusable(error.strerror) from error
 
-    def _unusable(self, cause: object) -> StoreError:
-        return StoreError(
+    def _unusable(self, cause: object, kind: type[StoreError] = StoreError) -> StoreError:
+        return kind(
             f"The store file {self.path} cannot be used ({cause}). "
             "Check the path, its permissions and the free disk space, then run again; what was stored is kept."
         )

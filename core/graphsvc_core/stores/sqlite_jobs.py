@@ -1,5 +1,6 @@
 """The embedded store's job queue: one file beside the collections."""
 
+from graphsvc_core.private_files import chosen_folder, private_file
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -99,8 +100,9 @@ class SqliteQueue:
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
         try:
-            if write:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
+            if write and not self._path.exists():
+                chosen_folder(self._path.parent)
+                private_file(self._path)
             with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db:
                 db.executescript("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")

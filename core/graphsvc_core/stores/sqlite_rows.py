@@ -16,10 +16,10 @@ def key_list(keys: Collection[str]) -> str:
 
 
 def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
-    query = "SELECT number, fingerprint, title, text, source, metadata, file FROM documents WHERE id = ?"
+    query = "SELECT number, fingerprint, title, text, source, metadata, file, origin FROM documents WHERE id = ?"
     if (row := db.execute(query, (id,)).fetchone()) is None:
         return None
-    number, fingerprint, title, text, source, metadata, file = row
+    number, fingerprint, title, text, source, metadata, file, origin = row
     rows = db.execute(
         "SELECT number, id, start, stop, page, content, failure, summary, vector FROM passages WHERE document = ? "
         "ORDER BY summary IS NOT NULL, start, stop",
@@ -39,7 +39,8 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         )
         for passage, key, start, stop, page, content, failure, summary, vector in rows
     )
-    return IndexedDocument(Document(id, title, text, source, json.loads(metadata), file), fingerprint, passages)
+    document = Document(id, title, text, source, json.loads(metadata), file, origin)
+    return IndexedDocument(document, fingerprint, passages)
 
 
 def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -> Extraction:
@@ -58,7 +59,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -
 def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     document = indexed.document
     number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             document.id,
             indexed.fingerprint,
@@ -67,6 +68,7 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             document.file,
             json.dumps(document.metadata),
             document.text,
+            document.origin,
         ),
     ).lastrowid
     for p in indexed.passages:

@@ -1,5 +1,6 @@
 """Snapshots on disk: a folder of .npy files per revision. Any of it may be deleted at any time."""
 
+from graphsvc_core.private_files import private_folder, replacing
 import logging
 import os
 import shutil
@@ -48,8 +49,8 @@ def building(folder: Path) -> Iterator[None]:
 
     with ExitStack() as stack:
         with suppress(OSError, NotImplementedError):
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            stack.enter_context(FileLock(folder / "building.lock"))
+            private_folder(folder)
+            stack.enter_context(FileLock(folder / "building.lock", mode=0o600))
         yield
 
 
@@ -58,14 +59,12 @@ def save(folder: Path, revision: str, snapshot: Snapshot, outdated: Iterable[str
     draft = None
     place = folder / f"{_PREFIX}{revision}"
     try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # it holds the documents' text
+        private_folder(folder)
         draft = Path(tempfile.mkdtemp(prefix="draft-", dir=folder))
         draft.chmod(folder.stat().st_mode)
         for name, array in _arrays(snapshot, "snapshot"):
-            with (draft / f"{name}.npy").open("wb") as file:
+            with replacing(draft / f"{name}.npy") as file:
                 np.save(file, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
         draft.rename(place)
     except OSError as error:
         if not place.exists():  # else another process was first

@@ -130,8 +130,8 @@ def test_the_cache_serves_another_collection_unless_the_question_differs(llm, gr
 
 
 def test_a_damaged_reply_cache_costs_calls_and_not_the_job(llm, graph, store, caplog):
-    store.replies_dir.mkdir(parents=True)
-    (store.replies_dir / "replies-v1.sqlite").write_bytes(b"damaged" * 99)
+    store.replies.folder.mkdir(parents=True)
+    (store.replies.folder / "replies-v1.sqlite").write_bytes(b"damaged" * 99)
     assert graph.add([ADA]).failed == []
     assert "reply cache" in caplog.text
 
