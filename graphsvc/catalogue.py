@@ -1,5 +1,7 @@
 """What a store holds, read from the store itself: its collections, their sizes and their documents."""
 
+from dataclasses import replace
+from graphsvc_ingest.plan.origins import outdated_documents
 from contextlib import closing
 from dataclasses import asdict
 
@@ -28,15 +30,16 @@ def describe_collection(settings: Settings, name: str) -> CollectionInfo:
 
 
 def stats_of(store: Store) -> Stats:
-    head = require_head(store)
+    head, counts = require_head(store), store.counts()
+    outdated = [(id, "", cause) for id, cause in outdated_documents(store)]
     return Stats(
         collection=store.collection,
-        **asdict(store.counts()),
+        **asdict(replace(counts, failed=counts.failed + len(outdated))),
         revision=head.revision,
         settings=asdict(head.settings),
         failures=[
             FailedPassage(document_id=document, passage_id=id, message=cause)
-            for document, id, cause in store.failures(_LISTED_FAILURES)
+            for document, id, cause in [*outdated, *store.failures(_LISTED_FAILURES)][:_LISTED_FAILURES]
         ],
     )
 

@@ -1,5 +1,7 @@
 """`Client`: a collection behind the HTTP service, with the methods and results of `KnowledgeGraph`."""
 
+from dataclasses import replace
+from itertools import groupby
 import json
 import logging
 import os
@@ -30,12 +32,13 @@ from graphsvc.results import (
     Round,
     RouteResult,
     SearchResult,
+    Skipped,
     Stats,
     StoredDocument,
 )
 from graphsvc_core import errors
 from graphsvc_core.tokens import storable
-from graphsvc_ingest.readers.folders import File, Found, find_files
+from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
 
 _T = TypeVar("_T")
@@ -102,19 +105,26 @@ class Client:
         title_field: str | None = None,
         text_field: str | None = None,
         id_prefix: str = "",
+        follow_links: bool = False,
     ) -> IndexResult:
         """Upload this machine's files and folders. They get the ids that `KnowledgeGraph.index` would give them."""
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        found = find_files([Path(path).expanduser() for path in given], ReadOptions(source))
-        found.require_some()
+        listings = find_files([Path(path).expanduser() for path in given], follow_links=follow_links)
+        require_files(listings)
         fields = {"id_field": id_field, "title_field": title_field, "text_field": text_field, "id_prefix": id_prefix}
+        fields |= {"source": source, "metadata": json.dumps(plain(metadata or {}))}
         results: list[IndexResult] = []
-        failed = found.failures
-        for name in sorted(found.sources):
-            form = {**fields, "source": name, "metadata": json.dumps(plain(metadata or {}))}
-            for part in _parts(_contents(found, name)):
-                results += self._send(part, partial(_form, form), lambda item: item[0].id, failed)
-        return self._joined(results, failed)
+        failed: list[Failure] = []
+        for folder, group in groupby(listings, _folder_of):
+            for part in _parts(_contents(group)):
+                form = partial(_form, {**fields, "folder": folder})
+                results += self._send(part, form, lambda item: f"{source or item[0].source}/{item[0].name}", failed)
+        gaps = {f"{source or listing.name}/{gap.name}": gap for listing in listings for gap in listing.gaps}
+        skipped = [Skipped(id, gap.cause) for id, gap in gaps.items() if not gap.code]
+        for each in skipped:
+            log.warning("Skipped %s: %s", each.id, each.reason)
+        failed += [gap.failure(id) for id, gap in gaps.items() if gap.code]
+        return replace(self._joined(results, failed), skipped=skipped)
 
     def search(
         self,
@@ -261,6 +271,7 @@ class Client:
             failed=[*failed, *(failure for result in results for failure in result.failed)],
             usage=dict(usage),
             revision=results[-1].revision if results else "",
+            warnings=[warning for result in results for warning in result.warnings],
         )
 
     def _call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: Any) -> Any:
@@ -297,12 +308,17 @@ def _question(question: str, **options: Any) -> dict[str, Any]:
     return {"question": storable(question) if isinstance(question, str) else question, **plain(options)}
 
 
-def _contents(found: Found, source: str) -> Iterator[tuple[tuple[File, bytes], int]]:
-    for file in (file for file in found.files if file.source == source):
-        try:
-            yield (file, file.path.read_bytes()), file.status.st_size
-        except OSError as error:
-            found.fail(source, file.name, file.path, f"{error.strerror}.")
+def _folder_of(listing: Listing) -> str:
+    return json.dumps(listing.folder and {**listing.folder._asdict(), "whole": listing.whole})
+
+
+def _contents(listings: Iterable[Listing]) -> Iterator[tuple[tuple[File, bytes], int]]:
+    for listing in listings:
+        for file in listing.files:
+            try:
+                yield (file, file.path.read_bytes()), file.status.st_size
+            except OSError as error:
+                listing.gaps.append(Gap(file.path, file.name, f"{error.strerror}."))
 
 
 def _form(fields: dict[str, Any], part: list[tuple[File, bytes]]) -> dict[str, Any]:

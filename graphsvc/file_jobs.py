@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 from graphsvc_core.errors import UsageError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
-from graphsvc_core.vocabulary import Term
+from graphsvc_core.vocabulary import TermList, load_vocabulary
 from graphsvc_ingest.imported import ImportedTriples
-from graphsvc_ingest.readers.folders import Found, find_files
+from graphsvc_ingest.readers.folders import find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary
 from graphsvc_ingest.selection import Extras
-from graphsvc_ingest.sync import Sync
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.plan.survey import FileJob
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
@@ -34,13 +35,8 @@ class FileOptions(TypedDict, total=False):
     summaries: bool
     sync: bool
     max_delete: float | None
-
-
-class FileJob(NamedTuple):
-    found: Found
-    settings: Settings
-    extras: Extras
-    sync: Sync | None
+    follow_links: bool
+    unset: Iterable[str] | str | None
 
 
 def file_job(store: Store, settings: Settings, paths: Paths, options: FileOptions) -> FileJob:
@@ -50,33 +46,56 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not given or "" in given:
         raise UsageError("A path is empty. Name a file or a folder to index.")
-    sync = Sync(options.get("max_delete")) if options.get("sync") else None
-    if not sync and options.get("max_delete") is not None:
+    sync, share = options.get("sync", False), options.get("max_delete")
+    if share is not None and not sync:
         raise UsageError("--max-delete is for --sync.")
-    reading = ReadOptions(
+    if share is not None and not 0 <= share <= 1:
+        raise UsageError(f"--max-delete is a share from 0 to 1, not {share:g}.")
+    edit, triples, terms = _edit(options), options.get("triples"), terms_in(options.get("vocabulary"))
+    if "vocabulary" in edit.unset:
+        if terms:
+            raise UsageError("--unset vocabulary removes every list. Run it first, and then give --vocabulary.")
+        terms = TermList("", ())
+    exists = store.head() is not None
+    lists = [*(load_vocabulary(store).lists if exists else ()), *([terms] if terms else ())]
+    own = [store.cache_dir, store.replies.folder, store.folder, settings.models, triples, *(each.path for each in lists)]
+    listings = find_files(
+        [Path(path).expanduser() for path in given],
+        [Path(path).expanduser() for path in own if path],
+        follow_links=options.get("follow_links", False),
+    )
+    if sync and not edit.given.source and len(names := sorted({listing.name for listing in listings})) > 1:
+        raise UsageError(
+            f"--sync acts on one source, and these paths are {len(names)}: {', '.join(names)}. "
+            "Run it once for each, or join them with --source."
+        )
+    if not (sync and exists):  # a source may have lost its last file
+        require_files(listings)
+    imported = None
+    if triples:
+        if settings.passage_words:
+            raise UsageError("--triples keeps documents whole. Leave --passage-words out.")
+        settings = settings.model_copy(update={"passage_words": 0})
+        imported = ImportedTriples(Path(triples).expanduser())
+    return FileJob(listings, edit, settings, Extras(imported, edit.given.summaries, terms), sync, share)
+
+
+def terms_in(vocabulary: PathLike | None) -> TermList | None:
+    if not vocabulary:
+        return None
+    path = Path(vocabulary).expanduser()
+    return TermList(str(path.resolve()), read_vocabulary(path))
+
+
+def _edit(options: FileOptions) -> Edit:
+    given = ReadOptions(
         source=options.get("source"),
         metadata=options.get("metadata") or {},
         id_field=options.get("id_field"),
         title_field=options.get("title_field"),
         text_field=options.get("text_field"),
         id_prefix=options.get("id_prefix", ""),
+        summaries=options.get("summaries", False),
     )
-    triples, vocabulary = options.get("triples"), options.get("vocabulary")
-    own = [store.cache_dir, store.replies.folder, settings.models, triples, vocabulary]
-    own += [] if settings.is_neo4j else [settings.store]
-    found = find_files([Path(path).expanduser() for path in given], reading, [Path(p).expanduser() for p in own if p])
-    if sync:
-        sync.check(found)
-    if not (sync and store.head()):  # a source may have lost its last file
-        found.require_some()
-    imported = None
-    if triples:
-        if settings.passage_words:
-            raise UsageError("--triples keeps documents whole. Leave --passage-words out.")
-        settings = settings.model_copy(update={"passage_words": 0})
-        imported = ImportedTriples(Path(triples).expanduser(), reading.id_prefix)
-    return FileJob(found, settings, Extras(imported, options.get("summaries", False), terms_in(vocabulary)), sync)
-
-
-def terms_in(vocabulary: PathLike | None) -> tuple[Term, ...] | None:
-    return read_vocabulary(Path(vocabulary).expanduser()) if vocabulary else None
+    unset = options.get("unset") or ()
+    return Edit(given, frozenset([unset] if isinstance(unset, str) else unset))

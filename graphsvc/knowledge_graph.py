@@ -59,8 +59,8 @@ from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
 from graphsvc_core.stores.jobs import open_queue
 from graphsvc_core.tokens import storable
-from graphsvc_ingest.dry_run import plan_job, survey_only
-from graphsvc_ingest.estimate import estimate_job
+from graphsvc_ingest.plan.dry_run import plan_job, survey_only
+from graphsvc_ingest.plan.estimate import estimate_job
 from graphsvc_ingest.pipeline import delete_documents, index_files, index_records, rebuild_extractions, rebuild_vectors
 from graphsvc_ingest.readers.records import ReadOptions, as_id, read_records
 from graphsvc_ingest.selection import Extras, Outcome
@@ -141,23 +141,23 @@ class KnowledgeGraph:
     ) -> IndexResult:
         """Index files and folders, and prepare the snapshot so that the first search is quick.
 
-        With `sync`, also delete what their source no longer has. A `dry_run` only lists the changes.
-        `ray` is the address of a Ray cluster that reads, extracts and encodes.
+        Their options are remembered, until `unset` names them. With `sync`, also delete what their source no longer
+        has. A `dry_run` only lists the changes. `ray` is the address of a Ray cluster that does the work.
         """
         job = file_job(self._store, self._settings, paths, options)
         if dry_run:
-            outcome, changes = plan_job(self._store, survey_only(self._store, *job, self._progress), job.sync)
+            outcome, changes = plan_job(survey_only(self._store, job, self._progress))
             return IndexResult(**vars(outcome), changes=[Change(id=id, action=action) for id, action in changes])
-        result = self._run(partial(index_files, self._store, *job, ray=ray), max_tokens)
+        result = self._run(partial(index_files, self._store, job, ray=ray), max_tokens)
         self._follower.current()
         return result
 
     def estimate(self, paths: Paths, **options: Unpack[FileOptions]) -> Estimate:
         """What `index` would ask of the LLM, allowing for what is stored and cached. Calls and writes nothing."""
         job = file_job(self._store, self._settings, paths, options)
-        survey = survey_only(self._store, *job, self._progress)
+        survey = survey_only(self._store, job, self._progress)
         with closing(Llm(self._settings, self._store.replies)) as llm:
-            return Estimate(**vars(estimate_job(self._store, survey, job.settings, job.extras, llm, self._progress)))
+            return Estimate(**vars(estimate_job(self._store, survey, llm, self._progress)))
 
     def rebuild(
         self, *, extractor: str | None = None, encoder: str | None = None, max_tokens: int | None = None

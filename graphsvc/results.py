@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from graphsvc_core.records import Failure as Failure
+from graphsvc_core.records import IndexWarning as IndexWarning
+from graphsvc_core.records import Skipped as Skipped
 
 Mode: TypeAlias = Literal["auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
@@ -210,6 +212,8 @@ class IndexResult(_Json):
     usage: dict[str, float]
     revision: str
     changes: list[Change] | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[IndexWarning] = field(default_factory=list)
 
     _absent_if_none = ("changes",)
 
@@ -259,7 +263,10 @@ class FailedPassage(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class Stats(_Json):
-    """`failed` counts passages whose extraction failed, and `failures` lists up to 1,000 of them."""
+    """`failed` counts passages whose extraction failed, and files whose latest version could not be read.
+
+    `failures` lists up to 1,000 of them. That of a file has no `passage_id`.
+    """
 
     collection: str
     documents: int

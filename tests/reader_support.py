@@ -1,5 +1,8 @@
 """Reading files as a job does, without a store."""
 
+from graphsvc_ingest.plan.claims import claim_files
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.readers.folders import require_files
 from graphsvc_ingest.readers import files
 from graphsvc_ingest.readers.folders import find_files
 from graphsvc_ingest.readers.records import ReadOptions
@@ -7,9 +10,10 @@ from graphsvc_ingest.readers.records import ReadOptions
 
 def read(*paths, **options):
     """Documents and failures."""
-    found = find_files(paths, ReadOptions(**options))
-    found.require_some()
-    return [*found.failures, *(item.read for file in found.files for item in files.read_file(file, found.options))]
+    listings = find_files(paths)
+    require_files(listings)
+    found = claim_files(None, listings, Edit(ReadOptions(**options)), sync=False)
+    return [*found.failures, *(item.read for file in found.files for item in files.read_file(file))]
 
 
 def read_file(folder, name, content, **options):

@@ -11,6 +11,8 @@ SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias", "added"]
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
 ALIAS_PREDICATE = "also known as"
 
+SUMMARISED = "summarised"  # in the fingerprint of a document that has its summaries
+
 _HEADING_CHARACTERS = 200
 
 
@@ -93,6 +95,10 @@ class IndexedDocument:
     fingerprint: str
     passages: tuple[Passage, ...]
 
+    @property
+    def is_summarised(self) -> bool:
+        return SUMMARISED in self.fingerprint.split()
+
     def covered_by(self, passage: Passage) -> list[str]:
         """The ids of the passages that a summary covers; none for any other passage."""
         own = (p for p in self.passages if not p.summary) if passage.summary else ()
@@ -145,3 +151,20 @@ class Failure:
     id: str
     code: str
     message: str
+
+
+@dataclass(frozen=True, slots=True)
+class IndexWarning:
+    """Something about a file or a source that was done otherwise than its user may expect."""
+
+    id: str
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file or a folder that was not read, on purpose."""
+
+    id: str
+    reason: str

@@ -1,12 +1,18 @@
 """A collection's vocabulary: names that the user lists, with their aliases and types."""
 
+import os
+from typing import Any
+from functools import cached_property
+from collections.abc import Iterable
+from graphsvc_core.keys import name_key
 import json
 from dataclasses import asdict, dataclass
 
 from graphsvc_core.stores.protocol import Store, require_known_format
 
 ARTIFACT = "vocabulary"
-_VERSION = 1
+UNTYPED = "term"
+_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -17,11 +23,49 @@ class Term:
 
 
 @dataclass(frozen=True, slots=True)
+class TermList:
+    """The terms of one file. `path` is empty if that is not known."""
+
+    path: str
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     """`applied` is false while some stored passages may still be marked by an earlier one."""
 
-    terms: tuple[Term, ...] = ()
+    lists: tuple[TermList, ...] = ()
     applied: bool = True
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return merged(term for each in reversed(self.lists) for term in each.terms)
+
+
+def merged(terms: Iterable[Term]) -> tuple[Term, ...]:
+    """Entries for one name become one, with the first spelling and type."""
+    found: dict[str, Term] = {}
+    for term in terms:
+        known = found.get(key := name_key(term.name), term)
+        kind = term.type if known.type == UNTYPED else known.type
+        found[key] = Term(known.name, kind, tuple(sorted({*known.aliases, *term.aliases})))
+    return tuple(sorted(found.values()))
+
+
+def joined(lists: tuple[TermList, ...], given: TermList) -> tuple[TermList, ...]:
+    """A file replaces its own earlier terms, also after it has moved. An empty one that had none removes all."""
+    names = {name_key(term.name) for term in given.terms}
+
+    def has_moved(old: TermList) -> bool:
+        shared = sum(name_key(term.name) in names for term in old.terms)
+        return not os.path.isfile(old.path) and 2 * shared > len(old.terms)  # noqa: PTH113
+
+    own = [old for old in lists if old.path == given.path != ""] or list(filter(has_moved, lists))
+    if not given.terms:
+        return tuple(old for old in lists if own and old not in own)
+    if given in own:
+        return lists
+    return (*(old for old in lists if old not in own), given)
 
 
 def load_vocabulary(store: Store) -> Vocabulary:
@@ -29,8 +73,12 @@ def load_vocabulary(store: Store) -> Vocabulary:
         return Vocabulary()
     stored = json.loads(data)
     require_known_format(stored["version"], store.location, _VERSION)
-    terms = (Term(row["name"], row["type"], tuple(row["aliases"])) for row in stored["terms"])
-    return Vocabulary(tuple(terms), stored["applied"])
+    lists = [{"path": "", "terms": stored["terms"]}] if stored["version"] == 1 else stored["lists"]
+    return Vocabulary(tuple(TermList(row["path"], _terms(row["terms"])) for row in lists), stored["applied"])
+
+
+def _terms(rows: list[dict[str, Any]]) -> tuple[Term, ...]:
+    return tuple(Term(row["name"], row["type"], tuple(row["aliases"])) for row in rows)
 
 
 def dump_vocabulary(vocabulary: Vocabulary) -> bytes:

@@ -1,5 +1,7 @@
 """The process that takes jobs from the queue and indexes them. It ends with the jobs, or when its input closes."""
 
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.plan.survey import FileJob
 import json
 import logging
 import logging.config
@@ -15,7 +17,7 @@ from typing import Any
 
 from graphsvc.api.logs import LOG_CONFIG, event
 from graphsvc.api.responses import describe
-from graphsvc.api.uploads import as_uploaded, unpacked
+from graphsvc.api.uploads import unpacked
 from graphsvc.results import IndexResult
 from graphsvc.search.snapshot.refresh import current_snapshot
 from graphsvc_core.errors import GraphsvcError, StoreError, UnfinishedCopyError, UnfinishedRebuildError
@@ -95,22 +97,23 @@ def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, setting
 
 def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any]:
     with (
-        unpacked(payload) as (options, records, found),
+        unpacked(payload) as upload,
         closing(open_store(settings)) as store,
         closing(Llm(settings, store.replies)) as llm,
     ):
         models = Models(settings, llm)
-        if found.files:
-            outcome = index_files(store, found, settings, Extras(), None, models, report)
+        options, records, listings = upload
+        if listings:
+            outcome = index_files(store, FileJob(listings, Edit(options), settings), models, report)
         else:
             outcome = index_records(store, read_records(records, options), settings, Extras(), models, report)
         report.begin("Preparing search", "", None)
         current_snapshot(store)
         outcome.failed = [
-            replace(failure, id=as_uploaded(failure.id, found), message=as_uploaded(failure.message, found))
+            replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed
         ]
-        warnings = [as_uploaded(warning, found) for warning in report.warnings]
+        warnings = [upload.as_sent(warning) for warning in report.warnings]
         return {"result": IndexResult(**vars(outcome)).to_dict(), "warnings": warnings}
 
 

@@ -89,6 +89,19 @@ class UploadForm(_Request):
     title_field: str | None = None
     text_field: str | None = None
     id_prefix: str = ""
+    folder: Annotated[
+        str | None,
+        Field(description="A JSON object: the `host`, `path` and `inode` of the files' folder, and `whole`."),
+    ] = None
+
+
+class UploadFolder(_Request):
+    """Where an upload's files lie, so that later ones from there replace them. `whole`: the folder was given."""
+
+    host: Annotated[str, Field(max_length=300)]
+    path: Annotated[str, Field(min_length=1, max_length=4096)]
+    inode: int = 0
+    whole: bool = True
 
 
 class Problem(BaseModel):

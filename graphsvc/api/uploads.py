@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -15,23 +15,36 @@ from graphsvc_core.stores.jobs import JOBS_VERSION
 from graphsvc_core.stores.protocol import require_known_format
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of
-from graphsvc_ingest.readers.folders import READABLE, File, Found, clean_name, kind_of
+from graphsvc_ingest.readers.folders import READABLE, File, Folder, Listing, clean_name, kind_of
 from graphsvc_ingest.readers.records import ReadOptions
 
 DEFAULT_SOURCE = "uploads"
 MAX_FILES = 1000
+_VERSION = 2  # version 1 has no `folder`
 
 
 class Upload(NamedTuple):
     options: ReadOptions
     records: list[Any]
-    found: Found
+    listings: list[Listing]
+
+    def as_sent(self, text: str) -> str:
+        """`text` with each file's own name in place of where it was put."""
+        for file in (file for listing in self.listings for file in listing.files):
+            text = text.replace(str(file.path), file.name)
+        return text
 
 
-def pack(options: ReadOptions, records: Sequence[Any] = (), files: Sequence[tuple[str, bytes]] = ()) -> bytes:
+def pack(
+    options: ReadOptions,
+    records: Sequence[Any] = (),
+    files: Sequence[tuple[str, bytes]] = (),
+    folder: Mapping[str, Any] | None = None,
+) -> bytes:
+    """`folder` says where on the sender's machine the files are."""
     names = [_checked_name(name) for name, _ in files]
     with zipfile.ZipFile(payload := io.BytesIO(), "w") as archive:
-        job = {"version": JOBS_VERSION, "options": asdict(options), "records": records, "files": names}
+        job = {"version": _VERSION, "options": asdict(options), "records": records, "files": names, "folder": folder}
         archive.writestr("job.json", json.dumps(job))
         for number, (_, content) in enumerate(files):
             archive.writestr(str(number), content)
@@ -41,24 +54,21 @@ def pack(options: ReadOptions, records: Sequence[Any] = (), files: Sequence[tupl
 @contextmanager
 def unpacked(payload: bytes) -> Iterator[Upload]:
     """A file's name becomes part of its id, and never of a path."""
-    with zipfile.ZipFile(io.BytesIO(payload)) as archive, TemporaryDirectory(prefix="graphsvc-") as folder:
+    with zipfile.ZipFile(io.BytesIO(payload)) as archive, TemporaryDirectory(prefix="graphsvc-") as scratch:
         job = json.loads(archive.read("job.json"))
-        require_known_format(job["version"], "the job queue", JOBS_VERSION)
-        options = ReadOptions(**job["options"])
-        found = Found([Path(folder)], options)
+        require_known_format(job["version"], "the job queue", _VERSION)
+        files = []
         for number, name in enumerate(job["files"]):
-            path = Path(folder, f"{number}-{suffix_of(Path(name))}")
+            path = Path(scratch, f"{number}-{suffix_of(Path(name))}")
             path.write_bytes(archive.read(str(number)))
-            source = clean_name(options.source or DEFAULT_SOURCE)
-            found.files.append(File(path, source, name, kind_of(Path(name)) or "", path.stat(), named=False))
-        yield Upload(options, job["records"], found)
-
-
-def as_uploaded(text: str, found: Found) -> str:
-    """`text` with each file's own name in place of where it was put."""
-    for file in found.files:
-        text = text.replace(str(file.path), file.name)
-    return text
+            files.append(File(path, name, kind_of(Path(name)) or "", path.stat(), named=False))
+        sent = job.get("folder")
+        folder = Folder(sent["host"], sent["path"], sent["inode"]) if sent else None
+        name = clean_name(storable(PurePosixPath(folder.path).name)) if folder else DEFAULT_SOURCE
+        whole = bool(sent and sent["whole"])
+        groups = [files] if whole else [[file] for file in files]
+        listings = [Listing(folder, name, whole, local=False, files=group) for group in groups]
+        yield Upload(ReadOptions(**job["options"]), job["records"], listings)
 
 
 def _checked_name(given: str) -> str:

@@ -22,6 +22,13 @@ def index(
     metadata: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Metadata for every document. Repeatable.")
     ] = None,
+    unset: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OPTION", help="Forget an option of earlier runs, such as id-prefix or metadata.KEY. Repeatable."
+        ),
+    ] = None,
+    follow_links: Annotated[bool, typer.Option("--follow-links", help="Read what links outside lead to.")] = False,
     sync: Annotated[
         bool, typer.Option("--sync", help="Also delete what the source no longer has.", rich_help_panel=_SYNC)
     ] = False,
@@ -101,6 +108,8 @@ def index(
         "triples": triples,
         "summaries": summaries,
         "vocabulary": vocabulary,
+        "unset": unset,
+        "follow_links": follow_links,
         "sync": sync,
         "max_delete": max_delete,
     }
@@ -123,7 +132,7 @@ def index(
         )
     else:
         summary = f"Documents: {result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged"
-        summary += f", {result.deleted:,} deleted" * sync
+        summary += f", {result.deleted:,} deleted" * bool(sync or result.deleted)
         if result.changes is not None and not as_json:
             summary = f"Dry run; nothing was changed. {summary}"
             for change in result.changes:

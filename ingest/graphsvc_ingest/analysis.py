@@ -8,9 +8,9 @@ from typing import NamedTuple
 from graphsvc_core.errors import ReplyError
 from graphsvc_core.keys import digest
 from graphsvc_core.layout import Outline
-from graphsvc_core.records import Document, Extraction, Failure, IndexedDocument, Passage
+from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument, Passage
 from graphsvc_ingest.extractors.statements import Support, to_extraction
-from graphsvc_ingest.selection import SUMMARISED, Task
+from graphsvc_ingest.selection import Task
 from graphsvc_ingest.summaries import Summary, start_summaries, summary_extraction
 from graphsvc_ingest.workers import Workers
 
@@ -88,11 +88,15 @@ class Analysis:
         at_hand = task.prepared.passages if task.prepared else {}
         if task.previous:
             at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary}
+        kept = {p.text: p.extraction for p in task.kept.passages if not p.summary} if task.kept else {}
         for (start, end), content in zip(task.spans, self._contents, strict=True):
             text = document.text[start:end]
             vector, extraction = stored.get(content, at_hand.get(text, (None, None)))
             if task.imported:
                 yield self._start(text, vector, to_extraction(document.heading, text, [task.imported]))
+                continue
+            if text in kept:
+                yield self._start(text, vector, kept[text])
                 continue
             if content not in started:
                 started[content] = self._start(text, vector, extraction)

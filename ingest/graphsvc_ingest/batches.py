@@ -8,8 +8,6 @@ from graphsvc_core.keys import spelling_rank
 from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument
 from graphsvc_core.stores.protocol import Batch, Store
 
-log = logging.getLogger("graphsvc")
-
 
 def plan_batch(
     store: Store,
@@ -24,7 +22,6 @@ def plan_batch(
     """
     replaced = [*removed, *(indexed.document.id for indexed in documents)]
     previous = list(store.documents(replaced))
-    _warn_of_foreign_replacements(previous, documents)
     leaving, arriving = _spellings(previous), _spellings(documents)
     stored = {entity.id: entity for entity in store.entities(leaving.keys() | arriving.keys())}
     # Only an entity whose shown spelling is leaving needs a look at its other mentions.
@@ -45,22 +42,6 @@ def plan_batch(
     vectors = encode_names(list(new.values())) if new else []
     created = [Entity(id, name, vector) for (id, name), vector in zip(new.items(), vectors, strict=True)]
     return Batch(documents=documents, removed_documents=removed, entities=[*created, *changed], removed_entities=gone)
-
-
-def _warn_of_foreign_replacements(previous: Iterable[IndexedDocument], documents: Iterable[IndexedDocument]) -> None:
-    """Two sets of records that both count from 1 would otherwise overwrite each other unnoticed."""
-    before = {indexed.document.id: indexed.document for indexed in previous}
-    clashes = [
-        (old, new)
-        for new in (indexed.document for indexed in documents)
-        if (old := before.get(new.id)) and old.source != new.source and old.text != new.text
-    ]
-    for old, new in clashes[:1]:
-        log.warning(
-            "%d documents of the source %r, such as %r, replace others with the same ids from the source %r. "
-            "If they are unrelated, index both sources again, each with its own --id-prefix.",
-            *(len(clashes), new.source, new.id, old.source),
-        )
 
 
 def _spellings(documents: Iterable[IndexedDocument]) -> dict[str, set[str]]:

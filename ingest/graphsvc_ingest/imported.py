@@ -22,7 +22,7 @@ def text_key(*parts: str) -> str:
 class ImportedTriples:
     """Entries are matched to documents by id, or by title and text."""
 
-    def __init__(self, path: Path, id_prefix: str) -> None:
+    def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise NotFoundError(f"There is no file of triples at {path}. Check the path.")
         self._entries: dict[tuple[str, str], Statements] = {}
@@ -49,12 +49,12 @@ class ImportedTriples:
                     whole = not isinstance(title, str) or text.startswith(f"{title}\n")
                     key = ("text", text_key(text) if whole else text_key(title, text))
                 else:
-                    key = ("id", id_prefix + as_id(id))
+                    key = ("id", as_id(id))
                 self._entries.setdefault(key, Statements()).add(entities if isinstance(entities, list) else [], triples)
 
-    def of(self, document: Document) -> Statements | None:
+    def of(self, document: Document, id_prefix: str) -> Statements | None:
         for key in (
-            ("id", document.id),
+            ("id", document.id.removeprefix(id_prefix)),
             ("text", text_key(document.title, document.text)),
             ("text", text_key(document.text)),
         ):

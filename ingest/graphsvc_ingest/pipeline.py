@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,20 +16,20 @@ from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.lease import Commit, writing
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.vocabulary import ARTIFACT, Term, Vocabulary, dump_vocabulary, load_vocabulary
+from graphsvc_core.vocabulary import ARTIFACT, TermList, Vocabulary, dump_vocabulary, joined, load_vocabulary
 from graphsvc_ingest.batches import plan_batch
 from graphsvc_ingest.cluster.connection import connected
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
-from graphsvc_ingest.file_memo import FileMemo
+from graphsvc_ingest.plan.file_memo import FileMemo
 from graphsvc_ingest.glossary import Glossary
 from graphsvc_ingest.job import Job
-from graphsvc_ingest.readers.folders import Found
 from graphsvc_ingest.readers.records import Input
 from graphsvc_ingest.reencoding import reencode
-from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, select_tasks
-from graphsvc_ingest.survey import take_survey
-from graphsvc_ingest.sync import Sync, plan_deletions
+from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, import_marks, select_tasks
+from graphsvc_ingest.plan.survey import FileJob, take_survey
+from graphsvc_ingest.plan.losses import plan_losses
+from graphsvc_ingest.plan import origins
 from graphsvc_ingest.synonyms import find_synonyms
 from graphsvc_ingest.workers import Models, Workers, load_extractor
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from graphsvc_ingest.cluster.datasets import Cluster
 
 _BATCH = 200  # documents that need no model work
+_REFILED = 5000
 
 log = logging.getLogger("graphsvc")
 
@@ -46,36 +47,35 @@ def index_records(
 ) -> Outcome:
     outcome = Outcome()
     with _indexing(store, wanted, extras, models, outcome, progress) as commit:
-        _index(store, commit, source, extras, models, outcome, progress)
+        words = require_head(store).settings.passage_words
+        tasks = select_tasks(store, source.items, words, extras, outcome, progress)
+        _index(store, commit, tasks, source.size, extras, models, outcome, progress)
     return outcome
 
 
-def index_files(
-    store: Store,
-    found: Found,
-    wanted: Settings,
-    extras: Extras,
-    sync: Sync | None,
-    models: Models,
-    progress: Progress,
-    ray: str | None = None,
-) -> Outcome:
+def index_files(store: Store, job: FileJob, models: Models, progress: Progress, ray: str | None = None) -> Outcome:
     """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
-    outcome = Outcome()
-    with _joined(ray, found, wanted) as cluster, _indexing(store, wanted, extras, models, outcome, progress) as commit:
-        memo, reading = FileMemo(store.cache_dir, found), cluster.read if cluster else None
-        survey = take_survey(store, found, extras, memo, progress, own_source_only=bool(sync), reading=reading)
-        gone, refusal = plan_deletions(store, survey, sync) if sync else ([], None)
+    outcome, extras = Outcome(), job.extras
+    with _joined(ray, job.settings) as cluster, _indexing(store, job.settings, extras, models, outcome, progress) as commit:
+        memo = FileMemo(store.cache_dir, job.listings)
+        survey = take_survey(store, job, outcome, memo, progress, cluster.read if cluster else None)
+        gone, moved, refusal = plan_losses(survey)
         if refusal:
             raise refusal
+        if any(seen.file.options.summaries for seen in survey.wanted):
+            models.llm.require("A source that was indexed with --summaries (--unset summaries ends that)")
         memo.save()
-        outcome.unchanged, outcome.failed = survey.unchanged, list(survey.failed)
-        if survey.refiled:
-            commit(Batch(refiled=survey.refiled))
-        preparing = partial(cluster.prepare, survey, require_head(store).settings, extras) if cluster else None
-        _index(store, commit, survey.input(preparing), extras, models, outcome, progress, cluster)
+        outcome.announce()
+        _save_origins(store, commit, survey.found.origins, survey.refiled)
+        settings = require_head(store).settings
+        tasks = survey.tasks(settings.passage_words, partial(cluster.prepare, survey, settings) if cluster else None)
+        _index(store, commit, tasks, survey.size, extras, models, outcome, progress, cluster)
         if not any(failure.code == BudgetSpentError.code for failure in outcome.failed):
-            outcome.deleted = _delete(store, commit, gone)
+            arrived = store.stamps(set(moved.values()))
+            outcome.deleted = _delete(store, commit, [*gone, *(old for old, new in moved.items() if new in arrived)])
+            for claim in survey.found.claims.values():
+                claim.origin.renumbered &= bool(claim.unread)
+            _save_origins(store, commit, survey.found.origins, {})
         if extras.triples:
             outcome.usage |= extras.triples.counts()
             if unmatched := outcome.usage["unmatched_triples"]:
@@ -84,7 +84,7 @@ def index_files(
 
 
 def rebuild_extractions(store: Store, wanted: Settings, models: Models, progress: Progress) -> Outcome:
-    """Extract every passage that `wanted`'s extractor has not, from the stored text. Vectors and summaries stay."""
+    """Extract every stored passage that `wanted`'s extractor has not. Vectors, summaries and imports stay."""
     outcome = Outcome()
     require_head(store)
     with _job(store, outcome, progress) as commit:
@@ -129,14 +129,14 @@ def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Ou
 
 
 @contextmanager
-def _joined(address: str | None, found: Found, wanted: Settings) -> Iterator["Cluster | None"]:
+def _joined(address: str | None, wanted: Settings) -> Iterator["Cluster | None"]:
     if address is None:
         yield None
         return
     with connected(address):
         from graphsvc_ingest.cluster.datasets import Cluster
 
-        yield Cluster(found.options, wanted.models)
+        yield Cluster(wanted.models)
 
 
 @contextmanager
@@ -172,7 +172,8 @@ def _indexing(
 def _index(
     store: Store,
     commit: Commit,
-    source: Input,
+    tasks: Iterable[Task],
+    size: float | None,
     extras: Extras,
     models: Models,
     outcome: Outcome,
@@ -182,29 +183,40 @@ def _index(
     settings = require_head(store).settings
     with closing(Workers(settings, models)) as workers:
         glossary = _apply_vocabulary(store, commit, extras.vocabulary, workers, progress)
-        progress.begin("Indexing", "passages", source.size)
-        tasks = select_tasks(store, source.items, settings.passage_words, extras, outcome, progress)
+        progress.begin("Indexing", "passages", size)
         Job(store, commit, workers, glossary, outcome, progress).run(cluster.with_work(tasks) if cluster else tasks)
         elsewhere = cluster.usage if cluster else Counter()
         outcome.usage = {name: count + elsewhere[name] for name, count in workers.usage.items()}
 
 
 def _apply_vocabulary(
-    store: Store, commit: Commit, given: tuple[Term, ...] | None, workers: Workers, progress: Progress
+    store: Store, commit: Commit, given: TermList | None, workers: Workers, progress: Progress
 ) -> Glossary:
-    """A new vocabulary replaces the stored one, and is applied to all documents that the collection has."""
+    """A changed vocabulary is applied to all documents that the collection has."""
     stored = load_vocabulary(store)
-    terms = stored.terms if given is None else given
-    glossary = Glossary(terms)
-    if stored != Vocabulary(terms):
-        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(Vocabulary(terms, applied=False))}))
+    wanted = Vocabulary(stored.lists if given is None else joined(stored.lists, given))
+    glossary = Glossary(wanted.terms)
+    if not stored.applied or stored.terms != wanted.terms:
+        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(replace(wanted, applied=False))}))
         progress.begin("Applying the vocabulary", "documents", store.counts().documents)
         for documents in portions(store.documents(), _BATCH):
             if changed := [marked for indexed in documents if (marked := glossary.marked(indexed)) != indexed]:
                 commit(plan_batch(store, changed, [], workers.vectors.names))
             progress.advance(len(documents), len(documents))
-        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(Vocabulary(terms))}))
+        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(wanted)}))
+    elif stored != wanted:
+        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(wanted)}, quiet=True))
     return glossary
+
+
+def _save_origins(
+    store: Store, commit: Commit, known: Sequence[origins.Origin], refiled: Mapping[str, tuple[str, str]]
+) -> None:
+    """The list comes last: a run that is stopped before it decides the same again."""
+    for portion in portions(refiled.items(), _REFILED):
+        commit(Batch(refiled=dict(portion), quiet=True))
+    if (data := origins.dump_origins(known)) != store.artifacts().get(origins.ARTIFACT):
+        commit(Batch(artifacts={origins.ARTIFACT: data}, quiet=True))
 
 
 def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:
@@ -216,7 +228,8 @@ def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:
 def _outdated(store: Store, workers: Workers, outcome: Outcome, progress: Progress) -> Iterator[Task]:
     for indexed in store.documents():
         document, own = indexed.document, [passage for passage in indexed.passages if not passage.summary]
-        if indexed.fingerprint and all(p.content == workers.content_key(document.heading, p.text) for p in own):
+        is_done = all(p.content == workers.content_key(document.heading, p.text) for p in own)
+        if indexed.fingerprint and (is_done or import_marks(indexed.fingerprint)):
             outcome.unchanged += 1
             progress.advance(0, 1)
         else:

@@ -1,20 +1,21 @@
 """Which documents of an input need work, and what work."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphsvc_core.keys import digest
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import Document, Extraction, Failure, IndexedDocument
+from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument, IndexWarning, Skipped
 from graphsvc_core.stores.protocol import Stamp, Store
-from graphsvc_core.vocabulary import Term
+from graphsvc_core.vocabulary import TermList
 from graphsvc_ingest.extractors.statements import Statements
 from graphsvc_ingest.imported import ImportedTriples
 from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.readers.records import Item
 
-SUMMARISED = "summarised"
+_LOGGED = 20  # of a job's warnings
 _GROUP_CHARACTERS = 200_000
 LOOKUP = 500  # documents whose stamps are fetched at once
 
@@ -30,6 +31,14 @@ class Outcome:
     failed: list[Failure] = field(default_factory=list)
     usage: dict[str, float] = field(default_factory=dict)
     revision: str = ""
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[IndexWarning] = field(default_factory=list)
+
+    def announce(self) -> None:
+        messages = [*(f"Skipped {each.id}: {each.reason}" for each in self.skipped), *(w.message for w in self.warnings)]
+        more = [f"... and {len(messages) - _LOGGED:,} more; --json lists them all."] if len(messages) > _LOGGED else []
+        for message in messages[:_LOGGED] + more:
+            logging.getLogger("graphsvc").warning("%s", message)
 
 
 class Extras(NamedTuple):
@@ -37,10 +46,10 @@ class Extras(NamedTuple):
 
     triples: ImportedTriples | None = None
     summaries: bool = False
-    vocabulary: tuple[Term, ...] | None = None
+    vocabulary: TermList | None = None
 
-    def imported(self, document: Document) -> Statements | None:
-        return self.triples.of(document) if self.triples else None
+    def imported(self, document: Document, id_prefix: str = "") -> Statements | None:
+        return self.triples.of(document, id_prefix) if self.triples else None
 
     def marks(self, imported: Statements | None) -> tuple[str, ...]:
         """What a document's fingerprint must hold, besides the document's own mark."""
@@ -68,6 +77,7 @@ class Task(NamedTuple):
     imported: Statements | None = None
     summarise: bool = False
     previous: IndexedDocument | None = None  # in a rebuild: its vectors and summaries stay
+    kept: IndexedDocument | None = None  # the same text, whose imported extractions stay
     prepared: Prepared | None = None
 
 
@@ -84,14 +94,27 @@ def is_current(stamp: Stamp, marks: Iterable[str]) -> bool:
     return set(marks) <= set(stamp.fingerprint.split())
 
 
+def import_marks(fingerprint: str) -> list[str]:
+    return [mark for mark in fingerprint.split()[1:] if mark != SUMMARISED]
+
+
+def with_imports(store: Store | None, task: Task, id: str, stamp: Stamp | None) -> Task:
+    """Imported triples stay with their text: that of the stored document `id`."""
+    if store and stamp and not task.imported and (marks := import_marks(stamp.fingerprint)):
+        for stored in store.documents([id]):
+            if stored.document.text == task.document.text:
+                return task._replace(marks=(task.marks[0], *marks, *task.marks[1:]), kept=stored)
+    return task
+
+
 def select_tasks(
-    store: Store | None, items: Iterable[Item], passage_words: int, extras: Extras, outcome: Outcome, progress: Progress
+    store: Store, items: Iterable[Item], passage_words: int, extras: Extras, outcome: Outcome, progress: Progress
 ) -> Iterator[Task]:
     """The documents that are new or changed, or lack an extra. The others are counted or listed in `outcome`."""
     seen: dict[str, str] = {}
     for group in _groups(items):
         ids = [item.read.id for item in group if isinstance(item.read, Document)]
-        stored = store.stamps(ids) if store else {}
+        stored = store.stamps(ids)
         for read, place, size in group:
             if isinstance(read, Failure):
                 outcome.failed.append(read)
@@ -106,7 +129,8 @@ def select_tasks(
                 outcome.unchanged += 1
             else:
                 spans = passage_spans(read, passage_words)
-                yield Task(read, marks, spans, size, read.id not in stored, imported, extras.summaries)
+                task = Task(read, marks, spans, size, read.id not in stored, imported, extras.summaries)
+                yield with_imports(store, task, read.id, stored.get(read.id))
                 size = 0
             seen.setdefault(read.id, marks[0])
             progress.advance(0, size)

@@ -1,5 +1,6 @@
 """Erasing: what was deleted from a collection, or a whole collection."""
 
+from graphsvc_ingest.plan import origins
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,9 @@ def compact_collection(store: Store) -> Erased:
         kept = {pair: correction for pair, correction in corrections.items() if pair <= present}
         if kept != corrections:
             store.commit(Batch(artifacts={ARTIFACT: dump_corrections(kept)}), owner)
+        known = origins.load_origins(store)
+        if (used := [origin for origin in known if store.stamps_from(origin.key)]) != known:
+            store.commit(Batch(artifacts={origins.ARTIFACT: origins.dump_origins(used)}, quiet=True), owner)
         store.compact(owner)
         _remove(store.cache_dir)
         return Erased(replies.erase(keep_others=False), len(corrections) - len(kept))

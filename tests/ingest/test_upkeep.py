@@ -18,7 +18,7 @@ def files_with(word, *folders):
 
 
 def test_after_compact_no_local_file_has_a_word_of_a_deleted_document(new_graph, store, llm, tmp_path, monkeypatch):
-    monkeypatch.setattr("graphsvc_ingest.file_memo.SETTLE_SECONDS", 0)
+    monkeypatch.setattr("graphsvc_ingest.plan.file_memo.SETTLE_SECONDS", 0)
     graph, other_process = new_graph(extractor="llm"), new_graph()
     graph.index(source := write_lines(tmp_path / "in.jsonl", [ADA, SECRET, *meetings(3)]))
     graph.synonyms.block("Quenby Xylander", "Ada Quill")

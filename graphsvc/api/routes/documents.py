@@ -15,7 +15,7 @@ from starlette.datastructures import UploadFile
 
 from graphsvc.api.responses import answer
 from graphsvc.api.routes.context import InCollection, access_of, collection_of, on_graph, service_of
-from graphsvc.api.schemas import DocumentsRequest, Job, UploadForm
+from graphsvc.api.schemas import DocumentsRequest, Job, UploadFolder, UploadForm
 from graphsvc.api.service import ServedGraph
 from graphsvc.api.uploads import MAX_FILES, pack
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
@@ -153,8 +153,9 @@ async def _files(request: Request) -> Callable[[], tuple[str | None, bytes]]:
     metadata = _json(given.metadata or "{}", "The metadata")
     if not files or not isinstance(metadata, dict):
         raise UsageError("An upload holds one or more files, and its `metadata` is a JSON object.")
-    options = ReadOptions(metadata=plain(metadata), **given.model_dump(exclude={"collection", "metadata"}))
-    return lambda: (given.collection, pack(options, files=files))
+    options = ReadOptions(metadata=plain(metadata), **given.model_dump(exclude={"collection", "metadata", "folder"}))
+    folder = dict(_validated(UploadFolder, _json(given.folder, "The folder"))) if given.folder else None
+    return lambda: (given.collection, pack(options, files=files, folder=folder))
 
 
 def _json(text: bytes | str, what: str) -> Any:

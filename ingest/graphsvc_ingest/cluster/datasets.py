@@ -1,5 +1,6 @@
 """A job's two passes over its files, each as a Ray Data pipeline whose output comes back in order."""
 
+from dataclasses import replace
 import logging
 import warnings
 from collections import Counter, defaultdict
@@ -19,7 +20,7 @@ from graphsvc_ingest.cluster.stages import Order, Parcel
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.records import Item, ReadOptions
 from graphsvc_ingest.selection import Extras, Prepared, Task
-from graphsvc_ingest.survey import Survey
+from graphsvc_ingest.plan.survey import Survey
 
 _ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task gets, unless it is a single file
 _BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
@@ -34,10 +35,9 @@ _PASSAGE_CHARACTERS = 500
 class Cluster:
     """For one job, while Ray is connected."""
 
-    def __init__(self, options: ReadOptions, models: Path | None) -> None:
+    def __init__(self, models: Path | None) -> None:
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # the job shows its own progress and errors
         warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # nothing else limits retries
-        self._options = options
         self._models = models and models.absolute()
         self._prepared: defaultdict[str, Prepared] = defaultdict(lambda: Prepared({}, {}))
         self.usage = Counter[str]()
@@ -51,7 +51,7 @@ class Cluster:
             yield from self._by_file(self._reading([Order(file) for file in files], 0), files, warn=True)
 
     def prepare(
-        self, survey: Survey, settings: CollectionSettings, extras: Extras, files: Sequence[File]
+        self, survey: Survey, settings: CollectionSettings, files: Sequence[File]
     ) -> Iterator[Iterator[Item]]:
         """`read`, for the wanted documents alone. Their model work is kept for `with_work`.
 
@@ -59,17 +59,16 @@ class Cluster:
         """
         if not files:
             return
-        wanted = defaultdict(set)
-        for id, document in survey.wanted.items():
-            wanted[document.file].add(id)
-        dataset = self._reading([Order(file, frozenset(wanted[file])) for file in files], settings.passage_words)
-        passages = sum(document.length for document in survey.wanted.values()) // _PASSAGE_CHARACTERS
+        wanted = survey.wanted_by_file()
+        orders = [Order(file, {own: seen.id for own, seen in wanted[file].items()}) for file in files]
+        dataset = self._reading(orders, settings.passage_words)
+        passages = survey.size // _PASSAGE_CHARACTERS
         actors = min(self._cores, passages // _PASSAGES_PER_ACTOR + 1)
         expected = stages.releases(
             "graphsvc", *([settings.spacy_model] if settings.spacy_model and not self._models else [])
         )
         for stage, needed in (
-            (stages.Extract, settings.extractor != "llm" and not extras.triples),
+            (stages.Extract, settings.extractor != "llm" and not survey.job.extras.triples),
             (stages.Encode, not settings.encoder_is_remote),
         ):
             if needed:
@@ -92,7 +91,7 @@ class Cluster:
             if not groups or len(groups[-1]) >= _ORDER_FILES or size >= _ORDER_BYTES:
                 groups.append([])
                 size = 0
-            groups[-1].append(Order(file._replace(path=file.path.absolute()), wanted))
+            groups[-1].append(Order(replace(file, path=file.path.absolute()), wanted))
             size += file.status.st_size
         rows = [{name: column[0] for name, column in stages.packed(group).items()} for group in groups]
         dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
@@ -103,7 +102,7 @@ class Cluster:
         return dataset.map_batches(
             stages.read,
             batch_size=None,
-            fn_args=(self._options, passage_words, stages.releases("graphsvc")),
+            fn_args=(passage_words, stages.releases("graphsvc")),
             max_retries=_RETRIES,
             compute=ray.data.TaskPoolStrategy(size=min(self._cores, len(rows))),
             num_cpus=_READING_CPU_SHARE,

@@ -37,10 +37,10 @@ Rows = Mapping[str, Any]
 
 
 class Order(NamedTuple):
-    """A file to read. With `wanted`, only those documents are sent back, and with their model work."""
+    """A file to read. With `wanted`, only those documents are sent back, with model work under the ids given."""
 
     file: File
-    wanted: frozenset[str] | None = None
+    wanted: Mapping[str, str] | None = None
 
 
 @dataclass(slots=True)
@@ -88,10 +88,10 @@ def _mismatch(expected: Mapping[str, str]) -> ClusterError | None:
     return None
 
 
-def read(rows: Rows, options: ReadOptions, passage_words: int, expected: Mapping[str, str]) -> Iterator[Rows]:
+def read(rows: Rows, passage_words: int, expected: Mapping[str, str]) -> Iterator[Rows]:
     parcel = Parcel(error=_mismatch(expected))
     for order in (order for orders in unpacked(rows) for order in orders):
-        for part in _parts(order, options, passage_words):
+        for part in _parts(order, passage_words):
             if isinstance(part, Piece):
                 parcel.pieces.append(part)
             elif isinstance(part, str):
@@ -104,23 +104,22 @@ def read(rows: Rows, options: ReadOptions, passage_words: int, expected: Mapping
     yield packed(parcel)
 
 
-def _parts(order: Order, options: ReadOptions, words: int) -> Iterator[Item | Piece | str | None]:
-    file, wanted = order.file, set(order.wanted or ())
+def _parts(order: Order, words: int) -> Iterator[Item | Piece | str | None]:
+    file, wanted = order.file, dict(order.wanted or {})
     if not _is_as_found(file):
         message = f"{file.path}: a Ray node lacks it, or has another size or date. Every node needs the same files."
         yield Item(Failure(file.id, InputError.code, storable(message)), file.id)
         yield None
         return
     with _warnings() as records:
-        for item in read_file(file, options):
+        for item in read_file(file):
             yield from (record.getMessage() for record in records)
             records.clear()
             if order.wanted is None or not isinstance(document := item.read, Document):
                 yield item
-            elif document.id in wanted:
-                wanted.remove(document.id)
+            elif id := wanted.pop(document.id, None):
                 for start, end in passage_spans(document, words):
-                    yield Piece(document.id, document.heading, document.text[start:end])
+                    yield Piece(id, document.heading, document.text[start:end])
                 yield item
         yield from (record.getMessage() for record in records)
     yield None

@@ -1,5 +1,6 @@
 """A file to documents, by the reader for its kind."""
 
+import threading
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -38,8 +39,9 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 log = logging.getLogger("graphsvc.readers")
 
 
-def read_file(file: File, options: ReadOptions) -> Iterator[Item]:
+def read_file(file: File) -> Iterator[Item]:
     """Its documents, as they are read, and the reason for each part that gives none."""
+    options = file.options
     if not file.status.st_size:
         log.warning("%s is empty.", file.path)
     try:
@@ -47,11 +49,30 @@ def read_file(file: File, options: ReadOptions) -> Iterator[Item]:
             if file.kind in ("json", "table"):
                 items = _json_records(file, options) if file.kind == "json" else _table_records(file, options)
                 for read, place, _ in items:
-                    yield Item(replace(read, file=file.name) if isinstance(read, Document) else read, place)
+                    placed = replace(read, file=file.name, origin=file.origin) if isinstance(read, Document) else read
+                    yield Item(placed, place)
             else:
                 yield Item(_whole(file, options), str(file.path))
     except InputError as error:
         yield Item(Failure(file.id, error.code, storable(str(error))), file.id)
+
+
+def read_quietly(file: File) -> Iterator[Item]:
+    """For any reading of a file but the one that gives its warnings."""
+    items, thread = read_file(file), threading.get_ident()
+
+    def of_other_threads(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    while True:
+        log.addFilter(of_other_threads)
+        try:
+            item = next(items, None)
+        finally:
+            log.removeFilter(of_other_threads)
+        if item is None:
+            return
+        yield item
 
 
 def _whole(file: File, options: ReadOptions) -> Document:
@@ -60,7 +81,7 @@ def _whole(file: File, options: ReadOptions) -> Document:
         log.warning("%s has no text.", file.path)
     title = clean_name(storable(title)) or (stem_of(Path(file.name)).replace("_", " ") if text.strip() else "")
     id = storable(options.id_prefix) + file.id
-    return Document(id, title, storable(text), file.source, plain(options.metadata), file.name)
+    return Document(id, title, storable(text), file.source, plain(options.metadata), file.name, file.origin)
 
 
 def _reader(kind: str) -> Callable[[Path], Read]:

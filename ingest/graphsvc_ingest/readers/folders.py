@@ -1,5 +1,7 @@
-"""Finding the files to read, and their ids."""
+"""Finding the files to read."""
 
+import platform
+from functools import lru_cache
 import errno
 import logging
 import os
@@ -32,71 +34,130 @@ _NOT_DOCUMENTS = (".", "~$", "__MACOSX")  # hidden; Word's lock files; what macO
 log = logging.getLogger("graphsvc.readers")
 
 
-class File(NamedTuple):
-    """`name` is its path within its source. `named`: the user gave this very file, and not a folder with it."""
+class Folder(NamedTuple):
+    host: str
+    path: str
+    inode: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class File:
+    """`name` is its path within its folder. `named`: the user gave this very file, and not a folder with it."""
 
     path: Path
-    source: str
     name: str
     kind: str
     status: os.stat_result
     named: bool
+    options: ReadOptions = field(default_factory=ReadOptions)
+    origin: str = ""
+
+    @property
+    def source(self) -> str:
+        return self.options.source or ""
 
     @property
     def id(self) -> str:
         return f"{self.source}/{self.name}"
 
 
+class Gap(NamedTuple):
+    """A file or a folder that was not read. One with no `code` was skipped on purpose."""
+
+    path: Path
+    name: str
+    cause: str
+    code: str = InputError.code
+
+    def failure(self, id: str) -> Failure:
+        return Failure(id, self.code, storable(f"{self.path}: {self.cause}"))
+
+
 @dataclass
-class Found:
-    """What is under some paths. `unread` holds the names of the files and folders that `failures` lists."""
+class Listing:
+    """What one path holds: a `whole` folder, or one file of it. `name` is the folder's.
 
-    paths: Sequence[Path]
-    options: ReadOptions
-    sources: set[str] = field(default_factory=set)
+    An upload is not `local`, may be a part of its folder, and may not say which folder that is.
+    """
+
+    folder: Folder | None
+    name: str
+    whole: bool
+    local: bool = True
     files: list[File] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    unread: set[str] = field(default_factory=set)
+    gaps: list[Gap] = field(default_factory=list)
 
-    def require_some(self) -> None:
-        if not self.files:
-            where = ", ".join(map(str, self.paths))
-            raise InputError(self.failures[0].message if self.failures else f"There is no {READABLE} file in {where}.")
-
-    def fail(self, source: str, name: str, path: Path, cause: str, code: str = InputError.code) -> None:
-        self.failures.append(Failure(f"{source}/{name}", code, storable(f"{path}: {cause}")))
-        self.unread.add(name)
+    @property
+    def scopes(self) -> list[str]:
+        """The path that was given, within the folder."""
+        return [""] if self.whole else [*(file.name for file in self.files), *(gap.name for gap in self.gaps)]
 
 
-def find_files(paths: Sequence[Path], options: ReadOptions, passed_over: Collection[Path] = ()) -> Found:
+def find_files(paths: Sequence[Path], passed_over: Collection[Path] = (), *, follow_links: bool = False) -> list[Listing]:
     """In a fixed order. `passed_over` are files and folders that are no documents, such as the store's own."""
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises for a name that is too long)
             raise NotFoundError(f"There is no file or folder at {path}. Check the path.")
-    found, others = Found(paths, options), Counter[str]()
-    skipped = frozenset(_identity(path.stat()) for path in passed_over if path.exists())
+    listings, others = [], Counter[str]()
+    skipped = frozenset(_identity(os.stat(path)) for path in passed_over if os.path.exists(path))  # noqa: PTH110, PTH116
     for given in paths:
         named = not given.is_dir()
-        folder = given.parent if named else given
-        source = clean_name(options.source or Path(os.path.abspath(folder)).name)  # noqa: PTH100  (keeps a link's name)
-        found.sources.add(source)
-        entries = [(given, clean_name(given.name), given.stat())] if named else _walk(given, "", skipped)
+        folder = folder_at(given.parent if named else given)
+        listings.append(listing := Listing(folder, clean_name(Path(folder.path).name), whole=not named))
+        bounds = None if follow_links else given.resolve()
+        entries = [(given, clean_name(given.name), given.stat())] if named else _walk(given, "", skipped, bounds)
         for path, name, status in entries:
             kind = kind_of(path)
-            if isinstance(status, OSError):
+            if status is None:
+                listing.gaps.append(Gap(path, name, "it is a link out of the folder. --follow-links reads it.", ""))
+            elif isinstance(status, OSError):
                 cause = "it is a link to nothing" if isinstance(status, FileNotFoundError) else status.strerror
-                found.fail(source, name, path, f"{cause}.")
+                listing.gaps.append(Gap(path, name, f"{cause}."))
             elif kind is None and not named:
                 others[clean_name(path.suffix.lower()) or "no extension"] += 1
             elif kind is None:
-                found.fail(source, name, path, f"its extension is not that of a {READABLE} file.", "unsupported")
+                listing.gaps.append(Gap(path, name, f"its extension is not that of a {READABLE} file.", "unsupported"))
             elif not stat.S_ISREG(status.st_mode):
-                found.fail(source, name, path, "it is not an ordinary file.")
+                listing.gaps.append(Gap(path, name, "it is not an ordinary file."))
             else:
-                found.files.append(File(path, source, name, kind, status, named))
+                listing.files.append(File(path, name, kind, status, named, ReadOptions(listing.name)))
     if others:
         log.warning("Passed over files of other kinds: %s.", ", ".join(f"{n} {k}" for k, n in others.most_common(8)))
-    return found
+    return listings
+
+
+def require_files(listings: Sequence[Listing]) -> None:
+    if not any(listing.files for listing in listings):
+        for gap in (gap for listing in listings for gap in listing.gaps):
+            raise InputError(gap.failure("").message)
+        where = ", ".join(listing.folder.path for listing in listings if listing.folder)
+        raise InputError(storable(f"There is no {READABLE} file in {where}."))
+
+
+def folder_at(path: Path) -> Folder:
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100  (keeps a link's name)
+    try:
+        inode = absolute.stat().st_ino
+    except OSError:
+        inode = 0
+    return Folder(platform.node(), str(absolute), inode)
+
+
+def file_at(folder: Folder, name: str) -> File | None:
+    path = Path(folder.path, name)
+    if not os.path.isfile(path) or not (kind := kind_of(path)):  # noqa: PTH113
+        return None
+    return File(path, name, kind, path.stat(), named=False)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a walk of the folder passes over this path within it."""
+    return any(part.startswith(_NOT_DOCUMENTS) for part in name.split("/"))
+
+
+@lru_cache(maxsize=1024)
+def holds_records(name: str) -> bool:
+    return kind_of(Path(name)) in ("json", "table")
 
 
 def kind_of(path: Path) -> str | None:
@@ -110,9 +171,9 @@ def clean_name(name: str) -> str:
 
 
 def _walk(
-    folder: Path, prefix: str, skipped: frozenset[tuple[int, int]]
-) -> Iterator[tuple[Path, str, os.stat_result | OSError]]:
-    """Follows links, but not round a loop."""
+    folder: Path, prefix: str, skipped: frozenset[tuple[int, int]], bounds: Path | None
+) -> Iterator[tuple[Path, str, os.stat_result | OSError | None]]:
+    """Follows links, but not round a loop. One that leads out of `bounds` has no status."""
     try:
         skipped |= {_identity(folder.stat())}
         names = sorted(name for name in os.listdir(folder) if not name.startswith(_NOT_DOCUMENTS))  # noqa: PTH208
@@ -122,13 +183,20 @@ def _walk(
     for name in names:
         path, name = folder / name, prefix + clean_name(name)
         try:
+            if bounds and path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(bounds):
+                yield path, name, None
+                continue
             status = path.stat()
         except OSError as error:
             if error.errno != errno.ELOOP:
                 yield path, name, error  # it may be a link to a folder that is not mounted
             continue
-        if _identity(status) not in skipped:
-            yield from _walk(path, f"{name}/", skipped) if stat.S_ISDIR(status.st_mode) else [(path, name, status)]
+        if _identity(status) in skipped:
+            continue
+        if stat.S_ISDIR(status.st_mode):
+            yield from _walk(path, f"{name}/", skipped, bounds)
+        else:
+            yield path, name, status
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -50,6 +50,7 @@ class ReadOptions:
     title_field: str | None = None
     text_field: str | None = None
     id_prefix: str = ""
+    summaries: bool = False
 
 
 def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOptions) -> Input:

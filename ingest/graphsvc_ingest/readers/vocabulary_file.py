@@ -8,7 +8,7 @@ from typing import Any
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.keys import name_key
 from graphsvc_core.records import Failure
-from graphsvc_core.vocabulary import Term
+from graphsvc_core.vocabulary import UNTYPED, Term, merged
 from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.decoding import read_whole, reading
 from graphsvc_ingest.readers.folders import KINDS
@@ -22,7 +22,6 @@ MAX_FILE_BYTES = 100_000_000
 _NAMES = ("name", "term", "canonical", "preferred_name", "label")
 _ALIASES = ("aliases", "alias", "synonyms", "synonym")
 _TYPES = ("type", "category", "kind", "class")
-_UNTYPED = "term"
 _SEPARATOR = re.compile(r"[|;\n]|,\s")  # a comma with no space after it is part of a name: 2,4-D
 
 
@@ -30,18 +29,15 @@ def read_vocabulary(path: Path) -> tuple[Term, ...]:
     """Entries for one name are merged. One fault refuses the file, as half a vocabulary would mark the wrong things."""
     if not path.is_file():
         raise NotFoundError(f"There is no vocabulary at {path}. Check the path.")
-    terms: dict[str, Term] = {}
+    terms = []
     with reading(path):
         for value, place, _ in _entries(path):
             where = place.removeprefix(f"{path}:").strip()
             where = f"line {where}" if where.isdigit() else where
             if isinstance(value, Failure):
                 raise InputError(f"{where}{value.message.removeprefix(place)}")
-            term = _term(plain(value), where)
-            known = terms.get(name_key(term.name), term)
-            kind = term.type if known.type == _UNTYPED else known.type
-            terms[name_key(term.name)] = Term(known.name, kind, tuple(sorted({*known.aliases, *term.aliases})))
-    return tuple(sorted(terms.values()))
+            terms.append(_term(plain(value), where))
+    return merged(terms)
 
 
 def _entries(path: Path) -> Iterator[Line]:
@@ -79,4 +75,4 @@ def _term(value: Any, where: str) -> Term:
     if not isinstance(aliases, list) or not all(isinstance(part, str) for part in [*aliases, kind or ""]):
         raise InputError(f"{where}: its type must be a string, and its aliases a list of strings.")
     forms = tuple(" ".join(alias.split()) for alias in aliases if name_key(alias))
-    return Term(" ".join(name.split()), (kind or "").strip() or _UNTYPED, forms)
+    return Term(" ".join(name.split()), (kind or "").strip() or UNTYPED, forms)

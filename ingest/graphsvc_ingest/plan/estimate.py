@@ -15,7 +15,7 @@ from graphsvc_ingest.extractors.llm import LlmExtractor
 from graphsvc_ingest.job import in_strides
 from graphsvc_ingest.selection import Extras, Outcome, select_tasks
 from graphsvc_ingest.summaries import plan_summaries
-from graphsvc_ingest.survey import Survey
+from graphsvc_ingest.plan.survey import Survey
 
 
 @dataclass
@@ -32,22 +32,18 @@ class Forecast:
     failed: list[Failure] = field(default_factory=list)
 
 
-def estimate_job(
-    store: Store, survey: Survey, wanted: Settings, extras: Extras, llm: Llm, progress: Progress
-) -> Forecast:
-    head, source = store.head(), survey.input()
+def estimate_job(store: Store, survey: Survey, llm: Llm, progress: Progress) -> Forecast:
+    head, wanted = store.head(), survey.job.settings
     settings = head.settings if head else new_settings(wanted)
     forecast, seen = Forecast(settings.extractor), set[str]()
-    outcome = Outcome(unchanged=survey.unchanged, failed=list(survey.failed))
     signature, extractor = extractor_signature(settings, llm), LlmExtractor(llm)
 
     def calls() -> Iterator[tuple[Request, float] | None]:
-        tasks = select_tasks(store if head else None, source.items, settings.passage_words, extras, outcome, progress)
-        for group in in_strides(tasks):
+        for group in in_strides(survey.tasks(settings.passage_words)):
             passages = {
                 content_key(signature, *passage): passage
                 for task in group
-                if not task.imported
+                if not (task.imported or task.kept)
                 for passage in ((task.document.heading, task.document.text[start:end]) for start, end in task.spans)
             }
             new = passages.keys() - seen - (store.model_work(passages).keys() if head else set())
@@ -60,7 +56,7 @@ def estimate_job(
                 yield from plan_summaries(llm, task.document.heading, task.document.text) if task.summarise else ()
                 progress.advance(len(task.spans), task.size)
 
-    progress.begin("Estimating", "passages", source.size)
+    progress.begin("Estimating", "passages", survey.size)
     for call in calls():
         if call is None:
             forecast.cached_calls += 1
@@ -69,5 +65,5 @@ def estimate_job(
             forecast.input_tokens += round(llm.expected_input(call[0]))
             forecast.output_tokens += round(min(call[1], wanted.llm_reply_tokens))
     forecast.cost = llm.cost(forecast.input_tokens, forecast.output_tokens)
-    forecast.unchanged, forecast.failed = outcome.unchanged, outcome.failed
+    forecast.unchanged, forecast.failed = survey.outcome.unchanged, survey.outcome.failed
     return forecast

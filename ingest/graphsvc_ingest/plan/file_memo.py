@@ -3,6 +3,8 @@
 The memo is local and safe to delete. It never says what is indexed: that is always asked of the store.
 """
 
+from collections.abc import Sequence
+from graphsvc_core.private_files import private_folder, replacing
 import json
 import secrets
 import time
@@ -13,11 +15,11 @@ from typing import NamedTuple
 
 from graphsvc_core.keys import digest
 from graphsvc_ingest.readers.files import READERS_VERSION
-from graphsvc_ingest.readers.folders import File, Found
+from graphsvc_ingest.readers.folders import File, Listing
 
 MAX_DOCUMENTS = 1000  # of one file; in a longer file of records, the memo would save little
 
-_VERSION = 1
+_VERSION = 2
 # A file that changed this recently could change again without a new time, on a file system with a coarse clock.
 SETTLE_SECONDS = 2.0
 
@@ -32,10 +34,9 @@ class Entry(NamedTuple):
 
 
 class FileMemo:
-    def __init__(self, folder: Path, found: Found) -> None:
-        places = [str(path.absolute()) for path in found.paths]
+    def __init__(self, folder: Path, listings: Sequence[Listing]) -> None:
+        places = [(listing.folder and listing.folder.path, listing.scopes) for listing in listings]
         self._path = folder / f"files-v{_VERSION}-{digest(places)}"
-        self._reading = digest(READERS_VERSION, repr(asdict(found.options)))
         self._began = time.time()
         self._before: dict[str, list[Entry]] = {}
         self._now: dict[str, list[Entry]] = {}
@@ -55,13 +56,12 @@ class FileMemo:
     def save(self) -> None:
         if self._now == self._before:
             return
-        draft = self._path.with_name(f"draft-{secrets.token_hex(8)}")
         with suppress(OSError):  # the files are then read again next time
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            draft.write_text(json.dumps(self._now), "ascii")
-            draft.replace(self._path)
+            private_folder(self._path.parent)
+            with replacing(self._path) as file:
+                file.write(json.dumps(self._now).encode())
 
     def _key(self, file: File) -> str:
         """The change time is included because tools that copy files put the modification time back."""
-        status = file.status
-        return digest(self._reading, file.id, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        status, reading = file.status, (READERS_VERSION, repr(file.options))
+        return digest(reading, file.id, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

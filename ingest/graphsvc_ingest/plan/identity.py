@@ -1,0 +1,153 @@
+"""The id under which each document is stored. It keeps the one that it has, and never takes another's."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from graphsvc_core.keys import digest
+from graphsvc_core.records import Document, IndexWarning
+from graphsvc_core.stores.protocol import Stamp, Store
+from graphsvc_ingest.plan.claims import Claim, Held
+from graphsvc_ingest.plan.file_memo import Entry
+from graphsvc_ingest.readers.folders import File, holds_records
+from graphsvc_ingest.selection import document_mark
+
+_NUMBER = re.compile(r"~\d+$")
+_EXAMPLES = 5
+
+
+@dataclass(slots=True, eq=False)
+class Seen:
+    """A document in a file, and then its `id` and the `stamp` of what is stored under that.
+
+    A `twin` equals the document that has its id, and is not stored again. `dispute` is the place where its file gives
+    the id to another. `former` is the id that it had before it moved.
+    """
+
+    file: File
+    entry: Entry
+    extra_marks: tuple[str, ...]
+    id: str = ""
+    stamp: Stamp | None = None
+    twin: bool = False
+    dispute: str = ""
+    former: str = ""
+
+
+class Identities:
+    def __init__(self, store: Store | None, claims: Mapping[str, Claim], held: Mapping[str, Held]) -> None:
+        self.taken: dict[str, Seen] = {}
+        self._store, self._claims, self._held = store, claims, held
+
+    def assign(self, documents: Sequence[Seen], *, sync: bool) -> list[IndexWarning]:
+        self._keep(documents)
+        newcomers = [seen for seen in documents if not seen.id]
+        stamps = self._stamps({seen.entry.id for seen in newcomers})
+        self._take_over(newcomers, stamps, sync=sync)
+        attempt = 0
+        while waiting := [seen for seen in newcomers if not seen.id]:
+            ids = [_candidate(seen, attempt) for seen in waiting]
+            self._try(waiting, ids, self._stamps(set(ids)) if attempt else stamps)
+            attempt += 1
+        return _qualified([seen for seen in newcomers if seen.id != seen.entry.id and not seen.stamp])
+
+    def _keep(self, documents: Sequence[Seen]) -> None:
+        """The id that a file's document has from before; or that it has from another folder of a named source."""
+        ids: dict[tuple[str, str, str], str] = {}
+        for bare in (False, True):
+            for id, (stamp, _, _) in self._held.items():
+                ids.setdefault((stamp.origin, stamp.file, own_id(id, stamp.file) if bare else id), id)
+        for of_kin in (False, True):
+            for seen in documents:
+                for key in sorted(self._claims[seen.file.origin].kin) if of_kin else [seen.file.origin]:
+                    id = ids.get((key, seen.file.name, seen.entry.id), "")
+                    if id and not seen.id and id not in self.taken:
+                        self._take(seen, id, self._held[id].stamp)
+
+    def _take_over(self, newcomers: Sequence[Seen], stamps: Mapping[str, Stamp], *, sync: bool) -> None:
+        """An id that its holder has left: if this is the holder, moved; or if a sync would delete that."""
+        heirs = [seen for seen in newcomers if self._is_left(seen.entry.id, stamps.get(seen.entry.id))]
+        texts = stored_texts(self._store, {seen.entry.id for seen in heirs})
+        votes = Counter[tuple[File, str]]()  # for a file being another's new name, though some records were edited
+        for seen in heirs:
+            votes[seen.file, stamps[seen.entry.id].file] += 1 if texts[seen.entry.id] == seen.entry.text else -1
+        for seen in sorted(heirs, key=lambda seen: texts[seen.entry.id] != seen.entry.text):
+            id, stamp = seen.entry.id, stamps[seen.entry.id]
+            renamed = votes[seen.file, stamp.file] >= 0 and self._claims[seen.file.origin].has_lost(stamp.file)
+            doomed = sync and id in self._held and self._held[id].state == "read"
+            if id not in self.taken and (texts[id] == seen.entry.text or renamed or doomed):
+                self._take(seen, id, stamp)
+
+    def _is_left(self, id: str, stamp: Stamp | None) -> bool:
+        if stamp is None or id in self.taken:
+            return False
+        if id in self._held and self._held[id].state == "read":
+            return True
+        return stamp.origin in self._claims and self._claims[stamp.origin].has_lost(stamp.file)
+
+    def _try(self, waiting: Sequence[Seen], ids: Sequence[str], stamps: Mapping[str, Stamp]) -> None:
+        marks = {id: stamp.fingerprint.partition(" ")[0] for id, stamp in stamps.items()}
+        if self._store and (unmarked := [id for id, mark in marks.items() if not mark]):
+            marks |= {each.document.id: document_mark(each.document) for each in self._store.documents(unmarked)}
+        for seen, id in zip(waiting, ids, strict=True):
+            stamp, holder = stamps.get(id), self.taken.get(id)
+            is_equal = seen.entry.mark == (holder.entry.mark if holder else marks.get(id))
+            if not holder and (not stamp or (is_equal and not stamp.origin and not seen.file.origin)):
+                self._take(seen, id, stamp)
+            elif is_equal:
+                seen.id, seen.stamp, seen.twin = id, stamp, True
+
+    def _take(self, seen: Seen, id: str, stamp: Stamp | None) -> None:
+        seen.id, seen.stamp = id, stamp
+        self.taken[id] = seen
+
+    def _stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
+        stored = self._store.stamps(ids) if self._store and ids else {}
+        return {id: self._held[id].stamp if id in self._held else stamp for id, stamp in stored.items()}
+
+
+def own_id(id: str, file: str) -> str:
+    """A stored id without what was added to keep it apart from another."""
+    if not holds_records(file):
+        return _NUMBER.sub("", id)
+    _, qualified, own = id.partition(f"/{PurePosixPath(file).name}#")
+    return _NUMBER.sub("", own) if qualified else id
+
+
+def text_hash(document: Document) -> str:
+    """Empty for a document with no text."""
+    return digest(document.text) if document.text.strip() else ""
+
+
+def stored_texts(store: Store | None, ids: Collection[str]) -> dict[str, str]:
+    return {each.document.id: text_hash(each.document) for each in store.documents(ids)} if store and ids else {}
+
+
+def some_of(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _EXAMPLES:,} more" if len(ids) > _EXAMPLES else ""
+    return ", ".join(map(repr, ids[:_EXAMPLES])) + more
+
+
+def _candidate(seen: Seen, attempt: int) -> str:
+    """7, then docs/vans.csv#7, then docs/vans.csv#7~2; docs/notes.md, then docs/notes.md~2."""
+    id = seen.entry.id
+    if attempt and holds_records(seen.file.name):
+        id, attempt = f"{seen.file.id}#{id}", attempt - 1
+    return f"{id}~{attempt + 1}" if attempt else id
+
+
+def _qualified(documents: Sequence[Seen]) -> list[IndexWarning]:
+    by_file = defaultdict(list)
+    for seen in documents:
+        by_file[seen.file].append(seen)
+    return [
+        IndexWarning(
+            file.id,
+            "qualified_id",
+            f"{file.id}: other documents have the ids {some_of([seen.entry.id for seen in own])}. "
+            f"Both are kept, the new ones under ids such as {own[0].id!r}.",
+        )
+        for file, own in by_file.items()
+    ]

@@ -1,0 +1,161 @@
+"""A first pass over files: which documents they hold, and which of those need work.
+
+Knowing all of that beforehand lets a run be refused, or only shown, before it has changed anything.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import SUMMARISED, Failure
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.plan.claims import Found, Held, claim_files, held_documents
+from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
+from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.readers.files import NO_RECORDS, read_file, read_quietly
+from graphsvc_ingest.readers.folders import File, Listing, require_files
+from graphsvc_ingest.readers.records import Item
+from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, is_current, passage_spans, with_imports
+
+Reading = Callable[[Sequence[File]], Iterator[Iterator[Item]]]  # the items of each file
+
+
+class FileJob(NamedTuple):
+    listings: Sequence[Listing]
+    edit: Edit
+    settings: Settings
+    extras: Extras = Extras()
+    sync: bool = False
+    max_delete: float | None = None
+
+
+@dataclass
+class Survey:
+    """`store` is `None` if there is no collection yet. `outcome` has what is known before any work is done."""
+
+    store: Store | None
+    job: FileJob
+    found: Found
+    outcome: Outcome
+    seen: list[Seen] = field(default_factory=list)
+    held: dict[str, Held] = field(default_factory=dict)
+    wanted: list[Seen] = field(default_factory=list)
+    refiled: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return sum(seen.entry.length for seen in self.wanted)
+
+    def wanted_by_file(self) -> dict[File, dict[str, Seen]]:
+        """By the ids that the files themselves give."""
+        files: dict[File, dict[str, Seen]] = defaultdict(dict)
+        for seen in self.wanted:
+            files[seen.file][seen.entry.id] = seen
+        return files
+
+    def tasks(self, passage_words: int, reading: Reading | None = None) -> Iterator[Task]:
+        """Reads the files again, for the wanted documents."""
+        todo, listed = self.wanted_by_file(), set(self.outcome.failed)
+        files = list(todo)
+        for file, items in zip(files, reading(files) if reading else map(read_quietly, files), strict=True):
+            extras = _extras_of(self.job, file)
+            for read, _, _ in items:
+                if isinstance(read, Failure):
+                    if read not in listed:  # the file has changed since
+                        self.outcome.failed.append(read)
+                elif seen := todo[file].pop(read.id, None):
+                    imported = extras.imported(read, file.options.id_prefix)
+                    marks = document_mark(read), *extras.marks(imported)
+                    document, spans = replace(read, id=seen.id), passage_spans(read, passage_words)
+                    task = Task(document, marks, spans, seen.entry.length, not seen.stamp, imported, extras.summaries)
+                    before = self.held[seen.former].stamp if seen.former else seen.stamp
+                    yield with_imports(self.store, task, seen.former or seen.id, before)
+
+
+def take_survey(
+    store: Store | None, job: FileJob, outcome: Outcome, memo: FileMemo, progress: Progress, reading: Reading | None = None
+) -> Survey:
+    found = claim_files(store, job.listings, job.edit, sync=job.sync)
+    outcome.failed, outcome.skipped, outcome.warnings = found.failures, found.skipped, found.warnings
+    survey = Survey(store, job, found, outcome)
+    progress.begin("Reading", "files", sum(file.status.st_size for file in found.files))
+    _read(survey, memo, progress, reading or (lambda files: map(read_file, files)))
+    if store:
+        survey.held, survey.refiled = held_documents(store, found)
+    if not survey.held:
+        require_files(job.listings)
+    outcome.warnings += Identities(store, found.claims, survey.held).assign(survey.seen, sync=job.sync)
+    for seen in survey.seen:
+        _judge(survey, seen)
+    _pass_over_settings(survey)
+    return survey
+
+
+def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: Reading) -> None:
+    files = [(file, None if survey.job.extras.triples else memo.recall(file)) for file in survey.found.files]
+    unknown = reading([file for file, recalled in files if recalled is None])
+    for file, recalled in files:
+        extras = _extras_of(survey.job, file)
+        if recalled is None:
+            _read_file(survey, file, next(unknown), memo)
+        else:
+            survey.seen.extend(Seen(file, entry, extras.marks(None)) for entry in recalled)
+        progress.advance(1, file.status.st_size)
+
+
+def _read_file(survey: Survey, file: File, items: Iterator[Item], memo: FileMemo) -> None:
+    extras, own, is_clean = _extras_of(survey.job, file), dict[str, Seen](), True
+    for read, place, _ in items:
+        if isinstance(read, Failure):
+            survey.outcome.failed.append(read)
+            cause = read.message.removeprefix(str(file.path)).lstrip(": ")
+            cause = f"line {cause}" if cause[:1].isdigit() else cause
+            survey.found.claims[file.origin].unread.setdefault(file.name, cause)
+            is_clean = False
+        elif (first := own.get(read.id)) is None:
+            entry = Entry(read.id, document_mark(read), text_hash(read), len(read.text) + 1)
+            own[read.id] = Seen(file, entry, extras.marks(extras.imported(read, file.options.id_prefix)))
+        else:
+            is_clean = False
+            if first.entry.mark == document_mark(read):
+                survey.outcome.unchanged += 1
+            else:
+                first.dispute = first.dispute or place
+    survey.seen.extend(own.values())
+    if is_clean and len(own) <= MAX_DOCUMENTS:
+        memo.note(file, [seen.entry for seen in own.values()])
+
+
+def _judge(survey: Survey, seen: Seen) -> None:
+    stamp, place = seen.stamp, (seen.file.origin, seen.file.name)
+    if seen.dispute:
+        kept = "The version already indexed stays" if stamp else "The first is indexed"
+        message = f"{seen.dispute}: the id {seen.entry.id!r} is also that of a different document in the file. {kept}."
+        survey.outcome.failed.append(Failure(seen.id, "duplicate_id", f"{message} Give each its own id."))
+    if stamp and not seen.twin and seen.file.origin and (stamp.origin, stamp.file) != place:
+        survey.refiled[seen.id] = place
+    unwanted_summaries = stamp and SUMMARISED in stamp.fingerprint and SUMMARISED not in seen.extra_marks
+    if seen.twin or (stamp and is_current(stamp, (seen.entry.mark, *seen.extra_marks)) and not unwanted_summaries):
+        survey.outcome.unchanged += 1
+    elif not (seen.dispute and stamp):
+        survey.wanted.append(seen)
+
+
+def _pass_over_settings(survey: Survey) -> None:
+    """A file without records has failed only if it had some before, as when an export holds an error message."""
+    if doubtful := [failure for failure in survey.outcome.failed if failure.code == NO_RECORDS]:
+        indexed = {f"{claim.origin.source}/{stamp.file}" for stamp, claim, _ in survey.held.values()}
+        settings = {failure for failure in doubtful if failure.id not in indexed}
+        survey.outcome.failed = [failure for failure in survey.outcome.failed if failure not in settings]
+        if settings:
+            names = ", ".join(sorted(failure.id for failure in settings)[:8])
+            logging.getLogger("graphsvc").warning("Passed over JSON that looks like settings, with no text: %s.", names)
+
+
+def _extras_of(job: FileJob, file: File) -> Extras:
+    return job.extras._replace(summaries=file.options.summaries)
