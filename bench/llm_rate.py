@@ -5,7 +5,6 @@
 The server is the tests' scripted one, in a process of its own. The second figure is of a whole indexing job.
 """
 
-from graphsvc_core.models.reply_cache import ReplyScope
 import argparse
 import json
 import multiprocessing
@@ -19,6 +18,7 @@ from pathlib import Path
 
 from graphsvc import KnowledgeGraph
 from graphsvc_core.models.llm import Llm
+from graphsvc_core.models.reply_cache import ReplyScope
 from graphsvc_core.settings import load_settings
 from graphsvc_ingest.extractors.llm import LlmExtractor
 
@@ -51,7 +51,10 @@ def main() -> None:
         GRAPHSVC_LLM_URL=urls.get(), GRAPHSVC_LLM_MODEL="scripted", GRAPHSVC_LLM_CONCURRENCY=str(CONCURRENCY)
     )
 
-    with tempfile.TemporaryDirectory() as folder, closing(Llm(load_settings(), ReplyScope(Path(folder), "bench"))) as llm:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Llm(load_settings(), ReplyScope(Path(folder), "bench"))) as llm,
+    ):
         extractor, started = LlmExtractor(llm), time.perf_counter()
         for finish in [extractor.start(record["title"], record["text"]) for record in records]:
             finish()

@@ -1,15 +1,14 @@
 """What a store holds, read from the store itself: its collections, their sizes and their documents."""
 
-from dataclasses import replace
-from graphsvc_ingest.plan.origins import outdated_documents
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from graphsvc.results import CollectionInfo, DocumentInfo, DocumentPage, FailedPassage, Stats, StoredDocument
 from graphsvc_core.errors import NotFoundError, StoreError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.plan.origins import outdated_documents
 
 _LISTED_FAILURES = 1000
 

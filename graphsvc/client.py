@@ -1,7 +1,7 @@
 """`Client`: a collection behind the HTTP service, with the methods and results of `KnowledgeGraph`."""
 
-from dataclasses import replace
-from itertools import groupby
+from graphsvc.own_keys import running_here
+from graphsvc_core.loopback import is_here
 import json
 import logging
 import os
@@ -9,7 +9,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -57,7 +59,10 @@ log = logging.getLogger("graphsvc")
 
 
 class Client:
-    """`add` and `index` wait for their jobs. Threads may share a client."""
+    """`add` and `index` wait for their jobs. Threads may share a client.
+
+    With no `api_key`, it uses the one that this user's own `graphsvc serve` has made.
+    """
 
     def __init__(
         self, url: str, api_key: str | None = None, *, collection: str | None = None, timeout: float = 60
@@ -65,8 +70,10 @@ class Client:
         key = (api_key or "").strip()
         if not url.startswith(("http://", "https://")) or not (key.isascii() and key.isprintable()):
             raise errors.UsageError("A service's URL begins with http:// or https://, and its key is printable ASCII.")
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = httpx2.Client(base_url=url, headers=headers, timeout=timeout)
+        # A client with a transport of its own takes no proxy from the environment.
+        direct = httpx2.HTTPTransport() if is_here(httpx2.URL(url).host) else None
+        hooks = {"request": [partial(_add_key, key)]}
+        self._http = httpx2.Client(base_url=url, event_hooks=hooks, timeout=timeout, transport=direct)
         self._collection = collection
         self._where = f"The service at {self._http.base_url.netloc.decode()}"
 
@@ -302,6 +309,14 @@ class Client:
         except (ValueError, LookupError, TypeError):
             kind = errors.ServiceUnavailableError if response.is_server_error else errors.GraphsvcError
             return kind(f"{self._where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
+
+
+def _add_key(key: str, request: httpx2.Request) -> None:
+    if not key and (own := running_here(request.url.host, request.url.port or 80)):
+        # localhost has two addresses, and another user may be listening on the other.
+        request.url, key = request.url.copy_with(host=own[0]), own[1]
+    if key:
+        request.headers.setdefault("Authorization", f"Bearer {key}")
 
 
 def _question(question: str, **options: Any) -> dict[str, Any]:

@@ -3,19 +3,19 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from graphsvc_core.errors import UsageError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.vocabulary import TermList, load_vocabulary
 from graphsvc_ingest.imported import ImportedTriples
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.readers.folders import find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary
 from graphsvc_ingest.selection import Extras
-from graphsvc_ingest.plan.origins import Edit
-from graphsvc_ingest.plan.survey import FileJob
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
@@ -58,7 +58,14 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
         terms = TermList("", ())
     exists = store.head() is not None
     lists = [*(load_vocabulary(store).lists if exists else ()), *([terms] if terms else ())]
-    own = [store.cache_dir, store.replies.folder, store.folder, settings.models, triples, *(each.path for each in lists)]
+    own = [
+        store.cache_dir,
+        store.replies.folder,
+        store.folder,
+        settings.models,
+        triples,
+        *(each.path for each in lists),
+    ]
     listings = find_files(
         [Path(path).expanduser() for path in given],
         [Path(path).expanduser() for path in own if path],

@@ -59,9 +59,9 @@ from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
 from graphsvc_core.stores.jobs import open_queue
 from graphsvc_core.tokens import storable
+from graphsvc_ingest.pipeline import delete_documents, index_files, index_records, rebuild_extractions, rebuild_vectors
 from graphsvc_ingest.plan.dry_run import plan_job, survey_only
 from graphsvc_ingest.plan.estimate import estimate_job
-from graphsvc_ingest.pipeline import delete_documents, index_files, index_records, rebuild_extractions, rebuild_vectors
 from graphsvc_ingest.readers.records import ReadOptions, as_id, read_records
 from graphsvc_ingest.selection import Extras, Outcome
 from graphsvc_ingest.upkeep import compact_collection, drop_collection
@@ -235,9 +235,7 @@ class KnowledgeGraph:
             raise UsageError("A calibration covers neither --iterative nor --allow-direct. Drop those, or --coverage.")
         first = Search(self._follower, question, k, mode, filter, mentions=mentions, coverage=coverage)
         if first.calibration and coverage:
-            promise = Promise(
-                first.calibration, coverage, self._reader, (self._store.replies, self._settings.models)
-            )
+            promise = Promise(first.calibration, coverage, self._reader, (self._store.replies, self._settings.models))
             ranking = first.rank()
             found = first.cut(ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
             return Asking(found, self._reader, listener).answer_with_set(promise, ranking)

@@ -34,6 +34,7 @@ def own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("GRAPHSVC_") and "_TEST_" not in name]:
             patch.delenv(name)
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
 

@@ -27,8 +27,9 @@ class Served:
         )
         started = json.loads(self.process.stdout.readline())
         assert "url" in started, started
-        self.url = started["url"]
-        self.http = httpx2.Client(base_url=self.url, timeout=60)
+        self.url, self.link, self.key_file = started["url"], started["link"], started["key_file"]
+        self.key = self.link.partition("#key=")[2]
+        self.http = httpx2.Client(base_url=self.url, timeout=60, headers=bearer(self.key) if self.key else {})
         assert self.http.get("/healthz").status_code == 200
 
     def log(self):

@@ -1,13 +1,13 @@
 """A collection's vocabulary: names that the user lists, with their aliases and types."""
 
-import os
-from typing import Any
-from functools import cached_property
-from collections.abc import Iterable
-from graphsvc_core.keys import name_key
 import json
+import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
+from graphsvc_core.keys import name_key
 from graphsvc_core.stores.protocol import Store, require_known_format
 
 ARTIFACT = "vocabulary"

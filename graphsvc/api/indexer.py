@@ -1,7 +1,5 @@
 """The process that takes jobs from the queue and indexes them. It ends with the jobs, or when its input closes."""
 
-from graphsvc_ingest.plan.origins import Edit
-from graphsvc_ingest.plan.survey import FileJob
 import json
 import logging
 import logging.config
@@ -28,6 +26,8 @@ from graphsvc_core.stores import open_store
 from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status, open_queue
 from graphsvc_core.stores.lease import LEASE_SECONDS
 from graphsvc_ingest.pipeline import index_files, index_records
+from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.readers.records import read_records
 from graphsvc_ingest.selection import Extras
 from graphsvc_ingest.workers import Models

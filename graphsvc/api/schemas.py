@@ -26,7 +26,7 @@ class SearchOptions(_Request):
     filter: Annotated[
         dict[str, Any] | None,
         Field(
-            description='On metadata and source. A value, a list of values, or a range with "gte" and "lte".',
+            description='On id, source and metadata. A value, a list of values, or a range with "gte" and "lte".',
             examples=[{"team": ["a", "b"], "year": {"gte": 2020}}],
         ),
     ] = None

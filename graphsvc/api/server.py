@@ -1,5 +1,9 @@
 """Starting the service: what must hold before it listens, and its processes."""
 
+from pathlib import Path
+from typing import NamedTuple
+from graphsvc.own_keys import published, store_key
+from graphsvc_core.loopback import is_loopback
 import os
 import socket
 from collections.abc import Callable
@@ -20,13 +24,21 @@ from graphsvc_core.stores import open_store
 _GRACE_SECONDS = 20  # for requests that are under way at shutdown
 
 
+class Started(NamedTuple):
+    """`link` opens the page. It holds the key if graphsvc made one, which is then also in `key_file`."""
+
+    url: str
+    link: str
+    key_file: str | None = None
+
+
 def run_server(
-    settings: Settings, host: str, port: int, workers: int, announce: Callable[[str], None], *, no_auth: bool
+    settings: Settings, host: str, port: int, workers: int, announce: Callable[[Started], None], *, no_auth: bool
 ) -> None:
     has_keys = bool(load_keys(settings))
     if has_keys and no_auth:
         raise UsageError("--no-auth was given, but keys are set. Drop one or the other.")
-    if not (has_keys or no_auth or _is_loopback(host)):
+    if not (has_keys or no_auth or is_loopback(host)):
         raise UsageError(
             f"Serving on {host or 'every address'} would let others read and change the documents. "
             "Set GRAPHSVC_API_KEY or, behind a proxy that checks who calls, add --no-auth."
@@ -54,18 +66,28 @@ def run_server(
             server_header=False,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        announce(f"http://{f'[{host}]' if ':' in host else host or '0.0.0.0'}:{listener.getsockname()[1]}")
+        url = f"http://{f'[{host}]' if ':' in host else host or '0.0.0.0'}:{listener.getsockname()[1]}"
+        if has_keys or no_auth:
+            announce(Started(url, f"{url}/"))
+        else:
+            key, path = _own_key(settings, listener, stack)
+            os.environ["GRAPHSVC_API_KEY"] = key
+            announce(Started(url, f"{url}/#key={key}", str(path)))
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()
         else:
             uvicorn.Server(config).run([listener])
 
 
-def _is_loopback(host: str) -> bool:
+def _own_key(settings: Settings, listener: socket.socket, stack: ExitStack) -> tuple[str, Path]:
     try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        key, path = store_key(settings.store if settings.is_neo4j else str(Path(settings.store).expanduser().resolve()))
+        stack.enter_context(published(listener.getsockname()[0], listener.getsockname()[1], key))
+    except OSError as error:
+        raise GraphsvcError(
+            f"A key cannot be kept at {error.filename} ({error.strerror}). Set GRAPHSVC_API_KEY or XDG_STATE_HOME."
+        ) from None
+    return key, path
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError
-from graphsvc_core.stores.jobs import JOBS_VERSION
 from graphsvc_core.stores.protocol import require_known_format
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of

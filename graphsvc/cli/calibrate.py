@@ -46,7 +46,8 @@ def calibrate(
     from graphsvc.conformal import calibrating
     from graphsvc.conformal.thresholds import best_level
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.runs import collection_for, with_gold
+    from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.runs import with_gold
     from graphsvc.search.limits import checked_mode
     from graphsvc.workbench import Workbench
     from graphsvc_core.settings import load_settings
@@ -57,7 +58,7 @@ def calibrate(
     elif nli_model or reader or tokens or (samples, combine) != (_SAMPLES, Combination.harmonic):
         raise UsageError("Those options are for answer sets. Add --answers.")
     sampling = calibrating.Sampling(samples, nli_model, combine.value) if answers else None
-    collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=False)
+    collection = collection_for(dataset, store, collection)
     with (
         terminal_progress() as progress,
         Workbench(store, collection, reader=reader, tokens=tokens, token_count=token_count, progress=progress) as graph,

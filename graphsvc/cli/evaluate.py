@@ -62,7 +62,8 @@ def evaluate(
     from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
     from graphsvc.evaluation.coverage import coverage_charts, measure_coverage
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.runs import collection_for, run_mode, with_gold
+    from graphsvc.evaluation.corpus import collection_for, index_corpus
+    from graphsvc.evaluation.runs import run_mode, with_gold
     from graphsvc.plots import check_plot_path, draw_charts
     from graphsvc.search.limits import checked_mode
     from graphsvc.workbench import Workbench
@@ -82,14 +83,14 @@ def evaluate(
         dataset.require_answers()
     if index and not dataset.corpus:
         raise UsageError("--index needs a folder with corpus.jsonl. Index the documents with `graphsvc index`.")
-    collection = collection_for(dataset, load_settings(store=store, collection=collection), indexing=index)
+    is_own, collection = not collection, collection_for(dataset, store, collection, indexing=index)
     with (
         terminal_progress() as progress,
         Workbench(store, collection, reader=reader, tokens=tokens, token_count=token_count, progress=progress) as graph,
     ):
         reading = graph.reader_for("--answers") if answers else None
-        if index and dataset.corpus and (failed := graph.index(dataset.corpus).failed):
-            raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
+        if index and dataset.corpus:
+            index_corpus(graph, dataset.corpus, is_own=is_own)
         queries = with_gold(graph.store, dataset)
         about = {"dataset": dataset.name, "split": split if dataset.corpus else None, "collection": collection}
         about |= {"reader": reading.name} if reading else {}

@@ -16,4 +16,5 @@ def stats(store: options.Store = None, collection: options.Collection = None, as
         if value not in (None, "") and value is not False:
             print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")
     for failure in failures:
-        print(shown(f"failed: {failure['document_id']}, passage {failure['passage_id']}: {failure['message']}"))
+        passage = failure["passage_id"] and f", passage {failure['passage_id']}"
+        print(shown(f"failed: {failure['document_id']}{passage}: {failure['message']}"))

@@ -54,7 +54,8 @@ def train_router(
     """Fit the router to your questions, and report what skipping costs."""
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.runs import collection_for, with_gold
+    from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.runs import with_gold
     from graphsvc.plots import check_plot_path, draw_charts
     from graphsvc.search.routing import ROUTER_ARTIFACT
     from graphsvc.training import router as training
@@ -75,7 +76,7 @@ def train_router(
     blank = Router({}, tables, without or (), cross_encoder)
     questions = load_dataset(dataset, split, answers_suffice=True).sampled(limit) if dataset else None
     if questions:
-        collection = collection_for(questions, load_settings(store=store, collection=collection), indexing=False)
+        collection = collection_for(questions, store, collection)
         if answers:
             questions.require_answers()
     with terminal_progress() as progress, Workbench(store, collection, reader=reader, progress=progress) as graph:

@@ -29,7 +29,8 @@ def train_tokens(
     from graphsvc.answer.readers import trainable_reader
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.runs import collection_for, with_gold
+    from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.runs import with_gold
     from graphsvc.search.limits import checked_mode
     from graphsvc.training.token_examples import find_lessons
     from graphsvc.workbench import Workbench
@@ -41,7 +42,7 @@ def train_tokens(
     settings = load_settings(store=store, collection=collection, reader=reader)
     with (
         terminal_progress() as progress,
-        Workbench(store, collection_for(dataset, settings, indexing=False), progress=progress) as graph,
+        Workbench(store, collection_for(dataset, store, collection), progress=progress) as graph,
     ):
         queries, frozen = with_gold(graph.store, dataset), trainable_reader(settings, token_count)
         from graphsvc.training import tokens  # which needs torch

@@ -1,6 +1,5 @@
 """Keeping a calibration's promise about answers, for one question after another."""
 
-from graphsvc_core.models.reply_cache import ReplyScope
 from pathlib import Path
 
 from graphsvc.answer.reader import Reader
@@ -11,6 +10,7 @@ from graphsvc.conformal.clusters import likeness
 from graphsvc.conformal.combination import Method
 from graphsvc.results import Candidate, SearchResult
 from graphsvc_core.errors import CalibrationError
+from graphsvc_core.models.reply_cache import ReplyScope
 
 
 class Promise:

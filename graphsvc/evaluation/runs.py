@@ -34,14 +34,6 @@ class Run:
                 yield f"{_one_field(query)} Q0 {_one_field(document)} {rank} {score} {self.mode}\n"
 
 
-def collection_for(dataset: Dataset, settings: Settings, *, indexing: bool) -> str:
-    """The collection that was named; else the data set's own, if it exists or is about to; else the default."""
-    if settings.collection or not dataset.corpus:
-        return settings.collection_name
-    with closing(open_store(settings.model_copy(update={"collection": dataset.name}))) as own:
-        return dataset.name if indexing or own.head() else settings.collection_name
-
-
 def with_gold(store: Store, dataset: Dataset) -> list[Query]:
     """The questions, with ids for gold passages. Refuses a collection that lacks any: its recall would say nothing."""
     require_head(store)

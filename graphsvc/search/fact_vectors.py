@@ -1,8 +1,6 @@
 """Vectors of facts. Only `hipporag2` needs them, so they are made on its first use and kept beside the snapshots."""
 
-from graphsvc_core.private_files import replacing
 import logging
-import secrets
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,6 +14,7 @@ from graphsvc.search.snapshot.phrases import word_hashes
 from graphsvc_core.keys import digest, name_key
 from graphsvc_core.models.encoder import Encoder, encoding_threads
 from graphsvc_core.portions import portions
+from graphsvc_core.private_files import replacing
 from graphsvc_core.progress import Progress
 
 _VERSION = 1

@@ -1,5 +1,6 @@
-"""Filters on documents' source and metadata: reading one, and finding the documents that pass it."""
+"""Filters on documents' ids, sources and metadata: reading one, and finding the documents that pass it."""
 
+import unicodedata
 import json
 import math
 import re
@@ -22,6 +23,8 @@ MAX_VALUES = 1000
 _EXPRESSION = re.compile(r"([^=<>!]+)(>=|<=|=)(.*)", re.S)
 _BOUNDS = {">=": "gte", "<=": "lte"}
 _NUMBER = re.compile(r"[+-]?(?:\d{1,100}\.?\d{0,100}|\.\d{1,100})(?:[eE][+-]?\d{1,3})?")
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007, +44 and 1e5 are codes
+_OWN_KEYS = ("id", "source")
 _DATE = re.compile(r"\d{4}-\d\d")
 
 
@@ -65,24 +68,34 @@ class MetadataIndex:
         self._documents: dict[str, dict[tuple[type, Scalar], list[int]]] = defaultdict(lambda: defaultdict(list))
         for row in distinct(snapshot.openings).tolist():
             document = snapshot.document(row)
-            for key, value in [("source", document["source"]), *_flattened("", document["metadata"])]:
-                self._documents[key][type(value), value].append(row)  # with the type, as True == 1
+            self._documents["id"][str, document["document_id"]].append(row)
+            for key, value in [("source", document["source"]), *_flattened("metadata", document["metadata"])]:
+                form = _folded(value) if isinstance(value, str) else value
+                self._documents[_folded(key)][type(value), form].append(row)  # with the type, as True == 1
 
     def unknown_keys(self, conditions: Iterable[Condition]) -> list[str]:
-        return [condition.key for condition in conditions if condition.key not in self._documents]
+        return [condition.key for condition in conditions if self._key(condition) not in self._documents]
 
     def passages(self, conditions: Iterable[Condition]) -> Array:
         """For each passage, whether its document meets every condition."""
         allowed = np.ones(len(self._openings), bool)
         for condition in conditions:
-            by_value, passing = self._documents.get(condition.key, {}), np.zeros(len(allowed), bool)
+            name, passing = self._key(condition), np.zeros(len(allowed), bool)
+            by_value = self._documents.get(name, {})
             if condition.values is None:
                 keys = [key for key in by_value if _within(key[1], condition)]
             else:
-                keys = [(type(form), form) for value in condition.values for form in _forms(value)]
+                forms = _id_forms if name == "id" else _forms
+                keys = [(type(form), form) for value in condition.values for form in forms(value)]
             passing[[row for key in keys for row in by_value.get(key, ())]] = True
             allowed &= passing[self._openings]
         return allowed
+
+    def _key(self, condition: Condition) -> str:
+        """A record's own field named `id` or `source` is reached only as `metadata.id` or `metadata.source`."""
+        key = _folded(condition.key)
+        is_full = key in _OWN_KEYS or (key.startswith("metadata.") and key in self._documents)
+        return key if is_full else f"metadata.{key}"
 
 
 def _condition(key: str, wanted: object) -> Condition:
@@ -108,7 +121,7 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Scalar]]:
     """Each item of a list counts as a value, and nested keys are joined by dots."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _flattened(f"{key}.{name}" if key else name, inner)
+            yield from _flattened(f"{key}.{name}", inner)
     elif isinstance(value, list):
         for item in value:
             yield from _flattened(key, item)
@@ -116,16 +129,28 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Scalar]]:
         yield key, value
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
 def _forms(value: Scalar) -> Iterator[Scalar]:
-    """What equals `value`. A table or the command line gives "2020" and "true" where JSON gives 2020 and true."""
-    yield value
-    if isinstance(value, bool) or str(value).lower() in ("true", "false"):
-        text = str(value).lower()
-        yield from (text == "true", text, text.upper(), text.title())
-    elif (number := _number(value)) is not None:
+    """What equals `value`. A table or the command line gives "2020" and "true" where JSON gives 2020 and true.
+
+    Two texts are never compared as numbers: the releases "2.1" and "2.10" differ.
+    """
+    text = _folded(str(value))
+    yield text if isinstance(value, str | bool) else value
+    if text in ("true", "false"):
+        yield text == "true"
+    elif (number := _number(text)) is not None and (_NUMERAL.fullmatch(text) or not isinstance(value, str)):
         whole = [int(number)] if number % 1 == 0 else []
         yield from (*whole, *([float(number)] if abs(number) < 2**53 else []))
         yield from () if isinstance(value, str) else (json.dumps(form) for form in [value, *whole])
+
+
+def _id_forms(value: Scalar) -> Iterator[Scalar]:
+    """Ids are exact, and 7 is "7"."""
+    yield str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _within(value: Scalar, condition: Condition) -> bool:
@@ -142,9 +167,9 @@ def _order(value: Scalar, bound: Scalar) -> int | None:
         return (first > second) - (first < second)
     if not isinstance(value, str):
         return None
-    text = str(bound).replace(" ", "T", bool(_DATE.match(str(bound))))
+    value, text = _folded(value), _folded(str(bound)).replace(" ", "t", bool(_DATE.match(str(bound))))
     if _DATE.match(value):
-        value = value.replace(" ", "T", 1)[: len(text)]
+        value = value.replace(" ", "t", 1)[: len(text)]
     elif second is not None:
         return None
     return (value > text) - (value < text)

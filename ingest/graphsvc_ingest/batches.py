@@ -1,6 +1,5 @@
 """What a change of documents means for the entities, worked out before the write."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 

@@ -1,9 +1,6 @@
 """What the synonym pass must know of every name. A large table is kept between passes, and is safe to delete."""
 
-from graphsvc_core.private_files import private_folder, replacing
 import hashlib
-import os
-import secrets
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphsvc_core.keys import KEY_LENGTH
 from graphsvc_core.portions import portions
+from graphsvc_core.private_files import private_folder, replacing
 from graphsvc_core.records import Entity
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store

@@ -21,15 +21,15 @@ from graphsvc_ingest.batches import plan_batch
 from graphsvc_ingest.cluster.connection import connected
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
-from graphsvc_ingest.plan.file_memo import FileMemo
 from graphsvc_ingest.glossary import Glossary
 from graphsvc_ingest.job import Job
+from graphsvc_ingest.plan import origins
+from graphsvc_ingest.plan.file_memo import FileMemo
+from graphsvc_ingest.plan.losses import plan_losses
+from graphsvc_ingest.plan.survey import FileJob, take_survey
 from graphsvc_ingest.readers.records import Input
 from graphsvc_ingest.reencoding import reencode
 from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, import_marks, select_tasks
-from graphsvc_ingest.plan.survey import FileJob, take_survey
-from graphsvc_ingest.plan.losses import plan_losses
-from graphsvc_ingest.plan import origins
 from graphsvc_ingest.synonyms import find_synonyms
 from graphsvc_ingest.workers import Models, Workers, load_extractor
 
@@ -56,7 +56,10 @@ def index_records(
 def index_files(store: Store, job: FileJob, models: Models, progress: Progress, ray: str | None = None) -> Outcome:
     """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
     outcome, extras = Outcome(), job.extras
-    with _joined(ray, job.settings) as cluster, _indexing(store, job.settings, extras, models, outcome, progress) as commit:
+    with (
+        _joined(ray, job.settings) as cluster,
+        _indexing(store, job.settings, extras, models, outcome, progress) as commit,
+    ):
         memo = FileMemo(store.cache_dir, job.listings)
         survey = take_survey(store, job, outcome, memo, progress, cluster.read if cluster else None)
         gone, moved, refusal = plan_losses(survey)

@@ -4,7 +4,6 @@ All vectors are first made into a local file, while searches go on as before and
 are they written to the store, which takes little time. The collection is marked as `reencoding` meanwhile.
 """
 
-from graphsvc_core.private_files import private_file, private_folder
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,6 +15,7 @@ from graphsvc_core.errors import StoreError
 from graphsvc_core.keys import digest
 from graphsvc_core.models.encoder import passage_input
 from graphsvc_core.portions import portions
+from graphsvc_core.private_files import private_file, private_folder
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Entity, IndexedDocument
 from graphsvc_core.stores.lease import Commit

@@ -35,7 +35,10 @@ class Outcome:
     warnings: list[IndexWarning] = field(default_factory=list)
 
     def announce(self) -> None:
-        messages = [*(f"Skipped {each.id}: {each.reason}" for each in self.skipped), *(w.message for w in self.warnings)]
+        messages = [
+            *(f"Skipped {each.id}: {each.reason}" for each in self.skipped),
+            *(w.message for w in self.warnings),
+        ]
         more = [f"... and {len(messages) - _LOGGED:,} more; --json lists them all."] if len(messages) > _LOGGED else []
         for message in messages[:_LOGGED] + more:
             logging.getLogger("graphsvc").warning("%s", message)

@@ -1,6 +1,5 @@
 """Erasing: what was deleted from a collection, or a whole collection."""
 
-from graphsvc_ingest.plan import origins
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from graphsvc_core.stores import no_collection, require_head
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_ingest.corrections import ARTIFACT, dump_corrections, load_corrections
+from graphsvc_ingest.plan import origins
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 from graphsvc_core.errors import BudgetSpentError, GraphsvcError, LlmError, ModelError, ReplyError, UsageError

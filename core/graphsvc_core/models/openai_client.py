@@ -1,5 +1,7 @@
 """What the chat and embedding endpoints have in common."""
 
+import httpx2
+from graphsvc_core.loopback import is_here
 from urllib.parse import urlsplit
 
 import openai
@@ -9,6 +11,8 @@ from graphsvc_core.tokens import storable
 
 
 def new_client(url: str, key: SecretStr | None, timeout: float, retries: int) -> openai.OpenAI:
+    # A client with a transport of its own takes no proxy from the environment.
+    direct = httpx2.HTTPTransport(limits=openai.DEFAULT_CONNECTION_LIMITS) if is_here(httpx2.URL(url).host) else None
     # Each is given, so that the client does not send this endpoint what it finds in OPENAI_* variables.
     return openai.OpenAI(
         base_url=url,
@@ -16,6 +20,7 @@ def new_client(url: str, key: SecretStr | None, timeout: float, retries: int) ->
         default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=retries,
+        http_client=direct and openai.DefaultHttpxClient(transport=direct),
     )
 
 

@@ -1,8 +1,5 @@
 """The Neo4j store. Its statements are in cypher/."""
 
-from graphsvc_core.errors import StoreReadOnlyError
-from graphsvc_core.models.reply_cache import ReplyScope
-from graphsvc_core.stores.migration import migrate_collection
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphsvc_core.errors import StoreBusyError, StoreDamagedError, StoreReplacedError, UnfinishedCopyError
+from graphsvc_core.errors import (
+    StoreBusyError,
+    StoreDamagedError,
+    StoreReadOnlyError,
+    StoreReplacedError,
+    UnfinishedCopyError,
+)
 from graphsvc_core.keys import digest
+from graphsvc_core.models.reply_cache import ReplyScope
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
     CollectionSettings,
@@ -25,6 +29,7 @@ from graphsvc_core.records import (
 from graphsvc_core.settings import Neo4jSettings
 from graphsvc_core.stores.cypher import key_prefix
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
+from graphsvc_core.stores.migration import migrate_collection
 from graphsvc_core.stores.neo4j_connection import Connection, Transaction
 from graphsvc_core.stores.neo4j_rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (

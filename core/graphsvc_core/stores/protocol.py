@@ -1,6 +1,5 @@
 """What a store is: one collection's documents and graph, written in batches by one job at a time."""
 
-from graphsvc_core.models.reply_cache import ReplyScope
 import json
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.errors import StoreVersionError
+from graphsvc_core.models.reply_cache import ReplyScope
 from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.

@@ -1,12 +1,10 @@
 """The embedded store: a folder with one SQLite file per collection."""
 
-import sys
-from graphsvc_core.models.reply_cache import ReplyScope
-from graphsvc_core.stores.migration import migrate_collection
 import json
 import logging
 import re
 import sqlite3
+import sys
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -16,6 +14,7 @@ from typing import Any
 
 from graphsvc_core.errors import StoreDamagedError, StoreError
 from graphsvc_core.keys import digest
+from graphsvc_core.models.reply_cache import ReplyScope
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
     CollectionSettings,
@@ -26,7 +25,8 @@ from graphsvc_core.records import (
     Synonym,
 )
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
-from graphsvc_core.stores.protocol import FORMAT_VERSION, LOG_LENGTH, UNPLACED, Batch, Changes, Counts, Head, Stamp
+from graphsvc_core.stores.migration import migrate_collection
+from graphsvc_core.stores.protocol import LOG_LENGTH, UNPLACED, Batch, Changes, Counts, Head, Stamp
 from graphsvc_core.stores.sqlite_file import SqliteFile
 from graphsvc_core.stores.sqlite_rows import (
     AMONG,

@@ -166,7 +166,9 @@ class SqliteFile:
                 raise self.damaged(error) from error
             if code == sqlite3.SQLITE_BUSY:
                 raise StoreBusyError(f"Another program has locked {self.path}. Run again when it ends.") from error
-            raise self._unusable(error, StoreReadOnlyError if code == sqlite3.SQLITE_READONLY else StoreError) from error
+            raise self._unusable(
+                error, StoreReadOnlyError if code == sqlite3.SQLITE_READONLY else StoreError
+            ) from error
         except OSError as error:
             raise self._unusable(error.strerror) from error
 

@@ -1,6 +1,5 @@
 """The embedded store's job queue: one file beside the collections."""
 
-from graphsvc_core.private_files import chosen_folder, private_file
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from graphsvc_core.errors import StoreError
+from graphsvc_core.private_files import chosen_folder, private_file
 from graphsvc_core.stores.jobs import JOBS_VERSION, KEEP_SECONDS, QueuedJob, Status
 from graphsvc_core.stores.protocol import require_known_format
 

@@ -105,6 +105,12 @@ function remember() {
 
 function restore() {
   const state = new URLSearchParams(location.hash.slice(1));
+  if (state.has("key")) {
+    // The link that `serve` prints. The key leaves the address, which may be shared.
+    sessionStorage.setItem("graphsvc-key", (session.key = state.get("key")));
+    state.delete("key");
+    history.replaceState(null, "", `#${state}`);
+  }
   session.collection = state.get("collection");
   question.value = state.get("q") ?? "";
   compare.checked = state.has("compare");

@@ -1,8 +1,6 @@
 """Snapshots on disk: a folder of .npy files per revision. Any of it may be deleted at any time."""
 
-from graphsvc_core.private_files import private_folder, replacing
 import logging
-import os
 import shutil
 import tempfile
 import time
@@ -16,6 +14,7 @@ import numpy as np
 
 from graphsvc.search.arrays import Array
 from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc_core.private_files import private_folder, replacing
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
 SNAPSHOT_VERSION = 3

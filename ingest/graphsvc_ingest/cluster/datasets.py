@@ -1,10 +1,10 @@
 """A job's two passes over its files, each as a Ray Data pipeline whose output comes back in order."""
 
-from dataclasses import replace
 import logging
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,10 @@ from graphsvc_core.records import CollectionSettings
 from graphsvc_ingest.cluster import stages
 from graphsvc_ingest.cluster.connection import cause_of
 from graphsvc_ingest.cluster.stages import Order, Parcel
-from graphsvc_ingest.readers.folders import File
-from graphsvc_ingest.readers.records import Item, ReadOptions
-from graphsvc_ingest.selection import Extras, Prepared, Task
 from graphsvc_ingest.plan.survey import Survey
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.records import Item
+from graphsvc_ingest.selection import Prepared, Task
 
 _ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task gets, unless it is a single file
 _BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
@@ -50,9 +50,7 @@ class Cluster:
         if files:
             yield from self._by_file(self._reading([Order(file) for file in files], 0), files, warn=True)
 
-    def prepare(
-        self, survey: Survey, settings: CollectionSettings, files: Sequence[File]
-    ) -> Iterator[Iterator[Item]]:
+    def prepare(self, survey: Survey, settings: CollectionSettings, files: Sequence[File]) -> Iterator[Iterator[Item]]:
         """`read`, for the wanted documents alone. Their model work is kept for `with_work`.
 
         An endpoint is called by the writer only, which has the keys, the budget and the cache of replies.

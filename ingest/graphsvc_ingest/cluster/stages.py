@@ -26,7 +26,7 @@ from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 from graphsvc_ingest.extractors.protocol import Extractor, failed_extraction
 from graphsvc_ingest.readers.files import read_file
 from graphsvc_ingest.readers.folders import File
-from graphsvc_ingest.readers.records import Item, ReadOptions
+from graphsvc_ingest.readers.records import Item
 from graphsvc_ingest.selection import passage_spans
 
 _PASSAGES, _ITEMS = 32, 500  # the most in a parcel

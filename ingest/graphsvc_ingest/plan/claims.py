@@ -92,7 +92,7 @@ def claim_files(store: Store | None, listings: Sequence[Listing], edit: Edit, *,
 
 def held_documents(store: Store, found: Found) -> tuple[dict[str, Held], dict[str, tuple[str, str]]]:
     """And the new place of each document of an absorbed origin."""
-    held, refiled = {}, {}
+    held, refiled = dict[str, Held](), {}
     for claim in found.claims.values():
         stamps = dict(_own_stamps(store, claim))
         for key, prefix in claim.absorbed.items():

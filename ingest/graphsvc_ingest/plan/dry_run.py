@@ -28,7 +28,9 @@ def plan_job(survey: Survey) -> tuple[Outcome, Changes]:
     changes: Changes = [(seen.id, "update" if seen.stamp else "add") for seen in survey.wanted]
     changes += [(id, "delete") for id in sorted([*gone, *moved])]
     updated = sum(bool(seen.stamp) for seen in survey.wanted)
-    outcome = replace(survey.outcome, added=len(survey.wanted) - updated, updated=updated, deleted=len(gone) + len(moved))
+    outcome = replace(
+        survey.outcome, added=len(survey.wanted) - updated, updated=updated, deleted=len(gone) + len(moved)
+    )
     outcome.failed += [Failure("", refusal.code, str(refusal))] if refusal else []
     outcome.announce()
     return outcome, changes

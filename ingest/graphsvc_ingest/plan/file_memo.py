@@ -3,17 +3,15 @@
 The memo is local and safe to delete. It never says what is indexed: that is always asked of the store.
 """
 
-from collections.abc import Sequence
-from graphsvc_core.private_files import private_folder, replacing
 import json
-import secrets
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 from graphsvc_core.keys import digest
+from graphsvc_core.private_files import private_folder, replacing
 from graphsvc_ingest.readers.files import READERS_VERSION
 from graphsvc_ingest.readers.folders import File, Listing
 

@@ -78,7 +78,12 @@ class Survey:
 
 
 def take_survey(
-    store: Store | None, job: FileJob, outcome: Outcome, memo: FileMemo, progress: Progress, reading: Reading | None = None
+    store: Store | None,
+    job: FileJob,
+    outcome: Outcome,
+    memo: FileMemo,
+    progress: Progress,
+    reading: Reading | None = None,
 ) -> Survey:
     found = claim_files(store, job.listings, job.edit, sync=job.sync)
     outcome.failed, outcome.skipped, outcome.warnings = found.failures, found.skipped, found.warnings

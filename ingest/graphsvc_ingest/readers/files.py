@@ -1,8 +1,8 @@
 """A file to documents, by the reader for its kind."""
 
-import threading
 import logging
 import re
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path

@@ -1,15 +1,15 @@
 """Finding the files to read."""
 
-import platform
-from functools import lru_cache
 import errno
 import logging
 import os
+import platform
 import stat
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,7 +93,9 @@ class Listing:
         return [""] if self.whole else [*(file.name for file in self.files), *(gap.name for gap in self.gaps)]
 
 
-def find_files(paths: Sequence[Path], passed_over: Collection[Path] = (), *, follow_links: bool = False) -> list[Listing]:
+def find_files(
+    paths: Sequence[Path], passed_over: Collection[Path] = (), *, follow_links: bool = False
+) -> list[Listing]:
     """In a fixed order. `passed_over` are files and folders that are no documents, such as the store's own."""
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises for a name that is too long)

@@ -1,4 +1,3 @@
-from graphsvc_core.models.reply_cache import ReplyScope
 import json
 from dataclasses import replace
 from itertools import cycle
@@ -12,6 +11,7 @@ from graphsvc.answer.reader import Source, Task
 from graphsvc.answer.readers import open_reader
 from graphsvc.conformal.answer_sets import Chain, Sampler
 from graphsvc.conformal.clusters import cluster, likeness, overlapping
+from graphsvc_core.models.reply_cache import ReplyScope
 from graphsvc_core.settings import load_settings
 from graphsvc_router.policy import Router
 from service_support import Served
@@ -136,7 +136,9 @@ def test_a_sampled_chain_cites_only_what_was_shown_and_a_fault_is_no_abstention(
     graph.add([{"id": name, "text": f"{name} rang. " + "The bell rang out again. " * 35} for name in "ABC"])
     replies = cycle([None, "A"])
     llm.script = lambda call: completion(next(replies))
-    sampler = Sampler(open_reader(load_settings(reader_window=900, llm_concurrency=1)), 4, overlapping, ReplyScope(tmp_path, "c"))
+    sampler = Sampler(
+        open_reader(load_settings(reader_window=900, llm_concurrency=1)), 4, overlapping, ReplyScope(tmp_path, "c")
+    )
     chain, clusters = sampler.read("Who rang?", Chain(graph.search("Who rang?").results, 0))
     assert len(chain.hits) == len(llm.calls[0].message["passages"]) < 3
     assert (dict(clusters), sampler.llm_calls, sampler.has_cut) == ({"A": 1}, 8, True)

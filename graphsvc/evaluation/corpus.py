@@ -1,0 +1,61 @@
+"""The collection that a data set is measured in."""
+
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from graphsvc.evaluation.questions import Dataset
+from graphsvc.knowledge_graph import KnowledgeGraph
+from graphsvc_core.errors import InputError
+from graphsvc_core.settings import load_settings
+from graphsvc_core.stores import open_store
+from graphsvc_core.stores.protocol import UNPLACED, Store
+from graphsvc_ingest.plan.origins import load_origins
+from graphsvc_ingest.readers.folders import clean_name, folder_at
+
+
+def collection_for(dataset: Dataset, store: str | None, named: str | None, *, indexing: bool = False) -> str:
+    """The one `named` on the command line; else the configured one, if it has the gold; else the data set's own.
+
+    A corpus is never indexed into a collection that is configured, or that holds anything else.
+    """
+    settings = load_settings(store=store, collection=named)
+    if named or not dataset.corpus:
+        return settings.collection_name
+    if settings.collection and not indexing:
+        with closing(open_store(settings)) as configured:
+            if _holds_gold(configured, dataset):
+                return settings.collection_name
+    names = (f"{'eval-' * times}{dataset.name}" for times in count())
+    while True:
+        with closing(open_store(settings.model_copy(update={"collection": (name := next(names))}))) as own:
+            if own.head() is None:
+                if name != settings.collection_name:
+                    return name if indexing else settings.collection_name
+            elif _holds_only(own, dataset.corpus) or (not indexing and _holds_gold(own, dataset)):
+                return name
+
+
+def index_corpus(graph: KnowledgeGraph, corpus: Path, *, is_own: bool) -> None:
+    """The data set's own collection comes to hold this corpus alone."""
+    source = _source_of(corpus)
+    result = graph.index(corpus, source=source, sync=is_own, max_delete=1 if is_own else None)
+    if failed := result.failed:
+        raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
+    if any(warning.code == "qualified_id" for warning in result.warnings):
+        raise InputError("Other documents of the collection have ids of the corpus. Leave --collection out.")
+
+
+def _holds_gold(store: Store, dataset: Dataset) -> bool:
+    gold = set().union(*(query.gold for query in dataset.queries))
+    return store.head() is not None and len(store.stamps(gold)) == len(gold)
+
+
+def _holds_only(store: Store, corpus: Path) -> bool:
+    source = _source_of(corpus)
+    keys = {UNPLACED + source, *(origin.key for origin in load_origins(store) if origin.source == source)}
+    return sum(len(store.stamps_from(key, corpus.name)) for key in keys) == store.counts().documents
+
+
+def _source_of(corpus: Path) -> str:
+    return clean_name(Path(folder_at(corpus.parent).path).name)
