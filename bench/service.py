@@ -67,7 +67,7 @@ def main() -> None:
     )
     texts = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
     questions = (f"{text} ref{number}" for number, text in enumerate(itertools.cycle(texts)))  # no two alike
-    serve = [*command, "serve", *place, "--port", "0", "--json"]
+    serve = [*command, "serve", *place, "--port", "0", "--json", "--no-auth"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]

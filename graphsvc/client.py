@@ -1,7 +1,5 @@
 """`Client`: a collection behind the HTTP service, with the methods and results of `KnowledgeGraph`."""
 
-from graphsvc.own_keys import running_here
-from graphsvc_core.loopback import is_here
 import json
 import logging
 import os
@@ -21,6 +19,7 @@ import httpx2
 from pydantic import TypeAdapter
 
 from graphsvc.answer.listener import Listener
+from graphsvc.own_keys import running_here
 from graphsvc.results import (
     AskResult,
     CollectionInfo,
@@ -39,6 +38,7 @@ from graphsvc.results import (
     StoredDocument,
 )
 from graphsvc_core import errors
+from graphsvc_core.loopback import is_here
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records

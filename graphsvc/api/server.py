@@ -1,15 +1,12 @@
 """Starting the service: what must hold before it listens, and its processes."""
 
-from pathlib import Path
-from typing import NamedTuple
-from graphsvc.own_keys import published, store_key
-from graphsvc_core.loopback import is_loopback
 import os
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from ipaddress import ip_address
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
@@ -17,7 +14,9 @@ from uvicorn.supervisors import Multiprocess
 from graphsvc.answer.readers import local_reader
 from graphsvc.api.keys import load_keys
 from graphsvc.api.logs import LOG_CONFIG
+from graphsvc.own_keys import published, store_key
 from graphsvc_core.errors import GraphsvcError, StoreUnavailableError, UnfinishedCopyError, UsageError
+from graphsvc_core.loopback import is_loopback
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store
 

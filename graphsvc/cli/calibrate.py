@@ -45,12 +45,11 @@ def calibrate(
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.conformal import calibrating
     from graphsvc.conformal.thresholds import best_level
-    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import with_gold
     from graphsvc.search.limits import checked_mode
     from graphsvc.workbench import Workbench
-    from graphsvc_core.settings import load_settings
 
     known_mode, dataset = checked_mode(mode), load_dataset(path, split).sampled(limit)
     if answers:

@@ -9,7 +9,7 @@ import typer
 from graphsvc.cli import options
 from graphsvc.cli.coverage import print_coverage
 from graphsvc.cli.output import print_json, print_table, shown
-from graphsvc_core.errors import InputError, UsageError
+from graphsvc_core.errors import UsageError
 
 if TYPE_CHECKING:
     from graphsvc.evaluation.answer_runs import AnswerRun
@@ -60,14 +60,13 @@ def evaluate(
     from graphsvc.cli.progress import terminal_progress
     from graphsvc.conformal.thresholds import checked_level
     from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
+    from graphsvc.evaluation.corpus import collection_for, index_corpus
     from graphsvc.evaluation.coverage import coverage_charts, measure_coverage
     from graphsvc.evaluation.questions import load_dataset
-    from graphsvc.evaluation.corpus import collection_for, index_corpus
     from graphsvc.evaluation.runs import run_mode, with_gold
     from graphsvc.plots import check_plot_path, draw_charts
     from graphsvc.search.limits import checked_mode
     from graphsvc.workbench import Workbench
-    from graphsvc_core.settings import load_settings
 
     levels = sorted(set(map(checked_level, coverage or ())))
     modes = [checked_mode(name) for name in dict.fromkeys(mode or (["auto"] if levels else ["graph", "flat"]))]

@@ -6,7 +6,9 @@ from graphsvc.cli import options
 
 
 def serve(
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a key of your own.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a key of your own.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
     workers: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Processes that answer.")] = 1,
     no_auth: Annotated[

@@ -53,8 +53,8 @@ def train_router(
 ) -> None:
     """Fit the router to your questions, and report what skipping costs."""
     from graphsvc.cli.progress import terminal_progress
-    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import with_gold
     from graphsvc.plots import check_plot_path, draw_charts
     from graphsvc.search.routing import ROUTER_ARTIFACT
@@ -62,7 +62,6 @@ def train_router(
     from graphsvc.training.labelling import label_questions
     from graphsvc.training.rows import read_outcomes, read_table
     from graphsvc.workbench import Workbench
-    from graphsvc_core.settings import load_settings
     from graphsvc_router.features import GROUPS, TRIPLES, VIEWS
     from graphsvc_router.policy import Router
 

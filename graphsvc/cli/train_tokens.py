@@ -28,8 +28,8 @@ def train_tokens(
     """Train virtual tokens that teach a frozen reader to use passages. Run again to go on from a checkpoint."""
     from graphsvc.answer.readers import trainable_reader
     from graphsvc.cli.progress import terminal_progress
-    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.corpus import collection_for
+    from graphsvc.evaluation.questions import load_dataset
     from graphsvc.evaluation.runs import with_gold
     from graphsvc.search.limits import checked_mode
     from graphsvc.training.token_examples import find_lessons

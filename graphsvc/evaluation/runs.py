@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -16,8 +15,7 @@ from graphsvc.results import Mode
 from graphsvc.search.limits import LLM_MODES
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.progress import Progress
-from graphsvc_core.settings import Settings
-from graphsvc_core.stores import open_store, require_head
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 
 

@@ -1,9 +1,9 @@
 """Filters on documents' ids, sources and metadata: reading one, and finding the documents that pass it."""
 
-import unicodedata
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date

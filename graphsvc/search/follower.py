@@ -39,7 +39,7 @@ class Follower:
         """The store's revision, and a searcher for it."""
         with self._lock:
             if self._current is None or time.monotonic() >= self._trusted_until:
-                pause = self._store.poll_seconds
+                asked, pause = time.monotonic(), self._store.poll_seconds
                 try:
                     if self._current is None or self._current[0] != require_head(self._store).revision:
                         self._current = self._open()
@@ -47,8 +47,8 @@ class Follower:
                     if self._current is None:
                         raise
                     log.warning("Still searching revision %s. %s", self._current[0], error)
-                    pause = _OUTAGE_SECONDS
-                self._trusted_until = time.monotonic() + pause
+                    asked, pause = time.monotonic(), _OUTAGE_SECONDS
+                self._trusted_until = asked + pause
             return self._current
 
     def expire(self) -> None:

@@ -28,7 +28,8 @@ class NameLookup:
     def resolve(self, name: str) -> int:
         """The entity with this id or name; else the only one whose name holds it."""
         ids = self._snapshot.segment.entities.id
-        if _ID.fullmatch(name) and (row := int(locate(ids, np.array([name], ids.dtype))[0])) >= 0:
+        row = int(locate(ids, np.array([name], ids.dtype))[0]) if _ID.fullmatch(name) else -1
+        if row >= 0 and self._passages[row]:
             return row
         if rows := entities_named(self._snapshot, name):
             return rows[0]
@@ -62,6 +63,7 @@ class NameLookup:
         rows = [
             row for row, name in enumerate(self._folded) if parts[0] in name and all(part in name for part in parts)
         ]
+        rows = [row for row in rows if self._passages[row]]  # the others were only in deleted documents
         return sorted(rows, key=lambda row: (-self._passages[row], self._folded[row]))
 
     @lazy

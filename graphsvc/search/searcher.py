@@ -1,7 +1,7 @@
 """Searching one snapshot, in each mode."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from graphsvc.conformal.guarantees import Guarantees
 from graphsvc.results import Hit, Join, Mode, PathStep
-from graphsvc.search.arrays import Array, Scored
+from graphsvc.search.arrays import Array, Scored, locate
 from graphsvc.search.connection import find_ways
 from graphsvc.search.fact_vectors import fact_vectors
 from graphsvc.search.filters import Condition, MetadataIndex
@@ -27,6 +27,7 @@ from graphsvc.search.ranking import Ranking
 from graphsvc.search.recent import Recent
 from graphsvc.search.routing import Routing
 from graphsvc.search.snapshot.indexes import Snapshot
+from graphsvc.search.snapshot.phrases import word_hashes
 from graphsvc.search.snapshot.restriction import restricted
 from graphsvc.search.stages import stage
 from graphsvc.search.tuning import Tuning
@@ -68,13 +69,26 @@ class Searcher:
         self.snapshot = snapshot
         self.equipment = equipment
         self._encoder = equipment.encoder
-        self._whole: Searcher | None = None  # of which this is a filtered view
+        self._whole: Searcher | None = None  # of which this is a view
+        self._left: Array | None = None  # the flags of the passages that `without` has left
         self._views = Recent[bytes, Searcher](_KEPT_LARGE_VIEWS if snapshot.is_large else _KEPT_VIEWS)
 
     def filtered(self, conditions: Sequence[Condition]) -> "Searcher":
         """A searcher for the documents that meet `conditions`. The last few are kept."""
         allowed = self.metadata.passages(conditions)
-        return self if allowed.all() else self._views.get(np.packbits(allowed).tobytes(), partial(self._view, allowed))
+        if allowed.all():
+            return self
+        allowed &= True if self._left is None else self._left
+        return self._views.get(np.packbits(allowed).tobytes(), partial((self._whole or self)._view, allowed))
+
+    def without(self, documents: Collection[str]) -> "Searcher":
+        """A searcher that lacks documents which were deleted after its snapshot was made."""
+        left = locate(np.sort(word_hashes(documents)), self.snapshot.segment.passages.document) < 0
+        if left.all():
+            return self
+        view = self._view(left)
+        view._whole, view._left = self, left
+        return view
 
     def encoded(self, text: str, mode: Mode) -> Question:
         """The first half of a search, which hardly needs the interpreter's lock."""
@@ -107,7 +121,8 @@ class Searcher:
     def search(self, question: Question, k: int, mode: Mode, llm: Llm | None = None) -> Found:
         """In any mode but `auto`, for which `choose` comes first."""
         if not len(self.snapshot.searched):
-            reason = "No document passes the filter." if self._whole else "The collection holds no passages."
+            is_filtered = self._whole and self._left is None
+            reason = "No document passes the filter." if is_filtered else "The collection holds no passages."
             return Found([], "flat", reason)
         if mode == "graph":
             return self._graph_search(question, k)
@@ -187,7 +202,7 @@ class Searcher:
 
     @lazy
     def metadata(self) -> MetadataIndex:
-        return MetadataIndex(self.snapshot)
+        return self._whole.metadata if self._whole else MetadataIndex(self.snapshot)
 
     @lazy
     def names(self) -> NameLookup:

@@ -1,6 +1,7 @@
 """The jobs that write to a collection: indexing, rebuilding and deleting."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -149,6 +150,8 @@ def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]
         yield commit
         find_synonyms(store, commit, progress)
         outcome.revision = require_head(store).revision
+    if outcome.deleted:
+        time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Erasing: what was deleted from a collection, or a whole collection."""
 
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def drop_collection(store: Store) -> None:
         ReplyCache(store.replies).erase(keep_others=True)  # first, so that a drop that is stopped can be run again
         store.drop(owner)
     _remove(store.cache_dir)
+    time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
 
 
 def _remove(folder: Path) -> None:

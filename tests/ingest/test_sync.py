@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graphsvc import KnowledgeGraph, MassDeletionError, UsageError
-from graphsvc_ingest import file_memo, survey
+from graphsvc_ingest.plan import file_memo, survey
 from support import ADA, BORIS, both_stores, cli, exported, forbid_models, invented_names, meetings, write_lines
 
 

@@ -1,12 +1,12 @@
 """What the chat and embedding endpoints have in common."""
 
-import httpx2
-from graphsvc_core.loopback import is_here
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
 from pydantic import SecretStr
 
+from graphsvc_core.loopback import is_here
 from graphsvc_core.tokens import storable
 
 
