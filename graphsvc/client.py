@@ -72,8 +72,8 @@ class Client:
             raise errors.UsageError("A service's URL begins with http:// or https://, and its key is printable ASCII.")
         # A client with a transport of its own takes no proxy from the environment.
         direct = httpx2.HTTPTransport() if is_here(httpx2.URL(url).host) else None
-        hooks = {"request": [partial(_add_key, key)]}
-        self._http = httpx2.Client(base_url=url, event_hooks=hooks, timeout=timeout, transport=direct)
+        self._http = httpx2.Client(base_url=url, timeout=timeout, transport=direct)
+        self._http.event_hooks = {"request": [partial(_add_key, key)]}
         self._collection = collection
         self._where = f"The service at {self._http.base_url.netloc.decode()}"
 

@@ -60,7 +60,7 @@ def surface():
         if is_dataclass(thing):
             items.update(f"{name}.{field.name}" for field in fields(thing))
         elif name in ("KnowledgeGraph", "Client", "Listener", "Progress"):
-            for method, function in inspect.getmembers(thing, inspect.isfunction):
+            for method, function in inspect.getmembers_static(thing, inspect.isfunction):
                 if method == "__init__" or not method.startswith("_"):
                     items.update(_arguments(f"{name}.{method}", function))
     return items

@@ -92,3 +92,14 @@ class Heard(Listener):
 
     def text(self, text):
         self.pieces.append(text)
+
+
+def write_files(folder, contents):
+    for name, text in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def texts(graph):
+    return {row["id"]: row["text"] for row in exported(graph, "document")}

@@ -20,7 +20,7 @@ def new_client(url: str, key: SecretStr | None, timeout: float, retries: int) ->
         default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=retries,
-        http_client=direct and openai.DefaultHttpxClient(transport=direct),
+        http_client=openai.DefaultHttpxClient(transport=direct) if direct else None,
     )
 
 

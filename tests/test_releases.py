@@ -1,0 +1,134 @@
+"""The two promises: what a release stored opens whole, and what its docs show still works."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+import stat
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from graphsvc import Client, KnowledgeGraph, StoreTooOldError
+from graphsvc_core.errors import StoreReadOnlyError
+from graphsvc_core.settings import load_settings
+from graphsvc_core.stores import open_store
+from graphsvc_core.stores.neo4j_connection import Transaction
+from graphsvc_core.stores.protocol import FORMAT_VERSION
+from graphsvc_core.stores.sqlite import _MIGRATIONS
+from release_support import FOLDER, JOB, QUESTIONS, restore, surface, write_sources
+from service_support import Served
+from support import both_stores, exported, found, on_neo4j
+
+
+@pytest.fixture(params=sorted(path.name for path in FOLDER.iterdir()))
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def old(release, address, monkeypatch):
+    """The release's collection, not yet opened."""
+    name = restore(release, address, load_settings().collection_name)
+    monkeypatch.setenv("GRAPHSVC_COLLECTION", name)
+    with KnowledgeGraph(address) as graph:
+        yield graph
+        if "://" in address and graph.collections():
+            graph.drop()  # and its job, whose id is the same each time
+
+
+def as_released(release):
+    return (FOLDER / release / "export.jsonl").read_text().splitlines()
+
+
+def test_every_released_name_argument_and_flag_is_still_there(release):
+    assert set((FOLDER / release / "surface.txt").read_text().splitlines()) - surface() == set()
+
+
+@both_stores
+def test_a_released_store_opens_whole(old, release):
+    assert list(old.export()) == as_released(release)
+    assert [(match.name, match.type) for match in old.entities("shed", 1)] == [("boathouse", "building")]
+    assert {pair.origin for pair in old.synonyms.list()} >= {"added", "blocked"}
+    result = old.search(QUESTIONS[0]["question"], coverage=0.8)
+    assert (found(result)[0], result.coverage.valid) == ("crew-0", True)
+    assert found(old.search("key", 1, filter={"team": "harbour", "source": "club"})) == ["club/rules.txt"]
+    with closing(open_store(load_settings(store=old._settings.store))) as store:
+        assert "router" in store.artifacts()
+        assert store.format() == FORMAT_VERSION
+
+
+@both_stores
+def test_a_job_that_was_waiting_is_run(old, address):
+    with Served(address) as service, Client(service.url) as client:
+        assert service.ended(JOB)["result"]["added"] == 1
+        assert client.document("uploads/letter.txt").metadata == {"team": "post"}
+
+
+@both_stores
+def test_its_folders_are_recognised_with_the_options_that_they_were_indexed_with(old, release, tmp_path):
+    club, crew = write_sources(tmp_path)
+    for path in (club / "minutes" / "may.md", club, crew):
+        result = old.index(path, sync=True)
+        assert (result.added, result.updated, result.deleted, result.warnings) == (0, 0, 0, [])
+    assert list(old.export()) == as_released(release)
+    (club / "rules.txt").unlink()
+    (club / "new.txt").write_text("Hugo Nuttall joined.")
+    assert old.index(club, sync=True).deleted == 1
+    assert old.document("club/new.txt").metadata == {"team": "harbour"}
+    assert old.document("note").source == "club"
+
+
+def test_another_folder_of_the_same_name_takes_nothing_from_it(old, tmp_path):
+    (tmp_path / "south" / "club").mkdir(parents=True)
+    (tmp_path / "south" / "club" / "rules.txt").write_text("Dogs stay outside.")
+    before = {row["id"] for row in exported(old, "document")}
+    old.index(tmp_path / "south" / "club", sync=True)
+    assert {row["id"] for row in exported(old, "document")} == before | {"south/club/rules.txt"}
+
+
+def test_a_migration_that_is_stopped_changes_nothing_and_its_result_is_private(old, release, address, monkeypatch):
+    [file] = Path(address).glob("*.sqlite")
+    with monkeypatch.context() as patch:
+        patch.setitem(_MIGRATIONS, 2, (*_MIGRATIONS[2], "SELECT abs(-9223372036854775808)"))
+        with pytest.raises(Exception, match="overflow"):
+            old.stats()
+    with closing(sqlite3.connect(file)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+    assert list(old.export()) == as_released(release)
+    assert [stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (file, file.parent)] == [0, 0]
+
+
+@on_neo4j
+@pytest.mark.parametrize("step", range(4))
+def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release, store, monkeypatch, step):
+    run, steps = Transaction.run, []
+
+    def stopping(self, name, /, **parameters):
+        if name in ("update", "migrate_to_2"):
+            steps.append(name)
+            if len(steps) > step:
+                raise KeyboardInterrupt
+        return run(self, name, **parameters)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Transaction, "run", stopping)
+        with pytest.raises(KeyboardInterrupt):
+            old.stats()
+    assert store.format() == 1
+    # Once anything has changed, the number that an earlier release checks is too high for it.
+    assert store._server.read(store._state)["format"] == (2 if step else 1)
+    assert list(old.export()) == as_released(release)
+    assert set(store.stamps_from("source:club")) == {"club/minutes/may.md", "club/rules.txt"}
+
+
+@both_stores
+def test_a_reader_who_cannot_write_is_told_the_remedy(old, store, monkeypatch):
+    def refuse(*_):
+        raise StoreReadOnlyError("read only")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(store), "claim", refuse)
+        with pytest.raises(StoreTooOldError, match="graphsvc stats"):
+            old.search("Who keeps the key?")
