@@ -1,8 +1,5 @@
 """The two promises: what a release stored opens whole, and what its docs show still works."""
 
-import gzip
-import json
-import shutil
 import sqlite3
 import stat
 from contextlib import closing

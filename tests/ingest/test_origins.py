@@ -51,7 +51,10 @@ def test_two_tables_that_count_from_one_are_both_kept_and_each_keeps_its_ids(gra
     assert counts(graph.index(docs, sync=True)) == (0, 1, 3, 0)
     (docs / "vans.csv").unlink()
     graph.index(docs, sync=True)
-    assert texts(graph) == {"docs/tools.csv#1": "The drill is in the red cabinet.", "docs/tools.csv#2": "The saw is sharp."}
+    assert texts(graph) == {
+        "docs/tools.csv#1": "The drill is in the red cabinet.",
+        "docs/tools.csv#2": "The saw is sharp.",
+    }
 
 
 def test_a_table_does_not_overwrite_one_that_is_gone_unless_it_is_that_one_renamed(graph, tmp_path):
@@ -91,7 +94,9 @@ def test_a_folder_that_is_gone_is_not_mistaken_for_another_of_its_name(graph, tm
 
 @both_stores
 def test_a_part_of_a_known_folder_is_no_second_copy(graph, tmp_path):
-    docs = write_files(tmp_path / "docs", {"a.txt": "Ada rows.", "sub/b.txt": "Boris sails.", "sub/c.txt": "Cyra swims."})
+    docs = write_files(
+        tmp_path / "docs", {"a.txt": "Ada rows.", "sub/b.txt": "Boris sails.", "sub/c.txt": "Cyra swims."}
+    )
     graph.index(docs, source="club")
     (tmp_path / "link").symlink_to(docs)
     assert counts(graph.index(tmp_path / "link/sub/b.txt")) == (0, 0, 1, 0)
@@ -129,7 +134,9 @@ def test_an_old_version_that_is_still_served_is_announced_and_counted_until_it_i
     docs = write_files(tmp_path / "docs", {"a.txt": "Ada rows."})
     write_lines(docs / "r.jsonl", [{"id": 1, "text": "One."}, {"id": 2, "text": "Two."}])
     graph.index(docs)
-    result = graph.index(write_files(docs, {"a.txt": "\0" * 4096, "r.jsonl": '{"id": 1, "text": "One."}\n{"i\n'}), sync=True)
+    result = graph.index(
+        write_files(docs, {"a.txt": "\0" * 4096, "r.jsonl": '{"id": 1, "text": "One."}\n{"i\n'}), sync=True
+    )
     assert warned(result) == [("docs/r.jsonl", "outdated"), ("docs/a.txt", "outdated")]
     assert "'2'" in result.warnings[0].message
     stats = graph.stats()

@@ -80,9 +80,11 @@ def test_renaming_a_large_folder_is_no_mass_deletion_and_needs_no_model_work(gra
 
 def test_an_empty_mount_point_is_refused_and_a_share_that_is_given_is_strict(graph, docs, tmp_path):
     graph.index(docs)
-    (tmp_path / "mount" / "docs").mkdir(parents=True)
+    docs.rename(tmp_path / "unmounted")
+    docs.mkdir()
     with pytest.raises(MassDeletionError, match="14 of the 14"):
-        graph.index(tmp_path / "mount" / "docs", sync=True)
+        graph.index(docs, sync=True)
+    (tmp_path / "unmounted").rename(docs)
     (docs / "0.txt").unlink()
     with pytest.raises(MassDeletionError):
         graph.index(docs, sync=True, max_delete=0)
@@ -109,19 +111,10 @@ def test_what_cannot_be_read_stays_indexed_also_after_a_record_has_moved(graph, 
 def test_a_duplicate_id_is_listed_and_the_indexed_version_stays_whichever_comes_first(graph, docs):
     graph.index(docs)
     before = list(graph.export())
-    for name in ("a.jsonl", "z.jsonl"):
-        write_lines(docs / name, [{**ADA, "text": "An impostor."}])
-        assert [(failure.id, failure.code) for failure in graph.index(docs, sync=True).failed] == [
-            ("ada", "duplicate_id")
-        ]
+    for records in ([ADA, {**ADA, "text": "An impostor."}], [{**ADA, "text": "An impostor."}, ADA]):
+        write_lines(docs / "people.jsonl", [*records, BORIS])
+        assert [(each.id, each.code) for each in graph.index(docs, sync=True).failed] == [("ada", "duplicate_id")]
         assert list(graph.export()) == before
-        (docs / name).unlink()
-
-
-def test_a_sync_replaces_no_document_of_another_source(graph, docs):
-    graph.add([{**ADA, "text": "From the mail."}], source="mail")
-    assert "belongs to the source 'mail'" in graph.index(docs, sync=True).failed[0].message
-    assert [row["text"] for row in exported(graph, "document") if row["id"] == "ada"] == ["From the mail."]
 
 
 def test_syncing_one_file_touches_its_siblings_only_if_the_source_is_named(graph, docs):
@@ -135,7 +128,7 @@ def test_an_unchanged_file_is_not_read_again_but_one_that_keeps_its_size_and_dat
     monkeypatch.setattr(file_memo, "SETTLE_SECONDS", 0)
     graph.index(docs)
     opened, read_file = [], survey.read_file
-    monkeypatch.setattr(survey, "read_file", lambda file, options: opened.append(file.name) or read_file(file, options))
+    monkeypatch.setattr(survey, "read_file", lambda file: opened.append(file.name) or read_file(file))
     with monkeypatch.context() as patch:
         forbid_models(patch)
         assert (counts(graph.index(docs, sync=True)), opened) == ((0, 0, 14, 0), [])

@@ -3,9 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from graphsvc import KnowledgeGraph
 from graphsvc.evaluation.metrics import estimate, measure
 from graphsvc.evaluation.questions import Query
-from support import ADA, BORIS, cli, write_lines
+from support import ADA, BORIS, both_stores, cli, texts, write_lines
 
 
 @pytest.fixture
@@ -77,3 +78,20 @@ def test_eval_refuses_missing_gold_documents_and_a_missing_split(beir, graph, ad
     assert done.returncode == 1
     assert "1 of the 2 gold documents, such as 'boris'" in done.stderr
     assert "(it has: test)" in cli("eval", beir, "--split", "dev", "--store", address).stderr
+
+
+@both_stores
+def test_eval_leaves_the_configured_collection_and_a_namesake_alone(beir, address, new_graph, monkeypatch):
+    monkeypatch.setenv("GRAPHSVC_EXTRACTOR", "names")
+    namesake = new_graph("tiny")
+    name = namesake.add([{"id": "ada", "text": "My own."}]) and namesake.stats().collection
+    monkeypatch.setenv("GRAPHSVC_COLLECTION", mine := f"{name}-mine")
+    beir = beir.rename(beir.with_name(name))
+    for options in (["--index"], []):
+        assert (
+            json.loads(cli("eval", beir, *options, "--json", "--store", address).stdout)["collection"] == f"eval-{name}"
+        )
+    assert mine not in [each.name for each in namesake.collections()]
+    assert texts(namesake) == {"ada": "My own."}
+    with KnowledgeGraph(address, f"eval-{name}") as own:
+        own.drop()

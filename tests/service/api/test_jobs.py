@@ -1,20 +1,24 @@
 import json
 import secrets
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from graphsvc import Client
 from graphsvc.api.indexer import MAX_ATTEMPTS, run_job
+from graphsvc.api.service import ServedGraph
 from graphsvc.api.uploads import pack
+from graphsvc.api.watcher import Watcher
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores.jobs import open_queue
 from graphsvc_core.stores.lease import holding
 from graphsvc_ingest.readers.records import ReadOptions
 from neo4j_support import Relay
 from service_support import Served, until
-from support import ADA, BORIS, both_stores, meetings, on_neo4j
+from support import ADA, BORIS, both_stores, found, meetings, on_neo4j, texts, write_files
 
 
 @pytest.fixture
@@ -151,3 +155,47 @@ def test_while_neo4j_is_down_searches_are_answered_and_readyz_says_so(address, g
         relay.mend()
         until(lambda: service.http.get("/readyz").json()["status"] == "ready")
         until(lambda: "boris" in service.search("zebrafish"))
+
+
+@both_stores
+def test_a_document_that_another_process_deleted_is_gone_before_a_new_snapshot_is_ready(address, graph, monkeypatch):
+    graph.add([{**ADA, "team": "a"}, {**BORIS, "team": "a"}, *meetings(3)])
+    monkeypatch.setattr(Watcher, "_keep_building", lambda self: None)
+    with ServedGraph(address, graph.stats().collection) as served:
+        assert "boris" in found(served.search("zebrafish"))
+        graph.delete("boris")
+        for mode in ("auto", "bm25", "dense", "hipporag2"):
+            assert "boris" not in found(served.search("Who bred zebrafish in Ostrava?", mode=mode))
+        assert found(served.search("zebrafish", filter={"team": "a"})) == ["ada"]
+        assert "Ostrava" not in [match.name for match in served.entities("Ostrava")]
+        graph.delete("ada")
+        graph.compact()
+        time.sleep(served._store.poll_seconds)
+        assert sorted(found(served.search("Ada Quill"))) == ["0", "1", "2"]
+
+
+@both_stores
+def test_an_upload_replaces_only_what_came_from_the_same_place(address, graph, tmp_path):
+    graph.index(local := write_files(tmp_path / "uploads", {"notes.txt": "Local."}))
+    with Served(address) as service, Client(service.url) as client:
+        for text, form in (
+            ("First.", {}),
+            ("Second.", {}),
+            ("Second.", {}),
+            ("Old.", {"source": "s"}),
+            ("New.", {"source": "s"}),
+        ):
+            service.ended(
+                service.http.post("/v1/documents", files={"files": ("notes.txt", text)}, data=form).json()["id"]
+            )
+        for parent, text in (("north", "Ada rows."), ("south", "Boris sails."), ("north", "Cyra swims.")):
+            client.index(write_files(tmp_path / parent / "minutes", {"may.txt": text}))
+    assert graph.index(local, sync=True).unchanged == 1
+    assert texts(graph) == {
+        "uploads/notes.txt": "Local.",
+        "uploads/notes.txt~2": "First.",
+        "uploads/notes.txt~3": "Second.",
+        "s/notes.txt": "New.",
+        "minutes/may.txt": "Cyra swims.",
+        "south/minutes/may.txt": "Boris sails.",
+    }

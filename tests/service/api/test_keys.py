@@ -83,6 +83,13 @@ def test_a_confined_key_cannot_tell_another_collection_from_none(keyed):
     assert "crimson" in keyed.http.post("/v1/search", json=BODIES["/v1/search"], headers=key).text
 
 
+@pytest.fixture(scope="module")
+def unkeyed(shared_store):
+    with Served(shared_store, "--no-auth", reader="none") as service:
+        assert service.key_file is None
+        yield service
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -95,8 +102,8 @@ def test_a_confined_key_cannot_tell_another_collection_from_none(keyed):
         ({"Origin": "null"}, 403),
     ],
 )
-def test_a_service_without_keys_refuses_foreign_hosts_and_origins(served, headers, status):
-    response = served.http.get("/v1/stats", headers=headers)
+def test_a_service_without_keys_refuses_foreign_hosts_and_origins(unkeyed, headers, status):
+    response = unkeyed.http.get("/v1/stats", headers=headers)
     assert response.status_code == status
     assert not any(name.startswith("access-control") for name in response.headers)
 

@@ -47,7 +47,7 @@ def ask(page, question):
 
 
 def test_by_keyboard_alone_a_question_shows_passages_a_drawn_path_a_comparison_and_an_entity(page, served):
-    page.goto(served.url)
+    page.goto(served.link)
     expect(page.get_by_text("Ask something")).to_be_visible()
     page.keyboard.type(QUESTION)
     page.keyboard.press("Enter")
@@ -78,7 +78,7 @@ def test_markup_in_a_title_a_text_a_name_and_an_id_stays_text(page, served, shar
         graph.add(
             [{"id": f"{MARKUP}1", "title": MARKUP, "text": f"😀 <script>window.ran=1</script> Ada Quill saw {MARKUP}"}]
         )
-    page.goto(served.url)
+    page.goto(served.link)
     page.get_by_role("combobox").select_option("<b>odd</b>")
     ask(page, MARKUP)
     expect(page.locator(".hit h3")).to_have_text(f"1{MARKUP}")
@@ -94,7 +94,7 @@ def test_markup_in_a_title_a_text_a_name_and_an_id_stays_text(page, served, shar
 
 def test_a_narrow_screen_needs_no_scrolling_sideways(page, served):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(f"{served.url}/#q={QUESTION}&compare=1")
+    page.goto(f"{served.link}&q={QUESTION}&compare=1")
     page.locator(".mention").first.click()
     expect(page.get_by_role("complementary").get_by_text("Sources")).to_be_attached()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -102,7 +102,7 @@ def test_a_narrow_screen_needs_no_scrolling_sideways(page, served):
 
 def test_a_slow_search_says_so_and_a_failed_one_can_be_tried_again(page, served):
     held = []
-    page.goto(served.url)
+    page.goto(served.link)
     expect(page.get_by_text("Ask something")).to_be_visible()
     page.route("**/v1/search?*", lambda route: held.append(route), times=1)
     ask(page, QUESTION)
@@ -135,6 +135,14 @@ def test_from_an_empty_store_a_key_is_asked_for_and_files_are_uploaded_watched_a
         expect(page.locator(".hit")).to_contain_text("Zed Varga")
 
 
+def test_the_printed_link_opens_the_page_and_its_key_leaves_the_address(page, served):
+    page.goto(served.link)
+    ask(page, QUESTION)
+    expect(page.locator(".hit").first).to_be_visible()
+    page.go_back()
+    assert served.key not in page.url
+
+
 def test_the_api_docs_need_no_other_host(page, served):
     page.goto(f"{served.url}/docs")
     expect(page.locator(".opblock-summary-path").first).to_contain_text("/v1")
@@ -144,7 +152,7 @@ def test_an_answer_appears_as_it_is_written_and_its_citations_lead_to_passages(p
     go_on = threading.Event()
     llm.script = lambda call: streamed("Sker", lambda: go_on.wait(60), f"row {MARKUP} [2][8]")
     with Served(shared_store) as service:
-        page.goto(service.url)
+        page.goto(service.link)
         page.get_by_label("Write an answer").check()
         ask(page, QUESTION)
         card = page.get_by_role("region", name="Answer")

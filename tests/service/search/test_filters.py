@@ -9,9 +9,10 @@ from support import EXAMPLES, both_stores, cli, found
 MODES = ("graph", "flat", "dense", "bm25", "hipporag", "hipporag2")
 DOCUMENTS = {
     "a": {"team": "red", "year": 2019, "date": "2019-12-31T23:00:00", "tags": ["x", "y"], "zip": "007", "open": True},
-    "b": {"team": "blue", "year": "2020", "date": "2020-05-01 10:00", "author": {"name": "Ada"}, "zip": "7"},
+    "b": {"team": "blue", "year": "2020", "date": "2020-05-01 10:00", "author": {"name": "Ada"}, "zip": 7},
     "c": {"team": "green", "year": 10000.0, "source": "Gazette", "open": "FALSE"},
-    "d": {"year": "unknown"},
+    "d": {"year": "unknown", "Site": "Leeds", "release": "2.1", "price": 2.5, "id": "a"},
+    "e": {"site": "STRASSE ", "release": "2.10", "zip": "1e3"},
 }
 
 
@@ -36,7 +37,15 @@ def catalogue(tmp_path_factory):
         (["author.name=Ada"], {"author.name": "Ada"}, "b"),
         (["zip=007"], {"zip": "007"}, "a"),
         (["open=false"], {"open": False}, "c"),
-        (["source=from-a", "source=Gazette"], {"source": ["from-a", "Gazette"]}, "ac"),
+        (["zip=1000"], {"zip": 1000}, ""),
+        (["release=2.10"], {"release": "2.10"}, "e"),
+        (["release=2.1"], {"release": 2.1}, "d"),
+        (["price=2.50"], {"price": "2.50"}, "d"),
+        (["site=leeds", "site=straße"], {"SITE": ["LEEDS", "Straße"]}, "de"),
+        (["source=from-a", "source=Gazette"], {"source": ["from-a", "Gazette"]}, "a"),
+        (["metadata.source=Gazette"], {"metadata.source": "gazette"}, "c"),
+        (["id=a", "id=B"], {"id": ["a", "B"]}, "a"),
+        (["metadata.id=a"], {"metadata.id": "a"}, "d"),
         (["team=none"], {"team": []}, ""),
     ],
 )
