@@ -1,5 +1,7 @@
 """Reading files as a job does, without a store."""
 
+from dataclasses import replace
+
 from graphsvc_ingest.plan.claims import claim_files
 from graphsvc_ingest.plan.origins import Edit
 from graphsvc_ingest.readers import files
@@ -12,7 +14,8 @@ def read(*paths, **options):
     listings = find_files(paths)
     require_files(listings)
     found = claim_files(None, listings, Edit(ReadOptions(**options)), sync=False)
-    return [*found.failures, *(item.read for file in found.files for item in files.read_file(file))]
+    items = (item for file in found.files for item in files.read_file(replace(file, origin="")))
+    return [*found.failures, *(item.read for item in items)]
 
 
 def read_file(folder, name, content, **options):

@@ -103,7 +103,7 @@ def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release,
     run, steps = Transaction.run, []
 
     def stopping(self, name, /, **parameters):
-        if name in ("update", "migrate_to_2"):
+        if name == "migrate_to_2" or "migrating_from" in parameters.get("properties", {}):
             steps.append(name)
             if len(steps) > step:
                 raise KeyboardInterrupt

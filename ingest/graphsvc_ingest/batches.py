@@ -1,5 +1,6 @@
 """What a change of documents means for the entities, worked out before the write."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -21,6 +22,7 @@ def plan_batch(
     """
     replaced = [*removed, *(indexed.document.id for indexed in documents)]
     previous = list(store.documents(replaced))
+    _warn_of_foreign_replacements(previous, documents)
     leaving, arriving = _spellings(previous), _spellings(documents)
     stored = {entity.id: entity for entity in store.entities(leaving.keys() | arriving.keys())}
     # Only an entity whose shown spelling is leaving needs a look at its other mentions.
@@ -41,6 +43,19 @@ def plan_batch(
     vectors = encode_names(list(new.values())) if new else []
     created = [Entity(id, name, vector) for (id, name), vector in zip(new.items(), vectors, strict=True)]
     return Batch(documents=documents, removed_documents=removed, entities=[*created, *changed], removed_entities=gone)
+
+
+def _warn_of_foreign_replacements(previous: Iterable[IndexedDocument], documents: Iterable[IndexedDocument]) -> None:
+    """`add` replaces by id, as it is asked to. Across sources that may not be what its caller meant."""
+    before = {indexed.document.id: indexed.document for indexed in previous}
+    clashes = [
+        (old, new)
+        for new in (indexed.document for indexed in documents if not indexed.document.file)
+        if (old := before.get(new.id)) and old.source != new.source and old.text != new.text
+    ]
+    for old, new in clashes[:1]:
+        message = "%d documents of the source %r, such as %r, replace others with the same ids from the source %r."
+        logging.getLogger("graphsvc").warning(message, len(clashes), new.source, new.id, old.source)
 
 
 def _spellings(documents: Iterable[IndexedDocument]) -> dict[str, set[str]]:

@@ -14,7 +14,6 @@ import pytest
 from graphsvc import ClusterError, KnowledgeGraph, NotFoundError, UsageError, __version__
 from graphsvc_ingest.cluster import stages
 from graphsvc_ingest.readers.folders import find_files
-from graphsvc_ingest.readers.records import ReadOptions
 from ray_support import ENVIRONMENT, RayCluster
 from support import COMMAND, EXAMPLES, cli, invented_names, on_neo4j, unavailable, write_lines
 
@@ -84,21 +83,21 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, new_graph, addr
 
 
 def read_as_a_node(file, expected):
-    [rows] = stages.read(stages.packed([stages.Order(file)]), ReadOptions(), 0, expected)
+    [rows] = stages.read(stages.packed([stages.Order(file)]), 0, expected)
     return next(stages.unpacked(rows))
 
 
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: os.utime(path, (0, 0))])
 def test_a_node_with_another_file_or_none_lists_it_as_failed(tmp_path, harm):
     path = write_lines(tmp_path / "records.jsonl", [{"text": "Here."}])
-    [file] = find_files([path], ReadOptions()).files
+    [file] = find_files([path])[0].files
     harm(path)
     item, _ = read_as_a_node(file, {}).items
     assert "Every node needs the same files" in item.read.message
 
 
 def test_a_node_with_another_release_says_so():
-    file = find_files([EXAMPLES / "corpus"], ReadOptions()).files[0]
+    file = find_files([EXAMPLES / "corpus"])[0].files[0]
     assert read_as_a_node(file, stages.releases("graphsvc")).error is None
     assert f"has graphsvc {__version__}, and not 0.0.1" in str(read_as_a_node(file, {"graphsvc": "0.0.1"}).error)
 

@@ -156,6 +156,6 @@ def test_another_encoder_of_the_same_dimension_is_refused(graph, store):
 def test_replacing_another_sources_document_gives_a_warning(graph, caplog):
     graph.add([ADA], source="hr")
     graph.add([ADA], source="moved")
-    assert "--id-prefix" not in caplog.text
+    assert "replace others" not in caplog.text
     graph.add([{**BORIS, "id": "ada"}], source="sales")
-    assert "--id-prefix" in caplog.text
+    assert "replace others" in caplog.text

@@ -6,6 +6,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph, MassDeletionError, UsageError
 from graphsvc_ingest.plan import file_memo, survey
+from graphsvc_ingest.readers import files
 from support import ADA, BORIS, both_stores, cli, exported, forbid_models, invented_names, meetings, write_lines
 
 
@@ -128,7 +129,8 @@ def test_an_unchanged_file_is_not_read_again_but_one_that_keeps_its_size_and_dat
     monkeypatch.setattr(file_memo, "SETTLE_SECONDS", 0)
     graph.index(docs)
     opened, read_file = [], survey.read_file
-    monkeypatch.setattr(survey, "read_file", lambda file: opened.append(file.name) or read_file(file))
+    for module in (survey, files):
+        monkeypatch.setattr(module, "read_file", lambda file: opened.append(file.name) or read_file(file))
     with monkeypatch.context() as patch:
         forbid_models(patch)
         assert (counts(graph.index(docs, sync=True)), opened) == ((0, 0, 14, 0), [])

@@ -23,7 +23,17 @@ def address(tmp_path, monkeypatch):
 def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_path):
     path = write_lines(tmp_path / "people.jsonl", [ADA, BORIS])
     indexed = json.loads(cli("index", path, "--metadata", "team=a", "--source", "hr", "--json").stdout)
-    assert indexed.keys() == {"added", "updated", "unchanged", "deleted", "failed", "usage", "revision"}
+    assert indexed.keys() == {
+        "added",
+        "updated",
+        "unchanged",
+        "deleted",
+        "failed",
+        "usage",
+        "revision",
+        "skipped",
+        "warnings",
+    }
     result = json.loads(cli("search", "What did the father of Ada Quill breed?", "--json").stdout)
     assert result.keys() == {
         "id",
