@@ -4,8 +4,13 @@ services:
     image: neo4j:5.26.30-community
     user: "7474:7474"
     restart: unless-stopped
+    # The image's NEO4J_AUTH cannot hold a slash, and it takes any other NEO4J_* variable for a setting.
+    entrypoint:
+      - sh
+      - -c
+      - neo4j-admin dbms set-initial-password -- "$$PASSWORD" && exec tini -g -- /startup/docker-entrypoint.sh neo4j
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+      PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
     ports:
@@ -14,7 +19,7 @@ services:
     volumes:
       - neo4j-data:/data
     healthcheck:
-      test: ["CMD-SHELL", 'NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$${NEO4J_AUTH#*/}" cypher-shell "RETURN 1"']
+      test: ["CMD-SHELL", 'NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$$PASSWORD" cypher-shell "RETURN 1"']
       interval: 10s
       timeout: 10s
       retries: 12

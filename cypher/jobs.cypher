@@ -28,6 +28,15 @@ RETURN true;
 MATCH (j:GraphsvcJob {graphsvc_key: $id})
 RETURN j.graphsvc_key, j.collection, j.status, j.created, j.attempts, j.detail;
 
+// name: latest_jobs
+MATCH (j:GraphsvcJob) WHERE j.status IN ['queued', 'running', 'done', 'failed'] AND j.collection = $collection
+RETURN j.graphsvc_key, j.collection, j.status, j.created, j.attempts, j.detail ORDER BY j.number DESC LIMIT $limit;
+
+// name: cancel_job
+MATCH (j:GraphsvcJob {graphsvc_key: $id})-[:GRAPHSVC_PAYLOAD]->(p) WHERE j.status IN ['queued', 'running']
+SET j.status = 'failed', j.detail = $detail, j.held_until = timestamp() / 1000.0
+DETACH DELETE p;
+
 // name: next_job
 MATCH (j:GraphsvcJob) WHERE j.status IN ['queued', 'running']
 WITH j ORDER BY j.number

@@ -42,11 +42,13 @@ from graphsvc_core.loopback import is_here
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
+from graphsvc_ingest.selection import document_mark, repeated_id
 
 _T = TypeVar("_T")
 
 _PART_BYTES = 20_000_000  # of one upload, well under the service's default limit
 _PART_ITEMS = 1000
+_IDS_BYTES = 500_000  # half of what the body of a deletion may have
 _POLL_SECONDS = 0.2
 _PATIENCE_SECONDS = 60.0  # for a service that restarts under a job
 _ERRORS = {
@@ -89,9 +91,12 @@ class Client:
         failed: list[Failure] = []
 
         def usable() -> Iterator[tuple[dict[str, Any], int]]:
-            for read, _, _ in read_records(records, ReadOptions(source, metadata or {})).items:
+            marks: dict[str, str] = {}  # the service sees only one part at a time
+            for read, place, _ in read_records(records, ReadOptions(source, metadata or {})).items:
                 if isinstance(read, Failure):
                     failed.append(read)
+                elif marks.setdefault(read.id, mark := document_mark(read)) != mark:
+                    failed.append(repeated_id(read.id, place))
                 else:
                     record = {"id": read.id, "title": read.title, "text": read.text, "metadata": read.metadata}
                     yield record, len(json.dumps(record))
@@ -211,15 +216,10 @@ class Client:
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """An unknown id is listed as failed."""
-        results, failed = [], []
-        for id in dict.fromkeys(map(as_id, [ids] if isinstance(ids, str) else ids)):
-            try:
-                results.append(_typed(IndexResult, self._call("DELETE", f"documents/{_segment(id)}")))
-            except errors.NotFoundError as error:
-                failed.append(Failure(id, error.code, str(error)))
-        if not results:
-            self.documents(limit=1)  # raises if it is the collection that is missing
-        return self._joined(results, failed)
+        wanted = dict.fromkeys(storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids))
+        parts = _parts(((id, len(json.dumps(id))) for id in wanted), _IDS_BYTES)
+        results = [_typed(IndexResult, self._call("POST", "documents/delete", json={"ids": part})) for part in parts]
+        return self._joined(results, [])
 
     def stats(self) -> Stats:
         return _typed(Stats, self._call("GET", "stats"))
@@ -349,11 +349,11 @@ def _segment(text: str) -> str:
     return quote(storable(text), safe="").replace(".", "%2E")
 
 
-def _parts(sized: Iterable[tuple[_T, int]]) -> Iterator[list[_T]]:
+def _parts(sized: Iterable[tuple[_T, int]], most: int | None = None) -> Iterator[list[_T]]:
     part: list[_T] = []
     total = 0
     for item, size in sized:
-        if part and (total + size > _PART_BYTES or len(part) >= _PART_ITEMS):
+        if part and (total + size > (most or _PART_BYTES) or len(part) >= _PART_ITEMS):
             yield part
             part, total = [], 0
         part.append(item)

@@ -22,5 +22,6 @@ def draw(hits: list[Hit], settings: Settings, address: str) -> tuple[str, str]:
     server, parts = Neo4jSettings.load(), urlsplit(address)
     host, encrypted = parts.netloc.rpartition(":")[0], "+s" in parts.scheme
     default = f"https://{host}:7473/browser/" if encrypted else f"http://{host}:{server.http_port}/browser/"
-    arguments = urlencode({"dbms": address, "db": server.database, "cmd": "edit", "arg": query}, quote_via=quote)
+    database = {"db": server.database} if server.database else {}
+    arguments = urlencode({"dbms": address, **database, "cmd": "edit", "arg": query}, quote_via=quote)
     return query, f"{settings.browser_url or default}?{arguments}"

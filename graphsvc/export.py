@@ -12,7 +12,8 @@ from graphsvc_core.errors import StoreError
 from graphsvc_core.stores.protocol import Store
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LINE_BREAKS = re.compile("[\x7f-\x9f\u2028\u2029]")  # valid in JSON, but some readers split lines at them
+# Valid in both formats; but terminals obey them, and some readers split lines at them.
+_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _GRAPHML_KEYS = {"node": ("label", "name", "text"), "edge": ("type", "predicate", "passage", "score")}
 
 
@@ -94,7 +95,7 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
 
 
 def _json(row: dict[str, Any]) -> list[str]:
-    return [_LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(row, ensure_ascii=False))]
+    return [_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(row, ensure_ascii=False))]
 
 
 def _graphml_header() -> Iterator[str]:
@@ -149,4 +150,5 @@ def _data(data: dict[str, object]) -> str:
 
 
 def _xml(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", text), {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
+    escaped = escape(_NOT_XML.sub("\ufffd", text), {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
+    return _CONTROLS.sub(lambda match: f"&#{ord(match[0])};", escaped)

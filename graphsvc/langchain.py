@@ -1,5 +1,6 @@
 """A LangChain retriever. It needs the extra `langchain`."""
 
+import asyncio
 from typing import Any
 
 from graphsvc.client import Client
@@ -7,7 +8,7 @@ from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc.results import Mode
 
 try:
-    from langchain_core.callbacks import CallbackManagerForRetrieverRun
+    from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
     from langchain_core.documents import Document
     from langchain_core.retrievers import BaseRetriever
 except ImportError as error:
@@ -33,3 +34,10 @@ class GraphsvcRetriever(BaseRetriever):
         } | overrides
         hits = [hit.to_dict() for hit in self.graph.search(query, **options).results]
         return [Document(hit.pop("text"), id=hit["passage_id"], metadata=hit.pop("metadata") | hit) for hit in hits]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **overrides: Any
+    ) -> list[Document]:
+        return await asyncio.to_thread(
+            self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **overrides
+        )

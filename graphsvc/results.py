@@ -220,10 +220,14 @@ class IndexResult(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class Compaction(_Json):
-    """What was erased besides deleted text: cached LLM replies, and synonym corrections of names that are gone."""
+    """What was erased besides deleted text: cached LLM replies, and synonym corrections of names that are gone.
+
+    `left` has the damaged files that a restore moved aside, which may still hold deleted text.
+    """
 
     replies: int
     corrections: int
+    left: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -108,5 +108,5 @@ def llm(monkeypatch, tmp_path):
         for name, value in {"URL": server.url, "MODEL": "scripted", "API_KEY": "sk-s3cret"}.items():
             monkeypatch.setenv(f"GRAPHSVC_LLM_{name}", value)
         monkeypatch.setenv("GRAPHSVC_CACHE_DIR", str(tmp_path / "cache"))
-        monkeypatch.setattr("graphsvc_core.models.endpoint._FIRST_PAUSE", 0.01)
+        monkeypatch.setattr("graphsvc_core.models.server._FIRST_PAUSE", 0.01)
         yield server

@@ -52,7 +52,7 @@ class Server:
         # The image would take any other NEO4J_ variable for a setting, and the JVM has no use for the password.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
         if has_docker():
-            return self._in_docker(common), {**environment, "NEO4J_AUTH": f"neo4j/{self.password}"}
+            return self._in_docker(common), {**environment, "PASSWORD": self.password}
         if not has_java():
             raise SetupError("Neo4j needs either a running Docker engine, or Java 17 or 21 with Maven.")
         return self._on_java(common), environment
@@ -60,11 +60,13 @@ class Server:
     def _in_docker(self, settings: dict[str, str]) -> list[str]:
         (self.data / "data").mkdir(exist_ok=True)
         return [
-            *("docker", "run", "--rm", "--env=NEO4J_AUTH", f"--user={os.getuid()}:{os.getgid()}"),
+            *("docker", "run", "--rm", "--env=PASSWORD", "--entrypoint=sh", f"--user={os.getuid()}:{os.getgid()}"),
             *(f"--publish=127.0.0.1:{self.bolt_port}:7687", f"--publish=127.0.0.1:{self.http_port}:7474"),
             *(f"--env=NEO4J_{name.replace('_', '__').replace('.', '_')}={value}" for name, value in settings.items()),
             f"--volume={self.data.resolve() / 'data'}:/data",
             f"neo4j:{VERSION}-community",
+            "-c",  # the image's NEO4J_AUTH cannot hold a slash
+            'neo4j-admin dbms set-initial-password -- "$PASSWORD" && exec tini -g -- /startup/docker-entrypoint.sh neo4j',
         ]
 
     def _on_java(self, settings: dict[str, str]) -> list[str]:

@@ -60,6 +60,12 @@ class BudgetSpentError(GraphsvcError):
     code = "budget_spent"
 
 
+class CancelledError(GraphsvcError):
+    """A job of the service was cancelled."""
+
+    code = "cancelled"
+
+
 class ReplyError(Exception):
     """One reply cannot be used. It fails its own passage, and never reaches the user as an exception."""
 

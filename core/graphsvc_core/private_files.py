@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 # What graphsvc puts straight into a folder that the user names. The folders have a .gitignore of their own.
 _OWN_FILES = ("*-????????????.sqlite*", ".lock", "jobs.queue*", "replies-v*.sqlite*")
-_OWN_OTHERS = ("cache", "neo4j", ".gitignore", "lost+found")
+_OWN_OTHERS = ("cache", "neo4j", "unpacked-uploads", ".gitignore", "lost+found")
 
 
 def private_folder(folder: Path) -> None:

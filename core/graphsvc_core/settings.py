@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     encoder: str | None = Field(default=None, min_length=1)
     encoder_url: str | None = Field(default=None, pattern=_URL)
     encoder_api_key: SecretStr | None = None
+    encoder_batch: int = Field(default=32, ge=1, le=2048)  # 32 is the most that Hugging Face's server takes
     query_prefix: str | None = None
     passage_prefix: str | None = None
 
@@ -43,6 +44,7 @@ class Settings(BaseSettings):
     llm_concurrency: int = Field(default=8, ge=1, le=512)
     llm_timeout: float = Field(default=60, gt=0)
     llm_reply_tokens: int = Field(default=1024, ge=1)
+    llm_reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]+$")
     llm_input_price: float | None = Field(default=None, ge=0)
     llm_output_price: float | None = Field(default=None, ge=0)
 
@@ -56,6 +58,7 @@ class Settings(BaseSettings):
     read_key: SecretStr | None = None
     keys_file: Path | None = None
     allowed_hosts: str = ""
+    open_collections: int = Field(default=32, ge=1)
     max_upload_mb: int = Field(default=50, ge=1, le=900)
 
     @field_validator("encoder_api_key", "llm_api_key", "api_key", "read_key")
@@ -94,7 +97,8 @@ class Neo4jSettings(BaseSettings):
 
     username: str = "neo4j"
     password: SecretStr | None = None
-    database: str = "neo4j"
+    database: str | None = None
+    retry_seconds: float = Field(default=120, ge=0)
     http_port: int = 7474
 
     @classmethod

@@ -52,7 +52,8 @@ class EndpointReader:
         self._concurrency = settings.llm_concurrency
         window = settings.reader_window or _WINDOW
         self._room = window - min(settings.llm_reply_tokens, window // 4)
-        self.signature = digest(self.name, _ANSWER, _CLOSED_BOOK, self._room, settings.llm_reply_tokens)
+        effort = [settings.llm_reasoning_effort] if settings.llm_reasoning_effort else []
+        self.signature = digest(self.name, _ANSWER, _CLOSED_BOOK, self._room, settings.llm_reply_tokens, *effort)
 
     def room(self, task: Task) -> int:
         return self._room - round(_MARGIN * approximate_input(_request(_ANSWER, task)))

@@ -1,11 +1,13 @@
 """What every request passes through before any of its body is read: its origin, its key and its size."""
 
+import asyncio
 import re
 import secrets
 import time
 from contextlib import suppress
 from ipaddress import ip_address
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -18,6 +20,8 @@ from graphsvc_core.errors import ForbiddenError, TooLargeError
 from graphsvc_core.settings import Settings
 
 MAX_BODY_BYTES = 1_000_000  # of anything but an upload
+BODY_SECONDS = 20.0  # that a body may fall behind the slowest rate
+_SLOWEST = 1000  # bytes a second
 
 # These hold nothing of any collection. Every other path needs a key, and so would one that is added later.
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/openapi\.json|/docs|/(?:page|docs-files)/[\w.-]+")
@@ -104,12 +108,19 @@ def _limited(receive: Receive, most: int, headers: dict[bytes, bytes]) -> Receiv
     too_large = TooLargeError(f"The request is larger than {most // 1_000_000:,} MB. Send it in parts.")
     if int(headers.get(b"content-length", 0)) > most:
         raise too_large
-    size = 0
+    size, deadline = 0, asyncio.get_running_loop().time() + BODY_SECONDS
+    is_whole = False
 
     async def limited() -> Message:
-        nonlocal size
-        message = await receive()
-        if (size := size + len(message.get("body", b""))) > most:
+        nonlocal size, deadline, is_whole
+        try:
+            async with asyncio.timeout_at(None if is_whole else deadline):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, "The request's body has stalled", {"Connection": "close"}) from None
+        length, is_whole = len(message.get("body", b"")), not message.get("more_body")
+        deadline = min(deadline + length / _SLOWEST, asyncio.get_running_loop().time() + BODY_SECONDS)
+        if (size := size + length) > most:
             raise too_large
         return message
 

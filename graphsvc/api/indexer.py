@@ -1,5 +1,6 @@
 """The process that takes jobs from the queue and indexes them. It ends with the jobs, or when its input closes."""
 
+import faulthandler
 import json
 import logging
 import logging.config
@@ -37,6 +38,7 @@ _IDLE_SECONDS = 60.0  # for which loaded models are kept for a next job
 _POLL_SECONDS = 0.2
 _REPORT_SECONDS = 1.0
 _RETRY_SECONDS = 5.0
+_STOP_SECONDS = 5.0
 _MAX_WARNINGS = 50
 _NICENESS = 10  # searches come first
 
@@ -70,7 +72,9 @@ def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, setting
     def beat() -> None:
         while not ended.wait(_REPORT_SECONDS):
             with suppress(StoreError):  # a job that lapses is run again, which changes nothing that is done
-                queue.update(job.id, owner, "running", report.detail(), LEASE_SECONDS)
+                if not (queue.update(job.id, owner, "running", report.detail(), LEASE_SECONDS) or ended.is_set()):
+                    _give_up()  # it was cancelled, or another indexer has it
+                    return
 
     threading.Thread(target=beat, daemon=True).start()
     logging.getLogger("graphsvc").addHandler(report)
@@ -97,8 +101,8 @@ def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, setting
 
 def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any]:
     with (
-        unpacked(payload) as upload,
         closing(open_store(settings)) as store,
+        unpacked(payload, store) as upload,
         closing(Llm(settings, store.replies)) as llm,
     ):
         models = Models(settings, llm)
@@ -115,6 +119,13 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         ]
         warnings = [upload.as_sent(warning) for warning in report.warnings]
         return {"result": IndexResult(**vars(outcome)).to_dict(), "warnings": warnings}
+
+
+def _give_up() -> None:
+    """As for Ctrl-C, so that finished work is stored. The service starts another process for the next job."""
+    # Unlike a timer thread, this also ends a process that is stuck in compiled code.
+    faulthandler.dump_traceback_later(_STOP_SECONDS, file=os.open(os.devnull, os.O_WRONLY), exit=True)
+    os.kill(os.getpid(), signal.SIGINT)
 
 
 def _interrupt_when_input_closes() -> None:

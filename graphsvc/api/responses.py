@@ -38,7 +38,7 @@ _READER_PROBLEMS = {
     "reader_failed": "The reader gave no answer that could be used.",
     "reasoning_failed": "The search stopped early, because the reader failed.",
 }
-_HTTP_CODES = {404: "not_found", 405: "method_not_allowed"}
+_HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 408: "timeout"}
 
 
 def answer(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

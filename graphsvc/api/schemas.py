@@ -77,6 +77,11 @@ class DocumentsRequest(_Request):
     metadata: Annotated[dict[str, Any] | None, Field(description="Added to every document.")] = None
 
 
+class DeletionRequest(_Request):
+    ids: Annotated[list[str], Field(min_length=1, max_length=MAX_RESULTS)]
+    collection: CollectionName | None = None
+
+
 class UploadForm(_Request):
     """The fields beside the files."""
 
@@ -154,6 +159,10 @@ class Job(BaseModel):
     result: IndexResult | None = None
     warnings: list[str] = []
     error: Problem | None = None
+
+
+class JobList(BaseModel):
+    jobs: list[Job]
 
 
 class Readiness(BaseModel):

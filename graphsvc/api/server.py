@@ -14,6 +14,7 @@ from uvicorn.supervisors import Multiprocess
 from graphsvc.answer.readers import local_reader
 from graphsvc.api.keys import load_keys
 from graphsvc.api.logs import LOG_CONFIG
+from graphsvc.api.protocol import TimedProtocol
 from graphsvc.own_keys import published, store_key
 from graphsvc_core.errors import GraphsvcError, StoreUnavailableError, UnfinishedCopyError, UsageError
 from graphsvc_core.loopback import is_loopback
@@ -21,6 +22,7 @@ from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store
 
 _GRACE_SECONDS = 20  # for requests that are under way at shutdown
+_BACKLOG = 128  # asyncio accepts this many connections at once, before any can be dropped
 
 
 class Started(NamedTuple):
@@ -57,6 +59,8 @@ def run_server(
             "graphsvc.api.app:create_app",
             factory=True,
             workers=workers,
+            http=TimedProtocol,
+            backlog=_BACKLOG,
             ws="none",
             proxy_headers=False,
             lifespan="on",

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError
-from graphsvc_core.stores.protocol import require_known_format
+from graphsvc_core.scratch import scratch_folder
+from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_core.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.folders import READABLE, File, Folder, Listing, clean_name, kind_of
@@ -51,9 +51,9 @@ def pack(
 
 
 @contextmanager
-def unpacked(payload: bytes) -> Iterator[Upload]:
+def unpacked(payload: bytes, store: Store) -> Iterator[Upload]:
     """A file's name becomes part of its id, and never of a path."""
-    with zipfile.ZipFile(io.BytesIO(payload)) as archive, TemporaryDirectory(prefix="graphsvc-") as scratch:
+    with zipfile.ZipFile(io.BytesIO(payload)) as archive, scratch_folder(store) as scratch:
         job = json.loads(archive.read("job.json"))
         require_known_format(job["version"], "the job queue", _VERSION)
         files = []

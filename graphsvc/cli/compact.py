@@ -12,6 +12,7 @@ def compact(store: options.Store = None, collection: options.Collection = None, 
         print_json(erased.to_dict())
     else:
         print(
-            f"Deleted text is erased from local files, with {erased.replies:,} cached LLM replies "
+            f"Deleted text is erased from local files{' but those named above' * bool(erased.left)}, "
+            f"with {erased.replies:,} cached LLM replies "
             f"and {erased.corrections:,} synonym corrections of names that are gone."
         )

@@ -1,9 +1,7 @@
 """Vectors of facts. Only `hipporag2` needs them, so they are made on its first use and kept beside the snapshots."""
 
 import logging
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +9,13 @@ import numpy as np
 from graphsvc.search.arrays import Array, locate
 from graphsvc.search.snapshot.indexes import Snapshot
 from graphsvc.search.snapshot.phrases import word_hashes
+from graphsvc_core.array_files import load_arrays, save_arrays
 from graphsvc_core.keys import digest, name_key
 from graphsvc_core.models.encoder import Encoder, encoding_threads
 from graphsvc_core.portions import portions
-from graphsvc_core.private_files import replacing
 from graphsvc_core.progress import Progress
 
-_VERSION = 1
+_VERSION = 2
 
 log = logging.getLogger("graphsvc")
 
@@ -35,8 +33,8 @@ def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: P
     keys, positions, fact_rows = np.unique(word_hashes(texts), return_index=True, return_inverse=True)
     vectors = np.zeros((len(keys), encoder.dimensions), np.float16)
     missing = np.arange(len(keys))
-    path = folder / f"fact-vectors-v{_VERSION}-{digest(encoder.model.digest, encoder.passage_prefix)}.npz"
-    with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), np.load(path) as saved:
+    path = folder / f"fact-vectors-v{_VERSION}-{digest(encoder.model.digest, encoder.passage_prefix)}"
+    if saved := load_arrays(path):
         rows = locate(saved["keys"], keys)
         vectors[rows >= 0] = saved["vectors"][rows[rows >= 0]]
         missing = np.flatnonzero(rows < 0)
@@ -57,8 +55,7 @@ def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: P
 
 def _save(path: Path, keys: Array, vectors: Array) -> None:
     try:
-        with replacing(path) as file:
-            np.savez(file, keys=keys, vectors=vectors)
+        save_arrays(path, {"keys": keys, "vectors": vectors})
     except OSError as error:
         log.warning(
             "The fact vectors cannot be saved in %s (%s); each start encodes them.", path.parent, error.strerror

@@ -12,6 +12,7 @@ from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, Ind
 from graphsvc_ingest.extractors.statements import Support, to_extraction
 from graphsvc_ingest.selection import Task
 from graphsvc_ingest.summaries import Summary, start_summaries, summary_extraction
+from graphsvc_ingest.vectors import NO_VECTOR, checked, no_vector
 from graphsvc_ingest.workers import Workers
 
 _AHEAD = 1024  # passages of one document that are under way at a time
@@ -80,14 +81,16 @@ class Analysis:
         if cause := next((p.extraction.failure for p in passages if p.extraction.failure), None):
             marks = ()
             message = f"{document.id}: extraction failed ({cause}). The text is searchable; run again to retry."
-            failure = Failure(document.id, "extraction_failed", message)
+            failure = (
+                no_vector(document.id) if cause == NO_VECTOR else Failure(document.id, "extraction_failed", message)
+            )
         return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
 
     def _start_each(self, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]) -> Iterator[Work]:
         task, document = self.task, self.task.document
         at_hand = task.prepared.passages if task.prepared else {}
         if task.previous:
-            at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary}
+            at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary and any(p.vector)}
         kept = {p.text: p.extraction for p in task.kept.passages if not p.summary} if task.kept else {}
         for (start, end), content in zip(task.spans, self._contents, strict=True):
             text = document.text[start:end]
@@ -106,7 +109,7 @@ class Analysis:
         title = self.task.document.heading
         get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
         get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
-        return Work(lambda: (get_vector(), get_extraction()))
+        return Work(lambda: (found := get_vector(), checked(found, get_extraction())))
 
     def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
         support = Support(document.title, document.text) if summaries else Support()

@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphsvc_core.array_files import load_arrays, save_arrays
 from graphsvc_core.keys import KEY_LENGTH
 from graphsvc_core.portions import portions
-from graphsvc_core.private_files import private_folder, replacing
+from graphsvc_core.private_files import private_folder
 from graphsvc_core.records import Entity
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
@@ -22,7 +23,7 @@ Array: TypeAlias = NDArray[Any]
 
 KEPT_FROM = 10_000  # names; fewer are read from the store in a moment
 _REWRITTEN_FROM = 1000  # changed names; fewer are read again by the next pass, which is quicker than writing all
-_PREFIX = "names-v1-"  # raise the version with any change to a column's meaning
+_PREFIX = "names-v2-"  # raise the version with any change to a column's meaning
 _MIN_ACRONYM_LETTERS = 3  # two letters fit too many names
 _PORTION = 4096
 
@@ -65,8 +66,8 @@ class NameTable:
             private_folder(folder)
             for old in folder.glob("names-*"):
                 old.unlink()
-            with replacing(folder / f"{_PREFIX}{require_head(self._store).revision}") as file:
-                np.save(file, self.rows, allow_pickle=False)
+            arrays = {"rows": self.rows.view("u1"), "size": np.array(self._dtype.itemsize)}
+            save_arrays(folder / f"{_PREFIX}{require_head(self._store).revision}", arrays)
 
     def _updated(self) -> tuple[Array, int] | None:
         """The kept table with the store's later changes, and their number."""
@@ -83,10 +84,8 @@ class NameTable:
         return None
 
     def _load(self, path: Path) -> Array | None:
-        with suppress(OSError, ValueError, EOFError):
-            kept = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-            return kept if kept.dtype == self._dtype else None
-        return None
+        saved = load_arrays(path)
+        return saved["rows"].view(self._dtype) if saved and saved["size"] == self._dtype.itemsize else None
 
     def _read(self, entities: Iterable[Entity]) -> Array:
         rows = np.concatenate([np.zeros(0, self._dtype), *map(self._described, portions(entities, _PORTION))])

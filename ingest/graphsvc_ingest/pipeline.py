@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graphsvc_core.errors import BudgetSpentError
+from graphsvc_core.patience import patient
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Failure
@@ -116,7 +117,8 @@ def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome
             outcome.unchanged = store.counts().documents
         else:
             with closing(Workers(settings, models)) as workers:
-                outcome.updated = reencode(store, commit, settings, workers.vectors, progress)
+                outcome.failed = reencode(store, commit, settings, workers.vectors, progress)
+                outcome.updated = store.counts().documents
                 outcome.usage = workers.usage
     return outcome
 
@@ -164,7 +166,8 @@ def _indexing(
     proposed: CollectionSettings | None = None
     if store.head() is None:
         # Models first: a collection must not come into being with settings that cannot work.
-        proposed = with_encoder(new_settings(wanted), wanted)
+        with patient():
+            proposed = with_encoder(new_settings(wanted), wanted)
         # Ready triples may leave the default parser nothing to do, and it takes seconds to load.
         if not (extras.triples and proposed.spacy_model == DEFAULT_SPACY_MODEL and has_default_pipeline(wanted.models)):
             load_extractor(proposed, models)

@@ -17,10 +17,10 @@ from graphsvc_core.models.encoder import passage_input
 from graphsvc_core.portions import portions
 from graphsvc_core.private_files import private_file, private_folder
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import CollectionSettings, Entity, IndexedDocument
+from graphsvc_core.records import CollectionSettings, Entity, Failure, IndexedDocument, Passage
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_ingest.vectors import VectorWork
+from graphsvc_ingest.vectors import VectorWork, checked, no_vector
 
 _VERSION = 1
 _DOCUMENTS = 100
@@ -29,9 +29,11 @@ _ENTITIES = 2000
 Encode = Callable[[str, list[str]], list[bytes]]
 
 
-def reencode(store: Store, commit: Commit, settings: CollectionSettings, work: VectorWork, progress: Progress) -> int:
-    """Gives the collection `settings`, whose encoder `work` has. Returns the number of documents."""
-    counts = store.counts()
+def reencode(
+    store: Store, commit: Commit, settings: CollectionSettings, work: VectorWork, progress: Progress
+) -> list[Failure]:
+    """Gives the collection `settings`, whose encoder `work` has. Returns the documents that it refuses."""
+    counts, failed = store.counts(), []
     name = digest(settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix)
     with _kept(store.cache_dir / f"vectors-v{_VERSION}-{name}.sqlite") as db:
         encode = partial(_encode, db, {"passage": work.passages, "name": work.names})
@@ -42,10 +44,11 @@ def reencode(store: Store, commit: Commit, settings: CollectionSettings, work: V
             for batch in _batches(store, encode):
                 if deliver:
                     deliver(batch)
+                    failed += [no_vector(d.document.id) for d in batch.documents if not _has_vectors(d)]
                 done = len(batch.entities) + sum(len(indexed.passages) for indexed in batch.documents)
                 progress.advance(done, done)
         commit(Batch(settings=settings))
-    return counts.documents
+    return failed
 
 
 def _batches(store: Store, encode: Encode) -> Iterator[Batch]:
@@ -59,7 +62,16 @@ def _batches(store: Store, encode: Encode) -> Iterator[Batch]:
 def _with_vectors(documents: Sequence[IndexedDocument], encode: Encode) -> list[IndexedDocument]:
     texts = [passage_input(indexed.document.heading, p.text) for indexed in documents for p in indexed.passages]
     vectors = (vector for part in portions(texts, _ENTITIES) for vector in encode("passage", part))
-    return [replace(d, passages=tuple(replace(p, vector=next(vectors)) for p in d.passages)) for d in documents]
+    encoded = [replace(d, passages=tuple(_with_vector(p, next(vectors)) for p in d.passages)) for d in documents]
+    return [indexed if _has_vectors(indexed) else replace(indexed, fingerprint="") for indexed in encoded]
+
+
+def _with_vector(passage: Passage, vector: bytes) -> Passage:
+    return replace(passage, vector=vector, extraction=checked(vector, passage.extraction))
+
+
+def _has_vectors(indexed: IndexedDocument) -> bool:
+    return all(any(passage.vector) for passage in indexed.passages)
 
 
 def _encode(

@@ -88,6 +88,12 @@ def document_mark(document: Document) -> str:
     return digest(document.title, document.text, document.source, document.metadata)
 
 
+def repeated_id(id: str, place: str) -> Failure:
+    return Failure(
+        id, "duplicate_id", f"{place}: the id {id!r} was already used by a different document, which is kept."
+    )
+
+
 def passage_spans(document: Document, passage_words: int) -> list[tuple[int, int]]:
     """A title with no text is still something to find."""
     return cut_passages(document.text, passage_words) or ([(0, 0)] if document.title else [])
@@ -126,8 +132,7 @@ def select_tasks(
             imported = extras.imported(read)
             marks = document_mark(read), *extras.marks(imported)
             if seen.get(read.id, marks[0]) != marks[0]:
-                message = f"{place}: the id {read.id!r} was already used by a different document, which is kept."
-                outcome.failed.append(Failure(read.id, "duplicate_id", message))
+                outcome.failed.append(repeated_id(read.id, place))
             elif read.id in seen or (read.id in stored and is_current(stored[read.id], marks)):
                 outcome.unchanged += 1
             else:

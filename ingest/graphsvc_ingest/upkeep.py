@@ -1,5 +1,6 @@
 """Erasing: what was deleted from a collection, or a whole collection."""
 
+import logging
 import shutil
 import time
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from graphsvc_core.errors import StoreError
 from graphsvc_core.models.reply_cache import ReplyCache
+from graphsvc_core.scratch import erase_abandoned
 from graphsvc_core.stores import no_collection, require_head
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch, Store
@@ -18,13 +20,18 @@ from graphsvc_ingest.plan import origins
 class Erased:
     replies: int
     corrections: int
+    left: list[str]
 
 
 def compact_collection(store: Store) -> Erased:
     """No reply says which document it is about, so all go. What they gave is in the store, and is not asked again."""
     replies = ReplyCache(store.replies)
+    erase_abandoned(store)
+    left = list(map(str, store.damaged_files()))  # they may hold the only copy of what a backup lacked
+    for path in left:
+        logging.getLogger("graphsvc").warning("%s may hold deleted text. Delete it if you no longer need it.", path)
     if store.identity() is None and (erased := replies.erase(keep_others=False)):  # another machine has dropped it
-        return Erased(erased, 0)
+        return Erased(erased, 0, left)
     require_head(store)
     with holding(store) as owner:
         corrections = load_corrections(store)
@@ -37,12 +44,13 @@ def compact_collection(store: Store) -> Erased:
             store.commit(Batch(artifacts={origins.ARTIFACT: origins.dump_origins(used)}, quiet=True), owner)
         store.compact(owner)
         _remove(store.cache_dir)
-        return Erased(replies.erase(keep_others=False), len(corrections) - len(kept))
+        return Erased(replies.erase(keep_others=False), len(corrections) - len(kept), left)
 
 
 def drop_collection(store: Store) -> None:
     if store.identity() is None:
         raise no_collection(store)
+    erase_abandoned(store)
     with holding(store) as owner:
         ReplyCache(store.replies).erase(keep_others=True)  # first, so that a drop that is stopped can be run again
         store.drop(owner)

@@ -3,13 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from functools import cached_property
 
 from graphsvc_core.keys import name_key
 from graphsvc_core.models.encoder import Encoder, Vectors
 from graphsvc_core.portions import portions
+from graphsvc_core.records import Extraction, Failure
 
+NO_VECTOR = "the embedding endpoint refused a passage"
 _NAMES_PER_TASK = 16  # at least: handing a thread one name costs a tenth of encoding it
+
+
+def checked(vector: bytes, extraction: Extraction) -> Extraction:
+    """A passage that got no vector counts as failed, so that it is listed and tried again."""
+    return extraction if any(vector) else replace(extraction, failure=NO_VECTOR)
+
+
+def no_vector(id: str) -> Failure:
+    return Failure(id, "encoding_failed", f"{id}: {NO_VECTOR}. Its words are searchable; index it again to retry.")
 
 
 class _Batch:

@@ -1,5 +1,6 @@
 """The models of an indexing job. Local ones share the cores; LLM calls have threads of their own."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.models.encoder import encoding_threads, passage_input
 from graphsvc_core.models.encoders import stored_encoder
 from graphsvc_core.models.llm import Llm
+from graphsvc_core.patience import work_for_job
 from graphsvc_core.records import CollectionSettings, Extraction
 from graphsvc_core.settings import Settings
 from graphsvc_ingest.extraction_pool import ExtractionPool
@@ -34,7 +36,8 @@ class Workers:
         self._models = models
         self.llm = models.llm
         self._signature = extractor_signature(settings, models.llm)
-        self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model")
+        self._ended = threading.Event()
+        self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model", work_for_job, (self._ended,))
         self._blas = threadpool_limits(1, "blas")  # the pool already fills the cores
         self.vectors = VectorWork(self._pool, lambda: stored_encoder(settings, models.wanted))
         self._extractor: ExtractionPool | LlmExtractor | None = None
@@ -67,6 +70,7 @@ class Workers:
         return result
 
     def close(self) -> None:
+        self._ended.set()
         self._pool.shutdown(cancel_futures=True)
         if isinstance(self._extractor, ExtractionPool):
             self._extractor.close()

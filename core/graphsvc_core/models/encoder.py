@@ -9,6 +9,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphsvc_core.errors import ModelError
 from graphsvc_core.tokens import as_written
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -34,7 +35,7 @@ class Embedder(Protocol):
     prefixes: tuple[str, str]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row for each text. Safe to call from several threads."""
+        """A row for each text: zeros for one that an endpoint refuses. Safe to call from several threads."""
 
     def can_read(self, text: str) -> bool:
         """Whether the vector of `text` says more than which script it is written in."""
@@ -55,6 +56,8 @@ class Encoder:
 
     def question(self, text: str) -> Vectors:
         vector: Vectors = self._as_questions([text])[0]
+        if not vector.any():
+            raise ModelError("The embedding endpoint refuses this question. Put it in other words.")
         return vector
 
     def passages(self, texts: Sequence[str]) -> Vectors:
@@ -68,7 +71,7 @@ class Encoder:
         if readable:
             vectors = self._as_questions([texts[at] for at in readable])
             if self.name != DEFAULT_ENCODER:
-                vectors = _units(vectors - self._mean_name)
+                vectors = _units(vectors - self._mean_name) * vectors.any(axis=1, keepdims=True)
             scale = min(_NAME_SCALE * math.sqrt(self.dimensions / 384), _MAX_NAME_SCALE)
             found[readable] = np.clip(np.rint(vectors * np.float32(scale)), -127, 127)
         return found

@@ -53,16 +53,16 @@ def rebuild_command(encoder: str) -> str:
 def _model(name: str, settings: Settings, *, remote: bool) -> Embedder:
     url, key = (settings.encoder_url, settings.encoder_api_key) if remote else (None, None)
     with _loading:
-        return _loaded(name, settings.models, url, key)
+        return _loaded(name, settings.models, url, key, settings.encoder_batch if remote else 0)
 
 
 @cache
-def _loaded(name: str, models: Path | None, url: str | None, key: SecretStr | None) -> Embedder:
+def _loaded(name: str, models: Path | None, url: str | None, key: SecretStr | None, batch: int) -> Embedder:
     """Once in a process, however many collections it opens."""
     if url:
         from graphsvc_core.models.endpoint_embedder import EndpointEmbedder
 
-        return EndpointEmbedder(name, url, key)
+        return EndpointEmbedder(name, url, key, batch)
     if name == DEFAULT_ENCODER:
         from graphsvc_core.models.onnx_embedder import OnnxEmbedder
 

@@ -1,18 +1,22 @@
 """An embedding model behind any OpenAI-compatible endpoint."""
 
 import json
+import logging
+import time
 from collections.abc import Sequence
 
+import httpx2
 import numpy as np
-import openai
 from pydantic import SecretStr
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.encoder import Vectors
-from graphsvc_core.models.openai_client import host_of, new_client, server_says
+from graphsvc_core.models.server import ATTEMPTS, LONGEST_BACKOFF, PATIENCE, Server, StatusError, backoff
+from graphsvc_core.patience import is_patient, pause
+from graphsvc_core.portions import portions
 
 _TIMEOUT_SECONDS = 60.0
-_RETRIES = 4  # by the client, which honours Retry-After
+_SEARCH_PATIENCE = 8.0  # seconds of 429
 _MAX_CHARACTERS = 8000
 _SHORTEST_CUT = 200
 _TOO_LONG = ("context", "too long", "too large", "maximum", "exceeds", "must have less")
@@ -26,39 +30,74 @@ _AGREEMENT = 0.85
 class EndpointEmbedder:
     """Implements `Embedder`."""
 
-    batch = 32  # the most that Hugging Face's server takes by default
     prefixes = ("", "")
 
-    def __init__(self, name: str, url: str, key: SecretStr | None) -> None:
+    def __init__(self, name: str, url: str, key: SecretStr | None, batch: int) -> None:
+        self.batch = batch
         self._name = name
-        self._key = key
-        self._where = f"The embedding endpoint at {host_of(url)}"
-        self._client = new_client(url, key, _TIMEOUT_SECONDS, _RETRIES)
+        self._server = Server(url, key, _TIMEOUT_SECONDS)
+        self._where = f"The embedding endpoint at {self._server.host}"
+        self._last_success = 0.0
         self.dimensions = 0
-        [probe] = self.embed([_PROBE])
+        [probe] = self._probe()
         self.dimensions = len(probe)
         self.digest = f"{len(probe)}:{np.packbits(probe[:_PROBE_BITS] > 0).tobytes().hex()}"
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         inputs = [text[:_MAX_CHARACTERS].strip() or "." for text in texts]
+        return np.concatenate([self._isolated(part) for part in portions(inputs, self.batch)])
+
+    def _isolated(self, inputs: list[str]) -> Vectors:
+        """If the endpoint takes the probe and not these, it is asked for each by itself."""
         try:
-            body = self._client.post("/embeddings", body={"model": self._name, "input": inputs}, cast_to=str)
-        except openai.APIStatusError as error:
-            said = server_says(error, self._key)
-            if error.status_code == 413 or (error.status_code != 429 and any(w in said.lower() for w in _TOO_LONG)):
-                if len(inputs) > 1:
-                    return np.concatenate([self.embed([text]) for text in inputs])
-                if len(inputs[0]) > _SHORTEST_CUT:  # a local model cuts a text at its window, too
-                    return self.embed([inputs[0][: len(inputs[0]) * 2 // 3]])
-            fix = (
-                "GRAPHSVC_ENCODER_API_KEY" if error.status_code in (401, 403) else "--encoder and GRAPHSVC_ENCODER_URL"
-            )
-            raise ModelError(f"{self._where} answered {said}. Check {fix}, and run again.") from None
-        except openai.APIError:
-            raise ModelError(
-                f"{self._where} cannot be reached. Check that it runs, and GRAPHSVC_ENCODER_URL."
-            ) from None
-        return self._vectors(body, len(inputs))
+            return self._request(inputs)
+        except (StatusError, httpx2.HTTPError) as error:
+            if isinstance(error, StatusError) and error.status in (401, 402, 404, 429):
+                raise self._failure(error) from None
+            said = error.said if isinstance(error, StatusError) else "no answer"
+        too_long = said.startswith("413") or any(word in said.lower() for word in _TOO_LONG)
+        if too_long and len(inputs) == 1 and len(inputs[0]) > _SHORTEST_CUT:  # as a local model cuts at its window
+            return self._isolated([inputs[0][: len(inputs[0]) * 2 // 3]])
+        if not too_long:
+            self._probe()
+        if len(inputs) > 1:
+            return np.concatenate([self._isolated([text]) for text in inputs])
+        logging.getLogger("graphsvc").warning("%s refuses one text (%s).", self._where, said)
+        return np.zeros((1, self.dimensions), np.float32)
+
+    def _probe(self) -> Vectors:
+        try:
+            return self._request([_PROBE])
+        except (StatusError, httpx2.HTTPError) as error:
+            raise self._failure(error) from None
+
+    def _request(self, inputs: list[str]) -> Vectors:
+        began, faults, refusals = time.monotonic(), 0, 0
+        while True:
+            try:
+                body = self._server.post("embeddings", {"model": self._name, "input": inputs})
+                self._last_success = time.monotonic()
+                return self._vectors(body, len(inputs))
+            except (StatusError, httpx2.HTTPError) as error:
+                if isinstance(error, StatusError) and error.status == 429:
+                    seconds = error.retry_after or backoff(refusals := refusals + 1)
+                    waited = time.monotonic() + seconds - (max(began, self._last_success) if is_patient() else began)
+                    hopeless = "insufficient_quota" in error.text or waited > (
+                        PATIENCE if is_patient() else _SEARCH_PATIENCE
+                    )
+                else:
+                    faults += 1
+                    seconds = min(getattr(error, "retry_after", None) or backoff(faults), LONGEST_BACKOFF)
+                    hopeless = faults >= ATTEMPTS or not getattr(error, "is_passing", True)
+                if hopeless or not pause(seconds):
+                    raise
+
+    def _failure(self, error: Exception) -> ModelError:
+        if not isinstance(error, StatusError):
+            return ModelError(f"{self._where} cannot be reached. Check that it runs, and GRAPHSVC_ENCODER_URL.")
+        fixes = {401: "GRAPHSVC_ENCODER_API_KEY", 403: "GRAPHSVC_ENCODER_API_KEY", 429: "the account's limits"}
+        fix = fixes.get(error.status, "--encoder and GRAPHSVC_ENCODER_URL")
+        return ModelError(f"{self._where} answered {error.said}. Check {fix}, and run again.")
 
     def can_read(self, text: str) -> bool:
         return bool(text)

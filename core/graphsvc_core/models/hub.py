@@ -1,15 +1,24 @@
 """Where model files come from: a folder that the user names, or else the Hugging Face hub and its cache."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
+from graphsvc_core.keys import digest
 
 # A repository may hold its weights in five formats. Those in safetensors are enough, and are not pickles.
 TORCH_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+_SHARD = re.compile(r"(?P<stem>.+)-\d+-of-(?P<count>\d+)\.safetensors")
+# The default models, as they were measured. A later upload must not change a collection's vectors or its answers.
+_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+}
 
 
 def model_folder(name: str, models: Path | None, files: Sequence[str] = TORCH_FILES) -> Path:
@@ -29,27 +38,30 @@ def model_folder(name: str, models: Path | None, files: Sequence[str] = TORCH_FI
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # not a repository's name, which `download` reports
-        for known in ("tokenizer.json", "tokenizer_config.json"):
-            cached = try_to_load_from_cache(name, known)
-            if isinstance(cached, str) and _has(Path(cached).parent, files):
+        for revision, known in product((_REVISIONS.get(name), None), ("tokenizer.json", "tokenizer_config.json")):
+            cached = try_to_load_from_cache(name, known, revision=revision)
+            if isinstance(cached, str) and _has(Path(cached).parent, files) and not _unfinished(name).exists():
                 return Path(cached).parent
     return download(name, files)
 
 
 def download(name: str, files: Sequence[str]) -> Path:
-    """Into the hub's cache."""
+    """Into the hub's cache. Files arrive in any order, so a mark says that some may be missing."""
     from huggingface_hub import snapshot_download
 
     try:
-        ignored = _OTHER_RUNTIMES if files == TORCH_FILES else None
-        folder = Path(snapshot_download(name, allow_patterns=list(files), ignore_patterns=ignored))
+        (mark := _unfinished(name)).parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
+        ignored, revision = _OTHER_RUNTIMES if files == TORCH_FILES else None, _REVISIONS.get(name)
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(files), ignore_patterns=ignored))
+        mark.unlink(missing_ok=True)
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise ModelError(
             f"The model {name} could not be downloaded from huggingface.co ({type(error).__name__}). Check its name "
             "and the connection; for a site without internet, see `graphsvc models fetch`."
         ) from error
     if not _has(folder, files):
-        raise ModelError(f"The model {name} has no {files[-1]} file. Name another, or a folder that holds it.")
+        raise ModelError(f"The model {name} lacks a {files[-1]} file. Name another, or a folder that holds it.")
     return folder
 
 
@@ -61,5 +73,17 @@ def pipeline_folder(models: Path, name: str) -> Path:
     return saved_folder(models, f"spacy/{name}")
 
 
+def _unfinished(name: str) -> Path:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, ".locks", f"graphsvc-unfinished-{digest(name)}")
+
+
 def _has(folder: Path, files: Sequence[str]) -> bool:
-    return all(any(folder.glob(pattern)) for pattern in files if "*" not in pattern or pattern == files[-1])
+    """With every shard of weights that are split."""
+    shards = [match for path in folder.glob(files[-1]) if (match := _SHARD.fullmatch(path.name))]
+    counts = Counter((match["stem"], int(match["count"])) for match in shards)
+    complete = all(found == count for (_, count), found in counts.items())
+    return complete and all(
+        any(folder.glob(pattern)) for pattern in files if "*" not in pattern or pattern == files[-1]
+    )

@@ -3,7 +3,7 @@
 import itertools
 import queue
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -12,11 +12,12 @@ from typing import Any, TypeVar
 
 from graphsvc_core.errors import BudgetSpentError, GraphsvcError, LlmError, ModelError, ReplyError, UsageError
 from graphsvc_core.keys import digest
-from graphsvc_core.models.chat import ChatModel, Request, approximate_input
+from graphsvc_core.models.chat import ChatModel, Reply, Request, approximate_input, cut_off
 from graphsvc_core.models.reply_cache import ReplyCache, ReplyScope
 from graphsvc_core.settings import Settings
 
 _RESERVE = 1.3  # times the approximate input: what a call in flight may turn out to cost
+_CUT_IN_A_ROW = 8
 
 _T = TypeVar("_T")
 
@@ -39,12 +40,14 @@ class Llm:
         self._changed = threading.Condition()
         self._tasks: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
         self._workers = 0
+        self._cut_off = deque[str](maxlen=_CUT_IN_A_ROW)
         self._closed = False
 
     @property
     def signature(self) -> str:
         """What a reply depends on, besides its request. The endpoint's address is left out: servers move."""
-        return f"{self.settings.llm_model}/{self.settings.llm_reply_tokens}"
+        effort = f"/{self.settings.llm_reasoning_effort}" if self.settings.llm_reasoning_effort else ""
+        return f"{self.settings.llm_model}/{self.settings.llm_reply_tokens}{effort}"
 
     @property
     def has_stopped(self) -> bool:
@@ -92,6 +95,7 @@ class Llm:
         with self._within_budget(round(_RESERVE * approximate) + self.settings.llm_reply_tokens):
             reply = self._loaded().complete(request)
             self.count(llm_calls=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+            self._require_some_whole(reply)
         if reply.failure:
             raise ReplyError(reply.failure)
         parsed = parse(reply.text)
@@ -122,6 +126,23 @@ class Llm:
         for _ in range(self._workers):
             self._tasks.put(None)
         self._cache.close()
+
+    def _require_some_whole(self, reply: Reply) -> None:
+        """A model that has answered before, and has begun these answers, may only be stuck on these passages."""
+        with self._changed:
+            if reply.failure == cut_off(self.settings):
+                self._cut_off.append(reply.text)
+            else:
+                self._cut_off.clear()
+            texts = list(self._cut_off)
+        if len(texts) < _CUT_IN_A_ROW:
+            return
+        begun = any(text.rpartition("</think>")[2].lstrip().startswith(("{", "`")) for text in texts)
+        if not (begun and self._cache.knows(self.settings.llm_model or "")):
+            raise LlmError(
+                f"Every reply is cut off at {self.settings.llm_reply_tokens:,} tokens, as when a reasoning model uses "
+                "them up. Raise GRAPHSVC_LLM_REPLY_TOKENS, or set GRAPHSVC_LLM_REASONING_EFFORT=low."
+            )
 
     def _work(self) -> None:
         while job := self._tasks.get():

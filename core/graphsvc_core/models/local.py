@@ -151,5 +151,5 @@ class LocalModel:
 
 
 def _source(settings: Settings) -> str:
-    name = settings.llm_model or ""
-    return str(model_folder(name, settings.models)) if settings.models else name
+    """Given a name, transformers would ask the hub about it at every start."""
+    return str(model_folder(settings.llm_model or "", settings.models))

@@ -54,6 +54,9 @@ class ReplyCache:
         """The reply then outlives the dropping of other collections."""
         self._run("INSERT OR IGNORE INTO uses VALUES (?, ?)", key, self._collection)
 
+    def knows(self, model: str) -> bool:
+        return bool(self._run("SELECT 1 FROM replies WHERE model = ? LIMIT 1", model))
+
     def input_ratio(self, model: str) -> float:
         """The input tokens that this model has counted for each that was approximated; 1 if it is new."""
         rows = self._run("SELECT total(input) / total(approximate_input) FROM replies WHERE model = ?", model)

@@ -32,6 +32,12 @@ class JobQueue(Protocol):
 
     def get(self, id: str) -> QueuedJob | None: ...
 
+    def latest(self, collection: str, limit: int) -> list[QueuedJob]:
+        """The newest first."""
+
+    def cancel(self, id: str, detail: str) -> None:
+        """End it as failed, unless it has ended. Its holder learns of that at its next `update`."""
+
     def has_work(self) -> bool:
         """Whether `take` would find a job."""
 

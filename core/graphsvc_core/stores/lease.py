@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeAlias
 
 from graphsvc_core.errors import StoreBusyError, StoreError
+from graphsvc_core.patience import patient
 from graphsvc_core.stores.protocol import Batch, Store
 
 # A killed job blocks the next one for at most this long. A live job renews five times within it.
@@ -55,7 +56,8 @@ def leased(store: Store) -> Iterator[str]:
     heartbeat = threading.Thread(target=renew, name="graphsvc-lease", daemon=True)
     heartbeat.start()
     try:
-        yield owner
+        with patient():
+            yield owner
     finally:
         finished.set()
         heartbeat.join(LEASE_SECONDS / 5)

@@ -30,7 +30,7 @@ from graphsvc_core.settings import Neo4jSettings
 from graphsvc_core.stores.cypher import key_prefix
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.migration import migrate_collection
-from graphsvc_core.stores.neo4j_connection import Connection, Transaction
+from graphsvc_core.stores.neo4j_connection import USUAL_DATABASE, Connection, Transaction
 from graphsvc_core.stores.neo4j_rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (
     FORMAT_VERSION,
@@ -59,7 +59,7 @@ class Neo4jStore:
         self._server = Connection(address, settings, {"collection": collection, "prefix": key_prefix(collection)})
         self.location = self._server.address
         self.folder = cache
-        self.cache_dir = cache / "neo4j" / digest(self.location, settings.database, collection)
+        self.cache_dir = cache / "neo4j" / digest(self.location, settings.database or USUAL_DATABASE, collection)
         self.replies = ReplyScope(cache, self.cache_dir.name)
 
     def head(self) -> Head | None:
@@ -170,6 +170,9 @@ class Neo4jStore:
 
     def clear_damage(self) -> None:
         """Nodes can always be written over, and the server's files are its own affair."""
+
+    def damaged_files(self) -> list[Path]:
+        return []
 
     def is_being_written(self) -> bool:
         state = self._server.read(self._state)

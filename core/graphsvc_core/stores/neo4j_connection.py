@@ -1,6 +1,7 @@
 """Transactions on a Neo4j server, with the driver's errors translated."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import methodcaller
@@ -11,6 +12,7 @@ import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
 
 from graphsvc_core.errors import StoreError, StoreReadOnlyError, StoreUnavailableError, UsageError
+from graphsvc_core.patience import is_patient
 from graphsvc_core.settings import Neo4jSettings
 from graphsvc_core.stores.cypher import statement, statements
 
@@ -18,11 +20,18 @@ _CONNECT_SECONDS = 5.0
 _RETRY_SECONDS = 4.0  # rides out a dropped connection, and still reports a dead server within 15 s
 _ROWS = 2000  # per statement
 _OLDEST = (5, 26)
+USUAL_DATABASE = "neo4j"  # a server that lacks it, as on Aura, is asked for the user's home database
 
 _T = TypeVar("_T")
 
+log = logging.getLogger("graphsvc")
+
 # The driver logs each retry, which Python prints where logging is not set up. The error that follows says enough.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class _NoDatabaseError(StoreError):
+    """The server has none of that name."""
 
 
 class Transaction:
@@ -49,6 +58,8 @@ class Connection:
             raise UsageError("A store's address cannot hold credentials. Set NEO4J_USERNAME and NEO4J_PASSWORD.")
         self._settings = settings
         self._scope = scope
+        self._database: str | None = settings.database or USUAL_DATABASE
+        self._given_up = False
         try:
             parts = urlsplit(address)
             host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
@@ -60,6 +71,7 @@ class Connection:
                 auth=(settings.username, settings.password.get_secret_value()) if settings.password else None,
                 connection_timeout=_CONNECT_SECONDS,
                 connection_acquisition_timeout=_CONNECT_SECONDS,
+                liveness_check_timeout=0,  # else a connection that died in silence is waited on for two minutes
                 max_transaction_retry_time=_RETRY_SECONDS,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
@@ -72,12 +84,10 @@ class Connection:
         self._reachable = False
 
     def read(self, work: Callable[[Transaction], _T]) -> _T:
-        with self._session() as session:
-            return session.execute_read(lambda transaction: work(Transaction(transaction, self._scope)))
+        return self._retried(lambda session: session.execute_read(lambda t: work(Transaction(t, self._scope))))
 
     def write(self, work: Callable[[Transaction], _T]) -> _T:
-        with self._session() as session:
-            return session.execute_write(lambda transaction: work(Transaction(transaction, self._scope)))
+        return self._retried(lambda session: session.execute_write(lambda t: work(Transaction(t, self._scope))))
 
     def create_schema(self) -> None:
         """The constraints and indexes that the database lacks."""
@@ -95,6 +105,28 @@ class Connection:
     def close(self) -> None:
         self._driver.close()
 
+    def _retried(self, work: Callable[[neo4j.Session], _T]) -> _T:
+        """A job outwaits a restart or a change of leader. Once it has given up, its cleaning up does not wait again."""
+        deadline, has_waited = time.monotonic() + self._settings.retry_seconds, False
+        while True:
+            database = self._database
+            try:
+                with self._session() as session:
+                    result = work(session)
+                self._given_up = False
+                return result
+            except _NoDatabaseError:
+                if self._settings.database or not database:
+                    raise
+                self._database = None
+            except StoreUnavailableError:
+                if not is_patient() or (self._given_up and not has_waited) or time.monotonic() > deadline:
+                    raise
+                if not has_waited:
+                    log.warning("Neo4j does not answer. Waiting up to %.0f s for it.", self._settings.retry_seconds)
+                self._given_up = has_waited = True
+                time.sleep(1)
+
     @contextmanager
     def _session(self) -> Iterator[neo4j.Session]:
         try:
@@ -103,7 +135,7 @@ class Connection:
                 self._reachable = True
             # The shared bookmarks let a read on a cluster see this process's own writes.
             bookmarks = self._driver.execute_query_bookmark_manager
-            with self._driver.session(database=self._settings.database, bookmark_manager=bookmarks) as session:
+            with self._driver.session(database=self._database, bookmark_manager=bookmarks) as session:
                 yield session
         except Neo4jError as error:
             raise self._refusal(error) from None
@@ -128,7 +160,9 @@ class Connection:
             fix = "Check NEO4J_USERNAME and NEO4J_PASSWORD" if settings.password else "Set NEO4J_PASSWORD"
             return StoreError(f"{where} refused the login of {settings.username!r} ({code}). {fix}.")
         if code == "DatabaseNotFound":
-            return StoreError(f"{where} has no database {settings.database!r}. Check NEO4J_DATABASE.")
+            return _NoDatabaseError(
+                f"{where} has no database {self._database or 'for this user'!r}. Check NEO4J_DATABASE."
+            )
         if code == "Forbidden" or "ReadOnly" in code:
             return StoreReadOnlyError(f"{where} does not let {settings.username!r} write ({code}). Check its rights.")
         message = (error.message or "").partition("\n")[0][:300]

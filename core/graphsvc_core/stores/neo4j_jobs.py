@@ -28,6 +28,13 @@ class Neo4jQueue:
             (QueuedJob(*row) for row in self._server.read(lambda transaction: transaction.run("job", id=id))), None
         )
 
+    def latest(self, collection: str, limit: int) -> list[QueuedJob]:
+        rows = self._server.read(lambda transaction: transaction.run("latest_jobs", collection=collection, limit=limit))
+        return [QueuedJob(*row) for row in rows]
+
+    def cancel(self, id: str, detail: str) -> None:
+        self._locked("cancel_job", id=id, detail=detail)
+
     def has_work(self) -> bool:
         return bool(self._server.read(lambda transaction: transaction.run("next_job")))
 

@@ -165,6 +165,9 @@ class Store(Protocol):
     def clear_damage(self) -> None:
         """Before a restore: move away whatever is too damaged to be written over."""
 
+    def damaged_files(self) -> list[Path]:
+        """Those that `clear_damage` has moved away."""
+
     def is_being_written(self) -> bool:
         """Whether a job holds the lease."""
 

@@ -214,6 +214,9 @@ class SqliteStore:
         except StoreDamagedError:
             log.warning("The damaged file is kept as %s.", self._file.set_aside())
 
+    def damaged_files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{self._file.path.name}.damaged-*"))
+
     def is_being_written(self) -> bool:
         [(holder, expires)] = self._rows("SELECT lease_owner, lease_expires FROM collection")
         return holder is not None and is_held(expires, time.time(), LEASE_SECONDS)
@@ -272,6 +275,8 @@ class SqliteStore:
         with self._leased(owner):
             pass
         self._file.remove()
+        for path in self.damaged_files():
+            path.unlink()
 
     def close(self) -> None:
         self._file.close()

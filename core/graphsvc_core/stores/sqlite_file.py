@@ -15,6 +15,7 @@ from graphsvc_core.stores.protocol import FORMAT_VERSION, require_known_format
 
 _APPLICATION_ID = 0x67737663  # "gsvc"
 _LOCK_WAIT_SECONDS = 30.0
+_IDLE_CONNECTIONS = 2  # each holds descriptors, and a service has many collections open
 
 
 class SqliteFile:
@@ -107,7 +108,7 @@ class SqliteFile:
                 self._current.db = None
                 with suppress(sqlite3.Error):
                     db.rollback()
-                if inode is None:
+                if inode is None or len(self._idle) >= _IDLE_CONNECTIONS:
                     db.close()
                 else:
                     with self._lock:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphsvc_core.errors import StoreError
+from graphsvc_core.errors import StoreDamagedError, StoreError
 from graphsvc_core.private_files import chosen_folder, private_file
 from graphsvc_core.stores.jobs import JOBS_VERSION, KEEP_SECONDS, QueuedJob, Status
 from graphsvc_core.stores.protocol import require_known_format
@@ -51,6 +51,16 @@ class SqliteQueue:
 
     def get(self, id: str) -> QueuedJob | None:
         return next((QueuedJob(*row) for row in self._read(f"SELECT {_FIELDS} FROM jobs WHERE id = ?", id)), None)
+
+    def latest(self, collection: str, limit: int) -> list[QueuedJob]:
+        query = f"SELECT {_FIELDS} FROM jobs WHERE collection = ? ORDER BY number DESC LIMIT ?"
+        return [QueuedJob(*row) for row in self._read(query, collection, limit)]
+
+    def cancel(self, id: str, detail: str) -> None:
+        with self._transaction(write=True) as db:
+            query = f"UPDATE jobs SET status = 'failed', detail = ?, held_until = ? WHERE id = ? AND {_OPEN}"
+            db.execute(query, (detail, time.time(), id))
+            db.execute("DELETE FROM payloads WHERE job = (SELECT number FROM jobs WHERE id = ?)", (id,))
 
     def has_work(self) -> bool:
         return bool(self._read(_NEXT, time.time()))
@@ -112,6 +122,11 @@ class SqliteQueue:
                 yield db
                 db.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise StoreDamagedError(
+                    f"The job queue {self._path} is damaged. Delete that file, and send again the uploads that were "
+                    "waiting. Nothing that is indexed is in it."
+                ) from error
             raise StoreError(f"The job queue {self._path} cannot be used ({error}). Check it, and the disk.") from error
 
 

@@ -2,9 +2,8 @@
 
 import json
 import secrets
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -14,8 +13,9 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 
 from graphsvc.api.responses import answer
-from graphsvc.api.routes.context import InCollection, access_of, collection_of, on_graph, service_of
-from graphsvc.api.schemas import DocumentsRequest, Job, UploadFolder, UploadForm
+from graphsvc.api.routes.context import InCollection, collection_of, on_graph, service_of
+from graphsvc.api.routes.jobs import shown_job
+from graphsvc.api.schemas import DeletionRequest, DocumentsRequest, Job, UploadFolder, UploadForm
 from graphsvc.api.service import ServedGraph
 from graphsvc.api.uploads import MAX_FILES, pack
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
@@ -61,23 +61,30 @@ async def add_documents(request: Request, collection: InCollection = None) -> Re
     """Index records or files. The job is stored before the answer, and survives a restart."""
     service = service_of(request)
     _collection_to_change(request, collection)
-    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        read = await _files(request)
-    else:
-        read = partial(_records, await request.body())
 
-    def submit() -> QueuedJob | None:
+    def submit(read: Callable[[], tuple[str | None, bytes]]) -> QueuedJob:
         named, payload = read()
-        id = secrets.token_hex(12)
-        if not service.queue.add(id, collection_of(request, named), payload, MAX_WAITING_JOBS):
+        id, name = secrets.token_hex(12), collection_of(request, named)
+        if not service.queue.add(id, name, payload, MAX_WAITING_JOBS):
             raise OverloadedError(
                 f"The collection has {MAX_WAITING_JOBS} jobs waiting. Try again when some have ended."
             )
         service.dispatcher.wake()
-        return service.queue.get(id)
+        return service.queue.get(id) or QueuedJob(id, name, "queued", time.time(), 0, "{}")
 
-    job = _shown(await service.writes.run(submit))
+    async with service.uploads.received(request) as upload:
+        is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+        read = (
+            await _files(upload) if is_form else partial(_records, b"".join([part async for part in upload.stream()]))
+        )
+        job = shown_job(await service.writes.run(partial(submit, read)))
     return answer(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
+
+
+@router.post("/v1/documents/delete", response_model=IndexResult)
+async def delete_documents(request: Request, body: DeletionRequest, collection: InCollection = None) -> Response:
+    """Remove several documents. An unknown id is listed as failed."""
+    return answer((await _delete(request, body.ids, body.collection or collection)).to_dict())
 
 
 @router.get("/v1/documents/{id:text}", response_model=StoredDocument)
@@ -88,34 +95,23 @@ async def get_document(request: Request, id: _Id, collection: InCollection = Non
 
 @router.delete("/v1/documents/{id:text}", response_model=IndexResult)
 async def delete_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
-    """Remove a document, and all that only it said. This worker's next search is without it."""
+    """Remove a document, and all that only it said."""
+    result = await _delete(request, [id], collection)
+    if result.failed:
+        raise NotFoundError(result.failed[0].message)
+    return answer(result.to_dict())
 
+
+async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
     service, name = service_of(request), _collection_to_change(request, collection)
 
     def delete(graph: ServedGraph) -> IndexResult:
         if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
             raise StoreBusyError("Uploads are waiting.")
         with graph.writing:
-            return graph.delete([id])
+            return graph.delete(ids)
 
-    result = await on_graph(request, collection, delete, service.writes)
-    if result.failed:
-        raise NotFoundError(result.failed[0].message)
-    return answer(result.to_dict())
-
-
-@router.get("/v1/jobs/{id}", response_model=Job)
-async def get_job(request: Request, id: str, collection: InCollection = None) -> Response:
-    """A job's status and, once it has ended, its result. It is kept for seven days."""
-    service = service_of(request)
-    collection_of(request, collection)
-    job = await service.reads.run(partial(service.queue.get, id))
-    if job and not (access_of(request).allows(job.collection) and collection in (None, job.collection)):
-        job = None
-    if job and job.status == "done" and service.is_open(job.collection):
-        with suppress(NotFoundError):  # so that the caller's next search finds what the job added
-            await on_graph(request, job.collection, ServedGraph.look)
-    return answer(_shown(job))
+    return await on_graph(request, collection, delete, service.writes)
 
 
 def _collection_to_change(request: Request, named: str | None) -> str:
@@ -124,14 +120,6 @@ def _collection_to_change(request: Request, named: str | None) -> str:
     if request.query_params.keys() - {"collection"}:
         raise UsageError("The only query parameter here is `collection`.")
     return collection
-
-
-def _shown(job: QueuedJob | None) -> dict[str, Any]:
-    if job is None:
-        raise NotFoundError("There is no such job.")
-    created = datetime.fromtimestamp(job.created, UTC).isoformat(timespec="milliseconds")
-    detail = {"progress": None, "result": None, "warnings": [], "error": None, **json.loads(job.detail)}
-    return {"id": job.id, "collection": job.collection, "status": job.status, "created": created, **detail}
 
 
 def _records(body: bytes) -> tuple[str | None, bytes]:

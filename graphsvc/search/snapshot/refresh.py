@@ -41,7 +41,8 @@ def _saved(store: Store) -> tuple[Head, Snapshot] | None:
 
 def _built(store: Store, held: tuple[str, Snapshot] | None) -> tuple[Head, Snapshot]:
     outdated = files.saved_revisions(store.cache_dir)  # one that another process saves from now on may be newer
-    for revision in () if held else outdated:
+    held = None if outdated else held  # loading checks the file, which may have been damaged since it was mapped
+    for revision in outdated:
         if older := files.load(store.cache_dir, revision):
             held = revision, older
     reading = _Reading(held[0], held[1].segment) if held else None

@@ -34,6 +34,7 @@ _KINDS = {"name": NAME, "phrase": PHRASE, "value": VALUE}
 # Sentences past the last bit share it.
 PLACES = 16
 HEAD, FIRST_SENTENCE = 1, 2
+_TITLE_CHARACTERS = 1000  # of a hit; the stored document has all of it
 _MAX_COUNT = np.iinfo(np.uint16).max
 
 CUES = 3  # words of a predicate that are kept for matching
@@ -259,7 +260,7 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
     }
     shared = {
         "document_id": document.id,
-        "title": document.title,
+        "title": document.title[:_TITLE_CHARACTERS],
         "source": document.source,
         "metadata": document.metadata,
     }

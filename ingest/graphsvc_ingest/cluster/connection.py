@@ -20,7 +20,6 @@ def connected(address: str) -> Iterator[None]:
         _require_listening(address)
     if not find_spec("ray"):
         raise UsageError("--ray needs the extra `ray` (pip install '.[ray]' in the clone), here and on every node.")
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # else every Ray Data actor prints a false alarm
     import ray
 

@@ -27,7 +27,7 @@ _AFTER_BRACKET = regex.compile(r"[^\n]{0,300}?\)\W*(?:is|was|are|were)\s+(?:an?|
 _LIFE_DATES = regex.compile(r"[^\n()]{0,60}\([^()]{0,120}(?:\bborn\b|\d{3}\s*[-–—]|\d{3},[^()]*[-–—])")
 _SMALL_WORDS = PARTICLES | {"a", "an", "and", "at", "by", "for", "from", "in", "into", "on", "to", "with"}
 _KNOWN_AS = regex.compile(
-    r"""["”]?\s*[,(]?\s*(?:(?:which|who)\s)?(?:(?:is|was)\s)?
+    r"""["”]?\s*+[,(]?\s*+(?:(?:which|who)\s)?(?:(?:is|was)\s)?
         (?:(?:(?:also|better|best|more|commonly|formerly|previously|originally|now|often|sometimes|otherwise
                 |professionally|popularly|locally)\s)*
            (?:known\s(?:\w+ly\s)?as|referred\sto\sas|nicknamed|abbreviated(?:\sas)?|renamed|trading\sas)

@@ -16,7 +16,9 @@ _WORDS_PER_NAME = 25
 
 _HAN = r"[\p{Han}\p{Katakana}ー·]"
 _SET_OFF = regex.compile(rf"(?<=[《「『“、]){_HAN}{{2,12}}(?=[》」』”、])")
-_DEFINED = regex.compile(rf"(?<=^|[。！？\n])\s*\K(?![这那他她它其该此我你]){_HAN}{{2,10}}?(?=是|位于|出生|（|は)")
+_DEFINED = regex.compile(
+    rf"(?<=^|[。！？\n])[^\S\n]*+\K(?![这那他她它其该此我你]){_HAN}{{2,10}}?(?=是|位于|出生|（|は)"
+)
 _PARTICLE = r"(?:에서|에게|으로|까지|부터|[에로와과])[는도의]?|[은는이가을를의]|(?:이|입니|이었|였)다"
 _KOREAN_NOUN = regex.compile(rf"(?<!\p{{Hangul}})(\p{{Hangul}}{{2,10}}?)(?:{_PARTICLE})(?!\p{{Hangul}})")
 _KOREAN_VERB = regex.compile(r"[하되][는은]$|[있없했었았였는들것].")

@@ -3,8 +3,10 @@
 The memo is local and safe to delete. It never says what is indexed: that is always asked of the store.
 """
 
+import gzip
 import json
 import time
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -38,8 +40,8 @@ class FileMemo:
         self._began = time.time()
         self._before: dict[str, list[Entry]] = {}
         self._now: dict[str, list[Entry]] = {}
-        with suppress(OSError, ValueError, TypeError, AttributeError):
-            saved = json.loads(self._path.read_bytes())
+        with suppress(OSError, ValueError, EOFError, zlib.error):  # gzip has a checksum
+            saved = json.loads(gzip.decompress(self._path.read_bytes()))
             self._before = {key: [Entry(*row) for row in rows] for key, rows in saved.items()}
 
     def recall(self, file: File) -> list[Entry] | None:
@@ -57,7 +59,7 @@ class FileMemo:
         with suppress(OSError):  # the files are then read again next time
             private_folder(self._path.parent)
             with replacing(self._path) as file:
-                file.write(json.dumps(self._now).encode())
+                file.write(gzip.compress(json.dumps(self._now).encode(), 1))
 
     def _key(self, file: File) -> str:
         """The change time is included because tools that copy files put the modification time back."""

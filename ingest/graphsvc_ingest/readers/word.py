@@ -13,7 +13,8 @@ from docx.oxml.ns import qn
 from graphsvc_core.errors import InputError
 from graphsvc_ingest.readers import blocks
 
-MAX_XML_BYTES = 200_000_000
+MAX_XML_BYTES = 100_000_000
+MAX_ELEMENTS = 1_000_000  # of XML, each of which takes memory and time however empty it is
 MAX_UNPACKED_BYTES = 1_000_000_000  # with its pictures, which the library loads too
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"  # of .doc files, and of any Office file with a password
@@ -36,13 +37,15 @@ def read_docx(path: Path) -> blocks.Read:
         if file.read(4) == _OLD_CONTAINER:
             raise InputError("it is encrypted, or in Word's old format. Save it as .docx without a password.")
         try:
-            members = zipfile.ZipFile(file).infolist()
+            members = (archive := zipfile.ZipFile(file)).infolist()
             xml = sum(member.file_size for member in members if member.filename.endswith((".xml", ".rels")))
             if xml > MAX_XML_BYTES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise InputError(
                     f"it unpacks to more than {MAX_XML_BYTES // 1_000_000} MB of text or "
                     f"{MAX_UNPACKED_BYTES // 1_000_000:,} MB in all. Split it into several files."
                 )
+            if xml > 4 * MAX_ELEMENTS and _elements(archive) > MAX_ELEMENTS:
+                raise InputError(f"it has more than {MAX_ELEMENTS:,} elements. Split it into several files.")
             document = docx.Document(file)
             text = blocks.joined(_Body(document).blocks(document.element.body))
             stated = document.core_properties.title
@@ -55,6 +58,11 @@ def read_docx(path: Path) -> blocks.Read:
     if not text and any("/media/" in member.filename for member in members):
         raise InputError("it holds pictures and no text. If they are scans, run OCR on them first.")
     return blocks.Read(blocks.opening_heading(text) or ("" if stated == "Word Document" else stated.strip()), text)
+
+
+def _elements(archive: zipfile.ZipFile) -> int:
+    parts = (archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+    return sum(part.count(b"<") - part.count(b"</") for part in parts)
 
 
 class _Body:
@@ -83,6 +91,8 @@ class _Body:
                 written = _SPACING.get(piece.tag) or piece.text or ""
                 is_raised = _setting(run, "w:rPr", "w:vertAlign") == "superscript"
                 parts.append(blocks.raised(written) if is_raised else written)
+        if not (parts or asides):
+            return
         text, styles = "".join(parts), self._style_names(element)
         outline = _setting(element, "w:pPr", "w:outlineLvl") or "9"
         levels = [int(match[1]) for name in styles if (match := _HEADING.fullmatch(name))]
