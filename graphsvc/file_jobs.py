@@ -71,11 +71,6 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
         [Path(path).expanduser() for path in own if path],
         follow_links=options.get("follow_links", False),
     )
-    if sync and not edit.given.source and len(names := sorted({listing.name for listing in listings})) > 1:
-        raise UsageError(
-            f"--sync acts on one source, and these paths are {len(names)}: {', '.join(names)}. "
-            "Run it once for each, or join them with --source."
-        )
     if not (sync and exists):  # a source may have lost its last file
         require_files(listings)
     imported = None

@@ -66,7 +66,8 @@ class Server:
             f"--volume={self.data.resolve() / 'data'}:/data",
             f"neo4j:{VERSION}-community",
             "-c",  # the image's NEO4J_AUTH cannot hold a slash
-            'neo4j-admin dbms set-initial-password -- "$PASSWORD" && exec tini -g -- /startup/docker-entrypoint.sh neo4j',
+            'neo4j-admin dbms set-initial-password -- "$PASSWORD" '
+            "&& exec tini -g -- /startup/docker-entrypoint.sh neo4j",
         ]
 
     def _on_java(self, settings: dict[str, str]) -> list[str]:

@@ -43,7 +43,7 @@ def load_arrays(path: Path) -> dict[str, NDArray[Any]] | None:
     """`None` if the file is missing or damaged. A damaged one is removed."""
     try:
         with path.open("rb") as file:
-            if file.read(_FIELD) != hashlib.file_digest(file, xxh3_64).digest():  # type: ignore[arg-type]
+            if file.read(_FIELD) != hashlib.file_digest(file, xxh3_64).digest():
                 path.unlink()
                 return None
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

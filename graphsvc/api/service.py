@@ -33,7 +33,7 @@ class ServedGraph(KnowledgeGraph):
         self.writing = threading.Lock()  # so that this worker's own deletions do not find the collection busy
 
     @property
-    def _reader(self) -> Reader | None:  # type: ignore[override]
+    def _reader(self) -> Reader | None:
         return self._shared_reader()
 
     def begin(self, question: str, asked: SearchOptions) -> Search:

@@ -79,10 +79,18 @@ def test_what_was_added_by_hand_is_not_a_folders_to_replace_but_add_replaces(gra
 @pytest.mark.parametrize("name", ["elsewhere/minutes", "records"])
 @pytest.mark.parametrize("move", [shutil.move, lambda old, new: (shutil.copytree(old, new), shutil.rmtree(old))])
 def test_a_folder_that_was_moved_or_renamed_is_recognised(graph, tmp_path, name, move):
-    graph.index(north := write_files(tmp_path / "minutes", {**NORTH, "april.txt": "It rained."}), metadata={"a": "b"})
+    graph.index(
+        north := write_files(tmp_path / "minutes", {**NORTH, "april.txt": "It rained all day long."}),
+        metadata={"a": "b"},
+    )
     (tmp_path / "elsewhere").mkdir()
     move(north, tmp_path / name)
-    assert counts(graph.index(write_files(tmp_path / name, {"april.txt": "Snow fell."}))) == (0, 1, 2, 0)
+    assert counts(graph.index(write_files(tmp_path / name, {"april.txt": "It rained all day long, again."}))) == (
+        0,
+        1,
+        2,
+        0,
+    )
     assert graph.document("minutes/april.txt").metadata == {"a": "b"}
 
 
@@ -186,3 +194,48 @@ def test_a_link_out_of_the_folder_is_listed_and_followed_only_on_request(graph, 
     assert set(texts(graph)) == {"docs/a.txt", "docs/in.txt"}
     assert graph.index(docs, follow_links=True).added == 3
     assert graph.index(docs, sync=True).deleted == 0
+
+
+def test_a_copy_that_differs_at_all_is_another_source_and_the_original_keeps_its_documents(graph, tmp_path):
+    files = {f"{at:02}.txt": f"Minute {at}." for at in range(45)}
+    graph.index(north := write_files(tmp_path / "north/docs", files))
+    south = shutil.copytree(north, tmp_path / "south/docs")
+    assert counts(graph.index(south, sync=True)) == (0, 0, 45, 0)
+    assert graph.index(south, metadata={"site": "south"}, dry_run=True).added == 45
+    assert counts(graph.index(write_files(south, {"01.txt": "Another."}), sync=True)) == (45, 0, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["acme", "globex"])
+def test_shared_boilerplate_and_a_reused_inode_do_not_make_a_folder_another(graph, tmp_path, name):
+    shared = {"LICENSE.txt": "Use it freely.", "CONDUCT.txt": "Be kind."}
+    graph.index(old := write_files(tmp_path / "acme", {**shared, "notes.txt": "Ada rows."}))
+    for file in old.iterdir():
+        file.unlink()
+    (tmp_path / "new").mkdir()
+    new = write_files(old.rename(tmp_path / "new" / name), {**shared, "notes.txt": "Boris sails."})
+    assert counts(graph.index(new, sync=True)) == (3, 0, 0, 0)
+
+
+def test_what_is_moved_within_or_into_a_folder_keeps_its_options_and_leaves_no_copy(graph, tmp_path):
+    docs = write_files(
+        tmp_path / "docs", {"a/x.txt": "Ada rows.", "y.txt": "Boris sails.", "t.csv": "n,text\nA1,Cyra.\n"}
+    )
+    graph.index(docs / "t.csv", id_field="n")
+    graph.index(docs)
+    graph.index(docs / "a", metadata={"team": "red"})
+    graph.index(write_files(tmp_path / "old", NORTH), metadata={"team": "blue"})
+    for old, new in (("docs/a", "b"), ("docs/t.csv", "u.csv"), ("old", "older"), ("docs/y.txt", "z.txt")):
+        (tmp_path / old).rename(docs / new)
+    assert counts(graph.index(docs / "z.txt")) == (1, 0, 0, 1)
+    graph.index(docs)
+    assert {each.id: each.metadata.get("team") for each in graph.documents().documents} == {
+        **{"A1": None, "docs/b/x.txt": "red", "docs/z.txt": None},
+        **{f"docs/older/{name}": "blue" for name in NORTH},
+    }
+
+
+def test_a_row_that_two_tables_share_is_stored_once_until_one_of_them_changes(graph, tmp_path):
+    docs = write_files(tmp_path / "docs", {"a.csv": TOOLS, "b.csv": TOOLS})
+    assert counts(graph.index(docs)) == (2, 0, 2, 0)
+    graph.index(write_files(docs, {"a.csv": TOOLS.replace("blunt", "sharp")}) / "a.csv")
+    assert (texts(graph)["2"], texts(graph)["docs/b.csv#2"]) == ("The saw is sharp.", "The saw is blunt.")

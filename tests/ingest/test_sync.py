@@ -61,6 +61,8 @@ def test_a_folder_that_is_mounted_elsewhere_is_unchanged_and_half_of_one_is_refu
     graph.index(docs)
     moved = shutil.copytree(docs, tmp_path / "mount" / "docs")
     assert counts(graph.index(moved, sync=True)) == (0, 0, 14, 0)
+    shutil.rmtree(docs)
+    assert counts(graph.index(moved, sync=True)) == (0, 0, 14, 0)
     shutil.rmtree(moved / "old")
     (moved / "new.txt").write_text("New.")
     before = graph.stats().revision
@@ -118,11 +120,18 @@ def test_a_duplicate_id_is_listed_and_the_indexed_version_stays_whichever_comes_
         assert list(graph.export()) == before
 
 
-def test_syncing_one_file_touches_its_siblings_only_if_the_source_is_named(graph, docs):
+def test_syncing_one_file_leaves_its_folder_but_replaces_a_source_that_is_single_files(graph, docs, tmp_path):
     graph.index(docs)
     write_lines(docs / "people.jsonl", [ADA])
-    assert counts(graph.index(docs / "people.jsonl", sync=True)) == (0, 0, 1, 1)
-    assert graph.index(docs / "people.jsonl", source="docs", sync=True, max_delete=1).deleted == 12
+    assert counts(graph.index([docs / "people.jsonl", docs / "old/6.txt"], sync=True)) == (0, 0, 2, 1)
+    assert graph.index(docs / "people.jsonl", source="docs", sync=True, max_delete=1).deleted == 0
+    graph.index(write_lines(tmp_path / "monday.jsonl", meetings(3)), source="crm")
+    assert counts(graph.index(write_lines(tmp_path / "tuesday.jsonl", meetings(2)), source="crm", sync=True)) == (
+        0,
+        0,
+        2,
+        1,
+    )
 
 
 def test_an_unchanged_file_is_not_read_again_but_one_that_keeps_its_size_and_date_is(graph, docs, monkeypatch):
@@ -155,7 +164,6 @@ def test_the_stores_own_folder_and_lock_files_are_passed_over_and_a_warning_is_g
 
 def test_options_that_make_no_sense_are_refused(graph, docs):
     for paths, options in (
-        ([docs, docs / "old"], {"sync": True}),
         (docs, {"max_delete": 1}),
         (docs, {"sync": True, "max_delete": 50}),
     ):

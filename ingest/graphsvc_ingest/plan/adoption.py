@@ -46,15 +46,27 @@ def _options_of(indexed: IndexedDocument, file: File | None) -> ReadOptions | No
     if not holds_records(stored.file):
         prefix = stored.id.removesuffix(f"{stored.source}/{stored.file}")
         return ReadOptions(metadata=stored.metadata, id_prefix=prefix, summaries=summaries)
+    reads = documents_in(file) if file else []
+    text_field, title_field = _field_with(stored.text, reads), _field_with(stored.title, reads)
+    if file and (text_field or title_field):
+        text_field, title_field = text_field or file.options.text_field, title_field or file.options.title_field
+        reads = documents_in(replace(file, options=ReadOptions(text_field=text_field, title_field=title_field)))
     # The record with the same text comes first; if it was edited, one with the same id will do.
-    for read in sorted(documents_in(file) if file else (), key=lambda read: read.text != stored.text):
+    for read in sorted(reads, key=lambda read: read.text != stored.text):
         for field, id in _possible_ids(read, stored):
             if stored.id == id or (stored.id.endswith(id) and read.text == stored.text):
                 added = {key: value for key, value in stored.metadata.items() if key not in read.metadata}
                 if field:
                     added = {key: value for key, value in added.items() if str(value) != read.id}
-                return ReadOptions(None, added, field, id_prefix=stored.id.removesuffix(id), summaries=summaries)
+                return ReadOptions(None, added, field, title_field, text_field, stored.id.removesuffix(id), summaries)
     return None
+
+
+def _field_with(value: str, reads: list[Document]) -> str | None:
+    """The field that gave a stored text or title, if that was not the usual one."""
+    if not value or any(value in (read.text, read.title) for read in reads):
+        return None
+    return next((key for read in reads for key, other in read.metadata.items() if other == value), None)
 
 
 def _possible_ids(read: Document, stored: Document) -> list[tuple[str | None, str]]:

@@ -1,7 +1,7 @@
 """What a run answers for: each origin's files, with their options, and the stored documents that came from there."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,9 +11,11 @@ from graphsvc_core.stores.protocol import UNPLACED, Stamp, Store
 from graphsvc_ingest.plan.adoption import in_common
 from graphsvc_ingest.plan.origins import Edit, Origin, places
 from graphsvc_ingest.plan.placing import Placing
-from graphsvc_ingest.readers.folders import File, Listing, is_hidden
+from graphsvc_ingest.readers.folders import File, Listing, file_at, folder_at, holds_records, is_hidden
 
 _FEW_SCOPES = 20  # are looked up one by one
+
+State = Literal["read", "unread", "lost", "elsewhere"]
 
 
 @dataclass(eq=False)
@@ -48,11 +50,11 @@ class Claim:
 
 
 class Held(NamedTuple):
-    """A stored document. Only if its place was `read` can the run tell that it is no longer there."""
+    """A stored document. Only if its place was `read` does the run answer for its absence; a `lost` one may have moved."""
 
     stamp: Stamp
     claim: Claim
-    state: Literal["read", "unread", "elsewhere"]
+    state: State
 
 
 @dataclass
@@ -78,15 +80,21 @@ def claim_files(store: Store | None, listings: Sequence[Listing], edit: Edit, *,
         origin = claim.origin
         if is_first or listing.whole:
             claim.absorbed |= placing.absorb(origin, listing, prefix)
-        kin = [o for o in found.origins if o.source == origin.source and o is not origin] if edit.given.source else []
-        claim.kin = {other.key for other in kin} | ({UNPLACED + origin.source} if edit.given.source else set())
-        claim.whole_source |= sync and bool(edit.given.source) and not prefix
+        kin = _kin(origin, found.origins)
+        claim.kin = {other.key for other in kin} | ({UNPLACED + origin.source} if origin.named else set())
+        claim.whole_source |= (
+            sync and bool(edit.given.source) and not prefix and (listing.whole or not origin.covers(""))
+        )
+        if listing.local and (is_first or listing.whole):
+            _follow_renames(origin, listing, prefix)
         for scope in ((prefix + scope).rstrip("/") for scope in listing.scopes):
             _remember(origin, scope, edit, kin, is_folder=listing.whole)
             claim.scopes |= {scope} if listing.local else set()
         _take_files(found, claim, listing, prefix)
     for claim in found.claims.values():
         claim.kin -= {*found.claims, *claim.absorbed}
+        if claim.local:
+            _note_files(claim)
     return found
 
 
@@ -94,7 +102,7 @@ def held_documents(store: Store, found: Found) -> tuple[dict[str, Held], dict[st
     """And the new place of each document of an absorbed origin."""
     held, refiled = dict[str, Held](), {}
     for claim in found.claims.values():
-        stamps = dict(_own_stamps(store, claim))
+        stamps = _own_stamps(store, claim)
         for key, prefix in claim.absorbed.items():
             for id, stamp in store.stamps_from(key).items():
                 stamps[id] = Stamp(stamp.fingerprint, claim.origin.key, prefix + stamp.file)
@@ -107,20 +115,58 @@ def held_documents(store: Store, found: Found) -> tuple[dict[str, Held], dict[st
     return held, refiled
 
 
-def _state(claim: Claim, stamp: Stamp) -> Literal["read", "unread", "elsewhere"]:
+def _state(claim: Claim, stamp: Stamp) -> State:
     if not (claim.whole_source or (stamp.origin == claim.origin.key and claim.covers(stamp.file))):
-        return "elsewhere"
+        return "lost" if stamp.origin == claim.origin.key and claim.has_lost(stamp.file) else "elsewhere"
     if claim.gap_at(stamp.file) is not None:
         return "unread"
     passed_over = is_hidden(stamp.file) and stamp.file not in claim.files and not claim.has_lost(stamp.file)
     return "elsewhere" if passed_over else "read"
 
 
-def _own_stamps(store: Store, claim: Claim) -> Iterator[tuple[str, Stamp]]:
-    if claim.origin.key:
-        whole = claim.whole_source or "" in claim.scopes or len(claim.scopes) > _FEW_SCOPES
-        for scope in [""] if whole else sorted(claim.scopes):
-            yield from store.stamps_from(claim.origin.key, scope).items()
+def _own_stamps(store: Store, claim: Claim) -> dict[str, Stamp]:
+    if not (key := claim.origin.key):
+        return {}
+    if not (claim.whole_source or "" in claim.scopes or len(claim.scopes) > _FEW_SCOPES):
+        stamps = {id: stamp for scope in sorted(claim.scopes) for id, stamp in store.stamps_from(key, scope).items()}
+        # A new file may be one from elsewhere in the folder, renamed.
+        if not claim.local or claim.files.keys() <= {stamp.file for stamp in stamps.values()}:
+            return stamps
+    return store.stamps_from(key)
+
+
+def _kin(origin: Origin, origins: Sequence[Origin]) -> list[Origin]:
+    """An upload that names no folder has no say over a folder that merely has the source's name."""
+    namesakes = [other for other in origins if other.source == origin.source and other is not origin]
+    return [other for other in namesakes if origin.named and (origin.folder or other.named)]
+
+
+def _follow_renames(origin: Origin, listing: Listing, prefix: str) -> None:
+    """Options go with the file or the subfolder that they were given for."""
+    if not (folder := origin.folder):
+        return
+    gone = {inode: name for name, inode in origin.inodes.items() if not os.path.lexists(Path(folder.path, name))}
+    older = [prefix + file.name for file in listing.files if gone and file.status.st_mtime_ns <= origin.newest]
+    for name in sorted({place for file in older for place in places(file)} - origin.scopes.keys()):
+        if before := gone.get(folder_at(Path(folder.path, name)).inode):
+            origin.scopes[name] = origin.scopes[before]
+
+
+def _note_files(claim: Claim) -> None:
+    """A file with a twin is read with the others: it needs a document of its own once its twin changes."""
+    origin = claim.origin
+    if not origin.folder:
+        return
+    for name in origin.with_twins if any(map(holds_records, claim.files)) else ():
+        if not claim.covers(name) and (file := file_at(origin.folder, name)):
+            claim.files[name] = replace(
+                file, options=replace(origin.options(name), source=origin.source), origin=origin.key
+            )
+            claim.scopes.add(name)
+    origin.newest = max([origin.newest, *(file.status.st_ctime_ns for file in claim.files.values())])
+    for name in (name for name in origin.scopes if name and claim.covers(name)):
+        if inode := folder_at(Path(origin.folder.path, name)).inode:
+            origin.inodes[name] = inode
 
 
 def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> None:

@@ -27,13 +27,13 @@ def plan_losses(survey: Survey) -> Losses:
     """What stays is announced in the survey's outcome, and noted in its origins."""
     found = {seen.id for seen in survey.seen}
     absent = sorted(id for id, held in survey.held.items() if id not in found and held.state != "elsewhere")
-    missing = [id for id in absent if survey.held[id].state == "read"]
+    missing = [id for id in absent if survey.held[id].state != "unread"]
     arriving = [seen for seen in survey.wanted if not seen.stamp]
     blanks = [seen.id for seen in survey.wanted if seen.stamp and not seen.entry.text]
     may_have_moved = arriving or any(claim.origin.renumbered for claim in survey.found.claims.values())
     texts = stored_texts(survey.store, [*blanks, *(missing if may_have_moved else ())])
     moved = _moves(survey, missing, texts) if may_have_moved else {}
-    left = [id for id in missing if id not in moved]
+    left = [id for id in missing if id not in moved and survey.held[id].state == "read"]
     gone = left if survey.job.sync else []
     _announce(survey, [id for id in absent if survey.held[id].state == "unread"], [] if survey.job.sync else left)
 
@@ -77,6 +77,8 @@ def _moves(survey: Survey, missing: Sequence[str], texts: dict[str, str]) -> dic
 def _announce(survey: Survey, unread: Sequence[str], vanished: Sequence[str]) -> None:
     for claim in survey.found.claims.values():
         claim.origin.unreadable = {name: why for name, why in claim.origin.unreadable.items() if not claim.covers(name)}
+        twins = {seen.file.name for seen in survey.seen if seen.twin and seen.file.origin == claim.origin.key}
+        claim.origin.with_twins = sorted(twins.union(n for n in claim.origin.with_twins if not claim.covers(n)))
     for (claim, name), ids in _by_file(survey, unread).items():
         cause = claim.unread[claim.gap_at(name) or ""]
         if cause:
@@ -111,7 +113,8 @@ def _warn(survey: Survey, claim: Claim, name: str, code: str, message: str) -> N
 
 def _refusal(survey: Survey, lost: Sequence[str]) -> MassDeletionError | None:
     source_of = {key: claim.origin.source for key, claim in survey.found.claims.items()}
-    owners = {id: held.claim for id, held in survey.held.items() if held.state != "elsewhere"}
+    owners = {id: held.claim for id, held in survey.held.items() if held.state in ("read", "unread")}
+    owners |= {id: survey.held[id].claim for id in lost}
     owners |= {seen.id: survey.found.claims[seen.file.origin] for seen in survey.seen if seen.stamp}
     totals, share = Counter(claim.origin.source for claim in owners.values()), survey.job.max_delete
     with_text = {source_of[seen.file.origin] for seen in survey.seen if seen.entry.text}

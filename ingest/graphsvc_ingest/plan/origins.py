@@ -22,6 +22,9 @@ class Origin:
     `named`: the user chose the source's name. `scopes` has the options of each file and folder that was indexed, by
     its path within this one. `unreadable` has a document and the cause for each file of which an older version is
     served. While `renumbered`, records may still be stored under their former ids as well.
+
+    `newest` is the latest time of change among its files, and `inodes` are those of its scopes: both tell what was
+    renamed. `with_twins` are the files with a record that is stored as another file's.
     """
 
     key: str
@@ -31,6 +34,9 @@ class Origin:
     scopes: dict[str, ReadOptions] = field(default_factory=dict)
     unreadable: dict[str, tuple[str, str]] = field(default_factory=dict)
     renumbered: bool = False
+    newest: int = 0
+    inodes: dict[str, int] = field(default_factory=dict)
+    with_twins: list[str] = field(default_factory=list)
 
     def covers(self, name: str) -> bool:
         return any(place in self.scopes for place in places(name))

@@ -11,8 +11,8 @@ from graphsvc_core.records import IndexWarning
 from graphsvc_core.stores.protocol import UNPLACED, Store
 from graphsvc_ingest.plan.adoption import former_scopes
 from graphsvc_ingest.plan.origins import Edit, Origin, load_origins
-from graphsvc_ingest.plan.recognition import View, compare, is_same, views
-from graphsvc_ingest.readers.folders import Folder, Listing, clean_name, is_hidden
+from graphsvc_ingest.plan.recognition import View, compare, has_moved, is_copy, is_gone, views
+from graphsvc_ingest.readers.folders import Folder, Listing, clean_name, folder_at, is_hidden
 
 
 class Placing:
@@ -31,7 +31,8 @@ class Placing:
         """Its origin, and what its names begin with there."""
         if listing.folder:
             origin, prefix = self._holder(listing) or self._recognised(listing) or (self._new(listing), "")
-            origin.folder = origin.folder if prefix else listing.folder
+            if origin.folder and origin.folder[:2] == listing.folder[:2]:
+                origin.folder = listing.folder  # its inode may be new
         elif self._source:
             namesakes = (origin for origin in self.origins if not origin.folder and origin.source == self._source)
             origin, prefix = next(namesakes, None) or self._new(listing), ""
@@ -43,6 +44,7 @@ class Placing:
 
     def absorb(self, origin: Origin, listing: Listing, prefix: str) -> dict[str, str]:
         """Join to `origin` those that it now holds. Returns their keys, and what their files' names gain."""
+        self._find_moved_into(listing)
         joined = []
         for other in self.origins:
             path = self._within(listing.folder, other.folder, local=listing.local)
@@ -83,9 +85,12 @@ class Placing:
         for view in views(listing):
             for origin in free:
                 covers = not view.prefix or origin.covers(view.prefix[:-1])
-                if covers and origin not in self._placed and is_same(store, origin, view, self._edit):
-                    origin.folder = view.folder
+                if covers and origin not in self._placed and has_moved(store, origin, view, self._edit):
+                    self._move(origin, view.folder)
                     return origin, view.prefix
+            for origin in free:  # the original keeps its documents: a copy that is changed later is another source
+                if origin not in self._placed and is_copy(store, origin, view, self._edit):
+                    return origin, ""
             if (unplaced := self._unplaced(self._source or view.name)) and (
                 self._source or compare(store, unplaced, view, self._edit).bears_out
             ):
@@ -94,11 +99,27 @@ class Placing:
                 return unplaced, view.prefix
         return None
 
+    def _find_moved_into(self, listing: Listing) -> None:
+        if not (self._store and listing.folder and listing.whole and listing.local):
+            return
+        gone = {o.folder.inode: o for o in self.origins if o.folder and o not in self._placed and is_gone(o.folder)}
+        paths = {path for file in listing.files for path in Path(file.name).parents[:-1]} if gone else ()
+        for folder in (folder_at(listing.folder.path / path) for path in sorted(paths)):
+            view = View(Listing(folder, "", whole=False), folder, "")
+            if (origin := gone.get(folder.inode)) and has_moved(self._store, origin, view, self._edit):
+                self._move(origin, folder)
+
+    def _move(self, origin: Origin, folder: Folder) -> None:
+        if origin.folder and origin.folder.path != folder.path:
+            message = f"The source {origin.source!r} was recognised in a new place, and is read from there."
+            self.warnings.append(IndexWarning(origin.source, "moved", message))
+        origin.folder = folder
+
     def _new(self, listing: Listing) -> Origin:
         source = self._source or next(name for name in _names(listing) if self._is_free(name, listing))
         if source not in (self._source, listing.name):
             message = (
-                f"Another folder is indexed as {listing.name!r}, so this one is the source {source!r}. "
+                f"Another folder was indexed as {listing.name!r}, so this one is the source {source!r}. "
                 f"If they are the same, index it again with --source {listing.name!r}."
             )
             self.warnings.append(IndexWarning(source, "qualified_source", message))
