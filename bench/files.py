@@ -43,7 +43,7 @@ def varied(text: str, copy: int) -> str:
 def report(label: str, path: Path) -> None:
     store = path.with_suffix(".store")
     seconds, peak, result = index(path, store)
-    snapshot = sum(file.stat().st_size for file in store.glob("cache/*/snapshot-*/*")) / 1e6
+    snapshot = sum(file.stat().st_size for file in store.glob("cache/*/snapshot-*")) / 1e6
     print(
         f"{label}: {path.stat().st_size / 1e6:.0f} MB in, {result['usage']['passages_encoded']:,} passages encoded, "
         f"{seconds:.0f} s, peak {peak:.0f} MB, snapshot {snapshot:.0f} MB",

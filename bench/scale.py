@@ -57,7 +57,7 @@ def synonyms(settings: Settings, _: int) -> dict[str, float]:
 def snapshot(settings: Settings, _: int) -> dict[str, float]:
     with closing(open_store(settings)) as source:
         current_snapshot(source)
-        return {"MB on disk": sum(path.stat().st_size for path in source.cache_dir.glob("snapshot-*/*")) / 1e6}
+        return {"MB on disk": sum(path.stat().st_size for path in source.cache_dir.glob("snapshot-*")) / 1e6}
 
 
 def search(settings: Settings, _: int) -> dict[str, float]:

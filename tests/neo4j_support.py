@@ -108,7 +108,7 @@ class Relay:
         parts = urlsplit(address)
         self._server = parts.hostname, parts.port or 7687
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._open = []
+        self._open, self._silent = [], set()
         self._is_cut = False
         self.address = f"bolt://127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
@@ -118,6 +118,10 @@ class Relay:
         while self._open:
             with suppress(OSError), self._open.pop() as opened:
                 opened.shutdown(socket.SHUT_RDWR)
+
+    def fall_silent(self):
+        """The connections that are open now stay open, and carry nothing more."""
+        self._silent = set(self._open)
 
     def mend(self):
         self._is_cut = False
@@ -135,7 +139,7 @@ class Relay:
     def _carry(self, source, target):
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                target.sendall(data)
+                target.sendall(b"" if source in self._silent else data)
 
     def __enter__(self):
         return self

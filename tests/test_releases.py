@@ -11,12 +11,14 @@ from graphsvc import Client, KnowledgeGraph, StoreTooOldError
 from graphsvc_core.errors import StoreReadOnlyError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
+from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.neo4j_connection import Transaction
-from graphsvc_core.stores.protocol import FORMAT_VERSION
+from graphsvc_core.stores.protocol import FORMAT_VERSION, Batch
 from graphsvc_core.stores.sqlite import _MIGRATIONS
+from graphsvc_ingest.plan.origins import dump_origins
 from release_support import FOLDER, JOB, QUESTIONS, restore, surface, write_sources
 from service_support import Served
-from support import both_stores, exported, found, on_neo4j
+from support import both_stores, exported, found, on_neo4j, write_files
 
 
 @pytest.fixture(params=sorted(path.name for path in FOLDER.iterdir()))
@@ -129,3 +131,11 @@ def test_a_reader_who_cannot_write_is_told_the_remedy(old, store, monkeypatch):
         patch.setattr(type(store), "claim", refuse)
         with pytest.raises(StoreTooOldError, match="graphsvc stats"):
             old.search("Who keeps the key?")
+
+
+def test_a_tables_fields_are_worked_out_from_its_documents(graph, store, tmp_path):
+    docs = write_files(tmp_path / "docs", {"t.csv": "id,text,long,head\n1,Short,Ada Quill rows.,Rowing\n"})
+    graph.index(docs, text_field="long", title_field="head")
+    with writing(store) as commit:  # as a migration leaves it
+        commit(Batch(refiled={"1": ("source:docs", "t.csv")}, artifacts={"origins": dump_origins([])}))
+    assert graph.index(docs, source="docs").unchanged == 1

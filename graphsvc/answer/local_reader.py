@@ -32,7 +32,7 @@ _REASON = "Question: {question}\nReason step by step from the text above, one fa
 # 74% with their gold passages removed; with it, on 8% and 63%.
 _ABSTAIN_BIAS = -1.5
 
-_DAMAGED_WORD = re.compile(rf"\w*{UNWRITABLE}[\w{UNWRITABLE}]*")
+_DAMAGED_WORD = re.compile(rf"(?<!\w)\w*{UNWRITABLE}[\w{UNWRITABLE}]*")
 _RARE_CHARACTERS = r"(?:[^\x00-\x7f]|[<{}^~\\`]){1,40}"
 
 _loading = threading.Lock()

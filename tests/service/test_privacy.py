@@ -1,10 +1,12 @@
 """With default settings, nothing reaches another user, a repository or a proxy."""
 
+import json
 import os
 import socket
 import stat
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import httpx2
 import pytest
@@ -12,7 +14,7 @@ import pytest
 from graphsvc import AccessError, Client
 from graphsvc.own_keys import running_here
 from service_support import Served
-from support import ADA, BORIS, both_stores, found, write_files
+from support import ADA, BORIS, both_stores, cli, found, write_files
 
 
 @pytest.fixture
@@ -95,3 +97,41 @@ def test_serve_makes_a_key_that_only_its_owners_client_finds(graph, address, pro
         service.process.kill()
         service.process.wait()
     assert running_here("127.0.0.1", httpx2.URL(service.url).port) is None
+
+
+WATCH = """
+import os, sys
+def watch(event, arguments):
+    host = arguments[1] if event in ("socket.connect", "socket.sendto") else arguments
+    away = event in ("socket.connect", "socket.sendto", "socket.getaddrinfo") and isinstance(host, tuple)
+    if away and host[0] not in ("127.0.0.1", "::1", "localhost"):
+        print(event, host[0], file=open(os.environ["WATCHED"], "a"))
+        raise OSError("intercepted")
+    if event == "import" and arguments[0] == "onnxruntime":
+        print("telemetry off:", os.environ.get("ORT_DISABLE_TELEMETRY"), file=open(os.environ["WATCHED"], "a"))
+sys.addaudithook(watch)
+"""
+
+
+def test_indexing_searching_and_serving_try_no_connection_off_loopback(graph, tmp_path, monkeypatch):
+    """Compiled code cannot be watched from here, so onnxruntime's switch is checked as it is imported."""
+    graph.add([ADA])  # which fetches the encoder
+    monkeypatch.setenv("PYTHONPATH", str(write_files(tmp_path / "site", {"sitecustomize.py": WATCH})))
+    monkeypatch.setenv("WATCHED", str(tmp_path / "watched"))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or "TELEMETRY" in name]:
+        monkeypatch.delenv(name)
+    store = str(tmp_path / "other")
+    for arguments in (("index", write_files(tmp_path / "docs", {"a.txt": "Ada rows."})), ("search", "Ada")):
+        assert cli(*arguments, "--store", store).returncode == 0
+    with Served(store, extractor="auto") as service:
+        assert service.ended(service.submit([BORIS]))["status"] == "done"
+        assert service.search("zebrafish")[0] == "boris"
+    assert (tmp_path / "watched").read_text().splitlines() == ["telemetry off: 1"] * 4
+
+
+def test_an_export_holds_nothing_that_a_terminal_obeys(graph):
+    graph.add({"id": "a", "text": (text := "Ada \u202erows\x9b far.")})
+    lines, graphml = list(graph.export()), "".join(graph.export("graphml"))
+    assert not {"\u202e", "\x9b"} & {*"".join(lines), *graphml}
+    assert json.loads(lines[0])["text"] == text
+    assert text in "".join(ElementTree.fromstring(graphml).itertext())

@@ -50,7 +50,7 @@ class Claim:
 
 
 class Held(NamedTuple):
-    """A stored document. Only if its place was `read` does the run answer for its absence; a `lost` one may have moved."""
+    """A stored document. The run answers for its absence only if its place was `read`. A `lost` one may have moved."""
 
     stamp: Stamp
     claim: Claim

@@ -164,3 +164,26 @@ def test_fetched_models_serve_a_machine_with_no_hub_and_no_cache(tmp_path, monke
     monkeypatch.setenv("GRAPHSVC_MODELS", str(tmp_path / "store"))
     with KnowledgeGraph(tmp_path / "store") as graph, pytest.raises(ModelError, match="graphsvc models fetch"):
         graph.search("Grey Petrel")
+
+
+@both_stores
+def test_a_text_that_the_endpoint_always_fails_is_listed_and_found_by_its_words(new_graph, endpoint):
+    endpoint.fault = lambda texts: (500, {"error": "no"}) if any("zebrafish" in text for text in texts) else None
+    graph = new_graph(encoder="scripted")
+    for _ in range(2):
+        assert [(each.id, each.code) for each in graph.add([ADA, BORIS]).failed] == [("boris", "encoding_failed")]
+    assert (found(graph.search("Who bred in Ostrava?"))[0], graph.stats().failed) == ("boris", 1)
+    endpoint.fault = lambda texts: None
+    assert graph.add([ADA, BORIS]).updated == 1
+    assert found(graph.search("bred zebrafish", mode="dense"))[0] == "boris"
+
+
+def test_a_job_outwaits_a_rate_limit_in_batches_of_the_size_that_is_set(new_graph, endpoint, monkeypatch):
+    monkeypatch.setenv("GRAPHSVC_ENCODER_BATCH", "3")
+    monkeypatch.setattr("graphsvc_core.models.endpoint_embedder._SEARCH_PATIENCE", 0)
+    endpoint.fault = lambda texts: (429, {"error": "slow down"}) if 1 < len(endpoint.calls) < 30 else None
+    assert (graph := new_graph(encoder="scripted")).add(meetings(9)).added == 9
+    assert max(len(texts) for _, texts in endpoint.calls) == 3
+    endpoint.fault = lambda texts: (429, {"error": "slow down"})
+    with pytest.raises(ModelError, match="429"):
+        graph.search("Who met Ada Quill?")

@@ -23,6 +23,7 @@ def graph_with(llm, new_graph):
 def test_requests_carry_the_key_a_strict_schema_and_a_temperature_and_nothing_of_openais(llm, graph_with, monkeypatch):
     for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "not-for-this-server")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: not-for-this-server")
     graph_with().add([ADA])
     body, headers = llm.calls[0]
     assert headers["authorization"] == "Bearer sk-s3cret"

@@ -5,15 +5,17 @@ import os
 import re
 import socket
 import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from graphsvc import KnowledgeGraph, NotFoundError, StoreError, StoreVersionError
+from graphsvc import KnowledgeGraph, NotFoundError, StoreError, StoreUnavailableError, StoreVersionError
 from graphsvc_core.stores.cypher import key_prefix, statements
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch
-from neo4j_support import free_ports
+from neo4j_support import Relay, free_ports
 from support import ADA, BORIS, COMMAND, EXAMPLES, cli, exported, found, invented_names, on_neo4j, write_lines
 
 pytestmark = on_neo4j
@@ -200,9 +202,10 @@ def test_a_job_does_not_wait_for_one_on_another_collection(new_graph, store):
 
 
 def test_killing_neo4j_under_a_job_loses_nothing_and_warm_searches_go_on(
-    new_graph, store, address, neo4j_server, letters, tmp_path
+    new_graph, store, address, neo4j_server, letters, tmp_path, monkeypatch
 ):
     neo4j_server.require_own()
+    monkeypatch.setenv("NEO4J_RETRY_SECONDS", "1")
     searcher = new_graph("other")
     searcher.add([ADA])
     searcher.search("Ada")
@@ -272,3 +275,38 @@ def test_the_password_is_in_no_log_at_any_level(new_graph, caplog):
     new_graph().add([ADA])
     assert "LOGON" in caplog.text
     assert os.environ["NEO4J_PASSWORD"][:12] not in caplog.text
+
+
+def test_a_job_outwaits_an_outage_that_is_longer_than_its_lease_and_a_search_does_not(address, monkeypatch):
+    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection._RETRY_SECONDS", 0)
+    monkeypatch.setattr("graphsvc_core.stores.lease.LEASE_SECONDS", 1)
+    with Relay(address) as relay, KnowledgeGraph(relay.address, extractor="names") as graph:
+
+        def records():
+            yield ADA
+            relay.cut()
+            threading.Timer(3, relay.mend).start()
+            yield BORIS
+
+        assert graph.add(records()).added == 2
+        relay.cut()
+        with pytest.raises(StoreUnavailableError):
+            graph.stats()
+
+
+def test_a_pooled_connection_that_has_fallen_silent_is_not_waited_on(graph, address, monkeypatch):
+    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection._CONNECT_SECONDS", 1)
+    graph.add([ADA])
+    with Relay(address) as relay, KnowledgeGraph(relay.address) as relayed, ThreadPoolExecutor(1) as pool:
+        relayed.stats()
+        relay.fall_silent()
+        try:
+            pool.submit(relayed.stats).exception(timeout=60)
+            assert relayed.stats().documents == 1
+        finally:
+            relay.cut()
+
+
+def test_a_server_without_the_usual_database_is_asked_for_its_home_one(new_graph, monkeypatch):
+    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection.USUAL_DATABASE", "absent")
+    assert new_graph().add([ADA]).added == 1

@@ -78,7 +78,7 @@ def test_patched_indexes_equal_fresh_ones_as_names_come_go_and_change_their_stan
 def test_a_harmed_snapshot_is_rebuilt(new_graph, store, harm):
     new_graph().add([ADA, BORIS])
     expected = new_graph().search("Ada Quill's father").results
-    harm(next(store.cache_dir.glob("snapshot-*/*passages.vector.npy")))
+    harm(next(store.cache_dir.glob("snapshot-*")))
     assert new_graph().search("Ada Quill's father").results == expected
     assert files.load(store.cache_dir, store.head().revision)
 
@@ -147,4 +147,4 @@ def test_a_documents_title_and_metadata_are_kept_once_and_shown_with_every_passa
     hits = graph.search("Who sang?", 40, mode="dense").results
     assert [(hit.title, hit.metadata) for hit in hits] == [(title.strip(), {"html": html})] * 40
     assert len({hit.score for hit in hits}) > 30
-    assert sum(path.stat().st_size for path in store.cache_dir.rglob("*.npy")) < 4 * len(html)
+    assert sum(path.stat().st_size for path in store.cache_dir.glob("snapshot-*")) < 4 * len(html)
