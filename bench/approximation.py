@@ -14,18 +14,18 @@ import numpy as np
 from pooling import POOLED, pool
 from routing import SETS
 
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.metrics import estimate, measure
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.search import scale
-from graphsvc.search.searcher import Searcher
-from graphsvc.search.snapshot.derivation import derive
-from graphsvc.search.snapshot.segment import compacted
-from graphsvc.workbench import Workbench
+from graphsvc.search.revision import Searcher
+from graphsvc.snapshot import scale
+from graphsvc.snapshot.build.derivation import derive
+from graphsvc.snapshot.segment import compacted
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
-from graphsvc_ingest import near_names
-from graphsvc_ingest.name_table import NameTable
+from graphsvc_ingest.resolution import near_names
+from graphsvc_ingest.resolution.name_table import NameTable
 
 SAMPLED_NAMES = 4096
 

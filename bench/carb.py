@@ -7,8 +7,8 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from graphsvc_core.tokens import terms, words
-from graphsvc_ingest.extractors.pipelines import load_parser
+from graphsvc_core.text.tokens import terms, words
+from graphsvc_ingest.extractors.parsing.pipelines import load_parser
 
 
 def content(*texts: str) -> set[str]:

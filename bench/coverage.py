@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from graphsvc.conformal.calibrating import rankings_of
-from graphsvc.conformal.labels import evidence_score
-from graphsvc.conformal.passage_sets import passage_threshold
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.coverage import passage_covering
+from graphsvc.evaluation.labels import evidence_score
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.workbench import Workbench
+from graphsvc.search.coverage.passage_sets import passage_threshold
+from graphsvc.training.calibration import rankings_of
 from graphsvc_core.errors import CoverageError
 from graphsvc_core.progress import Progress
 

@@ -8,8 +8,8 @@ from path_worlds import DEV
 from graphsvc.evaluation.questions import load_dataset
 from graphsvc.results import Hit
 from graphsvc.search.question import Question
-from graphsvc.search.snapshot.refresh import current_snapshot
-from graphsvc_core.models.encoders import stored_encoder
+from graphsvc.snapshot.build.refresh import current_snapshot
+from graphsvc_core.models.encoders.loading import stored_encoder
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.metrics import holders
 from graphsvc.evaluation.questions import load_dataset
 from graphsvc.results import Hit
-from graphsvc.search.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.workbench import Workbench
+from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
 
 SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
 HUB = 20  # passages

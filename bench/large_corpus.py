@@ -10,9 +10,9 @@ from itertools import pairwise, product
 import numpy as np
 
 from graphsvc_core.cells import units
-from graphsvc_core.keys import digest, entity_id
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
-from graphsvc_ingest.selection import document_mark
+from graphsvc_core.text.keys import digest, entity_id
+from graphsvc_ingest.plan.tasks import document_mark
 
 DIMENSIONS = 384
 _WORDS, _MENTIONS, _FACTS, _SENTENCES = 80, 8, 6, 4

@@ -17,10 +17,10 @@ from itertools import islice
 from pathlib import Path
 
 from graphsvc import KnowledgeGraph
-from graphsvc_core.models.llm import Llm
-from graphsvc_core.models.reply_cache import ReplyScope
+from graphsvc_core.models.llm.calls import Llm
+from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.settings import load_settings
-from graphsvc_ingest.extractors.llm import LlmExtractor
+from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
 
 DELAY, CONCURRENCY, DOCUMENTS = 0.2, 32, 1000
 

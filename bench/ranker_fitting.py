@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from graphsvc.search.arrays import Array, top
-from graphsvc.search.chains import Chains
-from graphsvc.search.ranker import FOLDS, Network, Ranker
-from graphsvc.search.signals import Signals
-from graphsvc.search.tuning import Tuning
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.networks import FOLDS, Network, Ranker
+from graphsvc.search.ranker.signals import Signals
+from graphsvc.snapshot.arrays import Array, top
 
 UNITS = 24
 ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the networks as they then are

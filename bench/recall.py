@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from path_worlds import TEST
 
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.metrics import estimate, measure
 from graphsvc.evaluation.questions import Query, load_dataset
-from graphsvc.search.ranker import Ranker
-from graphsvc.search.searcher import Searcher
-from graphsvc.search.tuning import Tuning
-from graphsvc.workbench import Workbench
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.networks import Ranker
+from graphsvc.search.revision import Searcher
 from graphsvc_core.errors import NotFoundError
 
 SETS = ("2wiki", "hotpotqa", "musique", "nq", "news")

@@ -61,7 +61,7 @@ def search(dataset: Path, folder: Path) -> dict[str, float]:
 def floor(dataset: Path, folder: Path) -> dict[str, float]:
     from speed import encoder_rate
 
-    from graphsvc_core.models.encoders import wanted_encoder
+    from graphsvc_core.models.encoders.loading import wanted_encoder
     from graphsvc_core.settings import load_settings
 
     questions = json.loads((folder.parent / "questions.json").read_text())

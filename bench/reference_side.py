@@ -24,8 +24,8 @@ _UNUSED = ("vllm", "gritlm", "litellm", "boto3", "botocore", "botocore.exception
 
 class Encoder:
     def __init__(self, **_: object) -> None:
-        from graphsvc_core.models.encoder import DEFAULT_ENCODER, encoding_threads
-        from graphsvc_core.models.onnx_embedder import OnnxEmbedder
+        from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER, encoding_threads
+        from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
 
         self._model, self._pool = OnnxEmbedder(DEFAULT_ENCODER, None), ThreadPoolExecutor(encoding_threads())
 

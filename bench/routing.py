@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from pooling import POOLED, pool
 
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.metrics import measure
+from graphsvc.evaluation.plots import Chart, draw_charts
 from graphsvc.evaluation.questions import Query, load_dataset
-from graphsvc.plots import Chart, draw_charts
-from graphsvc.workbench import Workbench
 
 SETS = ("2wiki", "hotpotqa", "musique", "nq")
 RATES = np.linspace(0, 1, 11)

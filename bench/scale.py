@@ -16,15 +16,15 @@ from pathlib import Path
 from measuring import latencies, report, shown, step
 
 from graphsvc import KnowledgeGraph
-from graphsvc.search.snapshot.refresh import current_snapshot
+from graphsvc.snapshot.build.refresh import current_snapshot
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
-from graphsvc_ingest.batches import plan_batch
 from graphsvc_ingest.collection import new_settings, with_encoder
-from graphsvc_ingest.synonyms import find_synonyms
+from graphsvc_ingest.resolution.synonyms import find_synonyms
+from graphsvc_ingest.run.batches import plan_batch
 
 QUESTIONS, BATCH, ADDITIONS = 1000, 25_000, 5
 

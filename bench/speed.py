@@ -19,8 +19,8 @@ from pathlib import Path
 
 from measuring import latencies, shown
 
-from graphsvc_core.models.encoder import encoding_threads
-from graphsvc_core.models.encoders import wanted_encoder
+from graphsvc_core.models.encoders.encoder import encoding_threads
+from graphsvc_core.models.encoders.loading import wanted_encoder
 from graphsvc_core.settings import load_settings
 
 REPEATS = 7

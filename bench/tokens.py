@@ -14,15 +14,15 @@ import numpy as np
 
 from graphsvc import KnowledgeGraph
 from graphsvc.answer.context import fit_context
-from graphsvc.answer.local_reader import ANSWER, PASSAGE, LocalReader
-from graphsvc.answer.reader import Task
-from graphsvc.answer.readers import local_reader
-from graphsvc.evaluation.answer_metrics import measure_answer
+from graphsvc.answer.metrics import measure_answer
+from graphsvc.answer.readers.choice import local_reader
+from graphsvc.answer.readers.local import ANSWER, PASSAGE, LocalReader
+from graphsvc.answer.readers.protocol import Task
 from graphsvc.evaluation.metrics import estimate
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc_core.models.generator import Prompt
-from graphsvc_core.sentences import sentence_starts
+from graphsvc_core.models.llm.generator import Prompt
 from graphsvc_core.settings import load_settings
+from graphsvc_core.text.sentences import sentence_starts
 
 RUNS = (("auto", 1), ("auto", 3), ("bm25", 1))  # the mode, and the number of passages
 SHOTS = 4

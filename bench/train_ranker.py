@@ -16,12 +16,12 @@ from ranker_fitting import TUNING, Case, fit_ranker
 
 import graphsvc.search
 from graphsvc.evaluation.metrics import holders
-from graphsvc.search.arrays import top
-from graphsvc.search.chains import Chains
-from graphsvc.search.graph import Graph
-from graphsvc.search.ranker import RANKER_FILE, Ranker, fold_of
+from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.networks import RANKER_FILE, Ranker, fold_of
+from graphsvc.search.ranker.signals import Signals
 from graphsvc.search.ranking import find_candidates
-from graphsvc.search.signals import Signals
+from graphsvc.snapshot.arrays import top
+from graphsvc.snapshot.graph import Graph
 
 LOWER_CASE = 0.3  # the share of questions that are trained on without their capitals
 # Of a set as a whole. Those that are nearly solved have less to teach.

@@ -18,11 +18,11 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 import graphsvc_router
+from graphsvc.collection import Workbench
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.training.labelling import label_questions
-from graphsvc.training.router import describer, report_on
-from graphsvc.training.rows import read_outcomes
-from graphsvc.workbench import Workbench
+from graphsvc.training.router.fitting import describer, report_on
+from graphsvc.training.router.labelling import label_questions
+from graphsvc.training.router.rows import read_outcomes
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_router.clues import clues

@@ -34,9 +34,9 @@ from graphsvc_core.errors import (
 from graphsvc_core.progress import Progress
 
 if TYPE_CHECKING:
-    from graphsvc.answer.listener import Listener
     from graphsvc.client import Client
     from graphsvc.knowledge_graph import KnowledgeGraph
+    from graphsvc.listener import Listener
     from graphsvc.results import (
         AskResult,
         Candidate,

@@ -18,7 +18,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import TypeAdapter
 
-from graphsvc.answer.listener import Listener
+from graphsvc.listener import Listener
 from graphsvc.own_keys import running_here
 from graphsvc.results import (
     AskResult,
@@ -39,10 +39,10 @@ from graphsvc.results import (
 )
 from graphsvc_core import errors
 from graphsvc_core.loopback import is_here
-from graphsvc_core.tokens import storable
+from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.plan.tasks import document_mark, repeated_id
 from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
-from graphsvc_ingest.selection import document_mark, repeated_id
 
 _T = TypeVar("_T")
 

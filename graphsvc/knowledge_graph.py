@@ -11,14 +11,24 @@ from functools import partial
 from typing import Any, Literal, Self, TypeAlias, Unpack, cast
 
 from graphsvc.answer.asking import Asking
-from graphsvc.answer.listener import Listener
-from graphsvc.answer.reader import Reader
-from graphsvc.answer.readers import open_reader
-from graphsvc.catalogue import describe_collection, list_documents, read_document, stats_of
-from graphsvc.conformal.promise import Promise
-from graphsvc.drawing import draw, require_neo4j
-from graphsvc.export import export_lines
-from graphsvc.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
+from graphsvc.answer.readers.choice import open_reader
+from graphsvc.answer.readers.protocol import Reader
+from graphsvc.answer.sets.promise import Promise
+from graphsvc.explore.drawing import draw, require_neo4j
+from graphsvc.explore.neighbourhood import describe_entity
+from graphsvc.listener import Listener
+from graphsvc.manage.catalogue import describe_collection, list_documents, read_document, stats_of
+from graphsvc.manage.export import export_lines
+from graphsvc.manage.file_jobs import FileOptions, PathLike, Paths, file_job, terms_in
+from graphsvc.manage.synonyms import Synonyms
+from graphsvc.options.search import (
+    LLM_MODES,
+    checked_count,
+    checked_mode,
+    checked_offset,
+    checked_question,
+    checked_rounds,
+)
 from graphsvc.results import (
     AskResult,
     Change,
@@ -36,36 +46,26 @@ from graphsvc.results import (
     Stats,
     StoredDocument,
 )
-from graphsvc.search.filters import Filter, conditions_of
 from graphsvc.search.follower import Follower
-from graphsvc.search.lazy import lazy
-from graphsvc.search.limits import (
-    LLM_MODES,
-    checked_count,
-    checked_mode,
-    checked_offset,
-    checked_question,
-    checked_rounds,
-)
-from graphsvc.search.neighbourhood import describe_entity
-from graphsvc.search.request import Search
-from graphsvc.search.routing import Routing
-from graphsvc.synonyms import Synonyms
+from graphsvc.search.pipeline import Search
+from graphsvc.search.routing.choice import Routing
+from graphsvc.snapshot.metadata import Filter, conditions_of
 from graphsvc_core.errors import LlmError, NoCollectionError, UsageError
-from graphsvc_core.models.llm import Llm
+from graphsvc_core.lazy import lazy
+from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
 from graphsvc_core.stores.jobs import open_queue
-from graphsvc_core.tokens import storable
+from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.maintenance.erasing import compact_collection, drop_collection
 from graphsvc_ingest.pipeline import delete_documents, index_files, index_records, rebuild_extractions, rebuild_vectors
 from graphsvc_ingest.plan.dry_run import plan_job, survey_only
 from graphsvc_ingest.plan.estimate import estimate_job
+from graphsvc_ingest.plan.tasks import Extras, Outcome
 from graphsvc_ingest.readers.records import ReadOptions, as_id, read_records
-from graphsvc_ingest.selection import Extras, Outcome
-from graphsvc_ingest.upkeep import compact_collection, drop_collection
-from graphsvc_ingest.workers import Models
+from graphsvc_ingest.run.workers import Models
 
 Record: TypeAlias = Mapping[str, Any] | str
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from graphsvc_core.keys import digest
+from graphsvc_core.files.private import private_folder, replacing
 from graphsvc_core.loopback import is_loopback
-from graphsvc_core.private_files import private_folder, replacing
+from graphsvc_core.text.keys import digest
 
 
 def store_key(location: str) -> tuple[str, Path]:

@@ -14,7 +14,7 @@ import neo4j
 import pytest
 
 import local_neo4j
-from graphsvc_core.stores.cypher import key_prefix, statement
+from graphsvc_core.stores.neo4j.cypher import key_prefix, statement
 from support import unavailable
 
 

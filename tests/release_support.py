@@ -22,11 +22,11 @@ import neo4j
 import typer.main
 
 import graphsvc
-from graphsvc.api.uploads import pack
+from graphsvc.api.jobs.uploads import pack
 from graphsvc.cli.main import app
 from graphsvc_core.settings import load_settings
-from graphsvc_core.stores.cypher import key_prefix
 from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.stores.neo4j.cypher import key_prefix
 from graphsvc_ingest.readers.records import ReadOptions
 
 FOLDER = Path(__file__).parent / "releases"

@@ -76,7 +76,7 @@ def meetings(count):
 
 
 def forbid_models(monkeypatch):
-    for loader in ("graphsvc_core.models.encoders._loaded", "graphsvc_ingest.extractors._loaded"):
+    for loader in ("graphsvc_core.models.encoders.loading._loaded", "graphsvc_ingest.extractors._loaded"):
         monkeypatch.setattr(loader, lambda *_: pytest.fail("a model was loaded"))
 
 

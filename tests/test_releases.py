@@ -12,10 +12,10 @@ from graphsvc_core.errors import StoreReadOnlyError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import writing
-from graphsvc_core.stores.neo4j_connection import Transaction
+from graphsvc_core.stores.neo4j.connection import Transaction
 from graphsvc_core.stores.protocol import FORMAT_VERSION, Batch
-from graphsvc_core.stores.sqlite import _MIGRATIONS
-from graphsvc_ingest.plan.origins import dump_origins
+from graphsvc_core.stores.sqlite.store import _MIGRATIONS
+from graphsvc_ingest.plan.origins.stored import dump_origins
 from release_support import FOLDER, JOB, QUESTIONS, restore, surface, write_sources
 from service_support import Served
 from support import both_stores, exported, found, on_neo4j, write_files

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc_core.models.encoder import Vectors
+from graphsvc_core.models.encoders.encoder import Vectors
 
 _SAMPLE_PER_CELL = 40
 _ROUNDS = 8

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from graphsvc_core.keys import name_key
 from graphsvc_core.stores.protocol import Store, require_known_format
+from graphsvc_core.text.keys import name_key
 
 ARTIFACT = "vocabulary"
 UNTYPED = "term"

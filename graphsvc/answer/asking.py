@@ -9,12 +9,12 @@ from typing import Any
 from graphsvc.answer.citations import cite
 from graphsvc.answer.context import fit_context
 from graphsvc.answer.gathering import Gathering
-from graphsvc.answer.listener import Listener
-from graphsvc.answer.reader import Reader, Task
-from graphsvc.answer.readers import NO_READER
-from graphsvc.conformal.promise import Promise
+from graphsvc.answer.readers.choice import NO_READER
+from graphsvc.answer.readers.protocol import Reader, Task
+from graphsvc.answer.sets.promise import Promise
+from graphsvc.listener import Listener
+from graphsvc.options.search import MAX_QUESTION_CHARACTERS
 from graphsvc.results import AskResult, Notice, SearchResult
-from graphsvc.search.limits import MAX_QUESTION_CHARACTERS
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
 
 _READER_FAULTS = (LlmError, ModelError, ReplyError)

@@ -1,9 +1,9 @@
 """Which of the passages that a reader was shown its answer rests on."""
 
 from graphsvc.answer.context import Context, chain_of
-from graphsvc.answer.reader import Reading
+from graphsvc.answer.readers.protocol import Reading
 from graphsvc.results import Hit, Notice
-from graphsvc_core.tokens import terms, words
+from graphsvc_core.text.tokens import terms, words
 
 _VERDICTS = (["yes"], ["no"])
 _LEAST_KNOWN = 0.3

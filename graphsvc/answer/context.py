@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from graphsvc.answer.reader import Reader, Source, Task
+from graphsvc.answer.readers.protocol import Reader, Source, Task
 from graphsvc.results import Hit
 from graphsvc_core.errors import ReplyError
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from graphsvc.answer.readers import local_reader
-from graphsvc.api.keys import load_keys
-from graphsvc.api.logs import LOG_CONFIG
-from graphsvc.api.protocol import TimedProtocol
+from graphsvc.answer.readers.choice import local_reader
+from graphsvc.api.http.keys import load_keys
+from graphsvc.api.http.protocol import TimedProtocol
+from graphsvc.api.runtime.logs import LOG_CONFIG
 from graphsvc.own_keys import published, store_key
 from graphsvc_core.errors import GraphsvcError, StoreUnavailableError, UnfinishedCopyError, UsageError
 from graphsvc_core.loopback import is_loopback
@@ -56,7 +56,7 @@ def run_server(
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="graphsvc-"))
         config = uvicorn.Config(
-            "graphsvc.api.app:create_app",
+            "graphsvc.api.http.app:create_app",
             factory=True,
             workers=workers,
             http=TimedProtocol,

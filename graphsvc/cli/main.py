@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from graphsvc import GraphsvcError, UsageError, __version__
-from graphsvc.cli import (
+from graphsvc.cli.commands import (
     ask,
     calibrate,
     collections,
@@ -30,7 +30,7 @@ from graphsvc.cli import (
     synonyms,
     train,
 )
-from graphsvc.cli.output import print_error, show_notices
+from graphsvc.cli.render.output import print_error, show_notices
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 

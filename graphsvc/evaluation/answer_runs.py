@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.answer.reader import Reader, Task
-from graphsvc.evaluation.answer_metrics import measure_answer
+from graphsvc.answer.metrics import measure_answer
+from graphsvc.answer.readers.protocol import Reader, Task
 from graphsvc.evaluation.metrics import Estimate, estimate, measure
 from graphsvc.evaluation.questions import Query
 from graphsvc.results import AskResult

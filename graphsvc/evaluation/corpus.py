@@ -10,7 +10,7 @@ from graphsvc_core.errors import InputError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.protocol import UNPLACED, Store
-from graphsvc_ingest.plan.origins import load_origins
+from graphsvc_ingest.plan.origins.stored import load_origins
 from graphsvc_ingest.readers.folders import clean_name, folder_at
 
 

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from graphsvc.conformal.calibrating import rankings_of
+from graphsvc.answer.sets.promise import Promise
+from graphsvc.collection import Workbench
 from graphsvc.conformal.combination import Method
-from graphsvc.conformal.labels import depth_needed, is_right
-from graphsvc.conformal.passage_sets import passage_threshold, set_size
-from graphsvc.conformal.promise import Promise
+from graphsvc.evaluation.labels import depth_needed, is_right
 from graphsvc.evaluation.metrics import Estimate, estimate
+from graphsvc.evaluation.plots import Chart
 from graphsvc.evaluation.questions import Query
-from graphsvc.plots import Chart
 from graphsvc.results import Mode, SearchResult
-from graphsvc.workbench import Workbench
+from graphsvc.search.coverage.passage_sets import passage_threshold, set_size
+from graphsvc.training.calibration import rankings_of
 from graphsvc_core.errors import CoverageError, LlmError, ReplyError
-from graphsvc_core.keys import question_hash
 from graphsvc_core.progress import Progress
+from graphsvc_core.text.keys import question_hash
 
 log = logging.getLogger("graphsvc")
 

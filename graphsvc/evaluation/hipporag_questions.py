@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.imported import text_key
+from graphsvc_ingest.readers.triples import text_key
 
 
 class GoldPassage(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 
 from graphsvc.evaluation.hipporag_questions import GoldPassage, gold_passages
 from graphsvc_core.errors import InputError, NotFoundError
-from graphsvc_core.keys import digest
 from graphsvc_core.records import Failure
+from graphsvc_core.text.keys import digest
 from graphsvc_ingest.readers.decoding import open_text, reading
-from graphsvc_ingest.readers.json_file import read_values
 from graphsvc_ingest.readers.records import as_id, plain, take
+from graphsvc_ingest.readers.tabular.json_file import read_values
 
 _GOLD_FIELDS = ("gold", "gold_ids", "gold_documents", "gold_document_ids", "document_ids")
 

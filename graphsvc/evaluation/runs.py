@@ -11,8 +11,8 @@ from graphsvc.evaluation.hipporag_questions import find_documents
 from graphsvc.evaluation.metrics import DEPTH, Estimate, estimate, measure
 from graphsvc.evaluation.questions import Dataset, Query
 from graphsvc.knowledge_graph import KnowledgeGraph
+from graphsvc.options.search import LLM_MODES
 from graphsvc.results import Mode
-from graphsvc.search.limits import LLM_MODES
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.progress import Progress
 from graphsvc_core.stores import require_head

@@ -5,15 +5,15 @@ import threading
 import time
 from functools import cache, partial
 
-from graphsvc.conformal.guarantees import Guarantees
-from graphsvc.search.ranker import default_ranker
-from graphsvc.search.routing import Routing
-from graphsvc.search.searcher import Equipment, Searcher
-from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.refresh import current_snapshot
-from graphsvc.search.tuning import Tuning
+from graphsvc.search.coverage.guarantees import Guarantees
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.networks import default_ranker
+from graphsvc.search.revision import Equipment, Searcher
+from graphsvc.search.routing.choice import Routing
+from graphsvc.snapshot.build.refresh import current_snapshot
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.errors import StoreBusyError, StoreUnavailableError, UnfinishedCopyError, UnfinishedRebuildError
-from graphsvc_core.models.encoders import stored_encoder
+from graphsvc_core.models.encoders.loading import stored_encoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head

@@ -3,10 +3,10 @@
 import numpy as np
 
 from graphsvc.results import Mention
-from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.phrases import find_phrases, word_hashes
-from graphsvc.search.snapshot.segment import PHRASE, VALUE
-from graphsvc_core.tokens import placed_words
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.phrases import find_phrases, word_hashes
+from graphsvc.snapshot.segment import PHRASE, VALUE
+from graphsvc_core.text.tokens import placed_words
 
 
 def find_mentions(snapshot: Snapshot, passage: int, text: str, on_path: set[str]) -> list[Mention]:

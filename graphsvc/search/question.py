@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphsvc.search import scale
-from graphsvc.search.arrays import Array, Scored, distinct
-from graphsvc.search.bm25 import Bm25
-from graphsvc.search.cosines import Cosines
-from graphsvc.search.lazy import lazy
-from graphsvc.search.snapshot.indexes import Snapshot
-from graphsvc.search.snapshot.phrases import find_phrases, word_hashes
-from graphsvc_core.models.encoder import Encoder
-from graphsvc_core.tokens import terms, words
+from graphsvc.search.flat.bm25 import Bm25
+from graphsvc.search.flat.cosines import Cosines
+from graphsvc.snapshot import scale
+from graphsvc.snapshot.arrays import Array, Scored, distinct
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.phrases import find_phrases, word_hashes
+from graphsvc_core.lazy import lazy
+from graphsvc_core.models.encoders.encoder import Encoder
+from graphsvc_core.text.tokens import terms, words
 
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from graphsvc.search.arrays import locate, top
-from graphsvc.search.candidates import Candidates
-from graphsvc.search.chains import Chains
-from graphsvc.search.explanation import Explanation
-from graphsvc.search.graph import Graph
-from graphsvc.search.lazy import lazy
-from graphsvc.search.linking import link_entities
-from graphsvc.search.paths import Node
+from graphsvc.search.graph.candidates import Candidates
+from graphsvc.search.graph.explanation import Explanation
+from graphsvc.search.graph.linking import link_entities
+from graphsvc.search.graph.spelling import respelt
+from graphsvc.search.graph.walk import Walk
 from graphsvc.search.question import Question
-from graphsvc.search.ranker import Ranker
-from graphsvc.search.signals import Signals
-from graphsvc.search.spelling import respelt
-from graphsvc.search.stages import stage
-from graphsvc.search.walk import Walk
+from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.networks import Ranker
+from graphsvc.search.ranker.signals import Signals
+from graphsvc.search.timing import stage
+from graphsvc.snapshot.arrays import locate, top
+from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.paths import Node
+from graphsvc_core.lazy import lazy
 
 
 def find_candidates(graph: Graph, question: Question) -> Candidates:

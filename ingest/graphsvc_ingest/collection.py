@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from graphsvc_core.errors import SettingsConflictError, UsageError
-from graphsvc_core.models.encoders import rebuild_command, wanted_encoder
+from graphsvc_core.models.encoders.loading import rebuild_command, wanted_encoder
 from graphsvc_core.records import CollectionSettings
 from graphsvc_core.settings import Settings
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline

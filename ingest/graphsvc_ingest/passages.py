@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import regex
 
-from graphsvc_core.layout import Outline, body_start, find_headings
-from graphsvc_core.sentences import sentence_starts
-from graphsvc_core.tokens import UNSPACED
+from graphsvc_core.text.layout import Outline, body_start, find_headings
+from graphsvc_core.text.sentences import sentence_starts
+from graphsvc_core.text.tokens import UNSPACED
 
 # The most words in a passage. Passages then average about two thirds of it, which fits the encoder's window.
 DEFAULT_PASSAGE_WORDS = 200

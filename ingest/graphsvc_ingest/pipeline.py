@@ -19,24 +19,24 @@ from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.lease import Commit, writing
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.vocabulary import ARTIFACT, TermList, Vocabulary, dump_vocabulary, joined, load_vocabulary
-from graphsvc_ingest.batches import plan_batch
-from graphsvc_ingest.cluster.connection import connected
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
-from graphsvc_ingest.glossary import Glossary
-from graphsvc_ingest.job import Job
-from graphsvc_ingest.plan import origins
+from graphsvc_ingest.extractors.glossary import Glossary
+from graphsvc_ingest.maintenance.reencoding import reencode
 from graphsvc_ingest.plan.file_memo import FileMemo
 from graphsvc_ingest.plan.losses import plan_losses
+from graphsvc_ingest.plan.origins import stored as origins
 from graphsvc_ingest.plan.survey import FileJob, take_survey
+from graphsvc_ingest.plan.tasks import Extras, Outcome, Task, document_mark, import_marks, select_tasks
 from graphsvc_ingest.readers.records import Input
-from graphsvc_ingest.reencoding import reencode
-from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, import_marks, select_tasks
-from graphsvc_ingest.synonyms import find_synonyms
-from graphsvc_ingest.workers import Models, Workers, load_extractor
+from graphsvc_ingest.resolution.synonyms import find_synonyms
+from graphsvc_ingest.run.batches import plan_batch
+from graphsvc_ingest.run.job import Job
+from graphsvc_ingest.run.ray.connection import connected
+from graphsvc_ingest.run.workers import Models, Workers, load_extractor
 
 if TYPE_CHECKING:
-    from graphsvc_ingest.cluster.datasets import Cluster
+    from graphsvc_ingest.run.ray.datasets import Cluster
 
 _BATCH = 200  # documents that need no model work
 _REFILED = 5000
@@ -140,7 +140,7 @@ def _joined(address: str | None, wanted: Settings) -> Iterator["Cluster | None"]
         yield None
         return
     with connected(address):
-        from graphsvc_ingest.cluster.datasets import Cluster
+        from graphsvc_ingest.run.ray.datasets import Cluster
 
         yield Cluster(wanted.models)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from graphsvc_core.tokens import words
+from graphsvc_core.text.tokens import words
 from graphsvc_ingest.english import is_common
 
 _WRAPPED_CHARACTERS = 40  # a shorter line ended because its author ended it

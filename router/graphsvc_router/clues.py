@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 
-from graphsvc_core.tokens import STOP_WORDS
+from graphsvc_core.text.tokens import STOP_WORDS
 from graphsvc_router.frequency import zipf
 
 MAX_TOKENS = 60  # of a longer question, the rest says nothing more about its form

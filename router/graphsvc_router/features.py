@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from graphsvc_core.tokens import STOP_WORDS, words
+from graphsvc_core.text.tokens import STOP_WORDS, words
 from graphsvc_router.clues import MAX_TOKENS
 from graphsvc_router.form import form_model
 from graphsvc_router.frequency import LEAST_ZIPF, zipf

@@ -3,7 +3,7 @@
 No trained model can tell: its examples are public. So this is a rule, and it errs towards retrieving.
 """
 
-from graphsvc_core.tokens import words
+from graphsvc_core.text.tokens import words
 from graphsvc_router.features import RATINGS, VIEWS, Name, Sources
 from graphsvc_router.frequency import zipf
 

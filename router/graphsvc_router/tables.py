@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from graphsvc_core.keys import name_key
-from graphsvc_core.tokens import STOP_WORDS
+from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.tokens import STOP_WORDS
 from graphsvc_router.archive import Array, pack, unpacked
 
 _LONGEST_NAME = 8  # words

@@ -2,8 +2,8 @@ import unicodedata
 
 import pytest
 
-from graphsvc_core.keys import name_key, spelling_rank
-from graphsvc_core.tokens import distinguishing_marks, terms, words
+from graphsvc_core.text.keys import name_key, spelling_rank
+from graphsvc_core.text.tokens import distinguishing_marks, terms, words
 
 
 def test_scripts_accents_and_symbols_keep_names_apart():

@@ -12,8 +12,8 @@ from importlib.util import find_spec
 import pytest
 
 from graphsvc import ClusterError, KnowledgeGraph, NotFoundError, UsageError, __version__
-from graphsvc_ingest.cluster import stages
 from graphsvc_ingest.readers.folders import find_files
+from graphsvc_ingest.run.ray import stages
 from ray_support import ENVIRONMENT, RayCluster
 from support import COMMAND, EXAMPLES, cli, invented_names, on_neo4j, unavailable, write_lines
 

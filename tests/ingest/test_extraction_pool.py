@@ -3,7 +3,7 @@ import multiprocessing
 import pytest
 
 from graphsvc import ModelError
-from graphsvc_ingest import extraction_pool
+from graphsvc_ingest.run import extraction_pool
 from support import EXAMPLES, meetings
 
 pytestmark = pytest.mark.usefixtures("spacy_pipeline")

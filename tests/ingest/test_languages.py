@@ -2,9 +2,9 @@
 
 import pytest
 
-from graphsvc_ingest.advice import MULTILINGUAL_ENCODER
 from graphsvc_ingest.english import is_foreign
 from graphsvc_ingest.passages import cut_passages
+from graphsvc_ingest.run.advice import MULTILINGUAL_ENCODER
 from support import ADA, both_stores, found, needs_torch
 
 LANGUAGES = {

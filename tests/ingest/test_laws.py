@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc_ingest import job, synonyms
+from graphsvc_ingest.resolution import synonyms
+from graphsvc_ingest.run import job
 from support import COMMAND, both_stores, invented_names, write_lines
 
 pytestmark = both_stores

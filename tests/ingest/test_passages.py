@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphsvc_core.sentences import sentence_starts
+from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_ingest.passages import cut_passages
 
 

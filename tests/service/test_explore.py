@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from graphsvc import KnowledgeGraph, UsageError
-from graphsvc_core.stores.cypher import FOLDER
+from graphsvc_core.stores.neo4j.cypher import FOLDER
 from support import cli
 
 RECORDS = [

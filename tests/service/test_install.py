@@ -53,7 +53,9 @@ def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkwar
     document, module = run(python, "ingest.py", cwd=tmp_path).split()
     assert document == "a"
     assert module.startswith(str(tmp_path / "env"))
-    statements = "from graphsvc_core.stores.cypher import *; print(statement('counts'), *FOLDER.glob('explore/*'))"
+    statements = (
+        "from graphsvc_core.stores.neo4j.cypher import *; print(statement('counts'), *FOLDER.glob('explore/*'))"
+    )
     assert all(part in run(python, "-c", statements, cwd=tmp_path) for part in ("COUNT", "style.grass"))
     assert "Kelmouth" in run(python.with_name("graphsvc"), "search", "Ada Quill", cwd=tmp_path)
 

@@ -6,7 +6,7 @@ import pytest
 
 from chat_support import completion
 from graphsvc import InputError, KnowledgeGraph, NotFoundError, UsageError
-from graphsvc.training.rows import read_outcomes, read_table
+from graphsvc.training.router.rows import read_outcomes, read_table
 from support import ADA, BORIS, EXAMPLES, PETREL, both_stores, cli, found, invented_names, needs_torch, write_lines
 
 ONE_HOP = "who commanded the lantern maid"

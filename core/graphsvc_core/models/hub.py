@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
-from graphsvc_core.keys import digest
+from graphsvc_core.text.keys import digest
 
 # A repository may hold its weights in five formats. Those in safetensors are enough, and are not pickles.
 TORCH_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")

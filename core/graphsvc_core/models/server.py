@@ -13,7 +13,7 @@ import httpx2
 from pydantic import SecretStr
 
 from graphsvc_core.loopback import is_here
-from graphsvc_core.tokens import storable
+from graphsvc_core.text.tokens import storable
 
 ATTEMPTS = 4  # for a server error or a dropped connection
 PATIENCE = 600.0  # seconds of nothing but 429 before a job stops

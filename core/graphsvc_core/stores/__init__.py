@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from graphsvc_core.errors import NoCollectionError, UnfinishedRebuildError
-from graphsvc_core.models.encoders import rebuild_command
+from graphsvc_core.models.encoders.loading import rebuild_command
 from graphsvc_core.settings import Neo4jSettings, Settings
 from graphsvc_core.stores.protocol import Head, Store
-from graphsvc_core.stores.sqlite import SqliteStore
+from graphsvc_core.stores.sqlite.store import SqliteStore
 
 
 def open_store(settings: Settings) -> Store:
@@ -15,7 +15,7 @@ def open_store(settings: Settings) -> Store:
         return SqliteStore(Path(settings.store).expanduser(), settings.collection_name)
     from platformdirs import user_cache_path
 
-    from graphsvc_core.stores.neo4j import Neo4jStore  # the driver is slow to import
+    from graphsvc_core.stores.neo4j.store import Neo4jStore  # the driver is slow to import
 
     cache = (settings.cache_dir or user_cache_path("graphsvc")).expanduser().absolute()
     return Neo4jStore(settings.store, settings.collection_name, Neo4jSettings.load(), cache)

@@ -10,7 +10,7 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.stores.sqlite import SqliteStore
+from graphsvc_core.stores.sqlite.store import SqliteStore
 
 _DOCUMENTS = 200
 _ROWS = 4000

@@ -57,9 +57,9 @@ class JobQueue(Protocol):
 
 def open_queue(settings: Settings) -> JobQueue:
     if settings.is_neo4j:
-        from graphsvc_core.stores.neo4j_jobs import Neo4jQueue
+        from graphsvc_core.stores.neo4j.jobs import Neo4jQueue
 
         return Neo4jQueue(settings.store, Neo4jSettings.load())
-    from graphsvc_core.stores.sqlite_jobs import SqliteQueue
+    from graphsvc_core.stores.sqlite.jobs import SqliteQueue
 
     return SqliteQueue(Path(settings.store).expanduser().absolute())

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from graphsvc_core.errors import StoreBusyError, StoreReadOnlyError, StoreTooOldError
-from graphsvc_core.private_files import close_to_others
+from graphsvc_core.files.private import close_to_others
 from graphsvc_core.stores.lease import leased
 from graphsvc_core.stores.protocol import FORMAT_VERSION, Store
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.errors import StoreVersionError
-from graphsvc_core.models.reply_cache import ReplyScope
+from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.

@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
-from graphsvc_core.keys import digest
 from graphsvc_core.models.hub import pipeline_folder
-from graphsvc_core.models.llm import Llm
+from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.records import CollectionSettings
+from graphsvc_core.text.keys import digest
+from graphsvc_ingest.extractors.llm.prompts import prompts_digest
 from graphsvc_ingest.extractors.names import NamesExtractor
-from graphsvc_ingest.extractors.prompts import prompts_digest
 from graphsvc_ingest.extractors.protocol import Extractor
 
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
@@ -51,7 +51,7 @@ def _loaded(extractor: str, spacy_model: str, models: Path | None) -> Extractor:
     if extractor == "names":
         return NamesExtractor()
     if extractor == "parser":
-        from graphsvc_ingest.extractors.pipelines import load_parser  # spaCy takes seconds to import
+        from graphsvc_ingest.extractors.parsing.pipelines import load_parser  # spaCy takes seconds to import
 
         return load_parser(spacy_model, models)
     raise ModelError(f"The collection was built with the extractor {extractor!r}. Upgrade graphsvc to use it.")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
-from graphsvc_core.sentences import is_abbreviation
-from graphsvc_core.tokens import LETTER, STOP_WORDS
+from graphsvc_core.text.sentences import is_abbreviation
+from graphsvc_core.text.tokens import LETTER, STOP_WORDS
 from graphsvc_ingest.extractors.protocol import Name
 
 MAX_NAME_WORDS = 12  # a longer run is a heading in capitals, not a name

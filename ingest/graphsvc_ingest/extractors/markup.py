@@ -2,7 +2,7 @@
 
 import regex
 
-from graphsvc_core.layout import PAGE_END
+from graphsvc_core.text.layout import PAGE_END
 from graphsvc_ingest.wrapping import unwrapped
 
 _DROPPED = regex.compile(

@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 
 from graphsvc_core.records import Extraction
-from graphsvc_core.sentences import sentence_starts
+from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest

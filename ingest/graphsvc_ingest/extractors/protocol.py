@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-from graphsvc_core.keys import entity_id, name_key, spelling_rank
 from graphsvc_core.records import Extraction, Fact, Mention, MentionKind
+from graphsvc_core.text.keys import entity_id, name_key, spelling_rank
 
 _KIND_RANK = {"name": 0, "value": 1, "phrase": 2}
 

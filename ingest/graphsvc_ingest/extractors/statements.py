@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from graphsvc_core.records import Extraction, MentionKind
-from graphsvc_core.tokens import STOP_WORDS, storable, words
+from graphsvc_core.text.tokens import STOP_WORDS, storable, words
 from graphsvc_ingest.extractors.capitals import CALENDAR, find_names
 from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest

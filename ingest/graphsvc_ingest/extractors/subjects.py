@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import regex
 
-from graphsvc_core.keys import name_key
 from graphsvc_core.records import ALIAS_PREDICATE
-from graphsvc_core.sentences import sentence_starts
-from graphsvc_core.tokens import STOP_WORDS, words
-from graphsvc_ingest.acronyms import initials, short_form
+from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.sentences import sentence_starts
+from graphsvc_core.text.tokens import STOP_WORDS, words
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, PARTICLES
 from graphsvc_ingest.extractors.protocol import Name, Triple
+from graphsvc_ingest.resolution.acronyms import initials, short_form
 
 _QUALIFIER = regex.compile(r"\s*\([^()]*\)\s*$")
 _BEFORE_LEAD = regex.compile(r"""[\s#*_"“‘'`]*(?:(?:The|An?)\s+)?""")

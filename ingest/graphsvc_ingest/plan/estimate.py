@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from graphsvc_core.models.chat import Request
-from graphsvc_core.models.llm import Llm
+from graphsvc_core.models.llm.calls import Llm
+from graphsvc_core.models.llm.chat import Request
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import Failure
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.collection import new_settings
 from graphsvc_ingest.extractors import content_key, extractor_signature
-from graphsvc_ingest.extractors.llm import LlmExtractor
-from graphsvc_ingest.job import in_strides
+from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
+from graphsvc_ingest.extractors.llm.summaries import plan_summaries
 from graphsvc_ingest.plan.survey import Survey
-from graphsvc_ingest.summaries import plan_summaries
+from graphsvc_ingest.run.job import in_strides
 
 
 @dataclass

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graphsvc_core.keys import digest
-from graphsvc_core.private_files import private_folder, replacing
+from graphsvc_core.files.private import private_folder, replacing
+from graphsvc_core.text.keys import digest
 from graphsvc_ingest.readers.files import READERS_VERSION
 from graphsvc_ingest.readers.folders import File, Listing
 

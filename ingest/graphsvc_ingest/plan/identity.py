@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from graphsvc_core.keys import digest
 from graphsvc_core.records import Document, IndexWarning
 from graphsvc_core.stores.protocol import Stamp, Store
-from graphsvc_ingest.plan.claims import Claim, Held
+from graphsvc_core.text.keys import digest
 from graphsvc_ingest.plan.file_memo import Entry
+from graphsvc_ingest.plan.origins.claims import Claim, Held
+from graphsvc_ingest.plan.tasks import document_mark
 from graphsvc_ingest.readers.folders import File, holds_records
-from graphsvc_ingest.selection import document_mark
 
 _NUMBER = re.compile(r"~\d+$")
 _EXAMPLES = 5

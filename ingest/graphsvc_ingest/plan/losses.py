@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from graphsvc_core.errors import MassDeletionError
 from graphsvc_core.records import IndexWarning
-from graphsvc_ingest.plan.claims import Claim
 from graphsvc_ingest.plan.identity import Seen, own_id, some_of, stored_texts
+from graphsvc_ingest.plan.origins.claims import Claim
 from graphsvc_ingest.plan.survey import Survey
 from graphsvc_ingest.readers.folders import holds_records
 

@@ -13,14 +13,14 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import SUMMARISED, Failure
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.plan.claims import Found, Held, claim_files, held_documents
 from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
 from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
-from graphsvc_ingest.plan.origins import Edit
+from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
+from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.tasks import Extras, Outcome, Task, document_mark, is_current, passage_spans, with_imports
 from graphsvc_ingest.readers.files import NO_RECORDS, read_file, read_quietly
 from graphsvc_ingest.readers.folders import File, Listing, require_files
 from graphsvc_ingest.readers.records import Item
-from graphsvc_ingest.selection import Extras, Outcome, Task, document_mark, is_current, passage_spans, with_imports
 
 Reading = Callable[[Sequence[File]], Iterator[Iterator[Item]]]  # the items of each file
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from graphsvc_core.errors import InputError
 from graphsvc_core.records import Document, Failure
-from graphsvc_core.tokens import storable
-from graphsvc_ingest.readers.blocks import Read, row_line
+from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.readers.compression import stem_of, suffix_of
 from graphsvc_ingest.readers.decoding import reading
 from graphsvc_ingest.readers.folders import File, clean_name
-from graphsvc_ingest.readers.json_file import read_values, unwrapped
+from graphsvc_ingest.readers.prose.blocks import Read, row_line
+from graphsvc_ingest.readers.prose.text import read_markdown, read_text
 from graphsvc_ingest.readers.records import (
     ID_FIELDS,
     NO_TEXT,
@@ -26,8 +26,8 @@ from graphsvc_ingest.readers.records import (
     plain,
     to_document,
 )
-from graphsvc_ingest.readers.tables import read_rows
-from graphsvc_ingest.readers.text import read_markdown, read_text
+from graphsvc_ingest.readers.tabular.json_file import read_values, unwrapped
+from graphsvc_ingest.readers.tabular.tables import read_rows
 
 # Raise it when a reader's output changes, so that unchanged files are read again.
 READERS_VERSION = 1
@@ -87,15 +87,15 @@ def _whole(file: File, options: ReadOptions) -> Document:
 def _reader(kind: str) -> Callable[[Path], Read]:
     """A library is imported only for a file that needs it."""
     if kind == "pdf":
-        from graphsvc_ingest.readers.pdf import read_pdf
+        from graphsvc_ingest.readers.prose.pdf import read_pdf
 
         return read_pdf
     if kind == "docx":
-        from graphsvc_ingest.readers.word import read_docx
+        from graphsvc_ingest.readers.prose.word import read_docx
 
         return read_docx
     if kind == "html":
-        from graphsvc_ingest.readers.html import read_html
+        from graphsvc_ingest.readers.prose.html import read_html
 
         return read_html
     return read_markdown if kind == "markdown" else read_text

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
-from graphsvc_core.tokens import storable
+from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.records import ReadOptions
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError, UsageError
-from graphsvc_core.keys import digest
 from graphsvc_core.records import Document, Failure
-from graphsvc_core.tokens import storable
+from graphsvc_core.text.keys import digest
+from graphsvc_core.text.tokens import storable
 
 MAX_NESTING = 64  # levels of metadata
 

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from graphsvc_core.errors import InputError, NotFoundError
-from graphsvc_core.keys import name_key
 from graphsvc_core.records import Failure
+from graphsvc_core.text.keys import name_key
 from graphsvc_core.vocabulary import UNTYPED, Term, merged
 from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.decoding import read_whole, reading
 from graphsvc_ingest.readers.folders import KINDS
-from graphsvc_ingest.readers.json_file import read_values
-from graphsvc_ingest.readers.jsonl import Line
 from graphsvc_ingest.readers.records import plain, take
-from graphsvc_ingest.readers.tables import read_rows
+from graphsvc_ingest.readers.tabular.json_file import read_values
+from graphsvc_ingest.readers.tabular.jsonl import Line
+from graphsvc_ingest.readers.tabular.tables import read_rows
 
 MAX_FILE_BYTES = 100_000_000
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from graphsvc import KnowledgeGraph, ModelError, Progress, SettingsConflictError, UnfinishedRebuildError, UsageError
-from graphsvc_core.models import encoders
+from graphsvc_core.models.encoders import loading as encoders
 from support import ADA, BORIS, EXAMPLES, both_stores, cli, facts, found, meetings, needs_torch, synonyms
 
 
@@ -180,7 +180,7 @@ def test_a_text_that_the_endpoint_always_fails_is_listed_and_found_by_its_words(
 
 def test_a_job_outwaits_a_rate_limit_in_batches_of_the_size_that_is_set(new_graph, endpoint, monkeypatch):
     monkeypatch.setenv("GRAPHSVC_ENCODER_BATCH", "3")
-    monkeypatch.setattr("graphsvc_core.models.endpoint_embedder._SEARCH_PATIENCE", 0)
+    monkeypatch.setattr("graphsvc_core.models.encoders.endpoint_embedder._SEARCH_PATIENCE", 0)
     endpoint.fault = lambda texts: (429, {"error": "slow down"}) if 1 < len(endpoint.calls) < 30 else None
     assert (graph := new_graph(encoder="scripted")).add(meetings(9)).added == 9
     assert max(len(texts) for _, texts in endpoint.calls) == 3

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 import pytest
 
 from graphsvc import ModelError
-from graphsvc_core.models.local import load_tokenizer, prompt_tokens
+from graphsvc_core.models.llm.local import load_tokenizer, prompt_tokens
 from graphsvc_core.settings import load_settings
-from graphsvc_ingest.extractors.prompts import entities_request
+from graphsvc_ingest.extractors.llm.prompts import entities_request
 from support import ADA, BORIS, names, unavailable, write_lines
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphsvc_core.errors import ReplyError
-from graphsvc_core.models.replies import reply_field
+from graphsvc_core.models.llm.replies import reply_field
 
 
 @pytest.mark.parametrize(

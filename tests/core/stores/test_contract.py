@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 from graphsvc import StoreBusyError
-from graphsvc_core.keys import digest, entity_id
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
     CollectionSettings,
@@ -23,6 +22,7 @@ from graphsvc_core.records import (
 from graphsvc_core.stores import lease
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch, Changes, Counts
+from graphsvc_core.text.keys import digest, entity_id
 from support import both_stores
 
 pytestmark = both_stores

@@ -13,7 +13,7 @@ from graphsvc import (
     UnfinishedCopyError,
     UsageError,
 )
-from graphsvc.search.snapshot.refresh import current_snapshot
+from graphsvc.snapshot.build.refresh import current_snapshot
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from support import ADA, BORIS, EXAMPLES, both_stores, cli, forbid_models, found

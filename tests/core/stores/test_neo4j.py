@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graphsvc import KnowledgeGraph, NotFoundError, StoreError, StoreUnavailableError, StoreVersionError
-from graphsvc_core.stores.cypher import key_prefix, statements
 from graphsvc_core.stores.lease import holding
+from graphsvc_core.stores.neo4j.cypher import key_prefix, statements
 from graphsvc_core.stores.protocol import Batch
 from neo4j_support import Relay, free_ports
 from support import ADA, BORIS, COMMAND, EXAMPLES, cli, exported, found, invented_names, on_neo4j, write_lines
@@ -278,7 +278,7 @@ def test_the_password_is_in_no_log_at_any_level(new_graph, caplog):
 
 
 def test_a_job_outwaits_an_outage_that_is_longer_than_its_lease_and_a_search_does_not(address, monkeypatch):
-    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection._RETRY_SECONDS", 0)
+    monkeypatch.setattr("graphsvc_core.stores.neo4j.connection._RETRY_SECONDS", 0)
     monkeypatch.setattr("graphsvc_core.stores.lease.LEASE_SECONDS", 1)
     with Relay(address) as relay, KnowledgeGraph(relay.address, extractor="names") as graph:
 
@@ -295,7 +295,7 @@ def test_a_job_outwaits_an_outage_that_is_longer_than_its_lease_and_a_search_doe
 
 
 def test_a_pooled_connection_that_has_fallen_silent_is_not_waited_on(graph, address, monkeypatch):
-    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("graphsvc_core.stores.neo4j.connection._CONNECT_SECONDS", 1)
     graph.add([ADA])
     with Relay(address) as relay, KnowledgeGraph(relay.address) as relayed, ThreadPoolExecutor(1) as pool:
         relayed.stats()
@@ -308,5 +308,5 @@ def test_a_pooled_connection_that_has_fallen_silent_is_not_waited_on(graph, addr
 
 
 def test_a_server_without_the_usual_database_is_asked_for_its_home_one(new_graph, monkeypatch):
-    monkeypatch.setattr("graphsvc_core.stores.neo4j_connection.USUAL_DATABASE", "absent")
+    monkeypatch.setattr("graphsvc_core.stores.neo4j.connection.USUAL_DATABASE", "absent")
     assert new_graph().add([ADA]).added == 1

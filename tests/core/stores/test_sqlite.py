@@ -8,7 +8,7 @@ import pytest
 from graphsvc import KnowledgeGraph, NotFoundError, StoreDamagedError, StoreError, StoreVersionError
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
-from graphsvc_core.stores.sqlite_file import SqliteFile
+from graphsvc_core.stores.sqlite.file import SqliteFile
 from support import ADA, BORIS, found
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from chat_support import completion, refusal, sensible
 from graphsvc import LlmError, UsageError
-from graphsvc_ingest.extractors import prompts
+from graphsvc_ingest.extractors.llm import prompts
 from support import ADA, BORIS, both_stores, cli, exported, facts, found, invented_names, meetings, names, write_lines
 
 GOOD = ["Ada Quill", "daughter of", "Boris Tarn"]

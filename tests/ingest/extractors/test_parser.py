@@ -6,7 +6,7 @@ from graphsvc_ingest.extractors.names import NamesExtractor
 
 @pytest.fixture(scope="module")
 def extract(spacy_pipeline):
-    from graphsvc_ingest.extractors.pipelines import load_parser
+    from graphsvc_ingest.extractors.parsing.pipelines import load_parser
 
     return load_parser("en_core_web_sm", None).extract
 

@@ -6,7 +6,8 @@ import pytest
 
 from graphsvc import InputError, NotFoundError
 from graphsvc_core.records import Document, Failure
-from graphsvc_ingest.readers import jsonl, text
+from graphsvc_ingest.readers.prose import text
+from graphsvc_ingest.readers.tabular import jsonl
 from reader_support import read, read_file
 
 FRENCH = "Le café de Zoé est à Besançon.\nIl a fermé l’été dernier.\n"

@@ -10,8 +10,8 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from graphsvc import InputError
-from graphsvc_core.layout import Outline
 from graphsvc_core.records import Failure
+from graphsvc_core.text.layout import Outline
 from graphsvc_ingest.extractors.names import NamesExtractor
 from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary

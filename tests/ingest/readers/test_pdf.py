@@ -9,7 +9,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table, TableStyle
 
 from graphsvc_core.records import Failure
-from graphsvc_ingest.readers import pdf
+from graphsvc_ingest.readers.prose import pdf
 from reader_support import read, read_file
 from support import invented_names
 

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from graphsvc_core.records import Failure
-from graphsvc_ingest.readers import compression, json_file
+from graphsvc_ingest.readers import compression
+from graphsvc_ingest.readers.tabular import json_file
 from reader_support import read, read_file
 
 EXPECTED = [("7", "Café", 'He said "no", twice;\nthen left.', {"team": "a"}), ("8", "Mill", "It turns.", {})]

@@ -8,7 +8,7 @@ from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from graphsvc_ingest.readers import word
+from graphsvc_ingest.readers.prose import word
 from reader_support import read, read_file
 
 W = nsdecls("w")

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from graphsvc.answer.context import in_chain_order
-from graphsvc.answer.reader import Source
-from graphsvc.answer.wording import is_abstention, next_step, split_citations
-from graphsvc.evaluation.answer_metrics import measure_answer
+from graphsvc.answer.metrics import measure_answer
+from graphsvc.answer.readers.protocol import Source
+from graphsvc.answer.readers.replies import is_abstention, next_step, split_citations
 
 
 def test_a_passage_follows_those_that_lead_to_it():

@@ -163,7 +163,7 @@ def test_the_command_streams_text_as_text_and_exits_3_if_the_reader_fails(exampl
 
 
 def test_without_any_reader_the_passages_come_with_advice(example_store, monkeypatch):
-    monkeypatch.setattr("graphsvc.answer.readers.has_local_extra", lambda: False)
+    monkeypatch.setattr("graphsvc.answer.readers.choice.has_local_extra", lambda: False)
     with KnowledgeGraph(example_store) as graph:
         result = graph.ask(PETREL, iterative=True)
     assert (result.status, result.answer, len(result.results)) == ("no_reader", None, 5)

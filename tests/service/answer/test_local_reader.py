@@ -3,8 +3,8 @@
 import pytest
 
 from graphsvc import KnowledgeGraph
-from graphsvc.answer.local_reader import LocalReader
-from graphsvc.answer.reader import Source, Task
+from graphsvc.answer.readers.local import LocalReader
+from graphsvc.answer.readers.protocol import Source, Task
 from graphsvc_core.settings import load_settings
 from support import CAUSAL, PETREL, SEQ2SEQ, Heard, needs_torch
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 
 from graphsvc import CalibrationError, KnowledgeGraph, Progress, UsageError
-from graphsvc.answer.reader import Source, Task
-from graphsvc.answer.readers import local_reader, trainable_reader
-from graphsvc.answer.virtual_tokens import read_tokens
+from graphsvc.answer.readers.choice import local_reader, trainable_reader
+from graphsvc.answer.readers.protocol import Source, Task
+from graphsvc.answer.readers.virtual_tokens import read_tokens
+from graphsvc.answer.sets.promise import Promise
 from graphsvc.conformal.calibration import AnswerCalibration, Calibration
-from graphsvc.conformal.promise import Promise
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.training.token_examples import draw_example, find_lessons
+from graphsvc.training.tokens.examples import draw_example, find_lessons
 from graphsvc_core.settings import load_settings
 from service_support import Served
 from support import CAUSAL, EXAMPLES, PETREL, SEQ2SEQ, cli, needs_torch
@@ -68,7 +68,7 @@ def tokens(base, example_store, tmp_path_factory):
 
 
 def train(frozen, lessons, out, progress=None, seed=0):
-    from graphsvc.training.tokens import Recipe, train_tokens
+    from graphsvc.training.tokens.fitting import Recipe, train_tokens
 
     return train_tokens(frozen, lessons, Recipe(COUNT, 8, 0.3, seed), out, progress or Progress())
 
@@ -94,7 +94,7 @@ def test_training_lowers_the_loss_and_leaves_the_model_and_its_plain_output_as_t
 def test_only_the_first_k_get_a_gradient_and_only_answer_and_end_token_a_loss(frozen, lessons):
     import torch
 
-    from graphsvc.training.tokens import example_loss
+    from graphsvc.training.tokens.fitting import example_loss
 
     generator, vectors = frozen.generator, torch.randn(COUNT, 32, requires_grad=True)
     lesson = lessons[0]._replace(hits=lessons[0].hits[1:2])
@@ -135,7 +135,7 @@ def test_a_stopped_run_resumes_to_the_same_bits(frozen, lessons, tmp_path, monke
             if self.steps == 5:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr("graphsvc.training.tokens.CHECKPOINT_STEPS", 3)
+    monkeypatch.setattr("graphsvc.training.tokens.fitting.CHECKPOINT_STEPS", 3)
     with pytest.raises(KeyboardInterrupt):
         train(frozen, lessons, tmp_path / "a", Stopping())
     with pytest.raises(UsageError, match="other questions, passages or options"):

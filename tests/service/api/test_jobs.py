@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from graphsvc import Client
-from graphsvc.api.indexer import MAX_ATTEMPTS, run_job
-from graphsvc.api.service import ServedGraph
-from graphsvc.api.uploads import pack
-from graphsvc.api.watcher import Watcher
+from graphsvc.api.jobs.indexer import MAX_ATTEMPTS, run_job
+from graphsvc.api.jobs.uploads import pack
+from graphsvc.api.runtime.service import ServedGraph
+from graphsvc.api.runtime.watcher import Watcher
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores.jobs import open_queue
 from graphsvc_core.stores.lease import holding
@@ -91,7 +91,7 @@ def test_a_job_waits_for_a_busy_collection_and_one_that_keeps_killing_its_indexe
     graph, store, queue, monkeypatch
 ):
     monkeypatch.setattr("graphsvc_core.stores.lease.LEASE_SECONDS", 1.0)
-    monkeypatch.setattr("graphsvc.api.indexer._RETRY_SECONDS", 0)
+    monkeypatch.setattr("graphsvc.api.jobs.indexer._RETRY_SECONDS", 0)
     settings = load_settings(store=store.location)
     graph.add([ADA])
     queue.add("job", store.collection, pack(ReadOptions(), [BORIS]), 1)

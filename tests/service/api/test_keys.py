@@ -3,9 +3,9 @@ import json
 import pytest
 
 from graphsvc import UsageError
-from graphsvc.api.keys import load_keys
-from graphsvc_core.keys import entity_id
+from graphsvc.api.http.keys import load_keys
 from graphsvc_core.settings import load_settings
+from graphsvc_core.text.keys import entity_id
 from service_support import Served, bearer
 from support import ADA, cli
 

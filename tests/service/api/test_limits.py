@@ -16,11 +16,11 @@ from starlette.requests import Request
 
 from chat_support import sensible
 from graphsvc import Client, client
-from graphsvc.api import gate, protocol
-from graphsvc.api.app import create_app
-from graphsvc.api.intake import Intake
-from graphsvc.api.service import Service
-from graphsvc_core.scratch import scratch_folder
+from graphsvc.api.http import gate, protocol
+from graphsvc.api.http.app import create_app
+from graphsvc.api.jobs.intake import Intake
+from graphsvc.api.runtime.service import Service
+from graphsvc_core.files.scratch import scratch_folder
 from graphsvc_core.settings import load_settings
 from service_support import Served, until
 from support import ADA, BORIS, both_stores, found, meetings, texts
@@ -107,7 +107,7 @@ def test_jobs_are_listed_and_cancelled_and_a_killed_indexer_leaves_no_upload(llm
         assert service.http.delete(f"/v1/jobs/{done['id']}").json()["status"] == "done"
     assert set(texts(graph := new_graph(extractor="llm"))) == {"boris"}
     killed = (
-        "import os; from graphsvc_core.scratch import scratch_folder; from graphsvc_core.stores import open_store\n"
+        "import os; from graphsvc_core.files.scratch import scratch_folder; from graphsvc_core.stores import open_store\n"
         "from graphsvc_core.settings import load_settings\n"
         f"with scratch_folder(open_store(load_settings(store={address!r}))) as f: (f / 'a').touch(); os._exit(0)"
     )
@@ -147,7 +147,7 @@ def test_the_client_finds_a_repeated_id_across_parts_and_deletes_in_one_request(
 
 def test_a_dead_worker_leaves_the_gauges(tmp_path):
     def run(code):
-        command = [sys.executable, "-c", f"from graphsvc.api.metrics import *; {code}"]
+        command = [sys.executable, "-c", f"from graphsvc.api.runtime.metrics import *; {code}"]
         return subprocess.run(
             command, env={**os.environ, "PROMETHEUS_MULTIPROC_DIR": str(tmp_path)}, capture_output=True
         )

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
 from graphsvc import KnowledgeGraph, OverloadedError
-from graphsvc.api.lanes import Lane
-from graphsvc.api.routes.documents import MAX_WAITING_JOBS
+from graphsvc.api.http.routes.documents import MAX_WAITING_JOBS
+from graphsvc.api.runtime.lanes import Lane
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores.jobs import open_queue
 from service_support import Served, until

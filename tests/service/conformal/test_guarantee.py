@@ -8,8 +8,8 @@ import pytest
 
 from graphsvc import CoverageError
 from graphsvc.conformal.combination import Scores, rule_of
-from graphsvc.conformal.passage_sets import passage_threshold
 from graphsvc.conformal.thresholds import FAILED, best_level, threshold
+from graphsvc.search.coverage.passage_sets import passage_threshold
 
 TRIALS = 20_000
 MARGIN = 3 * math.sqrt(0.25 / TRIALS)

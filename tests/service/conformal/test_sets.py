@@ -6,12 +6,12 @@ import pytest
 
 from chat_support import completion, refusal
 from graphsvc import CalibrationError, Client, CoverageError, KnowledgeGraph, UsageError
-from graphsvc.answer.local_reader import LocalReader
-from graphsvc.answer.reader import Source, Task
-from graphsvc.answer.readers import open_reader
-from graphsvc.conformal.answer_sets import Chain, Sampler
-from graphsvc.conformal.clusters import cluster, likeness, overlapping
-from graphsvc_core.models.reply_cache import ReplyScope
+from graphsvc.answer.readers.choice import open_reader
+from graphsvc.answer.readers.local import LocalReader
+from graphsvc.answer.readers.protocol import Source, Task
+from graphsvc.answer.sets.clusters import cluster, likeness, overlapping
+from graphsvc.answer.sets.sampling import Chain, Sampler
+from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.settings import load_settings
 from graphsvc_router.policy import Router
 from service_support import Served

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from graphsvc.search import follower
-from graphsvc.search.tuning import Tuning
+from graphsvc.search.graph.tuning import Tuning
 from support import EXAMPLES, exported, found, invented_names
 
 QUESTIONS = [json.loads(line) for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]

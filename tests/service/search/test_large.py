@@ -6,9 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
-from graphsvc.search import scale
-from graphsvc.search.snapshot.refresh import current_snapshot
-from graphsvc.search.snapshot.sketch import Sketch
+from graphsvc.snapshot import scale
+from graphsvc.snapshot.build.refresh import current_snapshot
+from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.cells import units
 from support import EXAMPLES, PETREL, found, invented_names
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from graphsvc import UsageError
-from graphsvc_core.models.onnx_embedder import OnnxEmbedder
-from graphsvc_core.tokens import terms, words
+from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
+from graphsvc_core.text.tokens import terms, words
 from support import ADA, BORIS, EXAMPLES, exported, found
 
 MODES = ["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]

@@ -2,9 +2,9 @@ import igraph
 import numpy as np
 import pytest
 
-from graphsvc.search.arrays import Ragged
-from graphsvc.search.pagerank import SEED, Edges, personalized_pagerank
-from graphsvc.search.tuning import Tuning
+from graphsvc.search.graph.pagerank import SEED, Edges, personalized_pagerank
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.snapshot.arrays import Ragged
 
 
 def random_case(seed):

@@ -4,7 +4,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph
 from graphsvc.search import follower
-from graphsvc.search.tuning import Tuning
+from graphsvc.search.graph.tuning import Tuning
 from support import found, invented_names
 
 PEOPLE = invented_names(240)

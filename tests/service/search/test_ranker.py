@@ -5,13 +5,13 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from graphsvc.search.chains import Chains
-from graphsvc.search.graph import Graph
-from graphsvc.search.ranker import FOLDS, Ranker, default_ranker, fold_of
+from graphsvc.collection import Workbench
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.networks import FOLDS, Ranker, default_ranker, fold_of
+from graphsvc.search.ranker.signals import Signals
 from graphsvc.search.ranking import find_candidates
-from graphsvc.search.signals import Signals
-from graphsvc.search.tuning import Tuning
-from graphsvc.workbench import Workbench
+from graphsvc.snapshot.graph import Graph
 from support import PETREL, invented_names
 
 

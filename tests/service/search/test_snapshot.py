@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from graphsvc.search.snapshot import files, refresh
-from graphsvc.search.snapshot.derivation import derive
-from graphsvc.search.snapshot.refresh import current_snapshot
+from graphsvc.snapshot.build import files, refresh
+from graphsvc.snapshot.build.derivation import derive
+from graphsvc.snapshot.build.refresh import current_snapshot
 from support import ADA, BORIS, EXAMPLES, both_stores, cli, found, invented_names, meetings, write_lines
 
 pytestmark = both_stores

@@ -1,0 +1,1 @@
+"""Files that are private, whole and checked."""

@@ -1,0 +1,1 @@
+"""Text to vectors. Start at encoder.py."""

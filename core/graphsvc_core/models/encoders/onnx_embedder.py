@@ -1,0 +1,73 @@
+"""The default encoder: mean-pooled and quantised, on onnxruntime."""
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from graphsvc_core.errors import ModelError
+from graphsvc_core.models.encoders.encoder import Vectors
+from graphsvc_core.models.hub import model_folder
+
+ONNX_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+_MAX_TOKENS = 256  # the window that the model was published with
+_MAX_CHARACTERS = 20 * _MAX_TOKENS  # spares the tokenizer text that the window cannot hold
+
+
+class OnnxEmbedder:
+    """Implements `Embedder`.
+
+    One text per run on one thread: quantised batches are slower, and their bits shift with the other texts.
+    """
+
+    batch = 1
+    prefixes = ("", "")
+
+    def __init__(self, name: str, models: Path | None) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        folder = model_folder(name, models, ONNX_FILES)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        onnxruntime.disable_telemetry_events()
+        try:
+            tokenizer, model = ((folder / file).read_bytes() for file in ONNX_FILES)
+            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_str(tokenizer.decode())
+        except Exception as error:  # both libraries raise plain Exception
+            raise ModelError(
+                f"The encoder's files in {folder} cannot be loaded ({type(error).__name__}). "
+                "Delete that folder, and fetch them again."
+            ) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._unknown = self._tokenizer.token_to_id("[UNK]")
+        self.digest = hashlib.sha256(model + tokenizer).hexdigest()
+        self.dimensions = len(self._embed(""))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self._embed(text) for text in texts])
+
+    def can_read(self, text: str) -> bool:
+        ids = self._token_ids(text)
+        foreign = sum(c.isalpha() and not c.isascii() for c in unicodedata.normalize("NFD", text))
+        pieces = len(ids) - 2
+        # A foreign script is spelt out nearly letter by letter, and then all its words look alike.
+        spelt_out = 2 * foreign > len(text) and 2 * pieces > foreign
+        return pieces > 0 and self._unknown not in ids and not spelt_out
+
+    def matches(self, digest: str) -> bool:
+        return digest == self.digest
+
+    def _embed(self, text: str) -> Vectors:
+        ids = np.array([self._token_ids(text)], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return mean
+
+    def _token_ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids)

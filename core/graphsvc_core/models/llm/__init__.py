@@ -1,0 +1,1 @@
+"""Language models, at an endpoint or in this process. Start at calls.py."""

@@ -1,0 +1,111 @@
+"""Records to the rows of cypher/write.cypher, and the rows of cypher/read.cypher to records."""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
+from graphsvc_core.stores.neo4j.connection import Transaction
+from graphsvc_core.stores.protocol import Batch
+from graphsvc_core.text.keys import digest
+
+_CAPTION_CHARACTERS = 60
+
+
+def document_key(id: str) -> str:
+    """An id may be longer than an index key can be."""
+    return digest("document", id)
+
+
+def batch_rows(batch: Batch) -> dict[str, list[Any]]:
+    """The rows of each statement, in the order in which the statements must run."""
+    passages = [(indexed.document, passage) for indexed in batch.documents for passage in indexed.passages]
+    return {
+        "put_entities": sorted([e.id, e.name, e.vector, e.pending] for e in batch.entities),
+        "remove_passages": sorted(map(document_key, batch.document_ids)),
+        "remove_documents": sorted(map(document_key, batch.removed_documents)),
+        "put_documents": [_document_row(indexed) for indexed in batch.documents],
+        "refile_documents": sorted([document_key(id), *place] for id, place in batch.refiled.items()),
+        "add_passages": [_passage_row(document, passage) for document, passage in passages],
+        "add_next": [
+            [a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages) if not b.summary
+        ],
+        "add_summarises": [
+            [p.id, id] for indexed in batch.documents for p in indexed.passages for id in indexed.covered_by(p)
+        ],
+        "add_mentions": [
+            [p.id, [[m.entity, m.name, m.kind, m.about, m.label or None] for m in p.extraction.mentions]]
+            for _, p in passages
+        ],
+        "add_facts": [[p.id, f.subject, f.predicate, f.object] for _, p in passages for f in p.extraction.facts],
+        "remove_entities": sorted(batch.removed_entities),
+        "settle_entities": sorted(batch.settled),
+        "add_synonyms": [[s.first, s.second, s.score, s.origin] for s in batch.synonyms],
+        "put_artifacts": [[digest("artifact", name), name, data] for name, data in batch.artifacts.items()],
+    }
+
+
+def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[IndexedDocument]:
+    rows = transaction.each("documents", [document_key(id) for id in ids])
+    stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
+    documents = []
+    for id, title, text, source, metadata, fingerprint, keys, file, origin in rows:
+        passages = sorted(
+            (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
+        )
+        document = Document(id, title, text, source, json.loads(metadata), file, origin)
+        documents.append(IndexedDocument(document, fingerprint, tuple(passages)))
+    return sorted(documents, key=lambda indexed: indexed.document.id)
+
+
+def to_passage(row: Any, document_text: str) -> Passage:
+    id, start, end, page, failure, summary, content, vector, mentions, facts = row
+    extraction = Extraction(
+        tuple(Mention(*m) for m in sorted(mentions)), tuple(Fact(*f) for f in sorted(facts)), failure
+    )
+    return Passage(
+        id, start, end, summary or document_text[start:end], content, bytes(vector), extraction, page, bool(summary)
+    )
+
+
+def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
+    document = indexed.document
+    properties = {
+        "name": _caption(document.title or document.id),
+        "document_id": document.id,
+        "title": document.title,
+        "source": document.source,
+        "file": document.file,
+        "metadata": json.dumps(document.metadata, ensure_ascii=False),  # a property cannot hold a map
+        "fingerprint": indexed.fingerprint,
+        "text": document.text,
+    }
+    return {"id": document_key(document.id), "origin": document.origin, "properties": properties}
+
+
+def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:
+    properties = {
+        "name": _caption(passage.text.lstrip("# ") or document.title),
+        "passage_id": passage.id,
+        "document_id": document.id,
+        "start": passage.start,
+        "end": passage.end,
+        "page": passage.page,
+        "failure": passage.extraction.failure,
+        "summary": passage.summary or None,
+        "text": passage.text,
+    }
+    return {
+        "id": passage.id,
+        "document": document_key(document.id),
+        "content": passage.content,
+        "failed": passage.extraction.failure is not None,
+        "vector": passage.vector,
+        "properties": properties,
+    }
+
+
+def _caption(text: str) -> str:
+    """What Browser writes on a node."""
+    return " ".join(text[:_CAPTION_CHARACTERS].split()) + ("…" if len(text) > _CAPTION_CHARACTERS else "")

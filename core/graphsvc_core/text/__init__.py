@@ -1,0 +1,1 @@
+"""Words, sentences, headings and the keys of names."""

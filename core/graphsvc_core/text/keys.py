@@ -1,0 +1,57 @@
+"""Identity: which names are one entity, and the hashes that key everything stored."""
+
+import hashlib
+import json
+from itertools import pairwise
+
+import regex
+
+from graphsvc_core.text.tokens import STOP_WORDS, words
+
+# 96 bits: collisions stay negligible at billions of keys.
+KEY_LENGTH = 24
+
+_NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]{2}", regex.V1)
+_TRANSLATION_COSINE = 0.95
+
+
+def digest(*parts: object) -> str:
+    """A hexadecimal key for JSON-compatible values."""
+    encoded = json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()
+    return hashlib.blake2b(encoded, digest_size=KEY_LENGTH // 2).hexdigest()
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name have in common. Empty for a name of punctuation alone."""
+    key = words(name)
+    # "The Beatles" and "the Beatles" are "Beatles", but "The Who" must not become a question word.
+    if len(key) > 1 and key[0] == "the" and not STOP_WORDS.issuperset(key):
+        del key[0]
+    return " ".join(key)
+
+
+def entity_id(name: str) -> str:
+    return digest("entity", name_key(name))
+
+
+def question_hash(question: str) -> str:
+    """Enough to know a question again, whatever its case and punctuation, without keeping it."""
+    return digest("question", words(question))[:12]
+
+
+def spelling_rank(name: str) -> tuple[bool, bool, int, str]:
+    """An entity is shown by its lowest-ranked spelling: mixed case, then upper case, then the shortest."""
+    return name.islower(), name.isupper(), len(name), name
+
+
+def could_be_synonyms(first: str, second: str, cosine: float) -> bool:
+    """Whether near vectors can be believed.
+
+    Multilingual models put the non-Latin names that they do not know close together. So two of those must also be
+    spelt alike, and a name in Latin letters must be very near one to pass for its translation.
+    """
+    foreign = [bool(_NOT_LATIN.search(name)) for name in (first, second)]
+    if not all(foreign):
+        return not any(foreign) or cosine >= _TRANSLATION_COSINE
+    pairs = [set(pairwise(name_key(name).replace(" ", ""))) for name in (first, second)]
+    return 2 * len(pairs[0] & pairs[1]) >= max(map(len, pairs)) > 0

@@ -1,0 +1,78 @@
+"""Which reader the settings mean."""
+
+import numpy as np
+
+from graphsvc.answer.readers.local import DEFAULT_READER, LocalReader
+from graphsvc.answer.readers.protocol import Reader
+from graphsvc.answer.readers.virtual_tokens import read_tokens
+from graphsvc_core.errors import UsageError
+from graphsvc_core.models.pretrained import has_local_extra
+from graphsvc_core.settings import Settings
+
+_HOW = (
+    "Install the extra `local` (pip install '.[local]' in the clone), or set GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL; "
+    "and do not set the reader to `none`."
+)
+NO_READER = f"There are passages but no answer, because there is no reader. {_HOW}"
+
+
+def reads_at_endpoint(settings: Settings) -> bool:
+    return settings.reader == "endpoint" or (bool(settings.llm_url) and settings.reader in (None, settings.llm_model))
+
+
+def local_reader_name(settings: Settings) -> str | None:
+    """The model that would read in this process, if any."""
+    if settings.reader == "none" or reads_at_endpoint(settings):
+        return None
+    if settings.tokens and not settings.reader:
+        return read_tokens(settings.tokens)[0].base_model
+    return settings.reader or (DEFAULT_READER if has_local_extra() else None)
+
+
+def open_reader(settings: Settings) -> Reader | None:
+    """No model is loaded or contacted yet."""
+    if settings.tokens or settings.token_count or local_reader_name(settings):
+        return local_reader(settings)
+    if not reads_at_endpoint(settings):
+        return None
+    if not (settings.llm_url and settings.llm_model):
+        raise UsageError("To read at an endpoint, set both GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL.")
+    from graphsvc.answer.readers.endpoint import EndpointReader  # the client is slow to import
+
+    return EndpointReader(settings)
+
+
+def local_reader(settings: Settings) -> LocalReader:
+    """With the virtual tokens of the settings, if any."""
+    name = _own_model(settings)
+    if settings.tokens is None:
+        if settings.token_count:
+            raise UsageError("A token count needs tokens. Add --tokens FILE.")
+        return LocalReader(name, settings)
+    tokens = read_tokens(settings.tokens)[0]
+    reader = LocalReader(name, settings, tokens.first(settings.token_count))
+    tokens.require_base(name, reader.digest)
+    return reader
+
+
+def trainable_reader(settings: Settings, tokens: int) -> LocalReader:
+    """One that leaves room in its window for so many virtual tokens."""
+    reader = LocalReader(_own_model(settings), settings, np.zeros((tokens, 0), np.float32))
+    if not reader.generator.is_causal:
+        raise UsageError(f"{reader.name} is an encoder-decoder, and virtual tokens are for causal models. Name one.")
+    return reader
+
+
+def _own_model(settings: Settings) -> str:
+    if reads_at_endpoint(settings):
+        raise UsageError(
+            "Virtual tokens are vectors, and a chat endpoint takes only text. Name their base model with --reader, to "
+            "run it here; or serve the model of `graphsvc models export`."
+        )
+    if (name := local_reader_name(settings)) is None:
+        raise no_reader("Using virtual tokens")
+    return name
+
+
+def no_reader(purpose: str) -> UsageError:
+    return UsageError(f"{purpose} needs a reader. {_HOW}")

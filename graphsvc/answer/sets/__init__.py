@@ -1,0 +1,1 @@
+"""Sets of answers with a calibrated coverage. Start at promise.py."""

@@ -1,0 +1,1 @@
+"""Requests and responses. Start at app.py."""

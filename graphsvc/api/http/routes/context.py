@@ -1,0 +1,76 @@
+"""What every route needs: the service, the caller's access, and the collection that is meant."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Query, Request
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from graphsvc.api.http.keys import Access
+from graphsvc.api.http.schemas import Error
+from graphsvc.api.runtime.lanes import Lane
+from graphsvc.api.runtime.service import ServedGraph, Service
+from graphsvc_core.errors import UsageError
+from graphsvc_core.settings import MAX_COLLECTION_NAME
+
+_T = TypeVar("_T")
+
+InCollection = Annotated[
+    str | None,
+    Query(min_length=1, max_length=MAX_COLLECTION_NAME, description="The service's own collection unless given."),
+]
+
+_MEANINGS = {
+    401: "The key is missing or wrong.",
+    403: "The key, or the origin, may not do this.",
+    404: "There is no such collection, document, entity or job.",
+    409: "A job is writing to the collection.",
+    413: "The body is too large.",
+    422: "The request cannot be used.",
+    429: "Too much work is waiting.",
+    503: "The store or a model cannot be used.",
+}
+ERRORS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error, "description": meaning} for status, meaning in _MEANINGS.items()
+}
+
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes and line breaks."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def access_of(request: Request) -> Access:
+    access: Access = request.scope["access"]
+    return access
+
+
+def collection_of(request: Request, named: str | None) -> str:
+    """It may be named in the body or in the query."""
+    named = named or request.query_params.get("collection") or None
+    if len(named or "") > MAX_COLLECTION_NAME:
+        raise UsageError(f"A collection's name has at most {MAX_COLLECTION_NAME} characters.")
+    return access_of(request).collection(named, service_of(request).settings.collection_name)
+
+
+async def on_graph(
+    request: Request, named: str | None, work: Callable[[ServedGraph], _T], lane: Lane | None = None
+) -> _T:
+    """The only way from a route to a collection, so the key is always checked against it."""
+    service, collection = service_of(request), collection_of(request, named)
+
+    def run() -> _T:
+        with service.graph(collection) as graph:
+            return work(graph)
+
+    # Opening a collection asks the store, which must not hold up searches of the others.
+    return await (lane if lane and service.is_open(collection) else service.reads).run(run)

@@ -1,0 +1,160 @@
+"""Reading, adding and deleting documents."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import UploadFile
+
+from graphsvc.api.http.responses import answer
+from graphsvc.api.http.routes.context import InCollection, collection_of, on_graph, service_of
+from graphsvc.api.http.routes.jobs import shown_job
+from graphsvc.api.http.schemas import DeletionRequest, DocumentsRequest, Job, UploadFolder, UploadForm
+from graphsvc.api.jobs.uploads import MAX_FILES, pack
+from graphsvc.api.runtime.service import ServedGraph
+from graphsvc.options.search import MAX_RESULTS
+from graphsvc.results import DocumentPage, IndexResult, StoredDocument
+from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
+from graphsvc_core.records import Failure
+from graphsvc_core.stores.jobs import QueuedJob
+from graphsvc_ingest.readers.records import ReadOptions, plain, read_records
+
+MAX_WAITING_JOBS = 100  # of one collection
+
+router = APIRouter(tags=["documents"])
+
+_M = TypeVar("_M", bound=BaseModel)
+_Id = Annotated[str, Path(description="The document's id, which may hold slashes.")]
+_FORM: dict[str, Any] = UploadForm.model_json_schema() | {"required": ["files"]}
+_FORM["properties"] = {
+    "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
+    **_FORM["properties"],
+}
+_UPLOAD = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": DocumentsRequest.model_json_schema()},
+        "multipart/form-data": {"schema": _FORM},
+    },
+}
+
+
+@router.get("/v1/documents", response_model=DocumentPage)
+async def list_documents(
+    request: Request,
+    limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 100,
+    after: Annotated[str, Query(description="The `next` of the page before.")] = "",
+    collection: InCollection = None,
+) -> Response:
+    """Documents in the order of their ids, without their text."""
+    return answer(await on_graph(request, collection, lambda g: g.documents(after=after, limit=limit).to_dict()))
+
+
+@router.post("/v1/documents", status_code=202, response_model=Job, openapi_extra={"requestBody": _UPLOAD})
+async def add_documents(request: Request, collection: InCollection = None) -> Response:
+    """Index records or files. The job is stored before the answer, and survives a restart."""
+    service = service_of(request)
+    _collection_to_change(request, collection)
+
+    def submit(read: Callable[[], tuple[str | None, bytes]]) -> QueuedJob:
+        named, payload = read()
+        id, name = secrets.token_hex(12), collection_of(request, named)
+        if not service.queue.add(id, name, payload, MAX_WAITING_JOBS):
+            raise OverloadedError(
+                f"The collection has {MAX_WAITING_JOBS} jobs waiting. Try again when some have ended."
+            )
+        service.dispatcher.wake()
+        return service.queue.get(id) or QueuedJob(id, name, "queued", time.time(), 0, "{}")
+
+    async with service.uploads.received(request) as upload:
+        is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+        read = (
+            await _files(upload) if is_form else partial(_records, b"".join([part async for part in upload.stream()]))
+        )
+        job = shown_job(await service.writes.run(partial(submit, read)))
+    return answer(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
+
+
+@router.post("/v1/documents/delete", response_model=IndexResult)
+async def delete_documents(request: Request, body: DeletionRequest, collection: InCollection = None) -> Response:
+    """Remove several documents. An unknown id is listed as failed."""
+    return answer((await _delete(request, body.ids, body.collection or collection)).to_dict())
+
+
+@router.get("/v1/documents/{id:text}", response_model=StoredDocument)
+async def get_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
+    """A document, with its text."""
+    return answer(await on_graph(request, collection, lambda graph: graph.document(id).to_dict()))
+
+
+@router.delete("/v1/documents/{id:text}", response_model=IndexResult)
+async def delete_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
+    """Remove a document, and all that only it said."""
+    result = await _delete(request, [id], collection)
+    if result.failed:
+        raise NotFoundError(result.failed[0].message)
+    return answer(result.to_dict())
+
+
+async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
+    service, name = service_of(request), _collection_to_change(request, collection)
+
+    def delete(graph: ServedGraph) -> IndexResult:
+        if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
+            raise StoreBusyError("Uploads are waiting.")
+        with graph.writing:
+            return graph.delete(ids)
+
+    return await on_graph(request, collection, delete, service.writes)
+
+
+def _collection_to_change(request: Request, named: str | None) -> str:
+    """A misspelt parameter must not send a write to the default collection."""
+    collection = collection_of(request, named)
+    if request.query_params.keys() - {"collection"}:
+        raise UsageError("The only query parameter here is `collection`.")
+    return collection
+
+
+def _records(body: bytes) -> tuple[str | None, bytes]:
+    """One unusable record refuses them all, while the caller can still mend it."""
+    given = _validated(DocumentsRequest, _json(body, "The body"))
+    options = ReadOptions(given.source, plain(given.metadata or {}))
+    for item in read_records(given.documents, options).items:
+        if isinstance(item.read, Failure):
+            raise InputError(item.read.message.partition(" Set --")[0])
+    return given.collection, pack(options, records=given.documents)
+
+
+async def _files(request: Request) -> Callable[[], tuple[str | None, bytes]]:
+    async with request.form(max_files=MAX_FILES, max_fields=20) as form:
+        files = [
+            (part.filename or "", await part.read()) for _, part in form.multi_items() if isinstance(part, UploadFile)
+        ]
+        given = _validated(UploadForm, {name: part for name, part in form.items() if isinstance(part, str) and part})
+    metadata = _json(given.metadata or "{}", "The metadata")
+    if not files or not isinstance(metadata, dict):
+        raise UsageError("An upload holds one or more files, and its `metadata` is a JSON object.")
+    options = ReadOptions(metadata=plain(metadata), **given.model_dump(exclude={"collection", "metadata", "folder"}))
+    folder = dict(_validated(UploadFolder, _json(given.folder, "The folder"))) if given.folder else None
+    return lambda: (given.collection, pack(options, files=files, folder=folder))
+
+
+def _json(text: bytes | str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise UsageError(f"{what} is not JSON, or is nested too deeply.") from None
+
+
+def _validated(model: type[_M], data: object) -> _M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None

@@ -1,0 +1,67 @@
+"""What the store holds, and how the service is."""
+
+from contextlib import closing
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from graphsvc.api.http.responses import answer
+from graphsvc.api.http.routes.context import ERRORS, InCollection, access_of, on_graph, service_of
+from graphsvc.api.http.schemas import CollectionList, Readiness
+from graphsvc.api.runtime.metrics import exposition
+from graphsvc.manage.catalogue import describe_collection
+from graphsvc.results import CollectionInfo, Stats
+from graphsvc_core.errors import ForbiddenError, StoreUnavailableError
+from graphsvc_core.stores import open_store
+
+router = APIRouter(tags=["status"])
+public = APIRouter(tags=["status"], responses={status: ERRORS[status] for status in (403, 503)})
+
+
+@router.get("/v1/stats", response_model=Stats)
+async def get_stats(request: Request, collection: InCollection = None) -> Response:
+    """A collection's size and settings."""
+    return answer(await on_graph(request, collection, lambda graph: graph.stats().to_dict()))
+
+
+@router.get("/v1/collections", response_model=CollectionList)
+async def list_collections(request: Request) -> Response:
+    """The collections that the key is for."""
+    service, access = service_of(request), access_of(request)
+
+    def listed() -> list[CollectionInfo]:
+        with closing(open_store(service.settings)) as store:
+            return [describe_collection(service.settings, name) for name in store.collections() if access.allows(name)]
+
+    rows = [
+        info.to_dict() | {"problem": info.problem and "It cannot be read."} for info in await service.reads.run(listed)
+    ]
+    default = access.collection(None, service.settings.collection_name)
+    return answer({"collections": rows, "default": default, "writable": access.writes, "answers": service.has_reader})
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def get_metrics(request: Request) -> Response:
+    """For Prometheus. They cover all collections, so a confined key is refused."""
+    if access_of(request).collections is not None:
+        raise ForbiddenError("The metrics are of all collections, and this key is not.")
+    return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+@public.head("/healthz", include_in_schema=False)
+@public.get("/healthz", response_model=dict[str, str])
+async def health() -> Response:
+    """Whether the process answers."""
+    return answer({"status": "ok"})
+
+
+@public.head("/readyz", include_in_schema=False)
+@public.get("/readyz", response_model=Readiness)
+async def readiness(request: Request) -> Response:
+    """Whether searches can be answered: from the store or, while that is down, from snapshots."""
+    service = service_of(request)
+    if service.dispatcher.store_is_up:
+        return answer({"status": "ready", "store": "up"})
+    if not service.has_snapshot:
+        raise StoreUnavailableError("The store is down, and no snapshot is loaded.")
+    return answer({"status": "degraded", "store": "down"})

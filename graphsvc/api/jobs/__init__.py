@@ -1,0 +1,1 @@
+"""Uploads, from their arrival to the process that indexes them."""

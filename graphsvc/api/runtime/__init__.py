@@ -1,0 +1,1 @@
+"""What a worker keeps running. Start at service.py."""

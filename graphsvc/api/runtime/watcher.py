@@ -1,0 +1,185 @@
+"""Following a collection in the background, so that a search does not wait for a snapshot."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from graphsvc.api.runtime.logs import event, log
+from graphsvc.api.runtime.snapshotter import save_snapshot_apart
+from graphsvc.search.follower import Follower
+from graphsvc.search.revision import Searcher
+from graphsvc.snapshot.build.files import load, saved_revisions
+from graphsvc_core.errors import GraphsvcError, NotFoundError
+from graphsvc_core.lazy import lazy
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import Settings
+from graphsvc_core.stores import require_head, require_usable
+from graphsvc_core.stores.protocol import Store
+
+_POLL_SECONDS = 0.25
+_PATIENCE_SECONDS = 1.0  # of a search, for a look at a store that is slow
+# While a job goes on committing, snapshots are built for at most a fifth of the time.
+_REST_FACTOR = 4
+_RETRY_SECONDS = 5.0
+_SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
+
+
+class _Shown:
+    """A revision's searcher, less the documents that were `gone` by the later revision `seen`."""
+
+    def __init__(self, base: tuple[str, Searcher], seen: str, gone: frozenset[str]) -> None:
+        self.base, self.seen, self.gone = base, seen, gone
+
+    @lazy
+    def searcher(self) -> Searcher:
+        return self.base[1].without(self.gone) if self.gone else self.base[1]
+
+
+class Watcher(Follower):
+    """Only the first search waits for a snapshot. Until a later one is ready, what was deleted is left out."""
+
+    def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
+        super().__init__(store, settings, progress)
+        self._shown: _Shown | None = None
+        self._closed = threading.Event()
+        self._outdated = threading.Event()
+        self._building = threading.Lock()
+        self._looked = threading.Condition()
+        self._is_down = False
+        self._started = False
+
+    def current(self) -> tuple[str, Searcher]:
+        if self._shown and not self._store.poll_seconds:
+            self.look()
+        elif self._shown and (asked := time.monotonic()) >= self._trusted_until:
+            with self._looked:
+                is_recent = self._looked.wait_for(
+                    lambda: self._is_down or asked < self._trusted_until, _PATIENCE_SECONDS
+                )
+                self._is_down |= not is_recent
+        shown = self._shown or self._first()
+        return shown.base[0], shown.searcher
+
+    def look(self) -> None:
+        """Ask the store for its revision, and take a snapshot that another process has saved."""
+        revision = self._note_deletions()
+        if revision and (held := self._current) and revision != held[0]:
+            if revision not in saved_revisions(self._store.cache_dir):
+                self._outdated.set()
+                return
+            with suppress(GraphsvcError), self._lock:
+                if self._current is held:
+                    self._show(self._prepared())
+
+    def forget(self) -> None:
+        with self._lock:
+            self._current = self._shown = None
+
+    def expire(self) -> None:
+        """After a write by this process, which the next search must see."""
+        if self._current:
+            with suppress(GraphsvcError):
+                self._build()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._outdated.set()
+
+    def _note_deletions(self) -> str | None:
+        """Returns the store's revision. While that cannot be had, searches go on, and /readyz tells of the store."""
+        asked, revision = time.monotonic(), None
+        try:
+            while shown := self._shown:
+                revision = require_head(self._store).revision
+                if (later := self._caught_up(shown, revision)) is None:
+                    self.forget()  # the log no longer says what was deleted
+                with self._looked:
+                    if self._shown is shown:
+                        self._shown = later
+                        break
+        except NotFoundError:
+            self.forget()
+        except GraphsvcError:
+            revision = None
+        with self._looked:
+            self._is_down = revision is None
+            self._trusted_until = max(self._trusted_until, asked + self._store.poll_seconds)
+            self._looked.notify_all()
+        return revision
+
+    def _caught_up(self, shown: _Shown, revision: str) -> _Shown | None:
+        if shown.seen == revision:
+            return shown
+        if (changes := self._store.changes_since(shown.seen)) is None:
+            return None
+        if gone := changes.documents - self._store.stamps(changes.documents).keys() - shown.gone:
+            return _Shown(shown.base, revision, shown.gone | gone)
+        shown.seen = revision
+        return shown
+
+    def _show(self, base: tuple[str, Searcher]) -> _Shown:
+        """The caller holds the lock. Documents may have been deleted while `base` was being prepared."""
+        while True:
+            earlier, fresh = self._shown, _Shown(base, base[0], frozenset())
+            shown = self._caught_up(fresh, require_head(self._store).revision)
+            shown = shown or (_Shown(base, earlier.seen, earlier.gone) if earlier else fresh)
+            with self._looked:
+                if self._shown is earlier:
+                    self._current, self._shown = base, shown
+                    return shown
+
+    def _first(self) -> _Shown:
+        with self._lock:
+            shown = self._shown or self._show(self._prepared())
+            for work in () if self._started else (self._keep_looking, self._keep_building):
+                threading.Thread(target=work, name="graphsvc-watcher", daemon=True).start()
+            self._started = True
+            return shown
+
+    def _prepared(self) -> tuple[str, Searcher]:
+        cache, head = self._store.cache_dir, None
+        small = self._current and self._current[1].snapshot.passage_count < _SMALL_PASSAGES
+        if not small and require_usable(require_head(self._store)).revision not in saved_revisions(cache):
+            head = save_snapshot_apart(self._store.collection)
+        saved = load(cache, head.revision) if head else None
+        revision, searcher = self._searcher(head, saved) if head and saved else self._open()
+        with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
+            searcher.prepare()
+        return revision, searcher
+
+    def _build(self) -> None:
+        with self._building:
+            while (held := self._current) and held[0] != require_head(self._store).revision:
+                built = self._prepared()
+                with self._lock:
+                    if self._current is held:  # else one was taken meanwhile, which may be newer or older
+                        self._show(built)
+                        return
+
+    def _keep_looking(self) -> None:
+        while not self._closed.wait(_POLL_SECONDS):
+            try:
+                if (revision := self._note_deletions()) and (held := self._current) and revision != held[0]:
+                    self._outdated.set()
+            except Exception:
+                log.exception("unexpected error")
+
+    def _keep_building(self) -> None:
+        while self._outdated.wait() and not self._closed.is_set():
+            self._outdated.clear()
+            started = time.monotonic()
+            try:
+                self._build()
+                self._rest(_REST_FACTOR * (time.monotonic() - started))
+            except GraphsvcError as error:
+                event("snapshot not updated", logging.WARNING, code=error.code, message=str(error))
+                self._closed.wait(_RETRY_SECONDS)
+            except Exception:
+                log.exception("unexpected error")
+                self._closed.wait(_RETRY_SECONDS)
+
+    def _rest(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until and self._store.is_being_written() and not self._closed.wait(_POLL_SECONDS):
+            pass

@@ -1,0 +1,1 @@
+"""A file for each command. Each imports late, so that `--help` is quick."""

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import typer
+
+from graphsvc.cli import options
+from graphsvc.cli.render.output import finish_job
+
+
+def rebuild(
+    extractor: Annotated[str | None, typer.Option(metavar="NAME", help="llm, parser or names.")] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help=options.ENCODER)] = None,
+    spacy_model: Annotated[str | None, typer.Option(metavar="NAME", help="The parser's spaCy pipeline.")] = None,
+    max_tokens: options.MaxTokens = None,
+    concurrency: options.Concurrency = None,
+    store: options.Store = None,
+    collection: options.Collection = None,
+    as_json: options.Json = False,
+) -> None:
+    """Move a collection to another extractor, LLM or encoder, from its stored text."""
+    from graphsvc.cli.render.progress import terminal_progress
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    with (
+        terminal_progress() as progress,
+        KnowledgeGraph(store, collection, spacy_model=spacy_model, concurrency=concurrency, progress=progress) as graph,
+    ):
+        result = graph.rebuild(
+            extractor=extractor or ("parser" if spacy_model else None), encoder=encoder, max_tokens=max_tokens
+        )
+    finish_job(result, f"Documents: {result.updated:,} rebuilt, {result.unchanged:,} unchanged", as_json=as_json)

@@ -1,0 +1,20 @@
+from graphsvc.cli import options
+from graphsvc.cli.render.output import print_json, shown
+
+
+def stats(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+    """Show a collection's size and settings."""
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    with KnowledgeGraph(store, collection) as graph:
+        figures = graph.stats().to_dict()
+    if as_json:
+        print_json(figures)
+        return
+    settings, failures = figures.pop("settings"), figures.pop("failures")
+    for name, value in (figures | settings).items():
+        if value not in (None, "") and value is not False:
+            print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")
+    for failure in failures:
+        passage = failure["passage_id"] and f", passage {failure['passage_id']}"
+        print(shown(f"failed: {failure['document_id']}{passage}: {failure['message']}"))

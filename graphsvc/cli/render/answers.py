@@ -1,0 +1,55 @@
+"""An answer for people to read, shown as it is written."""
+
+import sys
+
+from graphsvc.cli.render.hits import print_heading, print_result
+from graphsvc.cli.render.output import shown
+from graphsvc.listener import Listener
+from graphsvc.results import AskResult, Round, SearchResult
+
+
+class AnswerPrinter(Listener):
+    def __init__(self, id: str | None, question: str) -> None:
+        self._rounds = 0
+        self._streamed = ""
+        print_heading(id, question)
+
+    def round(self, round: Round) -> None:
+        self._rounds += 1
+        print(shown(f"Round {self._rounds}: {round.query} ({len(round.new)} new)"), flush=True)
+
+    def passages(self, found: SearchResult) -> None:
+        if self._rounds:
+            print()
+
+    def text(self, text: str) -> None:
+        self._streamed += text
+        print(shown(text), end="", flush=True)
+
+    def finish(self, result: AskResult) -> None:
+        if self._streamed and self._streamed != result.answer:
+            print(" (withdrawn)")
+        ranks = {hit.passage_id: f"[{rank}]" for rank, hit in enumerate(result.results, 1)}
+        if result.answer:
+            rest = "" if self._streamed == result.answer else shown(result.answer)
+            print(f"{rest} {''.join(ranks[id] for id in result.citations)}".rstrip(), end="\n\n", flush=True)
+        elif result.status == "abstained":
+            print("No answer: the reader found none in the passages.\n", flush=True)
+        if result.coverage and result.answer_set is not None and result.status != "failed":
+            print(
+                f"The answer set for a coverage of {result.coverage.level}{':' if result.answer_set else ' is empty.'}"
+            )
+            for own in result.answer_set:
+                print(f"  {own.confidence:.2f}  {shown(own.answer)} {''.join(ranks[id] for id in own.citations)}")
+            print(flush=True)
+        tags = dict.fromkeys(result.omitted, "not read") | dict.fromkeys(result.truncated, "read in part")
+        print_result(result, tags | {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations})
+        print_notices(result, warnings=True)
+
+
+def print_notices(result: AskResult, *, warnings: bool) -> None:
+    sys.stdout.flush()
+    for notice in result.warnings if warnings else ():
+        print(f"{'note' if notice.code == 'context_cut' else 'warning'}: {shown(notice.message)}", file=sys.stderr)
+    if result.problem:
+        print(f"{'error: ' * (result.status == 'failed')}{shown(result.problem.message)}", file=sys.stderr)

@@ -1,0 +1,107 @@
+"""Search results for people to read."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from graphsvc.cli.render.output import shown
+from graphsvc.results import Connection, PathStep, SearchResult
+
+_EXCERPT = 400  # characters
+_MAX_WIDTH = 110
+_SHOWN = {"graph.names": "names", "complexity.multi_hop": "multi-hop", "context.best_coverage": "best match"}
+
+
+def print_heading(id: str | None, question: str) -> None:
+    """For a question from a file."""
+    if id is not None:
+        Console(highlight=False).print(Text(shown(f"{id}: {question}"), "bold underline"))
+
+
+def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) -> None:
+    """`tags` are shown beside the passages that have their ids."""
+    console = Console(highlight=False)
+    console.width = min(console.width, _MAX_WIDTH)
+    print_heading(result.id, result.question)
+    if result.reason:
+        print(result.reason, file=sys.stderr)
+    for rank, hit in enumerate(result.results, 1):
+        text = shown(hit.text)
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(min_width=2)
+        grid.add_column(overflow="fold")
+        page = f", page {hit.page}" if hit.page else ""
+        where = shown(
+            f"  {hit.document_id if hit.title else ''}{page}{'  summary' * hit.summary}  score {hit.score:.2g}"
+        )
+        tag = f"  {tags[hit.passage_id]}" if tags and hit.passage_id in tags else ""
+        title = shown(hit.title or hit.document_id)
+        grid.add_row(f"{rank}.", Text.assemble((title, "bold"), " ", (where, "dim"), (tag, "yellow")))
+        if section := [heading for heading in hit.headings if heading != hit.title]:
+            grid.add_row("", Text(shown(" > ".join(section)), "italic"))
+        grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
+        for line in _path_lines(hit.path):
+            grid.add_row("", line)
+        # A table pads its lines to one width, which is noise in a file.
+        for segments in console.render_lines(grid):
+            padded = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            padded.rstrip()
+            console.print(padded)
+        console.print()
+    if result.coverage and result.coverage.valid:
+        console.print(
+            Text(f"Such a set holds all the evidence for {100 * result.coverage.level:g}% of questions.", "dim")
+        )
+    elif result.coverage:
+        print(f"warning: This is outside the guarantee. {result.coverage.reason}", file=sys.stderr)
+    if result.features:
+        console.print(Text(_route_line(result.route, result.features), "dim"), end="\n\n" if result.id else "\n")
+    if result.cypher:  # not wrapped, so that both can be copied
+        print(f"{result.cypher}\n\nOpen it in Neo4j Browser:\n{shown(result.browser_url or '')}\n")
+
+
+def print_connection(connection: Connection) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    if not connection.results:
+        print(shown(f"Nothing joins {connection.a} and {connection.b} within four passages."))
+    for rank, join in enumerate(connection.results, 1):
+        console.print(Text(shown(f"{rank}. {f'through {join.entity}' if join.entity else 'in one passage'}"), "bold"))
+        for line in _path_lines(join.path, opening=""):
+            console.print(Text("   ") + line)
+        console.print(Text(f"   from  {shown(', '.join(hit.document_id for hit in join.evidence))}\n", "dim"))
+
+
+def _route_line(route: str, features: Mapping[str, float | None]) -> str:
+    step = "retrieval" if route == "direct" else "graph"
+    gain, threshold = features[f"{step}_gain"], features[f"{step}_threshold"]
+    line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
+    known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
+    return f"{line} ({', '.join(known)})" if known else line
+
+
+def _path_lines(path: list[PathStep], opening: str | None = None) -> Iterator[Text]:
+    for before, step in pairwise([None, *path]):
+        if step is None:
+            continue
+        name = shown(step.name)
+        node = (name, "cyan") if step.kind == "entity" else (f"[{name}]", "green")
+        edge = _edge(before, step) if before or opening is None else opening
+        yield Text.assemble(("   -> " if before else "path  ", "dim"), node, (f"  {shown(edge)}".rstrip(), "dim"))
+
+
+def _edge(before: PathStep | None, step: PathStep) -> str:
+    if before is None:
+        return "is in the question" if step.kind == "entity" else "matches the question"
+    if step.fact and step.fact != before.fact:
+        return f"fact: {step.fact.subject} | {step.fact.predicate} | {step.fact.object}"
+    if step.fact:
+        return "by the same fact"
+    if step.edge == "synonym":
+        return "is a synonym"
+    if step.edge == "about":
+        return "is about it" if step.kind == "passage" else "is its subject"
+    return ("mentions it" if step.kind == "passage" else "is mentioned there") + (" (derived)" if step.derived else "")

@@ -1,0 +1,1 @@
+"""Looking at entities, their connections and documents, without a question."""

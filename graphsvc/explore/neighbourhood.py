@@ -1,0 +1,69 @@
+"""All that a snapshot knows of one entity."""
+
+import numpy as np
+
+from graphsvc.results import EntityDetail, EntityFact, EntitySource, Neighbour
+from graphsvc.snapshot.arrays import top
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.segment import ABOUT
+
+_EXCERPT = 300  # characters
+
+
+def describe_entity(snapshot: Snapshot, entity: int, limit: int, offset: int) -> EntityDetail:
+    """`limit` and `offset` apply to each of its lists."""
+    page = slice(offset, offset + limit)
+    positions = snapshot.holders[entity]
+    kinds = snapshot.links.values["kind"][positions]
+    order = np.argsort(kinds, kind="stable")
+    passages = snapshot.links.offsets.searchsorted(positions[order], "right") - 1
+
+    others = snapshot.links.values["entity"][snapshot.links.spread(passages)[1]]
+    others, shared = np.unique(others[(others != entity) & (snapshot.nameness[others] > 0)], return_counts=True)
+    closest = top(shared * snapshot.nameness[others] / np.sqrt(snapshot.written[others]), offset + limit)[page]
+
+    facts = snapshot.entity_facts[entity]
+    ends = snapshot.facts.values[facts]
+    facts = facts[
+        np.argsort(-np.minimum(*(snapshot.nameness[ends[end]] for end in ("subject", "object"))), kind="stable")
+    ]
+    return EntityDetail(
+        id=snapshot.entity_id(entity),
+        name=snapshot.name(entity),
+        type=snapshot.type_of(entity),
+        synonyms=[
+            _neighbour(snapshot, other, shared[others == other].sum())
+            for other in snapshot.synonyms[entity]["entity"].tolist()
+        ],
+        neighbours=[_neighbour(snapshot, others[at], shared[at]) for at in closest],
+        facts=[_fact(snapshot, position) for position in facts[page]],
+        sources=[
+            _source(snapshot, row, kind == ABOUT) for row, kind in zip(passages[page], kinds[order][page], strict=True)
+        ],
+        totals={"neighbours": len(others), "facts": len(facts), "sources": len(passages)},
+    )
+
+
+def _neighbour(snapshot: Snapshot, entity: int, shared: int) -> Neighbour:
+    return Neighbour(id=snapshot.entity_id(entity), name=snapshot.name(entity), shared_passages=int(shared))
+
+
+def _fact(snapshot: Snapshot, position: int) -> EntityFact:
+    subject, predicate, object, passage_id = snapshot.fact(position)
+    ends = snapshot.facts.values[position]
+    document = snapshot.document(int(snapshot.facts.offsets.searchsorted(position, "right")) - 1)
+    return EntityFact(
+        subject=subject,
+        predicate=predicate,
+        object=object,
+        passage_id=passage_id,
+        subject_id=snapshot.entity_id(ends["subject"]),
+        object_id=snapshot.entity_id(ends["object"]),
+        document_id=document["document_id"],
+    )
+
+
+def _source(snapshot: Snapshot, row: int, about: bool) -> EntitySource:
+    passage = snapshot.passage(row)
+    fields = {name: passage[name] for name in ("document_id", "passage_id", "title", "page")}
+    return EntitySource(**fields, about=bool(about), excerpt=passage["text"][:_EXCERPT])

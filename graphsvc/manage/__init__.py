@@ -1,0 +1,1 @@
+"""Describing, correcting, exporting and filling a collection."""

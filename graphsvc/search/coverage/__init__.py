@@ -1,0 +1,1 @@
+"""Cutting a ranking to the set that a calibration promises."""

@@ -1,0 +1,74 @@
+"""A collection's calibrations, and whether each still holds for the revision at hand."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cache
+
+from graphsvc.conformal.calibration import ARTIFACT_PREFIX, Calibration
+from graphsvc.results import Coverage, Mode
+from graphsvc.search.coverage.passage_sets import CONSTANTS
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.networks import default_ranker
+from graphsvc.search.routing.choice import Routing
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.errors import CalibrationError
+from graphsvc_core.lazy import lazy
+from graphsvc_core.records import CollectionSettings
+from graphsvc_core.text.keys import digest
+
+_SCORING = 2  # raise it with any change to search that moves a score and is not a change of a constant
+
+
+class Guarantees:
+    def __init__(
+        self,
+        artifacts: Mapping[str, bytes],
+        snapshot: Snapshot,
+        settings: CollectionSettings,
+        tuning: Tuning,
+        routing: Routing,
+    ) -> None:
+        self._stored = {name: data for name, data in artifacts.items() if name.startswith(ARTIFACT_PREFIX)}
+        self._parsed = cache(Calibration.from_bytes)
+        self._snapshot = snapshot
+        self._routing = routing
+        self._parts = {
+            "encoder": digest(
+                settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
+            ),
+            "search method": digest(_SCORING, astuple(tuning), default_ranker().digest, CONSTANTS),
+        }
+
+    def parts(self, mode: Mode) -> dict[str, str]:
+        return self._parts | ({"router": self._routing.digest} if mode == "auto" else {})
+
+    @lazy
+    def corpus(self) -> str:
+        """Of the content, not of the revision: storing a calibration changes nothing, nor does a copy."""
+        snapshot, content = self._snapshot, hashlib.blake2b(digest_size=12)
+        passages = snapshot.segment.passages
+        tables = passages.words, snapshot.links, snapshot.facts, snapshot.synonyms
+        for array in (passages.id, snapshot.phrases, *(table.values for table in tables)):
+            content.update(array.view("u1").data)
+        return content.hexdigest()
+
+    def calibration(self, mode: Mode) -> Calibration:
+        command = f"`graphsvc calibrate DATASET{'' if mode == 'auto' else f' --mode {mode}'}`"
+        if (data := self._stored.get(ARTIFACT_PREFIX + mode)) is None:
+            others = ", ".join(sorted(name.removeprefix(ARTIFACT_PREFIX) for name in self._stored))
+            has = f" (it has one for: {others})" if others else ""
+            raise CalibrationError(f"The collection has no calibration for the mode {mode}{has}. Run {command}.")
+        calibration = self._parsed(data)
+        if changed := [name for name, part in self.parts(mode).items() if calibration.parts.get(name) != part]:
+            raise CalibrationError(f"The calibration was made with another {changed[0]}. Run {command} again.")
+        return calibration
+
+    def coverage(self, calibration: Calibration, level: float, *, filtered: bool) -> Coverage:
+        reason = None
+        if filtered:
+            reason = "The calibration was made without a filter."
+        elif calibration.corpus != self.corpus:
+            command = f"graphsvc calibrate DATASET{' --answers' if calibration.answers else ''}"
+            reason = f"The collection has changed since it was calibrated. Run `{command}` again."
+        return Coverage(level=level, valid=reason is None, reason=reason)

@@ -1,0 +1,1 @@
+"""Matching each passage on its own: by words, by vector, and by both."""

@@ -1,0 +1,113 @@
+"""The two published methods, on exact PageRank: HippoRAG (arXiv 2405.14831) and HippoRAG 2 (arXiv 2502.14802).
+
+Their LLM steps are optional. Without them the name table finds the question's entities, and no fact is pruned.
+"""
+
+import igraph
+import numpy as np
+
+from graphsvc.search.graph.linking import entities_named, link_entities, nearest_entities
+from graphsvc.search.hipporag.llm_steps import question_entities, relevant_facts
+from graphsvc.search.question import Question
+from graphsvc.snapshot.arrays import Array, locate, top
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.models.llm.calls import Llm
+
+# The papers' settings.
+_DAMPING = 0.5
+_SEED_FACTS = 5
+_SEED_PHRASES = 5
+_PASSAGE_RESTART = 0.05
+_PHRASE_EDGE = 2.0  # version 2 adds each fact and synonym edge in both directions of an undirected graph
+
+
+class _PhraseGraph:
+    """The facts' ends, joined by facts and synonyms. Nodes are the entities' rows, followed by any others."""
+
+    def __init__(self, snapshot: Snapshot, *, with_passages: bool) -> None:
+        facts, synonyms, count = snapshot.facts.values, snapshot.segment.synonyms, snapshot.entity_count
+        self.end_entity = np.concatenate([facts["subject"], facts["object"]]).astype(np.int64)
+        self.end_passage = np.tile(snapshot.facts.owners(), 2).astype(np.int64)
+        holds = np.unique(np.stack([self.end_entity, count + self.end_passage], axis=1), axis=0)
+        self.passage_counts = np.bincount(holds[:, 0], minlength=count)
+        pairs = np.stack([locate(snapshot.segment.entities.key, synonyms[end]) for end in ("first", "second")], axis=1)
+        edges = np.concatenate([self.end_entity.reshape(2, -1).T, pairs])
+        weights = np.concatenate([np.ones(len(facts)), synonyms["score"]])
+        if with_passages:
+            edges, weights = (
+                np.concatenate([edges, holds]),
+                np.concatenate([_PHRASE_EDGE * weights, np.ones(len(holds))]),
+            )
+        self._graph = igraph.Graph(count + with_passages * snapshot.passage_count, edges.tolist())
+        self._weights = weights.tolist()
+
+    def pagerank(self, restart: Array) -> Array:
+        return np.array(
+            self._graph.personalized_pagerank(damping=_DAMPING, reset=restart.tolist(), weights=self._weights or None)
+        )
+
+
+class HippoRag:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._graph = _PhraseGraph(snapshot, with_passages=False)
+
+    def scores(self, question: Question, llm: Llm | None) -> Array | None:
+        """By passage; `None` if the question names nothing that leads to a fact."""
+        graph = self._graph
+        if llm:
+            entities = [
+                entity for name in question_entities(llm, question.text) for entity in self._nearest(question, name)
+            ]
+        else:
+            links = link_entities(question)
+            entities = [link.entity for link in links if link.confidence > 0.5] or [link.entity for link in links]
+        if not entities:
+            return None
+        restart = np.zeros(self._snapshot.entity_count)
+        restart[entities] = 1 / np.maximum(graph.passage_counts[entities], 1)
+        scores = np.bincount(graph.end_passage, graph.pagerank(restart)[graph.end_entity], self._snapshot.passage_count)
+        return scores if scores.any() else None
+
+    def _nearest(self, question: Question, name: str) -> list[int]:
+        """However far off it is, as in the paper."""
+        return entities_named(self._snapshot, name) or [
+            link.entity for link in nearest_entities(self._snapshot, question.encoder(), name, least=1e-6)[:1]
+        ]
+
+
+class HippoRag2:
+    def __init__(self, snapshot: Snapshot, fact_rows: Array, vectors: Array) -> None:
+        """`fact_rows` gives each fact's row in `vectors`, which equal facts share."""
+        self._snapshot = snapshot
+        self._rows, self._positions = np.unique(fact_rows, return_index=True)
+        self._facts = snapshot.facts.values[self._positions]
+        self._vectors = vectors
+        self._graph = _PhraseGraph(snapshot, with_passages=True)
+
+    def scores(self, question: Question, llm: Llm | None) -> Array | None:
+        """By passage; `None` if there are no facts, or the filter leaves none."""
+        if not len(self._facts):
+            return None
+        count = self._snapshot.entity_count
+        fact_scores = _min_max((self._vectors @ question.vector)[self._rows])
+        nearest = top(fact_scores, _SEED_FACTS)
+        if llm:
+            facts = [" | ".join(self._snapshot.fact(position)[:3]) for position in self._positions[nearest]]
+            nearest = nearest[relevant_facts(llm, question.text, facts)]
+            if not len(nearest):
+                return None
+        ends = np.concatenate([self._facts["subject"][nearest], self._facts["object"][nearest]])
+        phrases, which = np.unique(ends, return_inverse=True)
+        means = np.bincount(which, np.tile(fact_scores[nearest], 2)) / np.bincount(which)
+        weights = means / self._graph.passage_counts[phrases]
+        kept = top(weights, _SEED_PHRASES)
+        restart, searched = np.zeros(count + self._snapshot.passage_count), self._snapshot.searched
+        restart[count + searched] = _PASSAGE_RESTART * _min_max(question.cosines.of(searched))
+        restart[phrases[kept]] = weights[kept]
+        return self._graph.pagerank(restart)[count:]
+
+
+def _min_max(values: Array) -> Array:
+    spread = values.max() - values.min()
+    return np.asarray((values - values.min()) / spread if spread else np.ones(len(values)))

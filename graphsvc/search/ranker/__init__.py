@@ -1,0 +1,1 @@
+"""Scoring the candidates. A new signal goes into signals.py."""

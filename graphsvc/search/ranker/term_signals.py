@@ -1,0 +1,100 @@
+"""Signals from the question's words: which of them each candidate holds, and where."""
+
+import numpy as np
+
+from graphsvc.search.graph.candidates import Candidates
+from graphsvc.snapshot.arrays import Array, best_of, locate, most, shares
+from graphsvc.snapshot.phrases import word_hashes
+from graphsvc.snapshot.segment import PLACES
+from graphsvc_core.text.tokens import STOP_WORDS
+
+_COVERED = 2  # how much a word's score in a chain cancels its score in a next passage
+_LEAST_OPEN = 0.05  # of the question: a smaller rest is not scaled up to a whole
+_BITS = np.uint16(1) << np.arange(PLACES, dtype=np.uint16)
+
+
+class Wording:
+    """Tables are by [candidate, term]. A term weighs its share of the question's rarity."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        walk, passages = candidates.walk, candidates.passages
+        bm25, self._candidates = walk.question.bm25, candidates
+        rarities = bm25.rarities * (bm25.holding > 0)
+        self._weights = _single(rarities / max(rarities.sum(), 1e-9))
+        self._uniqueness = _single(np.maximum(bm25.holding, 1) ** -0.25 * (bm25.holding > 0))
+        self._plain = _single(~walk.in_name)
+        scores, bits = bm25.tables(passages)
+        self._scores = _single(scores / bm25.best)
+        self._held = _single(self._scores > 0)
+        self._in_document = _single(bm25.held_in_documents(passages))
+        places = _single((bits & _BITS[:, None, None]) > 0)
+        self._in_head, self._in_sentence = places[0], places[1:]  # the latter by [sentence, candidate, term]
+        self._by_sentence = self._in_sentence @ self._weights
+        self._pairs = _word_pairs(candidates)
+
+    def alone(self) -> dict[str, Array]:
+        cover, weights = self._held @ self._weights, self._weights
+        adjacent = (self._in_sentence[..., 1:] * self._in_sentence[..., :-1]) @ np.minimum(weights[1:], weights[:-1])
+        return {
+            "bm25": self._scores.sum(axis=1),
+            "bm25 of names": self._scores @ (1 - self._plain),
+            "cover": cover,
+            "best cover": cover.max(),
+            "best sentence": shares(self._by_sentence.max(axis=0)),
+            "neighbouring terms in a sentence": shares(adjacent.max(axis=0)),
+            "terms": np.log1p(np.clip(len(weights), 2, 40)) - 2,
+        }
+
+    def after(self, held: Array) -> dict[str, Array]:
+        """By [chain, candidate]. A term is open while no member of the chain holds it."""
+        covered, still_open = most(self._scores, held)[:, None], 1 - most(self._held, held)
+        fresh = np.maximum(self._scores - _COVERED * covered, 0)
+        left = (still_open @ self._weights)[:, None]
+        weights, unique = still_open * self._weights / np.maximum(left, _LEAST_OPEN), still_open * self._uniqueness
+        return {
+            "fresh bm25": fresh.sum(axis=2),
+            "fresh bm25 outside names": fresh @ self._plain,
+            "better bm25": np.maximum(self._scores - covered, 0).sum(axis=2),
+            "open terms": weights @ self._held.T,
+            "open terms in one sentence": (self._in_sentence @ weights.T).max(axis=0).T,
+            "open terms in its document": (1 - most(self._in_document, held)) * self._weights @ self._in_document.T,
+            "open terms in its subject": (1 - most(self._in_head, held)) * self._weights @ self._in_head.T,
+            "open word pairs": (most(self._pairs, held) == 0) @ self._pairs.T,
+            "its rarest open term": (unique[:, None] * self._held).max(axis=2, initial=0),
+            "the rarest open term": unique.max(axis=1, initial=0, keepdims=True),
+            "share still open": left,
+        }
+
+    def fresh_after_each(self) -> Array:
+        """BM25 by [a candidate, the next]."""
+        return np.asarray(np.maximum(self._scores - _COVERED * self._scores[:, None], 0).sum(axis=2))
+
+    def around(self, links: Array) -> tuple[Array, Array]:
+        """How well the best sentence of each link matches the question, and its words that are in no name."""
+        found = self._candidates
+        owners, within = found.owner[links], (found.walk.graph.link_places[found.links[links]] & _BITS[1:, None]) > 0
+        plain = self._weights * self._plain
+        tables = shares(self._by_sentence), self._in_sentence @ (plain / max(plain.sum(), 1e-9))
+        whole, rest = ((table[:, owners] * within).max(axis=0) for table in tables)
+        return whole, rest
+
+
+def _word_pairs(candidates: Candidates) -> Array:
+    """By [candidate, two adjacent words of the question]. A pair counts less for stop words, and if many hold it."""
+    question = candidates.walk.question
+    words = question.snapshot.segment.passages.words
+    owner, positions = words.spread(candidates.passages)
+    asked, written = (
+        own[:-1] * np.uint64(31) + own[1:] for own in (word_hashes(question.words), words.values.take(positions))
+    )
+    order = np.argsort(asked)
+    at = locate(asked[order], written)
+    table = np.zeros((len(candidates), len(asked)), np.float32)
+    table[owner[:-1][at >= 0], order[at[at >= 0]]] = 1
+    content = np.array([word not in STOP_WORDS for word in question.words], np.float32)
+    table *= (content[:-1] + content[1:]) / np.sqrt(np.maximum(table.sum(axis=0), 1))
+    return table / best_of(table.sum(axis=1))
+
+
+def _single(values: Array) -> Array:
+    return values.astype(np.float32)

@@ -1,0 +1,1 @@
+"""Asking the router whether a question needs the graph."""

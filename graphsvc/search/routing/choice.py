@@ -1,0 +1,57 @@
+"""The router that a collection uses: the one that the settings name, else its own, else the default."""
+
+import hashlib
+from collections.abc import Mapping
+
+from graphsvc.search.question import Question
+from graphsvc.search.routing.evidence import corpus_evidence
+from graphsvc.snapshot.graph import Graph
+from graphsvc_core.errors import ModelError
+from graphsvc_core.lazy import lazy
+from graphsvc_core.models.pair_classifier import pair_classifier
+from graphsvc_core.settings import Settings
+from graphsvc_router.features import RATINGS, Sources
+from graphsvc_router.form import form_bytes
+from graphsvc_router.policy import Router, default_bytes
+from graphsvc_router.tables import Table
+
+ROUTER_ARTIFACT, RATINGS_ARTIFACT = "router", "knowledgability"
+
+
+class Routing:
+    def __init__(self, artifacts: Mapping[str, bytes], settings: Settings) -> None:
+        self._artifacts = artifacts
+        self._settings = settings
+
+    @lazy
+    def data(self) -> bytes:
+        path = self._settings.router
+        if path is None or str(path) == "default":
+            return (None if path else self._artifacts.get(ROUTER_ARTIFACT)) or default_bytes()
+        try:
+            return path.expanduser().read_bytes()
+        except OSError as error:
+            raise ModelError(f"The router {path} cannot be read ({error.strerror}). Check GRAPHSVC_ROUTER.") from None
+
+    @lazy
+    def router(self) -> Router:
+        return Router.from_bytes(self.data, "The router")
+
+    @lazy
+    def digest(self) -> str:
+        """Of all that a route depends on."""
+        parts = self.data, default_bytes(), form_bytes(), self._artifacts.get(RATINGS_ARTIFACT, b"")
+        return hashlib.blake2b(b"".join(parts), digest_size=12).hexdigest()
+
+    @lazy
+    def ratings(self) -> Table | None:
+        data = self._artifacts.get(RATINGS_ARTIFACT)
+        return None if data is None else Table.from_bytes(data, "The table of knowledgability")
+
+    def sources(self, text: str, searched: tuple[Question, Graph] | None, router: Router) -> Sources:
+        """What `router` needs to know. Without a collection that has passages, `searched` is `None`."""
+        tables = {**router.tables, **({RATINGS: self.ratings} if self.ratings else {})}
+        if searched is None:
+            return Sources(text, None, tables)
+        cross_encoder = pair_classifier(router.cross_encoder, self._settings.models) if router.cross_encoder else None
+        return Sources(text, corpus_evidence(*searched, cross_encoder), tables)

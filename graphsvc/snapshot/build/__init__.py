@@ -1,0 +1,1 @@
+"""Making, patching, restricting and saving snapshots. Start at refresh.py."""

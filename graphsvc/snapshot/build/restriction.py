@@ -1,0 +1,63 @@
+"""A snapshot as a filter leaves it: the other passages keep their rows, and lose all that could affect a search.
+
+Counts are taken again from what is left. An entity or an alias that only excluded passages have is gone.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphsvc.snapshot.arrays import Array, Ragged, locate
+from graphsvc.snapshot.build.derivation import capped_synonyms, mean_of
+from graphsvc.snapshot.build.links import nameness_of
+from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
+from graphsvc.snapshot.segment import DERIVED, NAME
+
+
+def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
+    """`allowed` has a flag for each passage."""
+    segment, count = snapshot.segment, snapshot.entity_count
+    entity, kind = snapshot.links.values["entity"], snapshot.links.values["kind"]
+    linked, stated = _of_rows(snapshot.links, allowed), _of_rows(snapshot.facts, allowed)
+    present = np.bincount(entity[linked & (kind != DERIVED)], minlength=count) > 0
+    named = np.bincount(entity[linked & (kind <= NAME)], minlength=count)
+    written = np.bincount(snapshot.occurrences.values[_of_rows(snapshot.occurrences, allowed)], minlength=count)
+    nameness = nameness_of(segment, named, written)
+    linked &= (kind != DERIVED) | (nameness[entity] >= MIN_NAMENESS)
+
+    pairs, facts = segment.synonyms, segment.passages.facts.values
+    aliases = facts[stated & facts["alias"]]
+    said = locate(np.sort(aliases["subject"] ^ aliases["object"]), pairs["first"] ^ pairs["second"]) >= 0
+    keys = segment.entities.key[present]
+    kept = (locate(keys, pairs["first"]) >= 0) & (locate(keys, pairs["second"]) >= 0) & (said | ~pairs["alias"])
+    segment = replace(segment, synonyms=pairs[kept])
+    known = present[snapshot.phrase_entities]
+    return replace(
+        snapshot,
+        segment=segment,
+        searched=np.flatnonzero(allowed),
+        postings=snapshot.postings.where(allowed[snapshot.postings.values["passage"]]),
+        mean_length=mean_of(snapshot.lengths[allowed]),
+        passage_sketch=snapshot.passage_sketch.where(allowed),
+        name_sketch=snapshot.name_sketch.where(present),
+        phrases=snapshot.phrases[known],
+        phrase_entities=snapshot.phrase_entities[known],
+        nameness=nameness,
+        written=written,
+        links=snapshot.links.where(linked),
+        holders=_renumbered(snapshot.holders, linked),
+        facts=snapshot.facts.where(stated),
+        entity_facts=_renumbered(snapshot.entity_facts, stated),
+        synonyms=capped_synonyms(segment),
+    )
+
+
+def _of_rows(table: Ragged, rows: Array) -> Array:
+    """For each value, the flag of its row."""
+    return rows.repeat(table.lengths())
+
+
+def _renumbered(positions: Ragged, kept: Array) -> Ragged:
+    """`positions` point into an array of which only `kept` stays."""
+    left = positions.where(kept[positions.values])
+    return Ragged(left.offsets, (np.cumsum(kept, dtype=np.int32) - 1)[left.values])

@@ -1,0 +1,90 @@
+"""A snapshot: one revision's segment, and the indexes that derivation.py makes of it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from graphsvc.snapshot import scale
+from graphsvc.snapshot.arrays import Array, Ragged, locate
+from graphsvc.snapshot.segment import Segment
+from graphsvc.snapshot.sketch import Sketch
+
+# A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
+# It keeps the film "Brother" from claiming every brother.
+MIN_NAMENESS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """Passages and entities are known here by their rows in `segment`."""
+
+    segment: Segment
+    searched: Array  # the rows of the passages that a search may use: all, unless there is a filter
+    openings: Array  # by passage: its document's first passage
+    siblings: Ragged  # by a document's first passage: all its passages
+    terms: Array  # sorted hashes
+    postings: Ragged  # by term
+    lengths: Array  # by passage, in terms
+    mean_length: Array  # one number, over the searched passages
+    phrases: Array  # sorted hashes of name keys, and of the vocabulary's aliases
+    phrase_entities: Array
+    passage_sketch: Sketch  # empty unless the segment is compact
+    name_sketch: Sketch
+    occurrences: Ragged  # by passage: the entities whose words it holds, extracted or not
+    written: Array  # by entity: the number of those passages
+    nameness: Array  # by entity: the share of them that extracted it as a name
+    links: Ragged  # by passage, sorted by entity
+    holders: Ragged  # by entity: positions in `links`, first those of the passages that are about it
+    facts: Ragged  # by passage
+    entity_facts: Ragged  # by entity: positions in `facts`, first those of which it is the subject
+    synonyms: Ragged  # by entity, the strongest first
+
+    @property
+    def passage_count(self) -> int:
+        return len(self.segment.passages.id)
+
+    @property
+    def entity_count(self) -> int:
+        return len(self.segment.entities.id)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a search is approximate. One under a narrow filter is not."""
+        return self.segment.is_compact and len(self.searched) >= scale.EXACT_PASSAGES
+
+    def type_of(self, entity: int) -> str | None:
+        """In the vocabulary."""
+        [row] = locate(self.segment.terms.key, self.segment.entities.key[entity : entity + 1])
+        return self.segment.terms.type.text(row) if row >= 0 else None
+
+    def document(self, passage: int) -> dict[str, Any]:
+        return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))
+
+    def passage(self, passage: int) -> dict[str, Any]:
+        """The fields of a hit that do not depend on the question."""
+        rows = self.segment.passages
+        return {
+            "passage_id": rows.id[passage].decode(),
+            **json.loads(rows.record.text(passage)),
+            **self.document(passage),
+        }
+
+    def predicates(self, passage: int) -> list[str]:
+        return list(json.loads(self.segment.passages.predicates.text(passage)))
+
+    def fact(self, position: int) -> tuple[str, str, str, str]:
+        """The subject, the predicate and the object at a position in `facts`, and the id of its passage."""
+        passage, fact = int(self.facts.offsets.searchsorted(position, "right")) - 1, self.facts.values[position]
+        predicate = self.predicates(passage)[position - self.facts.offsets[passage]]
+        return (
+            self.name(fact["subject"]),
+            predicate,
+            self.name(fact["object"]),
+            self.segment.passages.id[passage].decode(),
+        )
+
+    def entity_id(self, entity: int) -> str:
+        return str(self.segment.entities.id[entity].decode())
+
+    def name(self, entity: int) -> str:
+        return self.segment.entities.name.text(entity)

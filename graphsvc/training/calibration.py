@@ -1,0 +1,148 @@
+"""Making a calibration from labelled questions."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from graphsvc.answer.readers.virtual_tokens import read_tokens
+from graphsvc.answer.sets.clusters import likeness
+from graphsvc.answer.sets.sampling import Chain, Sampler, chains_of
+from graphsvc.collection import Workbench
+from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, Calibration
+from graphsvc.conformal.combination import Method, Scores
+from graphsvc.conformal.thresholds import FAILED
+from graphsvc.evaluation.labels import evidence_score, is_right, right_chain
+from graphsvc.evaluation.questions import Query
+from graphsvc.results import Mode, SearchResult
+from graphsvc.search.coverage.guarantees import Guarantees
+from graphsvc.search.coverage.passage_sets import SET_DEPTH
+from graphsvc.training.optimising import LEVELS, best_share
+from graphsvc_core.errors import (
+    CalibrationError,
+    CoverageError,
+    LlmError,
+    ReplyError,
+    StoreBusyError,
+    StoreDamagedError,
+)
+from graphsvc_core.progress import Progress
+from graphsvc_core.text.keys import digest, question_hash
+
+_LEAST_FOR_ANSWERS = 20
+_UNREAD = 0.02  # the share of right chains that are given up, so that chains far down need never be sampled
+
+log = logging.getLogger("graphsvc")
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    samples: int
+    nli_model: str | None
+    method: Method
+
+
+def rankings_of(graph: Workbench, queries: Sequence[Query], mode: Mode, progress: Progress) -> list[SearchResult]:
+    progress.begin(f"Searching ({mode})", "questions", len(queries))
+    rankings = []
+    for query in queries:
+        rankings.append(graph.search(query.text, SET_DEPTH, mode=mode))
+        progress.advance(1, 1)
+    return rankings
+
+
+def calibrate(
+    graph: Workbench, queries: Sequence[Query], mode: Mode, sampling: Sampling | None, progress: Progress
+) -> Calibration:
+    """Stores it too, in place of any for the same mode. Answer sets that still hold are kept."""
+    queries = _independent(graph, queries, mode, with_answers=sampling is not None)
+    if sampling and len(queries) < _LEAST_FOR_ANSWERS:
+        raise CoverageError(f"Answer sets need {_LEAST_FOR_ANSWERS} questions or more; there are {len(queries)}.")
+    before = graph.searcher.equipment.guarantees
+    parts, corpus = before.parts(mode), before.corpus
+    rankings = rankings_of(graph, queries, mode, progress)
+    if graph.searcher.equipment.guarantees.corpus != corpus:
+        raise StoreBusyError("The collection changed during the calibration. Run it again when the job has ended.")
+    pairs = list(zip(queries, rankings, strict=True))
+    calibration = Calibration(
+        parts,
+        corpus,
+        [question_hash(query.text) for query in queries],
+        [evidence_score(*pair) for pair in pairs],
+        _calibrate_answers(graph, pairs, sampling, progress) if sampling else _earlier_answers(before, mode),
+    )
+    graph.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
+    return calibration
+
+
+def _independent(graph: Workbench, queries: Sequence[Query], mode: Mode, *, with_answers: bool) -> list[Query]:
+    """Each question once. Those that something was trained on are warned of, for they look easier than they are."""
+    distinct = list({question_hash(query.text): query for query in queries}.values())
+    if repeats := len(queries) - len(distinct):
+        log.warning("%d questions repeat others, and are left out.", repeats)
+    trained = {"router": graph.searcher.equipment.routing.router.questions} if mode == "auto" else {}
+    if with_answers and graph.settings.tokens:
+        trained["virtual tokens"] = read_tokens(graph.settings.tokens)[0].questions
+    for what, hashes in trained.items():
+        if seen := len({question_hash(query.text) for query in distinct}.intersection(hashes)):
+            log.warning("%d of these questions trained the %s, so coverage may fall short. Use others.", seen, what)
+    return distinct
+
+
+def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | None:
+    with suppress(CalibrationError, StoreDamagedError):
+        earlier = guarantees.calibration(mode)
+        if earlier.corpus == guarantees.corpus:
+            return earlier.answers
+        if earlier.answers:
+            log.warning("Answer sets were calibrated before the collection changed, and are dropped. Add --answers.")
+    return None
+
+
+def _calibrate_answers(
+    graph: Workbench, pairs: Sequence[tuple[Query, SearchResult]], sampling: Sampling, progress: Progress
+) -> AnswerCalibration:
+    """Half of the questions tune, and the others calibrate. Which half is by a hash, whatever the file's order."""
+    reader, alike = graph.reader_for("--answers"), likeness(sampling.nli_model, graph.settings.models)
+    shuffled, half = sorted(pairs, key=lambda pair: digest("half", pair[0].id)), len(pairs) // 2
+    found = (right_chain(query, chains_of(ranking)) for query, ranking in shuffled[:half])
+    reached = sorted(chain.conformity for chain in found if chain)
+    floor = reached[int(_UNREAD * len(reached))] if reached else 0
+
+    progress.begin("Sampling answers", "questions", len(pairs))
+    scores, read = [], []
+    with closing(Sampler(reader, sampling.samples, alike, graph.store.replies)) as sampler:
+        for at, (query, ranking) in enumerate(shuffled):
+            chains = chains_of(ranking, floor)
+            try:
+                scores.append(_scores(query, chains, sampler))
+                read += [[sampler.read(query.text, chain) for chain in chains]] if at < half else []
+            except ReplyError as error:
+                raise LlmError(f"The reader failed on question {query.id}: {error}. Run again to go on.") from None
+            progress.advance(1, 1)
+
+    methods: tuple[Method, ...] = "harmonic", "bonferroni"
+    progress.begin("Optimising", "levels", len(methods) * len(LEVELS))
+    shares: dict[str, list[tuple[float, float]]] = {method: [] for method in methods}
+    for method in methods:
+        for level in LEVELS:
+            shares[method].append((level, best_share(method, level, scores[:half], read)))
+            progress.advance(1, 1)
+    return AnswerCalibration(
+        reader=reader.name,
+        signature=reader.signature,
+        samples=sampling.samples,
+        nli_model=sampling.nli_model,
+        method=sampling.method,
+        floor=floor,
+        shares=shares,
+        tuning=scores[:half],
+        scores=scores[half:],
+    )
+
+
+def _scores(query: Query, chains: Sequence[Chain], sampler: Sampler) -> Scores:
+    if (chain := right_chain(query, chains)) is None:
+        return Scores(FAILED, 1)
+    right = (own.confidence for own in sampler.read(query.text, chain)[1] if is_right(own.answer, query))
+    return Scores(chain.conformity, max(right, default=FAILED))

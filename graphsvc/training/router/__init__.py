@@ -1,0 +1,1 @@
+"""Training a collection's own router."""

@@ -1,0 +1,1 @@
+"""The `llm` extractor, and the LLM's summaries."""

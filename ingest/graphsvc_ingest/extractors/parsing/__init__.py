@@ -1,0 +1,1 @@
+"""The `parser` extractor, on spaCy."""

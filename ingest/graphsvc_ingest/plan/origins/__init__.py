@@ -1,0 +1,1 @@
+"""Which folder each stored document came from, and with what options. Start at claims.py."""

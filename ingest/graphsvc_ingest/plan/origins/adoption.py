@@ -1,0 +1,75 @@
+"""The options of documents that were migrated from format 1, which stored none, worked out from the documents."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from graphsvc_core.portions import portions
+from graphsvc_core.records import Document, IndexedDocument
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.plan.origins.recognition import View, documents_in, ids_by_file
+from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.readers.folders import File, holds_records
+from graphsvc_ingest.readers.records import ReadOptions, as_id
+
+_PORTION = 200
+
+
+def former_scopes(store: Store, key: str, view: View, edit: Edit) -> dict[str, ReadOptions]:
+    stored = ids_by_file(store, key)
+    files = view.files([name for name in stored if holds_records(name)])
+    fields = ReadOptions(title_field=edit.given.title_field, text_field=edit.given.text_field)
+    scopes = {}
+    for names in portions(stored, _PORTION):
+        for indexed in store.documents([stored[name][0] for name in names]):
+            name = indexed.document.file
+            file = replace(files[name], options=fields) if name in files else None
+            if options := _options_of(indexed, file):
+                scopes[name] = options
+    if not (view.listing.whole or any("/" in name for name in stored)):
+        return scopes  # they may be single files, of a folder that was never indexed
+    root = in_common(scopes.values())
+    return {"": root, **{name: options for name, options in scopes.items() if options != root}}
+
+
+def in_common(options: Collection[ReadOptions]) -> ReadOptions:
+    first = next(iter(options), ReadOptions())
+    return ReadOptions(
+        metadata={k: v for k, v in first.metadata.items() if all((k, v) in o.metadata.items() for o in options)},
+        id_field=first.id_field if all(o.id_field == first.id_field for o in options) else None,
+        id_prefix=first.id_prefix if all(o.id_prefix == first.id_prefix for o in options) else "",
+        summaries=bool(options) and all(o.summaries for o in options),
+    )
+
+
+def _options_of(indexed: IndexedDocument, file: File | None) -> ReadOptions | None:
+    stored, summaries = indexed.document, indexed.is_summarised
+    if not holds_records(stored.file):
+        prefix = stored.id.removesuffix(f"{stored.source}/{stored.file}")
+        return ReadOptions(metadata=stored.metadata, id_prefix=prefix, summaries=summaries)
+    reads = documents_in(file) if file else []
+    text_field, title_field = _field_with(stored.text, reads), _field_with(stored.title, reads)
+    if file and (text_field or title_field):
+        text_field, title_field = text_field or file.options.text_field, title_field or file.options.title_field
+        reads = documents_in(replace(file, options=ReadOptions(text_field=text_field, title_field=title_field)))
+    # The record with the same text comes first; if it was edited, one with the same id will do.
+    for read in sorted(reads, key=lambda read: read.text != stored.text):
+        for field, id in _possible_ids(read, stored):
+            if stored.id == id or (stored.id.endswith(id) and read.text == stored.text):
+                added = {key: value for key, value in stored.metadata.items() if key not in read.metadata}
+                if field:
+                    added = {key: value for key, value in added.items() if str(value) != read.id}
+                return ReadOptions(None, added, field, title_field, text_field, stored.id.removesuffix(id), summaries)
+    return None
+
+
+def _field_with(value: str, reads: list[Document]) -> str | None:
+    """The field that gave a stored text or title, if that was not the usual one."""
+    if not value or any(value in (read.text, read.title) for read in reads):
+        return None
+    return next((key for read in reads for key, other in read.metadata.items() if other == value), None)
+
+
+def _possible_ids(read: Document, stored: Document) -> list[tuple[str | None, str]]:
+    """The field that gave the id is not in the stored metadata."""
+    missing = {key: value for key, value in read.metadata.items() if key not in stored.metadata}
+    return [*((key, as_id(v)) for key, v in missing.items() if type(v) in (str, int) and v != ""), (None, read.id)]

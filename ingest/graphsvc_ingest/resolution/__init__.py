@@ -1,0 +1,1 @@
+"""Which names are one thing. Start at synonyms.py."""

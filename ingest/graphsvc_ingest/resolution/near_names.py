@@ -1,0 +1,115 @@
+"""Pairs of names whose vectors are near: all of them or, where that would take too long, nearly all."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsvc_core.cells import find_centres, nearest_cells
+from graphsvc_core.progress import Progress
+from graphsvc_ingest.resolution.name_table import Array
+
+MIN_COSINE = 0.8  # HippoRAG's threshold; search weighs the weaker pairs down
+EXACT_COMPARISONS = 2e10  # as for 200,000 new names
+PROBES = 16  # the cells that a name is compared with, beyond that
+
+_ROWS = 2048  # and as many columns, of the cosine matrix at a time: 16 MB
+_ROUNDING = 1e-3
+
+
+class Pairs(NamedTuple):
+    """Rows of the name table. `later` is pending, and takes its turn after `earlier`."""
+
+    later: Array
+    earlier: Array
+
+
+class NearNames:
+    """`turns` has, for each of the table's `rows`, its place among the pending names; -1 for a settled one.
+
+    Only names with the same marks are near.
+    """
+
+    def __init__(self, rows: Array, turns: Array, progress: Progress) -> None:
+        self._rows, self._turns = rows, turns
+        self._marks = np.ascontiguousarray(rows["marks"])
+        self._pending = np.flatnonzero(turns >= 0)
+        self._found: Pairs | None = None
+        if len(self._pending) * (len(rows) - len(self._pending) / 2) > EXACT_COMPARISONS:
+            self._found = in_turns(self._by_cells(progress), len(rows))
+
+    def of(self, start: int, stop: int) -> Iterator[tuple[int, int, float]]:
+        """The pairs whose later name has a turn from `start` to `stop`, with their cosines."""
+        pairs = (
+            _joined(self._of_all(start, stop))
+            if self._found is None
+            else within(self._found, self._pending[start:stop])
+        )
+        for at in range(0, len(pairs.later), _ROWS):
+            later, earlier = (side[at : at + _ROWS] for side in pairs)
+            # These products are of integers, and so do not depend on what else is compared.
+            products = np.vecdot(*(self._rows["vector"][side].astype(np.float32) for side in (later, earlier)))
+            cosines = products / (self._rows["length"][later] * self._rows["length"][earlier])
+            near = cosines >= MIN_COSINE
+            for row, other, cosine in zip(
+                *(column[near].tolist() for column in (later, earlier, cosines)), strict=True
+            ):
+                yield row, other, min(round(cosine, 4), 1.0)
+
+    def _of_all(self, start: int, stop: int) -> Iterator[Pairs]:
+        block, before = self._pending[start:stop], np.flatnonzero(self._turns < stop)
+        marks = self._marks[before]
+        for mark in np.unique(self._marks[block]):
+            for rows, others in self._compared(block[self._marks[block] == mark], before[marks == mark]):
+                ordered = self._turns[rows] > self._turns[others]
+                yield Pairs(rows[ordered], others[ordered])
+
+    def _by_cells(self, progress: Progress) -> Iterator[Pairs]:
+        """A pair is found if either name, being pending, has the other's cell among its nearest."""
+        centres = find_centres(self._rows["vector"])
+        progress.begin("Finding near names", "cells", len(centres))
+        cells = nearest_cells(self._rows["vector"], centres, PROBES)
+        members, visitors = _by_cell(cells[:, :1], len(centres)), _by_cell(cells[self._pending], len(centres))
+        for own, visiting in zip(members, visitors, strict=True):
+            for rows, others in self._compared(self._pending[visiting], own):
+                kept = (rows != others) & (self._marks[rows] == self._marks[others])
+                rows, others = rows[kept], others[kept]
+                ordered = self._turns[rows] > self._turns[others]
+                yield Pairs(np.where(ordered, rows, others), np.where(ordered, others, rows))
+            progress.advance(1, 1)
+
+    def _compared(self, rows: Array, others: Array) -> Iterator[tuple[Array, Array]]:
+        """Those that may be near, by rounded cosines."""
+        vectors, lengths = self._rows["vector"], self._rows["length"]
+        for start in range(0, len(rows), _ROWS):
+            block = rows[start : start + _ROWS]
+            units = vectors[block] / lengths[block, None]
+            for offset in range(0, len(others), _ROWS):
+                columns = others[offset : offset + _ROWS]
+                products = units @ vectors[columns].astype(np.float32).T
+                near = np.flatnonzero(products >= np.float32(MIN_COSINE - _ROUNDING) * lengths[columns])
+                yield block[near // len(columns)], columns[near % len(columns)]
+
+
+def _joined(parts: Iterable[Pairs]) -> Pairs:
+    none = np.zeros(0, np.intp)
+    return Pairs(*map(np.concatenate, zip(Pairs(none, none), *parts, strict=True)))
+
+
+def in_turns(parts: Iterable[Pairs], rows: int) -> Pairs:
+    """Each pair once, sorted by its later name. Pending names take their turns in the order of their rows."""
+    later, earlier = _joined(parts)
+    return Pairs(*np.divmod(np.unique(later * rows + earlier), rows))
+
+
+def within(pairs: Pairs, block: Array) -> Pairs:
+    """Those of `in_turns` whose later name is in a `block` of successive turns."""
+    first, last = pairs.later.searchsorted([block[0], block[-1] + 1])
+    return Pairs(pairs.later[first:last], pairs.earlier[first:last])
+
+
+def _by_cell(cells: Array, count: int) -> list[Array]:
+    """For each cell, the rows of `cells` that list it."""
+    order = np.argsort(cells, axis=None, kind="stable")
+    order //= cells.shape[1]
+    return np.split(order, np.bincount(cells.ravel(), minlength=count).cumsum()[:-1])

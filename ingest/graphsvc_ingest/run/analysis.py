@@ -1,0 +1,129 @@
+"""One document's model work: started, and later collected into what the store takes."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from graphsvc_core.errors import ReplyError
+from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument, Passage
+from graphsvc_core.text.keys import digest
+from graphsvc_core.text.layout import Outline
+from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_extraction
+from graphsvc_ingest.extractors.statements import Support, to_extraction
+from graphsvc_ingest.plan.tasks import Task
+from graphsvc_ingest.run.vectors import NO_VECTOR, checked, no_vector
+from graphsvc_ingest.run.workers import Workers
+
+_AHEAD = 1024  # passages of one document that are under way at a time
+
+
+class Work:
+    """A passage's vector and extraction. Once they have come, it lets go of all that made them."""
+
+    __slots__ = ("_result",)
+
+    def __init__(self, wait: Callable[[], tuple[bytes, Extraction]]) -> None:
+        self._result: Callable[[], tuple[bytes, Extraction]] | tuple[bytes, Extraction] = wait
+
+    def __call__(self) -> tuple[bytes, Extraction]:
+        if callable(self._result):
+            self._result = self._result()
+        return self._result
+
+
+class Analysed(NamedTuple):
+    indexed: IndexedDocument
+    failure: Failure | None
+
+
+def content_keys(task: Task, workers: Workers) -> list[str]:
+    return [workers.content_key(task.document.heading, task.document.text[start:end]) for start, end in task.spans]
+
+
+class Analysis:
+    """`stored` is model work that the store already has. `started` is work under way, which this adds its own to."""
+
+    def __init__(
+        self, task: Task, workers: Workers, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]
+    ) -> None:
+        self.task = task
+        self._workers = workers
+        self._contents = content_keys(task, workers)
+        self._outline = Outline(task.document.text)
+        self._work = self._start_each(stored, started)
+        self._ahead = deque(islice(self._work, _AHEAD))
+        document = task.document
+        self._summaries = start_summaries(workers.llm, document.heading, document.text) if task.summarise else list
+
+    def passages(self) -> Iterator[Passage]:
+        """Waits for each passage's work in turn."""
+        document, repeats = self.task.document, Counter[str]()
+        for (start, end), content in zip(self.task.spans, self._contents, strict=True):
+            self._ahead.extend(islice(self._work, 1))
+            text = document.text[start:end]
+            repeats[text] += 1
+            id = digest("passage", document.id, text, repeats[text])
+            yield Passage(id, start, end, text, content, *self._ahead.popleft()(), self._outline.page(start))
+
+    def finish(self, passages: list[Passage]) -> Analysed:
+        document, marks, failure = self.task.document, self.task.marks, None
+        summaries = (
+            [passage for passage in self.task.previous.passages if passage.summary] if self.task.previous else []
+        )
+        try:
+            summaries += self._summary_passages(document, self._summaries())
+        except ReplyError as error:
+            marks = tuple(mark for mark in marks if mark != SUMMARISED)
+            failure = Failure(
+                document.id, "summary_failed", f"{document.id}: no summaries ({error}). Index again to retry."
+            )
+        if cause := next((p.extraction.failure for p in passages if p.extraction.failure), None):
+            marks = ()
+            message = f"{document.id}: extraction failed ({cause}). The text is searchable; run again to retry."
+            failure = (
+                no_vector(document.id) if cause == NO_VECTOR else Failure(document.id, "extraction_failed", message)
+            )
+        return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
+
+    def _start_each(self, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]) -> Iterator[Work]:
+        task, document = self.task, self.task.document
+        at_hand = task.prepared.passages if task.prepared else {}
+        if task.previous:
+            at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary and any(p.vector)}
+        kept = {p.text: p.extraction for p in task.kept.passages if not p.summary} if task.kept else {}
+        for (start, end), content in zip(task.spans, self._contents, strict=True):
+            text = document.text[start:end]
+            vector, extraction = stored.get(content, at_hand.get(text, (None, None)))
+            if task.imported:
+                yield self._start(text, vector, to_extraction(document.heading, text, [task.imported]))
+                continue
+            if text in kept:
+                yield self._start(text, vector, kept[text])
+                continue
+            if content not in started:
+                started[content] = self._start(text, vector, extraction)
+            yield started[content]
+
+    def _start(self, text: str, vector: bytes | None, extraction: Extraction | None) -> Work:
+        title = self.task.document.heading
+        get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
+        get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
+        return Work(lambda: (found := get_vector(), checked(found, get_extraction())))
+
+    def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
+        support = Support(document.title, document.text) if summaries else Support()
+        return [
+            Passage(
+                id=digest("summary", document.id, start, end),
+                start=start,
+                end=end,
+                text=text,
+                content=digest("summary", document.heading, text),
+                vector=self._workers.start_vector(document.heading, text)(),
+                extraction=summary_extraction(document.heading, text, support),
+                page=self._outline.page(start),
+                summary=True,
+            )
+            for start, end, text in sorted(summaries)
+        ]

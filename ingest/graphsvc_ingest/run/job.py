@@ -1,0 +1,119 @@
+"""Running tasks: model work is started well ahead, collected in order, and committed as it comes."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from graphsvc_core.errors import BudgetSpentError, LlmError
+from graphsvc_core.progress import Progress
+from graphsvc_core.records import CollectionSettings, Failure
+from graphsvc_core.stores.lease import Commit
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.extractors.glossary import Glossary
+from graphsvc_ingest.plan.tasks import Outcome, Task
+from graphsvc_ingest.run.advice import Advice
+from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
+from graphsvc_ingest.run.batches import plan_batch
+from graphsvc_ingest.run.workers import Workers
+
+# A commit every few seconds: a killed job loses little, and the writes are still large enough to be cheap.
+BATCH_PASSAGES = 200
+BATCH_SECONDS = 10.0
+_STRIDE = 20  # passages that are looked up in the store at once
+_AHEAD_PER_CALL = 8  # passages started ahead for each concurrent LLM call, so that none idles during a commit
+
+
+class Job:
+    """`settings`, if given, are stored with the first commit."""
+
+    def __init__(
+        self,
+        store: Store,
+        commit: Commit,
+        workers: Workers,
+        glossary: Glossary,
+        outcome: Outcome,
+        progress: Progress,
+        settings: CollectionSettings | None = None,
+    ) -> None:
+        self._store = store
+        self._commit = commit
+        self._workers = workers
+        self._glossary = glossary
+        self._advice = Advice(workers.settings)
+        self._outcome = outcome
+        self._progress = progress
+        self._settings = settings
+        self._started: dict[str, Work] = {}
+        self._ready: list[tuple[Task, Analysed]] = []
+        self._committed_at = time.monotonic()
+
+    def run(self, tasks: Iterable[Task]) -> None:
+        """A spent budget is listed in the outcome. Whatever stops the job, the documents that are done are stored."""
+        try:
+            for analysis in self._started_ahead(tasks):
+                self._collect(analysis)
+                passages = sum(len(task.spans) or 1 for task, _ in self._ready)
+                if passages >= BATCH_PASSAGES or time.monotonic() - self._committed_at > BATCH_SECONDS:
+                    self._flush()
+        except BudgetSpentError as error:
+            self._outcome.failed.append(Failure("", error.code, str(error)))
+        except (KeyboardInterrupt, LlmError):
+            self._flush()
+            raise
+        self._flush()
+        self._advice.give()
+
+    def _started_ahead(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
+        ahead, waiting, passages = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency, deque[Analysis](), 0
+        for group in in_strides(tasks):
+            wanted = {key for task in group for key in content_keys(task, self._workers)} - self._started.keys()
+            stored = self._store.model_work(wanted)
+            waiting.extend(Analysis(task, self._workers, stored, self._started) for task in group)
+            passages += sum(len(task.spans) or 1 for task in group)
+            while passages - (len(waiting[0].task.spans) or 1) >= ahead:
+                passages -= len(waiting[0].task.spans) or 1
+                yield waiting.popleft()
+        yield from waiting
+
+    def _collect(self, analysis: Analysis) -> None:
+        task, passages = analysis.task, []
+        for passage in analysis.passages():
+            passages.append(passage)
+            self._progress.advance(1, task.size / len(task.spans))
+        analysed = analysis.finish(passages)
+        if analysed.failure:
+            self._outcome.failed.append(analysed.failure)
+        if analysed.failure and task.previous and task.previous.fingerprint:
+            return  # a rebuild does not trade a sound extraction for a failed one
+        self._ready.append((task, analysed))
+
+    def _flush(self) -> None:
+        ready, self._ready = self._ready, []
+        if not ready:
+            return
+        documents = [self._glossary.marked(analysed.indexed) for _, analysed in ready]
+        known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
+        batch = plan_batch(self._store, documents, [], partial(self._workers.vectors.names, known=known))
+        self._commit(replace(batch, settings=self._settings))
+        self._committed_at = time.monotonic()
+        self._advice.observe(documents)
+        self._outcome.added += sum(task.is_new for task, _ in ready)
+        self._outcome.updated += sum(not task.is_new for task, _ in ready)
+        for indexed in documents:
+            for passage in indexed.passages:
+                self._started.pop(passage.content, None)
+
+
+def in_strides(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    group, passages = [], 0
+    for task in tasks:
+        group.append(task)
+        passages += len(task.spans) or 1
+        if passages >= _STRIDE:
+            yield group
+            group, passages = [], 0
+    if group:
+        yield group
