@@ -2,11 +2,12 @@
 
     python bench/approximation.py DATA STORE
 
-The pool is smaller than a scan's limits, so a second row cuts those to the share that they are of a million passages.
+The pool is too small for the limits to bite, so a second row cuts each to the share that it is of a million passages.
 """
 
 import argparse
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,13 +15,16 @@ import numpy as np
 from pooling import POOLED, pool
 from routing import SETS
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import estimate, measure
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.search.revision import Searcher
+from graphsvc.options.search import SearchOptions
+from graphsvc.search.pipeline import search
+from graphsvc.search.revision import Revision
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.segment import compacted
+from graphsvc.snapshot.view import View
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
@@ -28,17 +32,17 @@ from graphsvc_ingest.resolution import near_names
 from graphsvc_ingest.resolution.name_table import NameTable
 
 SAMPLED_NAMES = 4096
+LIMITS = ("SCANNED_VECTORS", "SCANNED_POSTINGS", "SHORTLIST", "POOL", "HUB_EDGES")
 
 
-def top_five(searcher: Searcher, text: str) -> list:
-    question = searcher.encoded(text, "auto")
-    return searcher.search(question, 5, searcher.choose(question, allow_direct=False).route).hits
+def top_five(revision: Revision, text: str) -> list:
+    return search(lambda: revision, text, SearchOptions()).results
 
 
-def compare_searches(exact: Searcher, queries: list) -> None:
-    expected = [top_five(exact, query.text) for query in queries]
-    share = exact.snapshot.passage_count / 1e6
-    scans = {name: int(share * getattr(scale, name)) for name in ("SCANNED_VECTORS", "SCANNED_POSTINGS")}
+def compare_searches(exact: Revision, queries: list) -> None:
+    expected, snapshot = [top_five(exact, query.text) for query in queries], exact.view.snapshot
+    share = snapshot.passage_count / 1e6
+    scans = {name: max(int(share * getattr(scale, name)), 5) for name in LIMITS}
 
     def show(row: str, found: list) -> None:
         shared = [
@@ -47,13 +51,13 @@ def compare_searches(exact: Searcher, queries: list) -> None:
         recalls = [measure(query, hits)["recall@5"] for query, hits in zip(queries, found, strict=True)]
         print(f"| {row} | {estimate(shared)} | {100 * np.mean(recalls):.2f} |", flush=True)
 
-    print(f"{exact.snapshot.passage_count:,} passages, {len(queries):,} questions\n| | hits in common | Recall@5 |")
+    print(f"{snapshot.passage_count:,} passages, {len(queries):,} questions\n| | hits in common | Recall@5 |")
     show("exact", expected)
     with patch.object(scale, "EXACT_PASSAGES", 0):
-        large = Searcher(derive(compacted(exact.snapshot.segment)), exact.equipment)
+        large = replace(exact, view=View(derive(compacted(snapshot.segment)), exact.view.encoder, exact.tuning.links))
         show("forced on", [top_five(large, query.text) for query in queries])
         with patch.multiple(scale, **scans):
-            show("and scans cut", [top_five(large, query.text) for query in queries])
+            show("and every limit cut", [top_five(large, query.text) for query in queries])
 
 
 def compare_synonyms(store: str) -> None:
@@ -82,8 +86,8 @@ def main() -> None:
         if (arguments.data / name / "qrels" / f"{arguments.split}.tsv").exists()
         for query in load_dataset(arguments.data / name, arguments.split).queries
     ]
-    with Workbench(arguments.store, POOLED) as graph:
-        compare_searches(graph.searcher, queries)
+    with closing(Collection(load_settings(store=arguments.store, collection=POOLED))) as graph:
+        compare_searches(graph.revision(), queries)
     compare_synonyms(arguments.store)
 
 

@@ -6,18 +6,19 @@ STORE holds a collection named after each set. Nothing is written to it.
 """
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.coverage import passage_covering
 from graphsvc.evaluation.labels import evidence_score
 from graphsvc.evaluation.questions import load_dataset
+from graphsvc.evaluation.runs import rankings_of
 from graphsvc.search.coverage.passage_sets import passage_threshold
-from graphsvc.training.calibration import rankings_of
 from graphsvc_core.errors import CoverageError
-from graphsvc_core.progress import Progress
+from graphsvc_core.settings import load_settings
 
 SETS = ("hotpotqa", "nq", "musique")
 LEVELS = (0.8, 0.9)
@@ -43,9 +44,9 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| set | level | coverage on test | mean size | fixed k | over random splits |")
     for name in SETS:
-        with Workbench(arguments.store, name) as graph:
+        with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
             splits = (load_dataset(arguments.data / name, split).queries for split in ("dev", "test"))
-            dev, test = (list(zip(own, rankings_of(graph, own, "auto", Progress()), strict=True)) for own in splits)
+            dev, test = (list(rankings_of(graph, own, "auto")) for own in splits)
         scores = [evidence_score(*pair) for pair in dev + test]
         for level in LEVELS:
             row = passage_covering(test, passage_threshold(scores[: len(dev)], level), level)

@@ -5,15 +5,17 @@ python bench/failures.py DATA STORE [--set NAME]...
 
 import argparse
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import holders
 from graphsvc.evaluation.questions import load_dataset
 from graphsvc.results import Hit
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
+from graphsvc_core.settings import load_settings
 
 SETS = ("2wiki-dev", "hotpotqa", "musique", "nq", "news")
 HUB = 20  # passages
@@ -46,8 +48,8 @@ def main() -> None:
     arguments = parser.parse_args()
     causes = Counter()
     for name in arguments.set or SETS:
-        with Workbench(arguments.store, name) as graph:
-            snapshot, by_document = graph.searcher.snapshot, {}
+        with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
+            snapshot, by_document = graph.view().snapshot, {}
             for row in range(snapshot.passage_count):
                 by_document.setdefault(snapshot.document(row)["document_id"], []).append(row)
             for query in load_dataset(arguments.data / name, "dev").queries:

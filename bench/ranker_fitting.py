@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.networks import FOLDS, Network, Ranker
+from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, top
 
@@ -47,9 +48,9 @@ class Case(NamedTuple):
 
 def fit_ranker(cases: Sequence[Case]) -> Ranker:
     """Each network learns from the folds but its own, and from the beams that networks which never saw them found."""
-    start = _first_network(cases[0].signals)
+    start = _first_network()
     networks = [start] * FOLDS
-    spellings = torch.tensor([name in SPELLINGS for name in cases[0].signals.after_names])
+    spellings = torch.tensor([name in SPELLINGS for name in AFTER + BRIDGES])
     folds, weights = (torch.tensor(column) for column in zip(*((c.fold, c.weight) for c in cases), strict=True))
     for steps in ROUNDS:
         rows = (_tables(case, networks[case.fold]) for case in cases)
@@ -61,9 +62,9 @@ def fit_ranker(cases: Sequence[Case]) -> Ranker:
     return Ranker(tuple(networks))
 
 
-def _first_network(signals: Signals) -> Network:
+def _first_network() -> Network:
     random, layers = np.random.default_rng(0), []
-    for names in (signals.alone_names, signals.after_names):
+    for names in (ALONE, AFTER + BRIDGES):
         layers.append(np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS))))
         layers[-1][:, 0] = [START.get(name, 0) for name in names]
     return Network(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
@@ -71,7 +72,7 @@ def _first_network(signals: Signals) -> Network:
 
 def _tables(case: Case, network: Network) -> tuple[Array, ...]:
     """The signals alone and after each prefix, the last step of each prefix, its members, and the gold."""
-    chains = Chains(case.signals, network, TUNING)
+    chains = find_chains(case.signals, network, TUNING)
     kept = top(chains.scores + case.gold.any(axis=0) + 2 * chains.holds.any(axis=0), KEPT)
     levels = [[prefix for prefix in chains.prefixes if len(prefix) == length] for length in range(TUNING.length)]
     after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in levels])

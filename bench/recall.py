@@ -8,19 +8,22 @@ A row is a mode, or a variant of `graph`: see VARIANTS. `left-out` takes the ran
 import argparse
 import random
 import re
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from path_worlds import TEST
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import estimate, measure
 from graphsvc.evaluation.questions import Query, load_dataset
+from graphsvc.options.search import SearchOptions
 from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.pipeline import search
 from graphsvc.search.ranker.networks import Ranker
-from graphsvc.search.revision import Searcher
-from graphsvc_core.errors import NotFoundError
+from graphsvc.snapshot.graph import LinkWeights
+from graphsvc.snapshot.view import View
+from graphsvc_core.settings import load_settings
 
 SETS = ("2wiki", "hotpotqa", "musique", "nq", "news")
 PATHS = "paths"  # the generated sets together
@@ -36,7 +39,7 @@ def misspelt(question: str) -> str:
 
 
 TUNINGS = {
-    "no-synonyms": Tuning(synonym=0),
+    "no-synonyms": Tuning(LinkWeights(synonym=0)),
     "no-walk": Tuning(rounds=0),
     "no-chains": Tuning(length=1),
     "no-meetings": Tuning(meeting=0),
@@ -45,27 +48,22 @@ REWORDINGS = {"lower-case": str.lower, "misspelt": misspelt}
 VARIANTS = (*TUNINGS, *REWORDINGS, "left-out")
 
 
-def opened(data: Path, store: str, name: str, extractor: str) -> Workbench:
-    graph = Workbench(store, name, extractor=extractor)
-    try:
-        graph.stats()
-    except NotFoundError:
-        graph.index(data / name / "corpus.jsonl")
-    return graph
+def opened(data: Path, store: str, name: str, extractor: str) -> Collection:
+    collection = Collection(load_settings(store=store, collection=name, extractor=extractor))
+    if collection.store.head() is None:
+        collection.index(data / name / "corpus.jsonl")
+    return collection
 
 
-def run(graph: Workbench, queries: list[Query], row: str, left_out: Path) -> list[dict[str, float]]:
-    equipment = graph.searcher.equipment._replace(tuning=TUNINGS.get(row, Tuning()))
-    if row == "left-out":
-        equipment = equipment._replace(ranker=Ranker.from_bytes(left_out.read_bytes()))
-    searcher, mode, rows = Searcher(graph.searcher.snapshot, equipment), "graph" if row in VARIANTS else row, []
-    for query in queries:
-        started = time.perf_counter()
-        question = searcher.encoded(REWORDINGS.get(row, str)(query.text), mode)
-        route = searcher.choose(question, allow_direct=False).route if mode == "auto" else mode
-        hits = searcher.search(question, 5, route).hits
-        rows.append({"ms": 1000 * (time.perf_counter() - started), **measure(query, hits)})
-    return rows
+def run(collection: Collection, queries: list[Query], row: str, left_out: Path) -> list[dict[str, float]]:
+    whole, tuning = collection.revision(), TUNINGS.get(row, Tuning())
+    ranker = Ranker.from_bytes(left_out.read_bytes()) if row == "left-out" else whole.ranker
+    revision = replace(
+        whole, view=View(whole.view.snapshot, whole.view.encoder, tuning.links), tuning=tuning, ranker=ranker
+    )
+    options = SearchOptions(mode="graph" if row in VARIANTS else row)
+    results = (search(lambda: revision, REWORDINGS.get(row, str)(query.text), options) for query in queries)
+    return [{"ms": own.elapsed_ms, **measure(query, own.results)} for query, own in zip(queries, results, strict=True)]
 
 
 def main() -> None:
@@ -88,7 +86,7 @@ def main() -> None:
         for part in own
     }
     print(f"| Row | {' | '.join(sets)} | median ms |\n|---|{'---|' * (len(sets) + 1)}")
-    for row in arguments.row or ["graph", "flat", "dense", "bm25", *TUNINGS, *REWORDINGS]:
+    for row in arguments.row or ["auto", "graph", "flat", "dense", "bm25", *TUNINGS, *REWORDINGS]:
         cells, times = [], []
         for name, own in parts.items():
             ranker = arguments.left_out / f"{name.removesuffix('-untitled')}.npz"

@@ -7,15 +7,18 @@ STORE holds a collection named after each set. They are then pooled into one. Ru
 
 import argparse
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from pooling import POOLED, pool
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import measure
 from graphsvc.evaluation.plots import Chart, draw_charts
 from graphsvc.evaluation.questions import Query, load_dataset
+from graphsvc.search.question import Question
+from graphsvc_core.settings import load_settings
 
 SETS = ("2wiki", "hotpotqa", "musique", "nq")
 RATES = np.linspace(0, 1, 11)
@@ -23,14 +26,14 @@ RATES = np.linspace(0, 1, 11)
 
 def run(store: str, collection: str, queries: list[Query]) -> dict[str, np.ndarray]:
     rows = []
-    with Workbench(store, collection) as graph:
-        searcher = graph.searcher
-        searcher.prepare()
+    with closing(Collection(load_settings(store=store, collection=collection))) as graph:
+        routing, view = graph.routing()
+        graph.route("Ready?")
         for query in queries:
-            question = searcher.encoded(query.text, "auto")
+            question = Question.of(view, query.text)
             question.best_flat(5)  # which search needs anyway
             started = time.perf_counter()
-            choice = searcher.choose(question, allow_direct=False)
+            choice = routing.choose(view, question, allow_direct=False)
             row = {"decision ms": 1000 * (time.perf_counter() - started), "skips": choice.route == "flat"}
             row["expected"] = choice.features["graph_gain"]
             row["alike"] = graph.route(query.text.swapcase().removesuffix("?")).route == choice.route

@@ -14,14 +14,13 @@ import numpy as np
 from dev_sets import GENERATED, PUBLIC, Split
 from ranker_fitting import TUNING, Case, fit_ranker
 
-import graphsvc.search
+import graphsvc.search.ranker
 from graphsvc.evaluation.metrics import holders
-from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.pipeline import gather
+from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.networks import RANKER_FILE, Ranker, fold_of
-from graphsvc.search.ranker.signals import Signals
-from graphsvc.search.ranking import find_candidates
+from graphsvc.search.ranker.signals import measure_signals
 from graphsvc.snapshot.arrays import top
-from graphsvc.snapshot.graph import Graph
 
 LOWER_CASE = 0.3  # the share of questions that are trained on without their capitals
 # Of a set as a whole. Those that are nearly solved have less to teach.
@@ -31,18 +30,19 @@ WEIGHTS = {"2wiki-dev": 0.6, "2wiki-dev-untitled": 0.8, "musique": 1.3, "news": 
 
 
 def cases_of(split: Split) -> list[Case]:
-    graph, chance, cases = Graph(split.snapshot, TUNING), random.Random(0), []
+    graph, chance, cases = split.view.graph, random.Random(0), []
     for query in split.queries:
         text = query.text.lower() if chance.random() < LOWER_CASE else query.text
-        candidates = find_candidates(graph, split.question(text))
+        question, linked, _, _, candidates, links = gather(graph, split.question(text), TUNING)
         pieces = holders(query, [split.hit(row) for row in candidates.passages.tolist()])
         gold = np.array(sorted([at in piece for at in range(len(candidates))] for piece in pieces))
-        cases.append(Case(Signals(candidates), gold, fold_of(text), WEIGHTS.get(split.name, 1) / len(split.queries)))
+        signals = measure_signals(graph, question, linked, candidates, links)
+        cases.append(Case(signals, gold, fold_of(text), WEIGHTS.get(split.name, 1) / len(split.queries)))
     return cases
 
 
 def recall(ranker: Ranker, cases: list[Case]) -> float:
-    rankings = (Chains(case.signals, ranker.networks[case.fold], TUNING).scores for case in cases)
+    rankings = (find_chains(case.signals, ranker.networks[case.fold], TUNING).scores for case in cases)
     return 100 * np.mean([c.gold[:, top(own, 5)].any(axis=1).mean() for c, own in zip(cases, rankings, strict=True)])
 
 
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--leave-out", type=Path)
     arguments = parser.parse_args()
     sets = {name: cases_of(Split(arguments.data, arguments.store, name)) for name in (*PUBLIC, *GENERATED)}
-    targets = {Path(graphsvc.search.__file__).with_name(RANKER_FILE): ()}
+    targets = {Path(graphsvc.search.ranker.__file__).with_name(RANKER_FILE): ()}
     if arguments.leave_out:
         arguments.leave_out.mkdir(parents=True, exist_ok=True)
         groups = {name: (name,) for name in ("2wiki", "hotpotqa", "musique", "nq", "news")} | {"paths": GENERATED}

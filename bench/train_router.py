@@ -8,6 +8,7 @@ STORE holds a collection named after each set of dev_sets.py. Only training rows
 
 import argparse
 import json
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,9 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 import graphsvc_router
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.evaluation.questions import load_dataset
+from graphsvc.search.routing.choice import Routing
 from graphsvc.training.router.fitting import describer, report_on
 from graphsvc.training.router.labelling import label_questions
 from graphsvc.training.router.rows import read_outcomes
@@ -75,12 +77,12 @@ def form_scores(model: FormModel, typed: list[dict], hopped: list[dict]) -> tupl
 
 def outcomes_by_step(data: Path, store: str) -> tuple[dict[str, list[Outcome]], list[Outcome]]:
     """Those to train each decision on, and the test rows of the direct one."""
-    unseen = describer(None, Router({}), load_settings())
+    unseen = describer(Routing({}, load_settings()), None, Router({}))
     outcomes: dict[str, list[Outcome]] = {GRAPH: [], GRAPH_UNSEEN: [], RETRIEVAL: []}
     for name in (*PUBLIC, *GENERATED):
-        with Workbench(store, name) as graph:
-            seen = describer(graph.searcher, Router({}), graph.settings)
-            for row in label_questions(graph, load_dataset(data / name, "dev").queries, None, Progress()):
+        with closing(Collection(load_settings(store=store, collection=name))) as graph:
+            seen = describer(*graph.routing(), Router({}))
+            for row in label_questions(graph, load_dataset(data / name, "dev").queries, None):
                 outcomes[GRAPH].append(Outcome(seen(row.question), *row.results[GRAPH]))
                 outcomes[GRAPH_UNSEEN].append(Outcome(unseen(row.question), *row.results[GRAPH]))
     test: list[Outcome] = []

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from graphsvc.listener import Listener
     from graphsvc.results import (
         AskResult,
+        Calibrated,
         Candidate,
         Change,
         CollectionInfo,
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
         EntityMatch,
         EntitySource,
         Estimate,
+        Evaluation,
         FailedPassage,
         Failure,
         Hit,
@@ -70,6 +72,8 @@ if TYPE_CHECKING:
         Stats,
         StoredDocument,
         SynonymPair,
+        TrainedRouter,
+        TrainedTokens,
     )
 
 __version__ = "0.1.0"
@@ -77,6 +81,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AccessError",
     "AskResult",
+    "Calibrated",
     "CalibrationError",
     "Candidate",
     "Change",
@@ -94,6 +99,7 @@ __all__ = [
     "EntityMatch",
     "EntitySource",
     "Estimate",
+    "Evaluation",
     "FailedPassage",
     "Failure",
     "ForbiddenError",
@@ -134,6 +140,8 @@ __all__ = [
     "SynonymPair",
     "TargetExistsError",
     "TooLargeError",
+    "TrainedRouter",
+    "TrainedTokens",
     "UnfinishedCopyError",
     "UnfinishedRebuildError",
     "UsageError",
@@ -145,7 +153,5 @@ def __getattr__(name: str) -> Any:
     # The rest is imported on first use, so that `graphsvc --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'graphsvc' has no attribute {name!r}")
-    module = {"KnowledgeGraph": "knowledge_graph", "Client": "client", "Listener": "answer.listener"}.get(
-        name, "results"
-    )
+    module = {"KnowledgeGraph": "knowledge_graph", "Client": "client", "Listener": "listener"}.get(name, "results")
     return getattr(import_module(f"graphsvc.{module}"), name)

@@ -19,6 +19,18 @@ import httpx2
 from pydantic import TypeAdapter
 
 from graphsvc.listener import Listener
+from graphsvc.options.declaring import Options, declared
+from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions
+from graphsvc.options.files import FolderOptions, Paths, UploadOptions
+from graphsvc.options.search import (
+    MAX_BATCH,
+    MAX_BATCH_RESULTS,
+    AskOptions,
+    RouteOptions,
+    SearchOptions,
+    checked_question,
+    checked_questions,
+)
 from graphsvc.own_keys import running_here
 from graphsvc.results import (
     AskResult,
@@ -29,7 +41,6 @@ from graphsvc.results import (
     EntityMatch,
     Failure,
     IndexResult,
-    Mode,
     Round,
     RouteResult,
     SearchResult,
@@ -39,6 +50,7 @@ from graphsvc.results import (
 )
 from graphsvc_core import errors
 from graphsvc_core.loopback import is_here
+from graphsvc_core.signatures import taking
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.plan.tasks import document_mark, repeated_id
 from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
@@ -48,7 +60,7 @@ _T = TypeVar("_T")
 
 _PART_BYTES = 20_000_000  # of one upload, well under the service's default limit
 _PART_ITEMS = 1000
-_IDS_BYTES = 500_000  # half of what the body of a deletion may have
+_BODY_BYTES = 500_000  # half of what a body may have that is no upload
 _POLL_SECONDS = 0.2
 _PATIENCE_SECONDS = 60.0  # for a service that restarts under a job
 _ERRORS = {
@@ -107,24 +119,14 @@ class Client:
         results = [result for part in _parts(usable()) for result in self._send(part, body, itemgetter("id"), failed)]
         return self._joined(results, failed)
 
-    def index(
-        self,
-        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
-        *,
-        source: str | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        id_field: str | None = None,
-        title_field: str | None = None,
-        text_field: str | None = None,
-        id_prefix: str = "",
-        follow_links: bool = False,
-    ) -> IndexResult:
+    @taking(FolderOptions)
+    def index(self, paths: Paths, options: FolderOptions) -> IndexResult:
         """Upload this machine's files and folders. They get the ids that `KnowledgeGraph.index` would give them."""
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        listings = find_files([Path(path).expanduser() for path in given], follow_links=follow_links)
+        listings = find_files([Path(path).expanduser() for path in given], follow_links=options.follow_links)
         require_files(listings)
-        fields = {"id_field": id_field, "title_field": title_field, "text_field": text_field, "id_prefix": id_prefix}
-        fields |= {"source": source, "metadata": json.dumps(plain(metadata or {}))}
+        fields = options.values(UploadOptions) | {"metadata": json.dumps(plain(options.metadata or {}))}
+        source = options.source
         results: list[IndexResult] = []
         failed: list[Failure] = []
         for folder, group in groupby(listings, _folder_of):
@@ -138,47 +140,27 @@ class Client:
         failed += [gap.failure(id) for id, gap in gaps.items() if gap.code]
         return replace(self._joined(results, failed), skipped=skipped)
 
-    def search(
-        self,
-        question: str,
-        k: int = 5,
-        *,
-        mode: Mode | None = None,
-        filter: Mapping[str, Any] | None = None,
-        coverage: float | None = None,
-        mentions: bool = False,
-    ) -> SearchResult:
-        body = _question(question, k=k, mode=mode, filter=filter, coverage=coverage, mentions=mentions)
-        return _typed(SearchResult, self._call("POST", "search", json=body))
+    @taking(SearchOptions)
+    def search(self, question: str, options: SearchOptions) -> SearchResult:
+        return _typed(SearchResult, self._call("POST", "search", json=_question(question, options)))
 
-    def ask(
-        self,
-        question: str,
-        k: int = 5,
-        *,
-        mode: Mode | None = None,
-        filter: Mapping[str, Any] | None = None,
-        coverage: float | None = None,
-        allow_direct: bool = False,
-        iterative: bool = False,
-        rounds: int | None = None,
-        mentions: bool = False,
-        listener: Listener | None = None,
-    ) -> AskResult:
+    @taking(SearchOptions)
+    def search_many(self, questions: Iterable[str], options: SearchOptions) -> list[SearchResult]:
+        """In as few requests as the service's limits allow."""
+        most, results = min(MAX_BATCH, MAX_BATCH_RESULTS // options.k), []
+        for part in _parts(((text, len(json.dumps(text))) for text in checked_questions(questions)), _BODY_BYTES, most):
+            for row in self._call("POST", "search/batch", json={"questions": part, **_given(options)})["results"]:
+                if "error" in row:
+                    raise _error(row["error"])
+                results.append(_typed(SearchResult, row))
+        return results
+
+    @taking(AskOptions)
+    def ask(self, question: str, options: AskOptions) -> AskResult:
         """The service's own reader answers."""
-        body = _question(
-            question,
-            k=k,
-            mode=mode,
-            filter=filter,
-            coverage=coverage,
-            iterative=iterative,
-            rounds=rounds,
-            mentions=mentions,
-        )
-        listener = listener or Listener()
+        listener = options.listener or Listener()
         # Always a stream, whose signs of life keep a slow reader from passing for a service that is down.
-        with self._response("POST", "ask", json={**body, "allow_direct": allow_direct, "stream": True}) as response:
+        with self._response("POST", "ask", json={**_question(question, options), "stream": True}) as response:
             for event in httpx2.EventSource(response, max_event_size=None):
                 match event.event:
                     case "round":
@@ -193,23 +175,25 @@ class Client:
                         raise _error(json.loads(event.data)["error"])
         raise errors.ServiceUnavailableError(f"{self._where} stopped in the middle of an answer.")
 
-    def route(
-        self, question: str, *, filter: Mapping[str, Any] | None = None, allow_direct: bool = False
-    ) -> RouteResult:
-        body = _question(question, filter=filter, allow_direct=allow_direct)
-        return _typed(RouteResult, self._call("POST", "route", json=body))
+    @taking(RouteOptions)
+    def route(self, question: str, options: RouteOptions) -> RouteResult:
+        return _typed(RouteResult, self._call("POST", "route", json=_question(question, options)))
 
-    def entities(self, query: str, k: int = 10) -> list[EntityMatch]:
-        return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, "limit": k})["entities"]]
+    @taking(EntitiesOptions)
+    def entities(self, query: str, options: EntitiesOptions) -> list[EntityMatch]:
+        asked = {"limit" if name == "k" else name: value for name, value in _query(options).items()}
+        return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, **asked})["entities"]]
 
-    def entity(self, name: str, *, limit: int = 20, offset: int = 0) -> EntityDetail:
-        return _typed(EntityDetail, self._call("GET", f"entities/{_segment(name)}", {"limit": limit, "offset": offset}))
+    @taking(EntityOptions)
+    def entity(self, name: str, options: EntityOptions) -> EntityDetail:
+        return _typed(EntityDetail, self._call("GET", f"entities/{_segment(name)}", _query(options)))
 
     def connect(self, a: str, b: str, k: int = 5) -> Connection:
         return _typed(Connection, self._call("GET", "connect", {"a": a, "b": b, "k": k}))
 
-    def documents(self, *, after: str = "", limit: int = 100) -> DocumentPage:
-        return _typed(DocumentPage, self._call("GET", "documents", {"after": after, "limit": limit}))
+    @taking(DocumentsOptions)
+    def documents(self, options: DocumentsOptions) -> DocumentPage:
+        return _typed(DocumentPage, self._call("GET", "documents", _query(options)))
 
     def document(self, id: str) -> StoredDocument:
         return _typed(StoredDocument, self._call("GET", f"documents/{_segment(as_id(id))}"))
@@ -217,7 +201,7 @@ class Client:
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """An unknown id is listed as failed."""
         wanted = dict.fromkeys(storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids))
-        parts = _parts(((id, len(json.dumps(id))) for id in wanted), _IDS_BYTES)
+        parts = _parts(((id, len(json.dumps(id))) for id in wanted), _BODY_BYTES)
         results = [_typed(IndexResult, self._call("POST", "documents/delete", json={"ids": part})) for part in parts]
         return self._joined(results, [])
 
@@ -319,8 +303,18 @@ def _add_key(key: str, request: httpx2.Request) -> None:
         request.headers.setdefault("Authorization", f"Bearer {key}")
 
 
-def _question(question: str, **options: Any) -> dict[str, Any]:
-    return {"question": storable(question) if isinstance(question, str) else question, **plain(options)}
+def _given(options: Options) -> dict[str, Any]:
+    """Those that differ from their defaults, so that a service that is one release behind takes the request."""
+    values = ((own, getattr(options, own.name)) for own in declared(type(options)))
+    return {own.name: plain(value) for own, value in values if value != own.default}
+
+
+def _question(question: str, options: Options) -> dict[str, Any]:
+    return {"question": checked_question(question), **_given(options)}
+
+
+def _query(options: Options) -> dict[str, Any]:
+    return {name: json.dumps(value) if name == "filter" else value for name, value in _given(options).items()}
 
 
 def _folder_of(listing: Listing) -> str:
@@ -349,11 +343,11 @@ def _segment(text: str) -> str:
     return quote(storable(text), safe="").replace(".", "%2E")
 
 
-def _parts(sized: Iterable[tuple[_T, int]], most: int | None = None) -> Iterator[list[_T]]:
+def _parts(sized: Iterable[tuple[_T, int]], most: int | None = None, items: int | None = None) -> Iterator[list[_T]]:
     part: list[_T] = []
     total = 0
     for item, size in sized:
-        if part and (total + size > (most or _PART_BYTES) or len(part) >= _PART_ITEMS):
+        if part and (total + size > (most or _PART_BYTES) or len(part) >= (items or _PART_ITEMS)):
             yield part
             part, total = [], 0
         part.append(item)

@@ -1,34 +1,153 @@
-"""A collection, open for the commands that measure it or train on it."""
+"""An open collection: the object that `KnowledgeGraph`, the service, evaluation and training all work on."""
 
-from graphsvc.answer.readers.choice import no_reader
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import partial
+
+from graphsvc.answer.pipeline import ask
+from graphsvc.answer.readers.choice import no_reader, open_reader
 from graphsvc.answer.readers.protocol import Reader
-from graphsvc.knowledge_graph import KnowledgeGraph
-from graphsvc.search.revision import Searcher
+from graphsvc.manage.file_jobs import file_job
+from graphsvc.options.files import IndexOptions, Paths
+from graphsvc.options.filters import Filter, conditions_of
+from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
+from graphsvc.results import AskResult, Change, IndexResult, RouteResult, SearchResult
+from graphsvc.search.follower import Follower
+from graphsvc.search.pipeline import search
+from graphsvc.search.revision import Revision
+from graphsvc.search.routing.choice import Routing
+from graphsvc.snapshot.view import View
+from graphsvc_core.errors import LlmError, NoCollectionError, UsageError
+from graphsvc_core.lazy import lazy
+from graphsvc_core.models.llm.calls import Llm
+from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
+from graphsvc_core.signatures import taking
+from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import store_artifact
-from graphsvc_core.stores.protocol import Store
+from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.outcome import Outcome
+from graphsvc_ingest.pipeline import delete_documents, index_files
+from graphsvc_ingest.plan.dry_run import plan_job, survey_only
+from graphsvc_ingest.readers.records import as_id
+from graphsvc_ingest.run.workers import Models
+
+log = logging.getLogger("graphsvc")
 
 
-class Workbench(KnowledgeGraph):
-    """Shows the parts that the public class keeps to itself."""
+class Collection:
+    """Its store, the revision that searches see, and its models. Threads may share it.
 
-    @property
-    def settings(self) -> Settings:
-        return self._settings
+    The service follows the store in its own way, and lends one `reader` to all its collections.
+    """
 
-    @property
-    def store(self) -> Store:
-        return self._store
+    def __init__(
+        self,
+        settings: Settings,
+        progress: Progress | None = None,
+        *,
+        follower: type[Follower] = Follower,
+        reader: Callable[[], Reader | None] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.store = open_store(settings)
+        self.progress = progress or Progress()
+        self.follower = follower(self.store, settings, self.progress)
+        self._lent_reader = reader
+        self._search_llm: Llm | None = None
+        self._deleting = threading.Lock()  # so that this process's own deletions do not find the collection busy
 
-    @property
-    def searcher(self) -> Searcher:
-        return self._follower.current()[1]
+    def revision(self) -> Revision:
+        return self.follower.current()
 
-    def reader_for(self, purpose: str) -> Reader:
-        if self._reader is None:
-            raise no_reader(purpose)
-        return self._reader
+    def view(self, filter: Filter | None = None) -> View:
+        conditions = conditions_of(filter)
+        return self.revision().view.filtered(conditions)
+
+    @taking(SearchOptions)
+    def search(self, question: str, options: SearchOptions) -> SearchResult:
+        return search(self.revision, question, options)
+
+    @taking(AskOptions)
+    def ask(self, question: str, options: AskOptions) -> AskResult:
+        return ask(self.revision, question, options, self.reader, self.store.replies, self.settings.models)
+
+    @taking(RouteOptions)
+    def route(self, question: str, options: RouteOptions) -> RouteResult:
+        text, conditions = checked_question(question), conditions_of(options.filter)
+        routing, view = self.routing()
+        allow_direct = options.allow_direct and not (view and conditions)
+        choice = routing.choose(view and view.filtered(conditions), text, allow_direct=allow_direct)
+        return RouteResult(question=text, route=choice.route, reason=choice.why, features=choice.features)
+
+    def routing(self) -> tuple[Routing, View | None]:
+        """A router also works with no collection, and then has no view."""
+        try:
+            revision = self.revision()
+        except NoCollectionError:
+            if self.settings.collection:  # a name that was given may be mistyped
+                raise
+            return Routing({}, self.settings), None
+        return revision.routing, revision.view
+
+    @taking(IndexOptions)
+    def index(self, paths: Paths, options: IndexOptions) -> IndexResult:
+        job = file_job(self.store, self.settings, paths, options)
+        if options.dry_run:
+            outcome, changes = plan_job(survey_only(self.store, job, self.progress))
+            return IndexResult(**vars(outcome), changes=[Change(id=id, action=action) for id, action in changes])
+        result = self.write(partial(index_files, self.store, job, ray=options.ray), options.max_tokens)
+        self.revision()  # which builds the snapshot
+        return result
+
+    def delete(self, ids: Iterable[str] | str) -> IndexResult:
+        wanted = [storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids)]
+        with self._deleting:
+            return self.write(lambda _, progress: delete_documents(self.store, wanted, progress))
+
+    def write(
+        self, job: Callable[[Models, Progress], Outcome], max_tokens: int | None = None, wanted: Settings | None = None
+    ) -> IndexResult:
+        if max_tokens is not None and max_tokens < 0:
+            raise UsageError("--max-tokens cannot be negative.")
+        with closing(Llm(self.settings, self.store.replies, max_tokens)) as llm:
+            try:
+                return IndexResult(**vars(job(Models(wanted or self.settings, llm), self.progress)))
+            except (LlmError, KeyboardInterrupt):
+                if (usage := llm.usage).get("llm_calls"):
+                    spent = usage["llm_calls"], usage["input_tokens"], usage["output_tokens"]
+                    log.info("The job had made %d LLM calls (%d tokens in, %d out), whose replies are kept.", *spent)
+                raise
+            finally:
+                self.follower.expire()
 
     def keep(self, name: str, data: bytes) -> None:
-        store_artifact(self._store, name, data)
-        self._follower.expire()
+        """Store a calibration, a router or the like."""
+        store_artifact(self.store, name, data)
+        self.follower.expire()
+
+    @property
+    def reader(self) -> Reader | None:
+        return self._lent_reader() if self._lent_reader else self._own_reader
+
+    def reader_for(self, purpose: str) -> Reader:
+        if (reader := self.reader) is None:
+            raise no_reader(purpose)
+        return reader
+
+    def search_llm(self) -> Llm:
+        if self._search_llm is None or self._search_llm.has_stopped:
+            self._search_llm = Llm(self.settings, self.store.replies)
+        self._search_llm.require("--llm-steps")
+        return self._search_llm
+
+    def close(self) -> None:
+        for part in (self._search_llm, vars(self).get("_own_reader"), self.follower, self.store):
+            if part:
+                part.close()
+
+    @lazy
+    def _own_reader(self) -> Reader | None:
+        return open_reader(self.settings)

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphsvc.client import Client
 from graphsvc.knowledge_graph import KnowledgeGraph
-from graphsvc.results import Mode
+from graphsvc.options.search import Mode
 
 try:
     from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun

@@ -1,6 +1,6 @@
 """A collection as tools for an MCP client. They only read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -11,10 +11,13 @@ from pydantic import Field
 
 from graphsvc import __version__
 from graphsvc.knowledge_graph import KnowledgeGraph
+from graphsvc.options.declaring import Options
+from graphsvc.options.exploring import EntityOptions
+from graphsvc.options.fields import schema_parameters
+from graphsvc.options.search import SearchOptions
 from graphsvc.results import Connection, EntityDetail, SearchResult
 from graphsvc_core.errors import GraphsvcError
-
-_Count = Annotated[int, Field(ge=1, le=50)]
+from graphsvc_core.signatures import spread
 
 
 def mcp_server(graph: KnowledgeGraph) -> MCPServer:
@@ -27,25 +30,29 @@ def mcp_server(graph: KnowledgeGraph) -> MCPServer:
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
     @tool
-    def search(question: str, k: _Count = 5, filter: dict[str, Any] | None = None) -> SearchResult:
+    @_with(SearchOptions)
+    def search(question: str, options: SearchOptions) -> SearchResult:
         """Find the passages that answer a question, each with the path that led to it. Ask the whole question, also
-        if it takes several documents. `filter` is on metadata: {"team": ["a", "b"], "year": {"gte": 2020}}."""
-        with _explained():
-            return graph.search(question, k, filter=filter)
+        if it takes several documents."""
+        return graph.search(question, **options.values())
 
     @tool
-    def entity(name: str, limit: _Count = 10) -> EntityDetail:
+    @_with(EntityOptions)
+    def entity(name: str, options: EntityOptions) -> EntityDetail:
         """The facts, neighbours and source passages of one entity, given by its name or its id."""
-        with _explained():
-            return graph.entity(name, limit=limit)
+        return graph.entity(name, **options.values())
 
     @tool
-    def connect(a: str, b: str, k: _Count = 5) -> Connection:
+    def connect(a: str, b: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Connection:
         """What joins two entities, given by their names or ids, with the passages that say so."""
         with _explained():
             return graph.connect(a, b, k)
 
     return server
+
+
+def _with(record: type[Options]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return lambda tool: _explained()(spread(tool, schema_parameters(record), record))
 
 
 @contextmanager

@@ -55,8 +55,8 @@ def _record(address: str, port: int) -> Path:
 
 
 def _write(path: Path, key: str) -> None:
-    with replacing(path) as file:
-        file.write(key.encode())
+    with replacing(path) as draft:
+        draft.write_bytes(key.encode())
     path.chmod(0o600)
 
 

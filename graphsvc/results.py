@@ -7,7 +7,6 @@ from graphsvc_core.records import Failure as Failure
 from graphsvc_core.records import IndexWarning as IndexWarning
 from graphsvc_core.records import Skipped as Skipped
 
-Mode: TypeAlias = Literal["auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -381,7 +380,55 @@ class StoredDocument(DocumentInfo):
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentPage(_Json):
-    """Give `next` as `after` for the following page. It is `None` on the last."""
+    """Give `next` as `after` for the following page. It is `None` on the last. `counts` are by value of `count_by`."""
 
     documents: list[DocumentInfo]
     next: str | None
+    total: int = 0
+    counts: dict[str, int] | None = None
+
+    _absent_if_none = ("counts",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(_Json):
+    """`modes` has each mode's figures, or its rows of coverage. A share has `mean`, `low` and `high`."""
+
+    dataset: str
+    split: str | None
+    collection: str
+    reader: str | None = None
+    questions: int
+    modes: dict[str, Any]
+
+    _absent_if_none = ("reader",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrated(_Json):
+    """`best_level` is the highest `coverage` that can be asked for, of "passages" and of "answers"."""
+
+    collection: str
+    mode: str
+    questions: int
+    best_level: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedRouter(_Json):
+    """A report on each step that it may skip. `file` is `None` if the collection keeps the router."""
+
+    decisions: dict[str, Any]
+    file: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedTokens(_Json):
+    """`validation` has the loss of the held-out questions by step, for this run's part."""
+
+    file: str
+    base_model: str
+    tokens: int
+    steps: int
+    resumed_at: int
+    validation: dict[int, float]

@@ -25,7 +25,7 @@ import graphsvc
 from graphsvc.api.jobs.uploads import pack
 from graphsvc.cli.main import app
 from graphsvc_core.settings import load_settings
-from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.stores import open_queue
 from graphsvc_core.stores.neo4j.cypher import key_prefix
 from graphsvc_ingest.readers.records import ReadOptions
 

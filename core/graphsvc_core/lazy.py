@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 _T = TypeVar("_T")
 
@@ -15,6 +15,8 @@ class lazy(Generic[_T]):
         self._name = compute.__name__
 
     def __get__(self, instance: object, owner: type | None = None) -> _T:
+        if instance is None:  # asked of the class, as `help` and mocks do
+            return cast(_T, self)
         known = vars(instance)
         with known.setdefault(f"_computing_{self._name}", threading.Lock()):
             if self._name not in known:

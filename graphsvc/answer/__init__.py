@@ -1,1 +1,1 @@
-"""From passages to an answer. Start at asking.py."""
+"""From passages to an answer. Start at pipeline.py."""

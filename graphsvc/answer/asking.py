@@ -1,4 +1,4 @@
-"""One question, from its first search to its answer."""
+"""What the reader is asked about one question, and the result that comes of it."""
 
 import time
 from collections.abc import Callable

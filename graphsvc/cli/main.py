@@ -16,7 +16,9 @@ from graphsvc.cli.commands import (
     connect,
     copy,
     delete,
+    documents,
     entities,
+    entity,
     evaluate,
     export,
     index,
@@ -39,6 +41,8 @@ app.command("search", rich_help_panel="Index and search")(search.search)
 app.command("ask", rich_help_panel="Index and search")(ask.ask)
 app.command("serve", rich_help_panel="Index and search")(serve.serve)
 app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
+app.command("entity", rich_help_panel="Explore the graph")(entity.entity)
+app.command("documents", rich_help_panel="Explore the graph")(documents.documents)
 app.command("connect", rich_help_panel="Explore the graph")(connect.connect)
 app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from graphsvc.cli.options import PARTLY_DONE
+from graphsvc.cli.flags import PARTLY_DONE
 from graphsvc.cli.render.output import print_error, print_json
 from graphsvc_core.errors import UsageError
 

@@ -4,15 +4,9 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from graphsvc_core.errors import CoverageError, UsageError
+from graphsvc_core.errors import CoverageError
 
 FAILED = -math.inf  # the score of a question that no set would cover. Leaving it out would void the guarantee
-
-
-def checked_level(level: object) -> float:
-    if not isinstance(level, int | float) or not 0 < level < 1:
-        raise UsageError(f"A coverage level lies between 0 and 1, such as 0.9; not {level!r}.")
-    return float(level)
 
 
 def error_rate(level: float) -> Fraction:

@@ -1,1 +1,1 @@
-"""Measuring retrieval on labelled questions."""
+"""Measuring retrieval and answers on labelled questions. Start at report.py."""

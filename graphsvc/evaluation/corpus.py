@@ -1,25 +1,33 @@
 """The collection that a data set is measured in."""
 
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from itertools import count
 from pathlib import Path
 
+from graphsvc.collection import Collection
 from graphsvc.evaluation.questions import Dataset
-from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc_core.errors import InputError
-from graphsvc_core.settings import load_settings
+from graphsvc_core.progress import Progress
+from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.protocol import UNPLACED, Store
 from graphsvc_ingest.plan.origins.stored import load_origins
 from graphsvc_ingest.readers.folders import clean_name, folder_at
 
 
-def collection_for(dataset: Dataset, store: str | None, named: str | None, *, indexing: bool = False) -> str:
+def opened_for(
+    dataset: Dataset | None, settings: Settings, named: str | None, progress: Progress, *, indexing: bool = False
+) -> AbstractContextManager[Collection]:
+    if dataset:
+        settings = settings.model_copy(update={"collection": _name_for(dataset, settings, named, indexing)})
+    return closing(Collection(settings, progress))
+
+
+def _name_for(dataset: Dataset, settings: Settings, named: str | None, indexing: bool) -> str:
     """The one `named` on the command line; else the configured one, if it has the gold; else the data set's own.
 
     A corpus is never indexed into a collection that is configured, or that holds anything else.
     """
-    settings = load_settings(store=store, collection=named)
     if named or not dataset.corpus:
         return settings.collection_name
     if settings.collection and not indexing:
@@ -36,10 +44,10 @@ def collection_for(dataset: Dataset, store: str | None, named: str | None, *, in
                 return name
 
 
-def index_corpus(graph: KnowledgeGraph, corpus: Path, *, is_own: bool) -> None:
+def index_corpus(collection: Collection, corpus: Path, *, is_own: bool) -> None:
     """The data set's own collection comes to hold this corpus alone."""
     source = _source_of(corpus)
-    result = graph.index(corpus, source=source, sync=is_own, max_delete=1 if is_own else None)
+    result = collection.index(corpus, source=source, sync=is_own, max_delete=1 if is_own else None)
     if failed := result.failed:
         raise InputError(f"{len(failed)} records of the corpus were not indexed. The first: {failed[0].message}")
     if any(warning.code == "qualified_id" for warning in result.warnings):

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import get_args
 
 from graphsvc.answer.sets.promise import Promise
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.conformal.combination import Method
 from graphsvc.evaluation.labels import depth_needed, is_right
 from graphsvc.evaluation.metrics import Estimate, estimate
 from graphsvc.evaluation.plots import Chart
 from graphsvc.evaluation.questions import Query
-from graphsvc.results import Mode, SearchResult
+from graphsvc.evaluation.runs import rankings_of
+from graphsvc.options.search import Mode
+from graphsvc.results import SearchResult
 from graphsvc.search.coverage.passage_sets import passage_threshold, set_size
-from graphsvc.training.calibration import rankings_of
 from graphsvc_core.errors import CoverageError, LlmError, ReplyError
 from graphsvc_core.progress import Progress
 from graphsvc_core.text.keys import question_hash
@@ -36,29 +37,23 @@ class Covering:
 
 
 def measure_coverage(
-    graph: Workbench,
-    queries: Sequence[Query],
-    mode: Mode,
-    levels: Sequence[float],
-    progress: Progress,
-    *,
-    answers: bool,
+    collection: Collection, queries: Sequence[Query], mode: Mode, levels: Sequence[float], *, answers: bool
 ) -> list[Covering]:
-    guarantees = graph.searcher.equipment.guarantees
+    guarantees = collection.revision().guarantees
     calibration = guarantees.calibration(mode)
     if reason := guarantees.coverage(calibration, levels[0], filtered=False).reason:
         log.warning("%s", reason)
     if seen := len({question_hash(query.text) for query in queries}.intersection(calibration.questions)):
         log.warning("%d of these questions were calibrated on, so their coverage proves nothing.", seen)
-    pairs = list(zip(queries, rankings_of(graph, queries, mode, progress), strict=True))
-    folders = graph.store.replies, graph.settings.models
+    pairs = list(rankings_of(collection, queries, mode))
+    folders = collection.store.replies, collection.settings.models
     rows = []
     for method in (None, *(get_args(Method) if answers else ())):
         for level in levels:
             try:
                 if method:
-                    promise = Promise(calibration, level, graph.reader_for("--answers"), folders, method)
-                    rows.append(_answer_covering(pairs, promise, method, level, progress))
+                    promise = Promise(calibration, level, collection.reader_for("--answers"), folders, method)
+                    rows.append(_answer_covering(pairs, promise, method, level, collection.progress))
                 else:
                     rows.append(passage_covering(pairs, passage_threshold(calibration.scores, level), level))
             except CoverageError as error:

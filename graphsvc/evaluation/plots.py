@@ -1,12 +1,9 @@
 """Charts, as files."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from graphsvc_core.errors import UsageError
-
-_FORMATS = (".png", ".svg", ".pdf")
+from graphsvc.options.declaring import PathLike
 
 
 class Chart(NamedTuple):
@@ -19,13 +16,7 @@ class Chart(NamedTuple):
     marked: tuple[float, float] | None = None
 
 
-def check_plot_path(path: Path | None) -> None:
-    """Before the long run that the plot is for."""
-    if path and (path.suffix.lower() not in _FORMATS or not path.parent.is_dir()):
-        raise UsageError(f"A plot's file ends in {', '.join(_FORMATS)} and lies in a folder that exists; not {path}.")
-
-
-def draw_charts(charts: Sequence[Chart], path: Path) -> None:
+def draw_charts(charts: Sequence[Chart], path: PathLike) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(5.2 * len(charts), 3.8), layout="constrained")

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from graphsvc.evaluation.hipporag_questions import GoldPassage, gold_passages
+from graphsvc.options.declaring import PathLike
+from graphsvc.options.labelled import DatasetOptions, RouterOptions, TokenOptions
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.keys import digest
@@ -60,6 +62,15 @@ def read_queries(path: Path) -> Iterator[Query | Failure]:
                 yield replace(value, id=str(number)) if isinstance(value, Failure) else _query(value, str(number))
             except InputError as error:
                 yield Failure(str(number), error.code, f"{place}: {error}")
+
+
+def read_dataset(path: PathLike, options: DatasetOptions) -> Dataset:
+    """The questions that a command is to use. Training can do with gold answers in place of gold documents."""
+    trains = isinstance(options, RouterOptions | TokenOptions)
+    dataset = load_dataset(Path(path).expanduser(), options.split, answers_suffice=trains).sampled(options.limit)
+    if getattr(options, "answers", True):
+        dataset.require_answers()
+    return dataset
 
 
 def load_dataset(path: Path, split: str, *, answers_suffice: bool = False) -> Dataset:

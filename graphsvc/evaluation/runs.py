@@ -7,14 +7,16 @@ from urllib.parse import quote
 
 import numpy as np
 
+from graphsvc.collection import Collection
 from graphsvc.evaluation.hipporag_questions import find_documents
 from graphsvc.evaluation.metrics import DEPTH, Estimate, estimate, measure
 from graphsvc.evaluation.questions import Dataset, Query
-from graphsvc.knowledge_graph import KnowledgeGraph
-from graphsvc.options.search import LLM_MODES
-from graphsvc.results import Mode
+from graphsvc.options.search import LLM_MODES, Mode, SearchOptions
+from graphsvc.results import SearchResult
+from graphsvc.search.coverage.passage_sets import SET_DEPTH
+from graphsvc.search.pipeline import search
 from graphsvc_core.errors import NotFoundError
-from graphsvc_core.progress import Progress
+from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 
@@ -47,14 +49,20 @@ def with_gold(store: Store, dataset: Dataset) -> list[Query]:
     return [replace(query, gold=query.gold | {ids[p] for p in query.gold_passages}) for query in dataset.queries]
 
 
-def run_mode(
-    graph: KnowledgeGraph, queries: Sequence[Query], mode: Mode, progress: Progress, *, llm_steps: bool
-) -> Run:
-    graph.search(queries[0].text, DEPTH, mode=mode)  # loading is no part of a warm search's latency
-    progress.begin(f"Searching ({mode})", "questions", len(queries))
-    shares, times, rankings = defaultdict(list), [], dict[str, dict[str, float]]()
+def rankings_of(
+    collection: Collection, queries: Sequence[Query], mode: Mode, k: int = SET_DEPTH, llm: Llm | None = None
+) -> Iterator[tuple[Query, SearchResult]]:
+    collection.progress.begin(f"Searching ({mode})", "questions", len(queries))
     for query in queries:
-        result = graph.search(query.text, DEPTH, mode=mode, llm_steps=llm_steps and mode in LLM_MODES)
+        yield query, search(collection.revision, query.text, SearchOptions(k, mode=mode), llm)
+        collection.progress.advance(1, 1)
+
+
+def run_mode(collection: Collection, queries: Sequence[Query], mode: Mode, *, llm_steps: bool) -> Run:
+    collection.search(queries[0].text, DEPTH, mode=mode)  # loading is no part of a warm search's latency
+    llm = collection.search_llm() if llm_steps and mode in LLM_MODES else None
+    shares, times, rankings = defaultdict(list), [], dict[str, dict[str, float]]()
+    for query, result in rankings_of(collection, queries, mode, DEPTH, llm):
         times.append(result.elapsed_ms)
         routed = {"graph_skipped": float(result.route != "graph")} if mode == "auto" else {}
         for name, share in (measure(query, result.results) | routed).items():
@@ -62,7 +70,6 @@ def run_mode(
         ranking = rankings[query.id] = {}
         for hit in result.results:
             ranking.setdefault(hit.document_id, hit.score)
-        progress.advance(1, 1)
     latency = {"median": round(float(np.median(times)), 2), "p95": round(float(np.percentile(times, 95)), 2)}
     return Run(mode, {name: estimate(values) for name, values in shares.items()}, latency, rankings)
 

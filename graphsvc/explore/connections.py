@@ -5,9 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc.explore.entities import resolve_entity
+from graphsvc.options.declaring import check_number
+from graphsvc.options.search import MAX_RESULTS
+from graphsvc.results import Connection, Join
 from graphsvc.snapshot.arrays import Array, top
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.paths import Node
+from graphsvc.snapshot.paths import Node, Paths
+from graphsvc.snapshot.view import View
+from graphsvc_core.errors import UsageError
 
 _DEPTHS = ((1, 1), (2, 1), (1, 2), (2, 2))  # passages on each side of the meeting, the shortest first
 _CANDIDATES = 20  # tried for each result, because the two ways to many of them overlap
@@ -78,7 +84,25 @@ class _Spread:
         )
 
 
-def find_ways(graph: Graph, first: int, second: int, k: int) -> list[Way]:
+def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
+    check_number("k", k, 1, MAX_RESULTS)
+    snapshot, paths, (first, second) = view.snapshot, Paths(view.graph), (resolve_entity(view, name) for name in (a, b))
+    if first == second:
+        raise UsageError("Those are one entity. Name two different ones.")
+    joins = [
+        Join(
+            entity=None if meeting is None else snapshot.name(meeting),
+            entity_id=None if meeting is None else snapshot.entity_id(meeting),
+            score=float(f"{score:.6g}"),
+            path=paths.along(nodes),
+            evidence=[snapshot.hit(row, score) for kind, row in nodes if kind == "passage"],
+        )
+        for meeting, score, nodes in _find_ways(view.graph, first, second, k)
+    ]
+    return Connection(a=snapshot.name(first), b=snapshot.name(second), revision=revision, results=joins)
+
+
+def _find_ways(graph: Graph, first: int, second: int, k: int) -> list[Way]:
     """Up to `k` ways through one or two passages; only if there is none, through three or four."""
     ways: list[Way] = []
     spreads = _Spread(graph, first, second), _Spread(graph, second, first)

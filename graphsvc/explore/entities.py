@@ -1,18 +1,17 @@
 """Looking entities up by name."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 
+from graphsvc.options.search import checked_question
 from graphsvc.results import EntityMatch
-from graphsvc.search.graph.linking import entities_named, nearest_entities
 from graphsvc.snapshot.arrays import Array, locate
-from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.names import entities_named, nearest_entities
 from graphsvc.snapshot.segment import DERIVED
+from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.lazy import lazy
-from graphsvc_core.models.encoders.encoder import Encoder
 from graphsvc_core.text.keys import KEY_LENGTH
 from graphsvc_core.text.tokens import words
 
@@ -20,10 +19,18 @@ _MIN_COSINE = 0.6  # lower than for linking: a person chooses among these, and m
 _ID = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 
 
-class NameLookup:
-    def __init__(self, snapshot: Snapshot, encoder: Callable[[], Encoder]) -> None:
-        self._snapshot = snapshot
-        self._encoder = encoder
+def find_entities(view: View, query: str, limit: int) -> list[EntityMatch]:
+    return view.derived(_Names).find(checked_question(query, "name"), limit)
+
+
+def resolve_entity(view: View, name: str) -> int:
+    return view.derived(_Names).resolve(checked_question(name, "name"))
+
+
+class _Names:
+    def __init__(self, view: View) -> None:
+        self._snapshot = view.snapshot
+        self._encoder = view.encoder
 
     def resolve(self, name: str) -> int:
         """The entity with this id or name; else the only one whose name holds it."""

@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from graphsvc.explore.entities import resolve_entity
 from graphsvc.results import EntityDetail, EntityFact, EntitySource, Neighbour
 from graphsvc.snapshot.arrays import top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.segment import ABOUT
+from graphsvc.snapshot.view import View
 
 _EXCERPT = 300  # characters
 
 
-def describe_entity(snapshot: Snapshot, entity: int, limit: int, offset: int) -> EntityDetail:
+def describe_entity(view: View, name: str, limit: int, offset: int) -> EntityDetail:
     """`limit` and `offset` apply to each of its lists."""
-    page = slice(offset, offset + limit)
+    snapshot, entity, page = view.snapshot, resolve_entity(view, name), slice(offset, offset + limit)
     positions = snapshot.holders[entity]
     kinds = snapshot.links.values["kind"][positions]
     order = np.argsort(kinds, kind="stable")

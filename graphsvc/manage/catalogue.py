@@ -1,9 +1,9 @@
-"""What a store holds, read from the store itself: its collections, their sizes and their documents."""
+"""What a store holds, read from the store itself: its collections and their sizes."""
 
 from contextlib import closing
 from dataclasses import asdict, replace
 
-from graphsvc.results import CollectionInfo, DocumentInfo, DocumentPage, FailedPassage, Stats, StoredDocument
+from graphsvc.results import CollectionInfo, FailedPassage, Stats
 from graphsvc_core.errors import NotFoundError, StoreError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store, require_head
@@ -41,17 +41,3 @@ def stats_of(store: Store) -> Stats:
             for document, id, cause in [*outdated, *store.failures(_LISTED_FAILURES)][:_LISTED_FAILURES]
         ],
     )
-
-
-def list_documents(store: Store, after: str, limit: int) -> DocumentPage:
-    require_head(store)
-    rows = store.listing(after, limit + 1)
-    listed = [DocumentInfo(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata)) for d in rows[:limit]]
-    return DocumentPage(documents=listed, next=listed[-1].id if len(rows) > limit else None)
-
-
-def read_document(store: Store, id: str) -> StoredDocument:
-    require_head(store)
-    for d in (indexed.document for indexed in store.documents([id])):
-        return StoredDocument(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata), text=d.text)
-    raise NotFoundError(f"No document has the id {id!r}.")

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from graphsvc.answer.readers.choice import local_reader_name
 from graphsvc_core.errors import ModelError
+from graphsvc_core.files.private import replacing
 from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.encoders.onnx_embedder import ONNX_FILES
 from graphsvc_core.models.hub import TORCH_FILES, model_folder, pipeline_folder, saved_folder
@@ -18,10 +18,9 @@ from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
 log = logging.getLogger("graphsvc")
 
 
-def fetch_models(settings: Settings, to: Path) -> tuple[list[str], list[Failure]]:
+def fetch_models(settings: Settings, reader: str | None, to: Path) -> tuple[list[str], list[Failure]]:
     """The names of the models that were saved, and the others with their causes."""
     savers: dict[str, Callable[[], None]] = {DEFAULT_ENCODER: partial(_save_files, DEFAULT_ENCODER, ONNX_FILES, to)}
-    reader = local_reader_name(settings)
     for name, url in ((settings.encoder, settings.encoder_url), (settings.llm_model, settings.llm_url), (reader, None)):
         if name and not url and not Path(name).expanduser().is_dir():
             savers.setdefault(name, partial(_save_files, name, TORCH_FILES, to))
@@ -58,10 +57,6 @@ def _save_pipeline(name: str, to: Path) -> None:
 
 
 def _write(folder: Path, fill: Callable[[Path], None]) -> None:
-    """A folder that is there is whole."""
-    draft = folder.with_name(f".draft-{folder.name}")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    fill(draft)
-    shutil.rmtree(folder, ignore_errors=True)
-    draft.rename(folder)
+    with replacing(folder, private=False) as draft:
+        draft.mkdir(parents=True)
+        fill(draft)

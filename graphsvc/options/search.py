@@ -1,16 +1,100 @@
-"""What a search may ask for."""
+"""The options of searching, routing and asking. A field that is added to a record appears on each of its surfaces."""
 
-from typing import cast, get_args
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Literal, TypeAlias, get_args
 
-from graphsvc.results import Mode
+from graphsvc.listener import Listener
+from graphsvc.options.declaring import READING, WITH_LLM, Option, Options
+from graphsvc.options.filters import Filter, conditions_of, parse_expressions
 from graphsvc_core.errors import UsageError
 from graphsvc_core.text.tokens import storable
 
+Mode: TypeAlias = Literal["auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
+
+MODES = ", ".join(get_args(Mode))
+LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
-MAX_ROUNDS = 8
-_ROUNDS = 3
-LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
+MAX_BATCH, MAX_BATCH_RESULTS = 100, 10_000  # the questions and the passages of one request to a service
+ROUNDS = 3  # of an iterative question, unless given
+
+ModeOption = Annotated[Mode | None, Option(f"One of {MODES}.", metavar="MODE", shown_default="auto", typed=str | None)]
+FilterOption = Annotated[
+    Filter | None,
+    Option(
+        'Use only the documents that pass, by id, source or metadata: {"team": ["a", "b"], "year": {"gte": 2020}}. '
+        "On the command line: KEY=VALUE, KEY>=VALUE or KEY<=VALUE, repeatable.",
+        metavar="EXPR",
+        typed=list[str] | None,
+        parse=parse_expressions,
+    ),
+]
+_AllowDirect = Annotated[bool, Option("Let the reader answer from its own knowledge.", panel=READING)]
+LlmSteps = Annotated[bool, Option("Let hipporag and hipporag2 call the LLM.", panel=WITH_LLM)]
+
+
+@dataclass(frozen=True)
+class SearchOptions(Options):
+    """For Python, the command line, HTTP, MCP and the client."""
+
+    k: Annotated[int, Option("How many passages to return.", (1, MAX_RESULTS), "N", flag="-k")] = 5
+    _: KW_ONLY
+    mode: ModeOption = None
+    filter: FilterOption = None
+    coverage: Annotated[
+        float | None,
+        Option("In place of k: enough passages for this share of questions, such as 0.9.", (0, 1), "LEVEL"),
+    ] = None
+    mentions: Annotated[bool, Option("List the entities in each passage's text.")] = False
+
+    def __post_init__(self) -> None:
+        check_mode(self.mode)
+        conditions_of(self.filter)
+        if self.coverage is not None:
+            check_level(self.coverage)
+        super().__post_init__()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalSearchOptions(SearchOptions):
+    """With those that a service does not offer."""
+
+    cypher: Annotated[bool, Option("On Neo4j: add a query and a Browser link that draw the paths.")] = False
+    llm_steps: LlmSteps = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.llm_steps and self.coverage is not None:
+            raise UsageError("A calibration does not cover --llm-steps. Drop one of the two.")
+        if self.llm_steps and self.mode not in LLM_MODES:
+            raise UsageError(f"--llm-steps is for the modes {' and '.join(LLM_MODES)}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteOptions(Options):
+    filter: FilterOption = None
+    allow_direct: _AllowDirect = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskOptions(SearchOptions):
+    allow_direct: _AllowDirect = False
+    iterative: Annotated[bool, Option("Search again with each step of the reader's reasoning.", panel=READING)] = False
+    rounds: Annotated[
+        int | None,
+        Option("The most searches of an iterative question.", (1, 8), "N", panel=READING, shown_default=str(ROUNDS)),
+    ] = None
+    listener: Listener | None = None
+
+    def __post_init__(self) -> None:
+        if self.rounds is not None and not self.iterative:
+            raise UsageError("A number of rounds is for an iterative question. Add --iterative.")
+        super().__post_init__()
+        if self.allow_direct and self.mode not in (None, "auto"):
+            raise UsageError("Only the router takes the direct route. Leave the mode at auto, or drop --allow-direct.")
+        if self.coverage is not None and (self.iterative or self.allow_direct):
+            raise UsageError("A calibration covers neither --iterative nor --allow-direct. Drop those, or --coverage.")
 
 
 def checked_question(question: object, what: str = "question") -> str:
@@ -23,29 +107,17 @@ def checked_question(question: object, what: str = "question") -> str:
     return storable(question)
 
 
-def checked_count(k: object) -> int:
-    if not isinstance(k, int) or not 1 <= k <= MAX_RESULTS:
-        raise UsageError(f"k must be a whole number from 1 to {MAX_RESULTS}, not {k!r}.")
-    return k
+def checked_questions(questions: Iterable[str]) -> list[str]:
+    if isinstance(questions, str) or not isinstance(questions, Iterable):
+        raise UsageError(f"Questions are a list of strings, not a {type(questions).__name__}. For one, use `search`.")
+    return [checked_question(question, f"question at {at}") for at, question in enumerate(questions)]
 
 
-def checked_rounds(rounds: object, *, iterative: bool) -> int:
-    if rounds is None:
-        return _ROUNDS
-    if not iterative:
-        raise UsageError("A number of rounds is for an iterative question. Add --iterative.")
-    if not isinstance(rounds, int) or not 1 <= rounds <= MAX_ROUNDS:
-        raise UsageError(f"Rounds must be a whole number from 1 to {MAX_ROUNDS}, not {rounds!r}.")
-    return rounds
+def check_mode(mode: str | None) -> None:
+    if mode and mode not in get_args(Mode):
+        raise UsageError(f"There is no mode {mode!r}. Use one of: {MODES}.")
 
 
-def checked_offset(offset: object) -> int:
-    if not isinstance(offset, int) or offset < 0:
-        raise UsageError(f"An offset is a whole number from 0, not {offset!r}.")
-    return offset
-
-
-def checked_mode(mode: str) -> Mode:
-    if mode not in get_args(Mode):
-        raise UsageError(f"There is no mode {mode!r}. Use one of: {', '.join(get_args(Mode))}.")
-    return cast(Mode, mode)
+def check_level(level: object) -> None:
+    if not isinstance(level, int | float) or not 0 < level < 1:
+        raise UsageError(f"A coverage level lies between 0 and 1, such as 0.9; not {level!r}.")

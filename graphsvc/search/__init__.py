@@ -1,1 +1,1 @@
-"""From a question to ranked passages and their paths. Start reading at `searcher.py`."""
+"""From a question to its passages. Start at pipeline.py."""

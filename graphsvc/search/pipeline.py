@@ -1,80 +1,199 @@
-"""One search, from its arguments to its result."""
+"""One search, from its question to its result. docs/method.md describes the same steps, in the same order."""
 
 import math
 import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import NamedTuple
 
-from graphsvc.conformal.calibration import Calibration
-from graphsvc.conformal.thresholds import FAILED, checked_level
-from graphsvc.options.search import checked_count, checked_mode, checked_question
-from graphsvc.results import Mode, SearchResult
-from graphsvc.search.coverage.passage_sets import SET_DEPTH, passage_threshold, set_size
-from graphsvc.search.follower import Follower
-from graphsvc.search.revision import Found
-from graphsvc.snapshot.metadata import Filter, conditions_of
+import numpy as np
+
+from graphsvc.options.filters import Condition, conditions_of
+from graphsvc.options.search import LLM_MODES, Mode, SearchOptions, checked_question
+from graphsvc.results import SearchResult
+from graphsvc.search.coverage.guarantees import Target
+from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
+from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
+from graphsvc.search.graph.candidates import Candidates, Links, choose_candidates, join_candidates
+from graphsvc.search.graph.explanation import along_walk, explainer, remark
+from graphsvc.search.graph.linking import Linked, link_question
+from graphsvc.search.graph.meetings import find_meetings
+from graphsvc.search.graph.pagerank import Ranks
+from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
+from graphsvc.search.graph.spelling import respell
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.graph.walk import walk
+from graphsvc.search.hits import Found, with_mentions
+from graphsvc.search.question import Question
+from graphsvc.search.ranker.chains import find_chains
+from graphsvc.search.ranker.networks import Ranker
+from graphsvc.search.ranker.signals import measure_signals
+from graphsvc.search.revision import Revision
+from graphsvc.search.timing import stage
+from graphsvc.snapshot.arrays import Scored, top
+from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.paths import Paths
+from graphsvc.snapshot.view import View
+from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.llm.calls import Llm
+from graphsvc_router.policy import Route
+
+_QUICK_RESULTS, _QUICK_WORDS = 20, 100
 
 
+@dataclass(frozen=True, slots=True)
 class Search:
-    """Making one fixes its revision and encodes its question. `finish` may then run on another thread."""
+    """One that has begun: its revision is fixed, its filter is applied, and its question is encoded."""
 
-    def __init__(
-        self,
-        follower: Follower,
-        question: str,
-        k: int,
-        mode: Mode | None,
-        filter: Filter | None,
-        *,
-        mentions: bool,
-        coverage: float | None = None,
-    ) -> None:
-        started = time.perf_counter()
-        text, self._k, self._mode = checked_question(question), checked_count(k), checked_mode(mode or "auto")
-        self._conditions = conditions_of({} if filter is None else filter)
-        self._mentions = mentions
-        self._revision, self._whole = follower.current()
-        self.calibration: Calibration | None = None
-        self._coverage, self._least = None, FAILED
-        if coverage is not None:
-            level, guarantees = checked_level(coverage), self._whole.equipment.guarantees
-            self.calibration = guarantees.calibration(self._mode)
-            self._k, self._least = SET_DEPTH, passage_threshold(self.calibration.scores, level)
-            self._coverage = guarantees.coverage(self.calibration, level, filtered=bool(self._conditions))
-        self._searcher = self._whole.filtered(self._conditions) if self._conditions else self._whole
-        self._question = self._searcher.encoded(text, self._mode)
-        self.is_quick = self._searcher.is_quick(self._question, self._k, self._mode)
-        self._seconds = time.perf_counter() - started
+    revision: Revision
+    view: View
+    question: Question
+    mode: Mode
+    k: int
+    mentions: bool
+    conditions: list[Condition]
+    target: Target | None
+    seconds: float
 
-    def finish(self, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
-        return self.cut(self.rank(llm, allow_direct=allow_direct))
 
-    def cut(self, ranking: SearchResult, at_least: float = math.inf) -> SearchResult:
-        """With a coverage level, to its set; `at_least` is a conformity down to which it keeps hits in any case."""
-        hits = ranking.results[: set_size(ranking, min(self._least, at_least))] if self._coverage else ranking.results
-        return replace(ranking, results=list(map(self._whole.with_mentions, hits)) if self._mentions else hits)
+class Gathered(NamedTuple):
+    """What the graph stages hand to the ranker."""
 
-    def rank(self, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
-        """A `direct` route has no results. It is never taken under a filter, which asks for certain documents."""
-        started = time.perf_counter()
-        mode, choice = self._mode, None
-        if mode == "auto":
-            choice = self._searcher.choose(self._question, allow_direct=allow_direct and not self._conditions)
-            mode = "flat" if choice.route == "flat" else "graph"
-        if choice and choice.route == "direct":
-            hits, route, reason = Found([], "direct")
-        else:
-            hits, route, reason = self._searcher.search(self._question, self._k, mode, llm)
-        if self._conditions and (unknown := self._whole.metadata.unknown_keys(self._conditions)):
-            reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
-        return SearchResult(
-            question=self._question.text,
-            mode=self._mode,
-            route=route,
-            revision=self._revision,
-            elapsed_ms=round(1000 * (self._seconds + time.perf_counter() - started), 2),
-            reason=reason,
-            results=hits,
-            coverage=self._coverage,
-            features=choice.features if choice else None,
+    question: Question
+    linked: Linked
+    seeds: Seeds
+    ranks: Ranks
+    candidates: Candidates
+    links: Links
+
+
+def search(current: Callable[[], Revision], text: str, options: SearchOptions, llm: Llm | None = None) -> SearchResult:
+    return finish(begin(current, text, options), llm)
+
+
+def begin(current: Callable[[], Revision], text: str, options: SearchOptions) -> Search:
+    """The first half, which hardly needs the interpreter's lock. The second may run on another thread."""
+    started, text, revision = time.perf_counter(), checked_question(text), current()
+    mode, conditions = options.mode or "auto", conditions_of(options.filter)
+    target = revision.guarantees.target(mode, options.coverage, filtered=bool(conditions)) if options.coverage else None
+    view = revision.view.filtered(conditions)
+    question = Question.of(view, text)
+    if mode not in ("bm25", "hipporag") and len(view.snapshot.searched):
+        with stage("encode"):
+            _ = question.cosines
+    if mode in ("auto", "graph"):
+        _ = view.graph
+    k = SET_DEPTH if target else options.k
+    return Search(
+        revision, view, question, mode, k, options.mentions, conditions, target, time.perf_counter() - started
+    )
+
+
+def finish(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
+    return cut(begun, rank(begun, llm, allow_direct=allow_direct))
+
+
+def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
+    """A `direct` route has no results. It is never taken under a filter, which asks for certain documents."""
+    started, choice = time.perf_counter(), None
+    if begun.mode == "auto":
+        with stage("route"):
+            allow_direct = allow_direct and not begun.conditions
+            choice = begun.revision.routing.choose(begun.view, begun.question, allow_direct=allow_direct)
+    hits, route, reason = _find(
+        begun.revision, begun.view, begun.question, choice.route if choice else begun.mode, begun.k, llm
+    )
+    if begun.conditions and (unknown := begun.view.metadata.unknown_keys(begun.conditions)):
+        reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
+    return SearchResult(
+        question=begun.question.text,
+        mode=begun.mode,
+        route=route,
+        revision=begun.revision.id,
+        elapsed_ms=round(1000 * (begun.seconds + time.perf_counter() - started), 2),
+        reason=reason,
+        results=hits,
+        coverage=begun.target.coverage if begun.target else None,
+        features=choice.features if choice else None,
+    )
+
+
+def cut(begun: Search, ranking: SearchResult, at_least: float = math.inf) -> SearchResult:
+    """With a coverage level, to its set; `at_least` is a conformity down to which it keeps hits in any case."""
+    hits = ranking.results[: set_size(ranking, min(begun.target.least, at_least)) if begun.target else None]
+    if begun.mentions:
+        hits = [with_mentions(begun.revision.view.snapshot, hit) for hit in hits]
+    return replace(ranking, results=hits)
+
+
+def is_quick(begun: Search) -> bool:
+    """Whether `finish` takes milliseconds, and waits for nothing. Linking may encode a name."""
+    snapshot, small = begun.view.snapshot, begun.k <= _QUICK_RESULTS and len(begun.question.words) <= _QUICK_WORDS
+    if not small or begun.mode in LLM_MODES or not len(snapshot.searched) or snapshot.segment.is_compact:
+        return False
+    if begun.mode == "auto" and begun.revision.routing.router.cross_encoder:
+        return False
+    return begun.mode not in ("auto", "graph") or begun.view.encoder().name == DEFAULT_ENCODER
+
+
+def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
+    with stage("link"):
+        question = respell(graph.snapshot, question)
+        linked = link_question(graph.snapshot, question)
+    with stage("seed"):
+        seeds = choose_seeds(graph, question, linked, tuning)
+    with stage("walk"):
+        ranks = walk(graph, question, linked, seeds, tuning)
+        meetings = find_meetings(graph, question, linked, tuning)
+        candidates = choose_candidates(graph, question, seeds, ranks, meetings, tuning)
+        links = join_candidates(graph, linked, candidates.passages, meetings, tuning)
+    return Gathered(question, linked, seeds, ranks, candidates, links)
+
+
+def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuning: Tuning) -> Found:
+    question, linked, seeds, ranks, candidates, links = gather(graph, question, tuning)
+    with stage("chain"):
+        signals = measure_signals(graph, question, linked, candidates, links)
+        chains = find_chains(signals, ranker.network(question.text), tuning)
+        scores = (1 - tuning.walk_share) * chains.scores + tuning.walk_share * candidates.mass
+    with stage("explain"):
+        order = top(scores, k)
+        best = _filled(Scored(candidates.passages[order], scores[order]), seeds.openings, k)
+        nodes_to, paths, hits = explainer(linked, candidates, links), Paths(graph, linked.cued), []
+        for at, row, score in zip_longest(order.tolist(), best.rows.tolist(), best.scores.tolist()):
+            nodes = [] if at is None else nodes_to(at, chains.best_with(at))
+            path = paths.along(nodes if len(nodes) > 1 else along_walk(graph.snapshot, ranks, row))
+            hits.append(graph.snapshot.hit(row, score, path))
+    return Found(hits, "graph", remark(question, linked))
+
+
+def _filled(best: Scored, openings: Openings, k: int) -> Scored:
+    """After the candidates come the passages that match the question best."""
+    if len(best.rows) >= k:
+        return best
+    others = openings.best(k).rows
+    others = others[~np.isin(others, best.rows)][: k - len(best.rows)]
+    return Scored(np.append(best.rows, others), np.append(best.scores, best.scores[-1] / np.arange(2, len(others) + 2)))
+
+
+def _find(revision: Revision, view: View, question: Question, way: Mode | Route, k: int, llm: Llm | None) -> Found:
+    snapshot = view.snapshot
+    if way == "direct":
+        return Found([], "direct")
+    if not len(snapshot.searched):
+        return Found(
+            [], "flat", "No document passes the filter." if view.is_filtered else "The collection holds no passages."
         )
+    if way == "graph" and len(snapshot.phrases):
+        return _graph_search(view.graph, question, k, revision.ranker, revision.tuning)
+    if way == "graph":
+        return flat_search(snapshot, question, k, "The graph has no entities, so flat search was used.")
+    with stage("rank"):
+        if way not in LLM_MODES:
+            return {"flat": flat_search, "dense": dense_search, "bm25": bm25_search}[way](snapshot, question, k)
+        from graphsvc.search.hipporag.methods import hipporag2_search, hipporag_search  # igraph is slow to import
+
+        if way == "hipporag":
+            return hipporag_search(view, question, k, llm)
+        return hipporag2_search(view, question, k, llm, revision.cache_dir, revision.progress)

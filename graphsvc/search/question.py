@@ -1,15 +1,17 @@
 """A question, and how well each passage matches it on its own."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphsvc.search.flat.bm25 import Bm25
-from graphsvc.search.flat.cosines import Cosines
+from graphsvc.search.flat.cosines import Cosines, cosines_with
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, distinct
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
+from graphsvc.snapshot.view import View
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
 from graphsvc_core.text.tokens import terms, words
@@ -17,22 +19,32 @@ from graphsvc_core.text.tokens import terms, words
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
 
 
+@dataclass(frozen=True)
 class Question:
-    """Each score is computed when it is first needed, so a mode pays only for what it uses."""
+    """Each score is computed when it is first needed, so a mode pays only for what it uses.
 
-    def __init__(self, text: str, snapshot: Snapshot, encoder: Callable[[], Encoder]) -> None:
-        self.text = text
-        self.snapshot = snapshot
-        self.encoder = encoder
-        self.words = self.typed = words(text)
-        self.terms = list(dict.fromkeys(terms(self.words)))
+    `words` are those that were `typed`, unless a spelling was mended.
+    """
+
+    text: str
+    typed: list[str]
+    words: list[str]
+    _snapshot: Snapshot
+    encoder: Callable[[], Encoder]
+
+    @classmethod
+    def of(cls, view: View, text: str) -> "Question":
+        return cls(text, typed := words(text), typed, view.snapshot, view.encoder)
 
     def reworded(self, words: list[str]) -> "Question":
         """With other words to match, and the same vector."""
-        other = Question(self.text, self.snapshot, self.encoder)
-        other.words, other.terms = words, list(dict.fromkeys(terms(words)))
+        other = replace(self, words=words)
         vars(other).update(vector=self.vector, cosines=self.cosines)
         return other
+
+    @lazy
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(terms(self.words)))
 
     @lazy
     def vector(self) -> Array:
@@ -41,24 +53,24 @@ class Question:
 
     @lazy
     def cosines(self) -> Cosines:
-        return Cosines(self.vector, self.snapshot)
+        return cosines_with(self._snapshot, self.vector)
 
     @lazy
     def bm25(self) -> Bm25:
-        return Bm25(self.terms, self.snapshot)
+        return Bm25.of_terms(self._snapshot, self.terms)
 
     @lazy
     def phrases(self) -> tuple[list[list[str]], Array, Array]:
         """Each run of its words that spells a known name, as `find_phrases` orders them; its end; and its entity."""
-        starts, ends, positions = find_phrases(word_hashes(self.words), self.snapshot.phrases)
+        starts, ends, positions = find_phrases(word_hashes(self.words), self._snapshot.phrases)
         spans = [self.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return spans, ends, self.snapshot.phrase_entities[positions]
+        return spans, ends, self._snapshot.phrase_entities[positions]
 
     def pool(self, k: int, *others: Array) -> Array:
         """The sorted passages among which the `k` that match best are sought. They include `others`."""
-        if not self.snapshot.is_large:
-            return self.snapshot.searched
-        leading = (scores.leaders.best(max(k, scale.POOL)).rows for scores in (self.bm25, self.cosines))
+        if not self._snapshot.is_large:
+            return self._snapshot.searched
+        leading = (scores.shortlist.best(max(k, scale.POOL)).rows for scores in (self.bm25, self.cosines))
         return distinct(np.concatenate([*leading, *others]))
 
     def best_flat(self, k: int) -> Scored:

@@ -1,10 +1,10 @@
 """A snapshot's raw links as weights: everything about the walk that does not depend on the question."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.graph.tuning import Tuning
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.indexes import Snapshot
@@ -18,6 +18,17 @@ _LIKELY = 0.4
 _ASIDE = 0.1
 
 
+@dataclass(frozen=True, slots=True)
+class LinkWeights:
+    """How strongly an entity leads to a passage. A mention of a name counts 1. They are part of `Tuning`."""
+
+    about: float = 21.0  # for a passage whose subject it is
+    phrase: float = 0.3  # for a common noun phrase
+    repeat: float = 0.5  # for each passage of a document but the one with its best link
+    synonym: float = 1.0  # at a score of 1; 0 switches synonym edges off
+    synonym_sharpness: float = 1.3  # how fast a synonym's weight falls with its score
+
+
 class Reach(NamedTuple):
     """Some entities and their synonyms. `origin` is a position among the former."""
 
@@ -29,9 +40,9 @@ class Reach(NamedTuple):
 class Graph:
     """Arrays named `link_*` run parallel to `snapshot.links.values`."""
 
-    def __init__(self, snapshot: Snapshot, tuning: Tuning) -> None:
+    def __init__(self, snapshot: Snapshot, weights: LinkWeights) -> None:
         self.snapshot = snapshot
-        self.tuning = tuning
+        self.weights = weights
         self.hub_edges = scale.HUB_EDGES if snapshot.is_large else None
         self.link_entity = snapshot.links.values["entity"]
         self.link_passage = snapshot.links.owners()
@@ -40,27 +51,27 @@ class Graph:
         self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
         self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
         # Dates and quantities join nothing: two passages are not related by a year.
-        by_kind = np.array([1, 1, tuning.phrase, 0, 0], np.float32)
+        by_kind = np.array([1, 1, weights.phrase, 0, 0], np.float32)
         self.link_trust = np.where(kind == DERIVED, np.sqrt(snapshot.nameness)[self.link_entity], by_kind[kind]).astype(
             np.float32
         )
-        pull = self.link_trust * np.array([tuning.about, 1, 1, 1, 1], np.float32)[kind]
+        pull = self.link_trust * np.array([weights.about, 1, 1, 1, 1], np.float32)[kind]
         # A document counts once, so the passages of a long one do not thin each other out. A weak link stays weak
         # when it is the only one, hence the floor of 1.
         repeat = snapshot.links.values["repeat"]
         totals = np.maximum(np.bincount(self.link_entity, pull * ~repeat, snapshot.entity_count), 1)
-        self.link_strength = (pull * np.where(repeat, tuning.repeat, 1) / totals[self.link_entity]).astype(np.float32)
+        self.link_strength = (pull * np.where(repeat, weights.repeat, 1) / totals[self.link_entity]).astype(np.float32)
 
         self.holder_counts = holders = np.maximum(snapshot.holders.lengths(), 1)  # a filter may leave an entity none
         score, other = snapshot.synonyms.values["score"], totals[snapshot.synonyms.values["entity"]]
-        likeness = np.clip((score - _SYNONYM_FLOOR) / (1 - _SYNONYM_FLOOR), 0, 1) ** tuning.synonym_sharpness
+        likeness = np.clip((score - _SYNONYM_FLOOR) / (1 - _SYNONYM_FLOOR), 0, 1) ** weights.synonym_sharpness
         # A name with passages of its own has less need of a synonym's.
-        self.synonym_weight = tuning.synonym * likeness * other / (other + totals[snapshot.synonyms.owners()])
+        self.synonym_weight = weights.synonym * likeness * other / (other + totals[snapshot.synonyms.owners()])
         # The way out of a passage: rare entities first, and none that leads nowhere else.
         onward = np.minimum(holders - 1 + np.bincount(snapshot.synonyms.owners(), self.synonym_weight, len(holders)), 1)
         self.link_exit = (self.link_trust * (onward / np.sqrt(holders))[self.link_entity]).astype(np.float32)
         # Pushing a hub costs more, so it has to hold more first.
-        self.thresholds = tuning.threshold * np.concatenate([np.ones(snapshot.passage_count), np.sqrt(holders)])
+        self.push_costs = np.concatenate([np.ones(snapshot.passage_count), np.sqrt(holders)])
 
     def with_synonyms(self, entities: Array) -> Reach:
         which, positions = self.snapshot.synonyms.spread(entities)

@@ -1,9 +1,11 @@
 """A snapshot: one revision's segment, and the indexes that derivation.py makes of it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, locate
 from graphsvc.snapshot.segment import Segment
@@ -68,6 +70,9 @@ class Snapshot:
             **json.loads(rows.record.text(passage)),
             **self.document(passage),
         }
+
+    def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:
+        return Hit(score=float(f"{score:.6g}"), path=list(path), **self.passage(passage))
 
     def predicates(self, passage: int) -> list[str]:
         return list(json.loads(self.segment.passages.predicates.text(passage)))

@@ -1,63 +1,23 @@
-"""Filters on documents' ids, sources and metadata: reading one, and finding the documents that pass it."""
+"""Finding the documents that pass a filter, and counting documents by a key."""
 
 import json
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from graphsvc.options.filters import Condition, Scalar
 from graphsvc.snapshot.arrays import Array, distinct
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc_core.errors import UsageError
 
-Filter: TypeAlias = Mapping[str, Any]
-Scalar: TypeAlias = str | int | float | bool | None
-
-MAX_VALUES = 1000
-
-_EXPRESSION = re.compile(r"([^=<>!]+)(>=|<=|=)(.*)", re.S)
-_BOUNDS = {">=": "gte", "<=": "lte"}
 _NUMBER = re.compile(r"[+-]?(?:\d{1,100}\.?\d{0,100}|\.\d{1,100})(?:[eE][+-]?\d{1,3})?")
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007, +44 and 1e5 are codes
 _OWN_KEYS = ("id", "source")
 _DATE = re.compile(r"\d{4}-\d\d")
-
-
-class Condition(NamedTuple):
-    """A value passes if it equals one of `values` or, where that is `None`, lies within the bounds."""
-
-    key: str
-    values: tuple[Scalar, ...] | None
-    least: Scalar = None
-    most: Scalar = None
-
-
-def parse_expressions(expressions: Iterable[str]) -> Filter:
-    """The command line's form."""
-    parsed: dict[str, Any] = {}
-    for expression in expressions:
-        if not (match := _EXPRESSION.fullmatch(expression)) or not match[1].strip() or match[3].startswith("="):
-            raise UsageError(f"--filter takes KEY=VALUE, KEY>=VALUE or KEY<=VALUE, in quotes; not {expression!r}.")
-        key, bound, value = match[1].strip(), _BOUNDS.get(match[2]), match[3].strip()
-        known = parsed.setdefault(key, {} if bound else [])
-        if isinstance(known, dict) != bool(bound) or bound in known:
-            raise UsageError(f"--filter on {key!r} takes either some values, or a bound on each side.")
-        known.update({bound: value}) if bound else known.append(value)
-    return parsed
-
-
-def conditions_of(filter: object) -> list[Condition]:
-    if not isinstance(filter, Mapping):
-        raise UsageError('A filter is a mapping, such as {"team": ["a", "b"], "year": {"gte": 2020}}.')
-    conditions = [_condition(str(key), wanted) for key, wanted in filter.items()]
-    if sum(len(condition.values or "-") for condition in conditions) > MAX_VALUES:
-        raise UsageError(f"A filter may have {MAX_VALUES:,} values. Use a range, or a field that they share.")
-    return conditions
 
 
 class MetadataIndex:
@@ -69,18 +29,18 @@ class MetadataIndex:
         for row in distinct(snapshot.openings).tolist():
             document = snapshot.document(row)
             self._documents["id"][str, document["document_id"]].append(row)
-            for key, value in [("source", document["source"]), *_flattened("metadata", document["metadata"])]:
+            for key, value in _fields(document):
                 form = _folded(value) if isinstance(value, str) else value
                 self._documents[_folded(key)][type(value), form].append(row)  # with the type, as True == 1
 
     def unknown_keys(self, conditions: Iterable[Condition]) -> list[str]:
-        return [condition.key for condition in conditions if self._key(condition) not in self._documents]
+        return [condition.key for condition in conditions if self._key(condition.key) not in self._documents]
 
     def passages(self, conditions: Iterable[Condition]) -> Array:
         """For each passage, whether its document meets every condition."""
         allowed = np.ones(len(self._openings), bool)
         for condition in conditions:
-            name, passing = self._key(condition), np.zeros(len(allowed), bool)
+            name, passing = self._key(condition.key), np.zeros(len(allowed), bool)
             by_value = self._documents.get(name, {})
             if condition.values is None:
                 keys = [key for key in by_value if _within(key[1], condition)]
@@ -91,30 +51,24 @@ class MetadataIndex:
             allowed &= passing[self._openings]
         return allowed
 
-    def _key(self, condition: Condition) -> str:
+    def counts(self, documents: Iterable[Mapping[str, Any]], key: str) -> dict[str, int]:
+        """The most frequent first. Values that differ only in case are one, as in a filter."""
+        wanted, spellings, counts = self._key(key), dict[str, str](), Counter[str]()
+        for document in documents:
+            fields = [("id", document["document_id"]), *_fields(document)]
+            texts = [v if isinstance(v, str) else json.dumps(v) for name, v in fields if _folded(name) == wanted]
+            counts.update({spellings.setdefault(text if wanted == "id" else _folded(text), text) for text in texts})
+        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+    def _key(self, given: str) -> str:
         """A record's own field named `id` or `source` is reached only as `metadata.id` or `metadata.source`."""
-        key = _folded(condition.key)
+        key = _folded(given)
         is_full = key in _OWN_KEYS or (key.startswith("metadata.") and key in self._documents)
         return key if is_full else f"metadata.{key}"
 
 
-def _condition(key: str, wanted: object) -> Condition:
-    if isinstance(wanted, Mapping):
-        if not wanted or wanted.keys() - _BOUNDS.values() or any(isinstance(b, bool | None) for b in wanted.values()):
-            raise UsageError(f'The range on {key!r} takes "gte", "lte" or both, each a number or a string.')
-        return Condition(key, None, _scalar(key, wanted.get("gte")), _scalar(key, wanted.get("lte")))
-    values = wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
-    return Condition(key, tuple(_scalar(key, value) for value in values))
-
-
-def _scalar(key: str, value: object) -> Scalar:
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, np.generic):
-        value = value.item()
-    if not isinstance(value, str | int | float | None):
-        raise UsageError(f"The filter on {key!r} holds a {type(value).__name__}. Use strings, numbers or booleans.")
-    return value
+def _fields(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
+    return [("source", document["source"]), *_flattened("metadata", document["metadata"])]
 
 
 def _flattened(key: str, value: Any) -> Iterator[tuple[str, Scalar]]:

@@ -67,7 +67,7 @@ class Paths:
             return PathStep(kind=node.kind, id=id, name=name), []
         if before.kind == node.kind:
             step = PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
-            if self._graph.tuning.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
+            if self._graph.weights.synonym and node.row in snapshot.synonyms[before.row]["entity"]:
                 return step, []
             own, other = sorted((before.row, node.row), key=lambda row: len(snapshot.entity_facts[row]))
             facts = snapshot.facts.values.take(positions := snapshot.entity_facts[own])

@@ -3,20 +3,21 @@
 import logging
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 
 from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc.answer.sets.clusters import likeness
 from graphsvc.answer.sets.sampling import Chain, Sampler, chains_of
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, Calibration
 from graphsvc.conformal.combination import Method, Scores
-from graphsvc.conformal.thresholds import FAILED
+from graphsvc.conformal.thresholds import FAILED, best_level
 from graphsvc.evaluation.labels import evidence_score, is_right, right_chain
-from graphsvc.evaluation.questions import Query
-from graphsvc.results import Mode, SearchResult
+from graphsvc.evaluation.questions import Dataset, Query
+from graphsvc.evaluation.runs import rankings_of, with_gold
+from graphsvc.options.labelled import CalibrationOptions
+from graphsvc.options.search import Mode
+from graphsvc.results import Calibrated, SearchResult
 from graphsvc.search.coverage.guarantees import Guarantees
-from graphsvc.search.coverage.passage_sets import SET_DEPTH
 from graphsvc.training.optimising import LEVELS, best_share
 from graphsvc_core.errors import (
     CalibrationError,
@@ -26,7 +27,6 @@ from graphsvc_core.errors import (
     StoreBusyError,
     StoreDamagedError,
 )
-from graphsvc_core.progress import Progress
 from graphsvc_core.text.keys import digest, question_hash
 
 _LEAST_FOR_ANSWERS = 20
@@ -35,54 +35,33 @@ _UNREAD = 0.02  # the share of right chains that are given up, so that chains fa
 log = logging.getLogger("graphsvc")
 
 
-@dataclass(frozen=True, slots=True)
-class Sampling:
-    samples: int
-    nli_model: str | None
-    method: Method
-
-
-def rankings_of(graph: Workbench, queries: Sequence[Query], mode: Mode, progress: Progress) -> list[SearchResult]:
-    progress.begin(f"Searching ({mode})", "questions", len(queries))
-    rankings = []
-    for query in queries:
-        rankings.append(graph.search(query.text, SET_DEPTH, mode=mode))
-        progress.advance(1, 1)
-    return rankings
-
-
-def calibrate(
-    graph: Workbench, queries: Sequence[Query], mode: Mode, sampling: Sampling | None, progress: Progress
-) -> Calibration:
-    """Stores it too, in place of any for the same mode. Answer sets that still hold are kept."""
-    queries = _independent(graph, queries, mode, with_answers=sampling is not None)
-    if sampling and len(queries) < _LEAST_FOR_ANSWERS:
+def calibrate(collection: Collection, dataset: Dataset, options: CalibrationOptions) -> Calibrated:
+    """Stores it in place of any for the same mode. Answer sets that still hold are kept."""
+    mode = options.mode or "auto"
+    queries = _independent(collection, with_gold(collection.store, dataset), mode, with_answers=options.answers)
+    if options.answers and len(queries) < _LEAST_FOR_ANSWERS:
         raise CoverageError(f"Answer sets need {_LEAST_FOR_ANSWERS} questions or more; there are {len(queries)}.")
-    before = graph.searcher.equipment.guarantees
+    before = collection.revision().guarantees
     parts, corpus = before.parts(mode), before.corpus
-    rankings = rankings_of(graph, queries, mode, progress)
-    if graph.searcher.equipment.guarantees.corpus != corpus:
+    pairs = list(rankings_of(collection, queries, mode))
+    if collection.revision().guarantees.corpus != corpus:
         raise StoreBusyError("The collection changed during the calibration. Run it again when the job has ended.")
-    pairs = list(zip(queries, rankings, strict=True))
-    calibration = Calibration(
-        parts,
-        corpus,
-        [question_hash(query.text) for query in queries],
-        [evidence_score(*pair) for pair in pairs],
-        _calibrate_answers(graph, pairs, sampling, progress) if sampling else _earlier_answers(before, mode),
-    )
-    graph.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
-    return calibration
+    scores = [evidence_score(*pair) for pair in pairs]
+    answers = _calibrate_answers(collection, pairs, options) if options.answers else _earlier_answers(before, mode)
+    calibration = Calibration(parts, corpus, [question_hash(query.text) for query in queries], scores, answers)
+    collection.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
+    levels = {"passages": best_level(scores)} | ({"answers": answers.best_level(answers.method)} if answers else {})
+    return Calibrated(collection=collection.store.collection, mode=mode, questions=len(scores), best_level=levels)
 
 
-def _independent(graph: Workbench, queries: Sequence[Query], mode: Mode, *, with_answers: bool) -> list[Query]:
+def _independent(collection: Collection, queries: Sequence[Query], mode: Mode, *, with_answers: bool) -> list[Query]:
     """Each question once. Those that something was trained on are warned of, for they look easier than they are."""
     distinct = list({question_hash(query.text): query for query in queries}.values())
     if repeats := len(queries) - len(distinct):
         log.warning("%d questions repeat others, and are left out.", repeats)
-    trained = {"router": graph.searcher.equipment.routing.router.questions} if mode == "auto" else {}
-    if with_answers and graph.settings.tokens:
-        trained["virtual tokens"] = read_tokens(graph.settings.tokens)[0].questions
+    trained = {"router": collection.revision().routing.router.questions} if mode == "auto" else {}
+    if with_answers and collection.settings.tokens:
+        trained["virtual tokens"] = read_tokens(collection.settings.tokens)[0].questions
     for what, hashes in trained.items():
         if seen := len({question_hash(query.text) for query in distinct}.intersection(hashes)):
             log.warning("%d of these questions trained the %s, so coverage may fall short. Use others.", seen, what)
@@ -100,10 +79,11 @@ def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | 
 
 
 def _calibrate_answers(
-    graph: Workbench, pairs: Sequence[tuple[Query, SearchResult]], sampling: Sampling, progress: Progress
+    collection: Collection, pairs: Sequence[tuple[Query, SearchResult]], options: CalibrationOptions
 ) -> AnswerCalibration:
     """Half of the questions tune, and the others calibrate. Which half is by a hash, whatever the file's order."""
-    reader, alike = graph.reader_for("--answers"), likeness(sampling.nli_model, graph.settings.models)
+    reader, alike = collection.reader_for("--answers"), likeness(options.nli_model, collection.settings.models)
+    progress = collection.progress
     shuffled, half = sorted(pairs, key=lambda pair: digest("half", pair[0].id)), len(pairs) // 2
     found = (right_chain(query, chains_of(ranking)) for query, ranking in shuffled[:half])
     reached = sorted(chain.conformity for chain in found if chain)
@@ -111,7 +91,7 @@ def _calibrate_answers(
 
     progress.begin("Sampling answers", "questions", len(pairs))
     scores, read = [], []
-    with closing(Sampler(reader, sampling.samples, alike, graph.store.replies)) as sampler:
+    with closing(Sampler(reader, options.samples, alike, collection.store.replies)) as sampler:
         for at, (query, ranking) in enumerate(shuffled):
             chains = chains_of(ranking, floor)
             try:
@@ -131,9 +111,9 @@ def _calibrate_answers(
     return AnswerCalibration(
         reader=reader.name,
         signature=reader.signature,
-        samples=sampling.samples,
-        nli_model=sampling.nli_model,
-        method=sampling.method,
+        samples=options.samples,
+        nli_model=options.nli_model,
+        method=options.combine,
         floor=floor,
         shares=shares,
         tuning=scores[:half],

@@ -23,11 +23,13 @@ from graphsvc_ingest.collection import choose_extractor, new_settings, require_c
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
 from graphsvc_ingest.extractors.glossary import Glossary
 from graphsvc_ingest.maintenance.reencoding import reencode
+from graphsvc_ingest.outcome import Outcome
+from graphsvc_ingest.plan.changes import record_tasks
 from graphsvc_ingest.plan.file_memo import FileMemo
 from graphsvc_ingest.plan.losses import plan_losses
-from graphsvc_ingest.plan.origins import stored as origins
+from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, Origin, dump_origins
 from graphsvc_ingest.plan.survey import FileJob, take_survey
-from graphsvc_ingest.plan.tasks import Extras, Outcome, Task, document_mark, import_marks, select_tasks
+from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks
 from graphsvc_ingest.readers.records import Input
 from graphsvc_ingest.resolution.synonyms import find_synonyms
 from graphsvc_ingest.run.batches import plan_batch
@@ -50,7 +52,7 @@ def index_records(
     outcome = Outcome()
     with _indexing(store, wanted, extras, models, outcome, progress) as commit:
         words = require_head(store).settings.passage_words
-        tasks = select_tasks(store, source.items, words, extras, outcome, progress)
+        tasks = record_tasks(store, source.items, words, extras, outcome, progress)
         _index(store, commit, tasks, source.size, extras, models, outcome, progress)
     return outcome
 
@@ -219,13 +221,13 @@ def _apply_vocabulary(
 
 
 def _save_origins(
-    store: Store, commit: Commit, known: Sequence[origins.Origin], refiled: Mapping[str, tuple[str, str]]
+    store: Store, commit: Commit, known: Sequence[Origin], refiled: Mapping[str, tuple[str, str]]
 ) -> None:
     """The list comes last: a run that is stopped before it decides the same again."""
     for portion in portions(refiled.items(), _REFILED):
         commit(Batch(refiled=dict(portion), quiet=True))
-    if (data := origins.dump_origins(known)) != store.artifacts().get(origins.ARTIFACT):
-        commit(Batch(artifacts={origins.ARTIFACT: data}, quiet=True))
+    if (data := dump_origins(known)) != store.artifacts().get(ORIGINS_ARTIFACT):
+        commit(Batch(artifacts={ORIGINS_ARTIFACT: data}, quiet=True))
 
 
 def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:

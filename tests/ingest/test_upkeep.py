@@ -34,7 +34,7 @@ def test_after_compact_no_local_file_has_a_word_of_a_deleted_document(new_graph,
     assert files_with(b"xylander", *places) == []
     assert list(graph.export()) == before
     assert [pair.first for pair in graph.synonyms.list() if pair.origin == "blocked"] == ["Ada Quill"]
-    other_process._follower.expire()
+    other_process._collection.follower.expire()
     assert SECRET["id"] not in found(other_process.search("Quenby Xylander"))
     assert "llm_calls" not in graph.add([ADA]).usage
     assert graph.add([SECRET]).added == 1
@@ -56,7 +56,7 @@ def test_collections_are_listed_and_one_is_dropped_without_harm_to_another(new_g
     assert cli("collections", "drop", name, "--store", address).returncode == 0
     assert listed() == {store.collection: 1}
     assert not dropped._store.cache_dir.exists()
-    dropped._follower.expire()
+    dropped._collection.follower.expire()
     for operation in (dropped.stats, dropped.drop, lambda: dropped.search("Ada")):
         with pytest.raises(NotFoundError):
             operation()

@@ -8,7 +8,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph, StoreDamagedError
 from graphsvc_core.settings import load_settings
-from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.stores import open_queue
 from graphsvc_ingest.plan import file_memo
 from support import ADA, BORIS, meetings, write_lines
 

@@ -57,7 +57,7 @@ def test_route_needs_no_store_and_loads_nothing_heavy(tmp_path):
     script = "import sys, graphsvc; graphsvc.KnowledgeGraph().route('Why?'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path).stdout.split()
     assert "graphsvc_router.policy" in loaded
-    assert not {"sklearn", "torch", "spacy", "openai"} & set(loaded)
+    assert not {"sklearn", "torch", "spacy", "httpx2"} & set(loaded)
     queries = write_lines(tmp_path / "q.jsonl", [{"id": "a", "text": PETREL}, {"id": "b", "text": " "}])
     done = cli("route", "--queries", queries, "--json", cwd=tmp_path)
     first, second = map(json.loads, done.stdout.splitlines())

@@ -24,7 +24,7 @@ _ALIGNMENT = 64
 def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     header = json.dumps([(name, dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()]).encode()
     checksum = xxh3_64()
-    with replacing(path) as file:
+    with replacing(path) as draft, draft.open("wb") as file:
 
         def write(data: Any) -> None:
             checksum.update(data)

@@ -1,11 +1,11 @@
 """Folders and files that only their owner can read, and that git passes over."""
 
 import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 # What graphsvc puts straight into a folder that the user names. The folders have a .gitignore of their own.
 _OWN_FILES = ("*-????????????.sqlite*", ".lock", "jobs.queue*", "replies-v*.sqlite*")
@@ -51,18 +51,24 @@ def close_to_others(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file in a private folder. It appears whole or not at all, and is as open as that folder."""
-    descriptor, name = tempfile.mkstemp(prefix="draft-", dir=path.parent)
+def replacing(path: Path, *, private: bool = True) -> Iterator[Path]:
+    """Gives a draft to write, as a file or a folder, which then takes the place of `path`: whole or not at all.
+
+    A `private` file lies in a private folder, and is as open as that.
+    """
+    draft = path.absolute().with_name(f"draft-{secrets.token_hex(8)}")
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        Path(name).chmod(path.parent.stat().st_mode & 0o666)
-        Path(name).replace(path)
+        yield private_file(draft) if private else draft
+        if draft.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            with draft.open("rb+") as file:
+                os.fsync(file)
+        if private:
+            draft.chmod(draft.parent.stat().st_mode & 0o666)
+        draft.replace(path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def _make(folder: Path) -> None:

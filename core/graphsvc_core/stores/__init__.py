@@ -5,7 +5,9 @@ from pathlib import Path
 from graphsvc_core.errors import NoCollectionError, UnfinishedRebuildError
 from graphsvc_core.models.encoders.loading import rebuild_command
 from graphsvc_core.settings import Neo4jSettings, Settings
+from graphsvc_core.stores.jobs import JobQueue
 from graphsvc_core.stores.protocol import Head, Store
+from graphsvc_core.stores.sqlite.jobs import SqliteQueue
 from graphsvc_core.stores.sqlite.store import SqliteStore
 
 
@@ -19,6 +21,14 @@ def open_store(settings: Settings) -> Store:
 
     cache = (settings.cache_dir or user_cache_path("graphsvc")).expanduser().absolute()
     return Neo4jStore(settings.store, settings.collection_name, Neo4jSettings.load(), cache)
+
+
+def open_queue(settings: Settings) -> JobQueue:
+    if settings.is_neo4j:
+        from graphsvc_core.stores.neo4j.jobs import Neo4jQueue
+
+        return Neo4jQueue(settings.store, Neo4jSettings.load())
+    return SqliteQueue(Path(settings.store).expanduser().absolute())
 
 
 def no_collection(store: Store) -> NoCollectionError:

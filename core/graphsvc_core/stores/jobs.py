@@ -1,10 +1,7 @@
 """Uploads that wait to be indexed. They are in the store, so they outlive a process, and any replica takes one."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
-
-from graphsvc_core.settings import Neo4jSettings, Settings
 
 JOBS_VERSION = 1
 KEEP_SECONDS = 7 * 24 * 3600  # for a job that has ended
@@ -53,13 +50,3 @@ class JobQueue(Protocol):
     def forget(self, collection: str, *, only_ended: bool) -> None: ...
 
     def close(self) -> None: ...
-
-
-def open_queue(settings: Settings) -> JobQueue:
-    if settings.is_neo4j:
-        from graphsvc_core.stores.neo4j.jobs import Neo4jQueue
-
-        return Neo4jQueue(settings.store, Neo4jSettings.load())
-    from graphsvc_core.stores.sqlite.jobs import SqliteQueue
-
-    return SqliteQueue(Path(settings.store).expanduser().absolute())

@@ -1,6 +1,5 @@
 """Virtual tokens (SPRING): trained vectors that stand between the passages and the question of a frozen reader."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphsvc_core.errors import ModelError, UsageError
+from graphsvc_core.files.private import replacing
 from graphsvc_core.models.pretrained import has_local_extra
 
 _FORMAT, _VERSION = "graphsvc virtual tokens", 1
@@ -42,9 +42,8 @@ class VirtualTokens:
 
         about = {"format": _FORMAT, "version": str(_VERSION), "questions": " ".join(self.questions)}
         about |= {"base_model": self.base_model, "base_digest": self.base_digest}
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        draft.write_bytes(save({"vectors": self.vectors, **(more or {})}, about | notes))
-        draft.replace(path)
+        with replacing(path, private=False) as draft:
+            draft.write_bytes(save({"vectors": self.vectors, **(more or {})}, about | notes))
 
 
 def read_tokens(path: Path) -> tuple[VirtualTokens, dict[str, Any], dict[str, str]]:

@@ -15,7 +15,7 @@ from graphsvc.api.http.keys import load_keys
 from graphsvc.api.http.responses import refusal
 from graphsvc.api.runtime import metrics
 from graphsvc.api.runtime.logs import event, request_id
-from graphsvc.search import timing as stages
+from graphsvc.search import timing
 from graphsvc_core.errors import ForbiddenError, TooLargeError
 from graphsvc_core.settings import Settings
 
@@ -46,7 +46,7 @@ class Gate:
         started, status, headers = time.perf_counter(), 0, dict(scope["headers"])
         given = headers.get(b"x-request-id", b"")
         request_id.set(id := given.decode() if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
-        stages.listener.set(metrics.observe_stage)
+        timing.listener.set(metrics.observe_stage)
 
         async def respond(message: Message) -> None:
             nonlocal status

@@ -1,15 +1,27 @@
 """The bodies of requests, and those of answers that are no result of the library."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from graphsvc.options.search import MAX_QUESTION_CHARACTERS, MAX_RESULTS, MAX_ROUNDS
-from graphsvc.results import CollectionInfo, EntityMatch, IndexResult, Mode, SearchResult
+from graphsvc.options.declaring import Options, declared
+from graphsvc.options.fields import schema_parameters
+from graphsvc.options.files import UploadOptions
+from graphsvc.options.search import (
+    MAX_BATCH,
+    MAX_QUESTION_CHARACTERS,
+    MAX_RESULTS,
+    AskOptions,
+    RouteOptions,
+    SearchOptions,
+)
+from graphsvc.results import CollectionInfo, EntityMatch, IndexResult, SearchResult
 from graphsvc_core.settings import MAX_COLLECTION_NAME
 from graphsvc_core.stores.jobs import Status
 
-MAX_BATCH = 100
+_M = TypeVar("_M", bound=BaseModel)
+_O = TypeVar("_O", bound=Options)
 
 CollectionName = Annotated[str, Field(min_length=1, max_length=MAX_COLLECTION_NAME)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
@@ -18,37 +30,39 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
+    def options(self, record: type[_O]) -> _O:
+        return record(**{own.name: getattr(self, own.name) for own in declared(record)})
 
-class SearchOptions(_Request):
-    k: Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many passages to return.")] = 5
-    mode: Annotated[Mode | None, Field(description="`auto` unless given.")] = None
+
+def _with(record: type[Options]) -> Callable[[type[_M]], type[_M]]:
+    """Gives a model a field for each option that it does not have itself."""
+
+    def extend(model: type[_M]) -> type[_M]:
+        new = [each for each in schema_parameters(record) if each.name not in model.model_fields]
+        fields: dict[str, Any] = {each.name: (each.annotation, each.default) for each in new}
+        return create_model(model.__name__, __base__=model, __doc__=model.__doc__, **fields)
+
+    return extend
+
+
+@_with(SearchOptions)
+class Searching(_Request):
     collection: Annotated[CollectionName | None, Field(description="The service's own unless given.")] = None
-    filter: Annotated[
-        dict[str, Any] | None,
-        Field(
-            description='On id, source and metadata. A value, a list of values, or a range with "gte" and "lte".',
-            examples=[{"team": ["a", "b"], "year": {"gte": 2020}}],
-        ),
-    ] = None
-    coverage: Annotated[
-        float | None, Field(gt=0, lt=1, description="In place of k: enough passages for this share of questions.")
-    ] = None
-    mentions: Annotated[bool, Field(description="Mark the entities in each passage's text.")] = False
 
 
-class SearchRequest(SearchOptions):
+class SearchRequest(Searching):
     model_config = ConfigDict(json_schema_extra={"examples": [{"question": "Who built the Winter Heron?", "k": 5}]})
 
     question: Text
 
 
+@_with(RouteOptions)
 class RouteRequest(SearchRequest):
-    allow_direct: Annotated[bool, Field(description="The reader may answer from its own knowledge.")] = False
+    """Of a search's options, only `filter` counts."""
 
 
-class AskRequest(RouteRequest):
-    iterative: Annotated[bool, Field(description="Search again with each step of the reader's reasoning.")] = False
-    rounds: Annotated[int | None, Field(ge=1, le=MAX_ROUNDS, description="The most searches; 3 unless given.")] = None
+@_with(AskOptions)
+class AskRequest(SearchRequest):
     stream: Annotated[bool, Field(description="Send server-sent events.")] = False
 
 
@@ -57,7 +71,7 @@ class NamedQuestion(_Request):
     question: str
 
 
-class BatchRequest(SearchOptions):
+class BatchRequest(Searching):
     questions: Annotated[list[str | NamedQuestion], Field(min_length=1, max_length=MAX_BATCH)]
 
 
@@ -82,6 +96,7 @@ class DeletionRequest(_Request):
     collection: CollectionName | None = None
 
 
+@_with(UploadOptions)
 class UploadForm(_Request):
     """The fields beside the files."""
 
@@ -90,10 +105,6 @@ class UploadForm(_Request):
         str | None, Field(max_length=200, description="The first part of ids; `uploads` unless given.")
     ] = None
     metadata: Annotated[str | None, Field(description="A JSON object, added to every document.")] = None
-    id_field: str | None = None
-    title_field: str | None = None
-    text_field: str | None = None
-    id_prefix: str = ""
     folder: Annotated[
         str | None,
         Field(description="A JSON object: the `host`, `path` and `inode` of the files' folder, and `whole`."),

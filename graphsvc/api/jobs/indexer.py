@@ -23,8 +23,8 @@ from graphsvc_core.errors import GraphsvcError, StoreError, UnfinishedCopyError,
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings, load_settings
-from graphsvc_core.stores import open_store
-from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status, open_queue
+from graphsvc_core.stores import open_queue, open_store
+from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status
 from graphsvc_core.stores.lease import LEASE_SECONDS
 from graphsvc_ingest.pipeline import index_files, index_records
 from graphsvc_ingest.plan.origins.stored import Edit

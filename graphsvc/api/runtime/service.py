@@ -1,57 +1,24 @@
 """What one worker holds: its open collections, its lanes, and its share of the job queue."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from graphsvc.answer.readers.choice import local_reader_name, open_reader, reads_at_endpoint
 from graphsvc.answer.readers.protocol import Reader
-from graphsvc.api.http.schemas import SearchOptions
 from graphsvc.api.jobs.dispatcher import Dispatcher
 from graphsvc.api.jobs.intake import Intake
 from graphsvc.api.runtime.lanes import Lane
 from graphsvc.api.runtime.watcher import Watcher
-from graphsvc.knowledge_graph import KnowledgeGraph
-from graphsvc.search.pipeline import Search
+from graphsvc.collection import Collection
 from graphsvc_core.errors import GraphsvcError, NoCollectionError, NotFoundError
 from graphsvc_core.lazy import lazy
-from graphsvc_core.settings import Settings
-from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.settings import Settings, load_settings
+from graphsvc_core.stores import open_queue
 
 MAX_WAITING_SEARCHES = 128
 MAX_WAITING_OTHERS = 32
-
-
-class ServedGraph(KnowledgeGraph):
-    _follower_type = Watcher
-    _follower: Watcher
-
-    def __init__(self, store: str, collection: str, reader: Callable[[], Reader | None] = lambda: None) -> None:
-        super().__init__(store, collection)
-        self._shared_reader = reader
-        self.users = 0
-        self.writing = threading.Lock()  # so that this worker's own deletions do not find the collection busy
-
-    @property
-    def _reader(self) -> Reader | None:
-        return self._shared_reader()
-
-    def begin(self, question: str, asked: SearchOptions) -> Search:
-        return Search(
-            self._follower,
-            question,
-            asked.k,
-            asked.mode,
-            asked.filter,
-            mentions=asked.mentions,
-            coverage=asked.coverage,
-        )
-
-    def load(self) -> None:
-        self._follower.current()
-
-    def look(self) -> None:
-        self._follower.look()
 
 
 class Service:
@@ -68,39 +35,40 @@ class Service:
         self.writes = Lane("write", 2, MAX_WAITING_OTHERS)
         self.queue = open_queue(settings)
         self.dispatcher = Dispatcher(self.queue)
-        self._graphs: dict[str, ServedGraph] = {}  # the least recently used first
+        self._open_ones = OrderedDict[str, Collection]()  # the least recently used first
+        self._users = Counter[str]()
         self._lock = threading.Lock()
 
     def start(self) -> None:
         self.dispatcher.start()
-        with suppress(GraphsvcError), self.graph(self.settings.collection_name) as graph:
-            graph.load()
+        with suppress(GraphsvcError), self.collection(self.settings.collection_name):
+            pass
 
     @contextmanager
-    def graph(self, collection: str) -> Iterator[ServedGraph]:
+    def collection(self, name: str) -> Iterator[Collection]:
         """Blocks. A name that is no collection's leaves nothing open."""
         try:
-            graph = self._take(collection) or self._open(collection)
+            collection = self._take(name) or self._open(name)
             try:
-                yield graph
+                yield collection
             finally:
-                self._give_back(graph)
+                self._give_back(name)
         except NoCollectionError:  # whose own message names the store's path
-            raise NotFoundError(f"There is no collection {collection!r}. Add documents to make it.") from None
+            raise NotFoundError(f"There is no collection {name!r}. Add documents to make it.") from None
 
-    def is_open(self, collection: str) -> bool:
-        return collection in self._graphs
+    def is_open(self, name: str) -> bool:
+        return name in self._open_ones
 
     @property
     def has_snapshot(self) -> bool:
-        return bool(self._graphs)
+        return bool(self._open_ones)
 
     def close(self) -> None:
         self.dispatcher.stop()
         for lane in (self.encodings, self.searches, self.slow_searches, self.answers, self.reads, self.writes):
             lane.close()
-        for graph in list(self._graphs.values()):
-            graph.close()
+        for collection in list(self._open_ones.values()):
+            collection.close()
         if reader := vars(self).get("_reader"):
             reader.close()
         self.queue.close()
@@ -109,33 +77,31 @@ class Service:
     def _reader(self) -> Reader | None:
         return open_reader(self.settings)
 
-    def _take(self, collection: str, opened: ServedGraph | None = None) -> ServedGraph | None:
+    def _take(self, name: str, opened: Collection | None = None) -> Collection | None:
         with self._lock:
-            if graph := self._graphs.get(collection, opened):
-                self._graphs = {name: other for name, other in self._graphs.items() if name != collection}
-                self._graphs[collection] = graph
-                graph.users += 1
-            return graph
+            if collection := self._open_ones.get(name, opened):
+                self._open_ones[name] = collection
+                self._open_ones.move_to_end(name)
+                self._users[name] += 1
+            return collection
 
-    def _open(self, collection: str) -> ServedGraph:
+    def _open(self, name: str) -> Collection:
+        settings = load_settings(store=self.settings.store, collection=name)
         with ExitStack() as stack:
-            opened = stack.enter_context(closing(ServedGraph(self.settings.store, collection, lambda: self._reader)))
-            opened.load()
-            if (graph := self._take(collection, opened) or opened) is opened:
+            opened = stack.enter_context(closing(Collection(settings, follower=Watcher, reader=lambda: self._reader)))
+            opened.revision()
+            if (collection := self._take(name, opened) or opened) is opened:
                 stack.pop_all()
-        return graph
+        return collection
 
-    def _give_back(self, graph: ServedGraph) -> None:
+    def _give_back(self, name: str) -> None:
         """Each open collection holds threads, descriptors and memory, so the least recently used are closed."""
         with self._lock:
-            graph.users -= 1
-            idle = [
-                name
-                for name, other in self._graphs.items()
-                if not other.users and name != self.settings.collection_name
-            ]
+            self._users -= Counter([name])
+            idle = [own for own in self._open_ones if own not in self._users and own != self.settings.collection_name]
             surplus = [
-                self._graphs.pop(name) for name in idle[: max(len(self._graphs) - self.settings.open_collections, 0)]
+                self._open_ones.pop(own)
+                for own in idle[: max(len(self._open_ones) - self.settings.open_collections, 0)]
             ]
         for other in surplus:
             other.close()

@@ -4,11 +4,12 @@ import logging
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from graphsvc.api.runtime.logs import event, log
 from graphsvc.api.runtime.snapshotter import save_snapshot_apart
 from graphsvc.search.follower import Follower
-from graphsvc.search.revision import Searcher
+from graphsvc.search.revision import Revision, open_revision
 from graphsvc.snapshot.build.files import load, saved_revisions
 from graphsvc_core.errors import GraphsvcError, NotFoundError
 from graphsvc_core.lazy import lazy
@@ -26,14 +27,14 @@ _SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
 
 
 class _Shown:
-    """A revision's searcher, less the documents that were `gone` by the later revision `seen`."""
+    """A revision, less the documents that were `gone` by the later revision `seen`."""
 
-    def __init__(self, base: tuple[str, Searcher], seen: str, gone: frozenset[str]) -> None:
+    def __init__(self, base: Revision, seen: str, gone: frozenset[str]) -> None:
         self.base, self.seen, self.gone = base, seen, gone
 
     @lazy
-    def searcher(self) -> Searcher:
-        return self.base[1].without(self.gone) if self.gone else self.base[1]
+    def revision(self) -> Revision:
+        return replace(self.base, view=self.base.view.without(self.gone)) if self.gone else self.base
 
 
 class Watcher(Follower):
@@ -49,7 +50,7 @@ class Watcher(Follower):
         self._is_down = False
         self._started = False
 
-    def current(self) -> tuple[str, Searcher]:
+    def current(self) -> Revision:
         if self._shown and not self._store.poll_seconds:
             self.look()
         elif self._shown and (asked := time.monotonic()) >= self._trusted_until:
@@ -58,13 +59,12 @@ class Watcher(Follower):
                     lambda: self._is_down or asked < self._trusted_until, _PATIENCE_SECONDS
                 )
                 self._is_down |= not is_recent
-        shown = self._shown or self._first()
-        return shown.base[0], shown.searcher
+        return (self._shown or self._first()).revision
 
     def look(self) -> None:
         """Ask the store for its revision, and take a snapshot that another process has saved."""
         revision = self._note_deletions()
-        if revision and (held := self._current) and revision != held[0]:
+        if revision and (held := self._current) and revision != held.id:
             if revision not in saved_revisions(self._store.cache_dir):
                 self._outdated.set()
                 return
@@ -118,10 +118,10 @@ class Watcher(Follower):
         shown.seen = revision
         return shown
 
-    def _show(self, base: tuple[str, Searcher]) -> _Shown:
+    def _show(self, base: Revision) -> _Shown:
         """The caller holds the lock. Documents may have been deleted while `base` was being prepared."""
         while True:
-            earlier, fresh = self._shown, _Shown(base, base[0], frozenset())
+            earlier, fresh = self._shown, _Shown(base, base.id, frozenset())
             shown = self._caught_up(fresh, require_head(self._store).revision)
             shown = shown or (_Shown(base, earlier.seen, earlier.gone) if earlier else fresh)
             with self._looked:
@@ -137,20 +137,22 @@ class Watcher(Follower):
             self._started = True
             return shown
 
-    def _prepared(self) -> tuple[str, Searcher]:
+    def _prepared(self) -> Revision:
         cache, head = self._store.cache_dir, None
-        small = self._current and self._current[1].snapshot.passage_count < _SMALL_PASSAGES
+        small = self._current and self._current.view.snapshot.passage_count < _SMALL_PASSAGES
         if not small and require_usable(require_head(self._store)).revision not in saved_revisions(cache):
             head = save_snapshot_apart(self._store.collection)
         saved = load(cache, head.revision) if head else None
-        revision, searcher = self._searcher(head, saved) if head and saved else self._open()
+        revision = (
+            open_revision(self._store, head, saved, self._settings, self._progress) if head and saved else self._open()
+        )
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
-            searcher.prepare()
-        return revision, searcher
+            revision.routing.choose(revision.view, "Ready?", allow_direct=False)  # loads all that a search needs
+        return revision
 
     def _build(self) -> None:
         with self._building:
-            while (held := self._current) and held[0] != require_head(self._store).revision:
+            while (held := self._current) and held.id != require_head(self._store).revision:
                 built = self._prepared()
                 with self._lock:
                     if self._current is held:  # else one was taken meanwhile, which may be newer or older
@@ -160,7 +162,7 @@ class Watcher(Follower):
     def _keep_looking(self) -> None:
         while not self._closed.wait(_POLL_SECONDS):
             try:
-                if (revision := self._note_deletions()) and (held := self._current) and revision != held[0]:
+                if (revision := self._note_deletions()) and (held := self._current) and revision != held.id:
                     self._outdated.set()
             except Exception:
                 log.exception("unexpected error")

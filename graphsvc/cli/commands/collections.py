@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, shown
 from graphsvc_core.errors import UsageError
 
@@ -16,9 +16,9 @@ class Action(StrEnum):
 def collections(
     action: Annotated[Action, typer.Argument(metavar="list|drop", show_default=False)],
     name: Annotated[str | None, typer.Argument(help="The collection to drop.", show_default=False)] = None,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """List a store's collections, or remove one for good."""
     from graphsvc.knowledge_graph import KnowledgeGraph

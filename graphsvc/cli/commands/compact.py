@@ -1,8 +1,8 @@
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json
 
 
-def compact(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+def compact(store: flags.Store = None, collection: flags.Collection = None, as_json: flags.Json = False) -> None:
     """Erase deleted text from the local store, snapshots and caches."""
     from graphsvc.knowledge_graph import KnowledgeGraph
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json
 
 
@@ -10,9 +10,9 @@ def connect(
     a: Annotated[str, typer.Argument(metavar="A", help="An entity's name or id.", show_default=False)],
     b: Annotated[str, typer.Argument(metavar="B", help="Another.", show_default=False)],
     k: Annotated[int, typer.Option("-k", metavar="N", help="How many ways to show.")] = 5,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Show what joins two entities, with the passages that say so."""
     from graphsvc.cli.render.hits import print_connection

@@ -2,16 +2,16 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, shown
 
 
 def copy(
     to: Annotated[str, typer.Option(metavar="STORE", help="A folder, or a Neo4j address.")],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the collection there if it has data.")] = False,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Copy a collection to another store, to back it up, restore it or move it."""
     from graphsvc.cli.render.progress import terminal_progress

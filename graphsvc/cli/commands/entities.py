@@ -2,22 +2,25 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, shown
+from graphsvc.options.exploring import EntitiesOptions
 
 
+@flags.with_flags
 def entities(
     query: Annotated[str, typer.Argument(help="A name, or part of one.", show_default=False)],
-    k: Annotated[int, typer.Option("-k", metavar="N", help="How many entities to list.")] = 10,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    *,
+    options: EntitiesOptions,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Look entities up by name."""
     from graphsvc.knowledge_graph import KnowledgeGraph
 
     with KnowledgeGraph(store, collection) as graph:
-        matches = graph.entities(query, k)
+        matches = graph.entities(query, **options.values())
     if as_json:
         print_json({"query": query, "entities": [match.to_dict() for match in matches]})
         return

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 
 
 class Format(StrEnum):
@@ -14,9 +14,9 @@ class Format(StrEnum):
 
 def export(
     format: Annotated[Format, typer.Option(help="JSON Lines, or GraphML for Gephi and the like.")] = Format.jsonl,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Write the whole graph to standard output."""
     from graphsvc.knowledge_graph import KnowledgeGraph

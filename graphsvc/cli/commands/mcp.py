@@ -1,7 +1,7 @@
-from graphsvc.cli import options
+from graphsvc.cli import flags
 
 
-def mcp(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+def mcp(store: flags.Store = None, collection: flags.Collection = None, as_json: flags.Json = False) -> None:
     """Give an MCP client search, entity and connection tools, over stdio."""
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.mcp_server import mcp_server

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_failures, print_json, shown
 
 
@@ -19,14 +19,14 @@ def models(
     to: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to put them.")],
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="An encoder besides the default one.")] = None,
     spacy_model: Annotated[str | None, typer.Option(metavar="NAME", help="An installed spaCy pipeline.")] = None,
-    reader: options.Reader = None,
-    tokens: options.Tokens = None,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    reader: flags.Reader = None,
+    tokens: flags.Tokens = None,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Fetch the models that your settings name, for a site with no internet; or export a reader with its tokens."""
-    from graphsvc.answer.readers.choice import local_reader
+    from graphsvc.answer.readers.choice import local_reader, local_reader_name
     from graphsvc.manage.fetching import fetch_models
     from graphsvc.training.tokens.export import export_model
     from graphsvc_core.settings import load_settings
@@ -39,11 +39,11 @@ def models(
         else:
             print(shown(f"Exported the model to {to}, with {len(names)} tokens from {names[0]} on."))
         return
-    saved, failed = fetch_models(settings, to.expanduser())
+    saved, failed = fetch_models(settings, local_reader_name(settings), to.expanduser())
     print_failures(failed)
     if as_json:
         print_json({"folder": str(to), "saved": saved, "failed": list(map(asdict, failed))})
     elif saved:
         print(shown(f"Saved {', '.join(saved)}. Copy {to} to the other machine, and set GRAPHSVC_MODELS to it."))
     if failed:
-        raise typer.Exit(options.PARTLY_DONE if saved else 1)
+        raise typer.Exit(flags.PARTLY_DONE if saved else 1)

@@ -2,19 +2,19 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import finish_job
 
 
 def rebuild(
     extractor: Annotated[str | None, typer.Option(metavar="NAME", help="llm, parser or names.")] = None,
-    encoder: Annotated[str | None, typer.Option(metavar="NAME", help=options.ENCODER)] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help=flags.ENCODER)] = None,
     spacy_model: Annotated[str | None, typer.Option(metavar="NAME", help="The parser's spaCy pipeline.")] = None,
-    max_tokens: options.MaxTokens = None,
-    concurrency: options.Concurrency = None,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    max_tokens: flags.MaxTokens = None,
+    concurrency: flags.Concurrency = None,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Move a collection to another extractor, LLM or encoder, from its stored text."""
     from graphsvc.cli.render.progress import terminal_progress

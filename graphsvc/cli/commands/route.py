@@ -2,30 +2,30 @@ from dataclasses import replace
 from itertools import groupby
 from textwrap import fill
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.questions import for_each, require_one_of
 from graphsvc.cli.render.output import print_json, shown
+from graphsvc.options.search import RouteOptions
 
 
+@flags.with_flags
 def route(
-    question: options.Question = None,
-    queries: options.Queries = None,
-    filter: options.Filter = None,
-    allow_direct: options.AllowDirect = False,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    question: flags.Question = None,
+    queries: flags.Queries = None,
+    *,
+    options: RouteOptions,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Show the route that a question would take, and why. It works without a collection too."""
     from graphsvc.cli.render.hits import print_heading
     from graphsvc.knowledge_graph import KnowledgeGraph
-    from graphsvc.snapshot.metadata import parse_expressions
 
     require_one_of(question, queries)
-    conditions = parse_expressions(filter or ())
 
     def run(text: str, id: str | None) -> None:
-        result = replace(graph.route(text, filter=conditions, allow_direct=allow_direct), id=id)
+        result = replace(graph.route(text, **options.values()), id=id)
         if as_json:
             print_json(result.to_dict())
         else:

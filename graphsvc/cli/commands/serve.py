@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 
 
 def serve(
@@ -14,9 +14,9 @@ def serve(
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="Let anyone who can reach --host read and write without a key.")
     ] = False,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Serve the HTTP API and the web page."""
     from graphsvc.api.server import Started, run_server

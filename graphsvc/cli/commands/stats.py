@@ -1,8 +1,8 @@
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, shown
 
 
-def stats(store: options.Store = None, collection: options.Collection = None, as_json: options.Json = False) -> None:
+def stats(store: flags.Store = None, collection: flags.Collection = None, as_json: flags.Json = False) -> None:
     """Show a collection's size and settings."""
     from graphsvc.knowledge_graph import KnowledgeGraph
 

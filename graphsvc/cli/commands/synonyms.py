@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from graphsvc.cli import options
+from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, shown
 from graphsvc_core.errors import UsageError
 
@@ -26,9 +26,9 @@ def synonyms(
             metavar="[A B]", help="Two names. list and reset also take one, or none for all.", show_default=False
         ),
     ] = None,
-    store: options.Store = None,
-    collection: options.Collection = None,
-    as_json: options.Json = False,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
 ) -> None:
     """List synonym edges, add a missing one or block a wrong one."""
     from graphsvc.knowledge_graph import KnowledgeGraph

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from graphsvc.cli.options import PARTLY_DONE
+from graphsvc.cli.flags import PARTLY_DONE
 from graphsvc_core.errors import GraphsvcError
 
 if TYPE_CHECKING:

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import astuple
 from functools import cache
+from typing import NamedTuple
 
 from graphsvc.conformal.calibration import ARTIFACT_PREFIX, Calibration
-from graphsvc.results import Coverage, Mode
-from graphsvc.search.coverage.passage_sets import CONSTANTS
+from graphsvc.options.search import Mode
+from graphsvc.results import Coverage
+from graphsvc.search.coverage.passage_sets import CONSTANTS, passage_threshold
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.networks import default_ranker
 from graphsvc.search.routing.choice import Routing
@@ -18,6 +20,14 @@ from graphsvc_core.records import CollectionSettings
 from graphsvc_core.text.keys import digest
 
 _SCORING = 2  # raise it with any change to search that moves a score and is not a change of a constant
+
+
+class Target(NamedTuple):
+    """A coverage level, and the conformity down to which it takes passages."""
+
+    calibration: Calibration
+    coverage: Coverage
+    least: float
 
 
 class Guarantees:
@@ -33,11 +43,12 @@ class Guarantees:
         self._parsed = cache(Calibration.from_bytes)
         self._snapshot = snapshot
         self._routing = routing
+        weights, *constants = astuple(tuning)
         self._parts = {
             "encoder": digest(
                 settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
             ),
-            "search method": digest(_SCORING, astuple(tuning), default_ranker().digest, CONSTANTS),
+            "search method": digest(_SCORING, (*weights, *constants), default_ranker().digest, CONSTANTS),
         }
 
     def parts(self, mode: Mode) -> dict[str, str]:
@@ -63,6 +74,11 @@ class Guarantees:
         if changed := [name for name, part in self.parts(mode).items() if calibration.parts.get(name) != part]:
             raise CalibrationError(f"The calibration was made with another {changed[0]}. Run {command} again.")
         return calibration
+
+    def target(self, mode: Mode, level: float, *, filtered: bool) -> Target:
+        calibration = self.calibration(mode)
+        coverage = self.coverage(calibration, level, filtered=filtered)
+        return Target(calibration, coverage, passage_threshold(calibration.scores, level))
 
     def coverage(self, calibration: Calibration, level: float, *, filtered: bool) -> Coverage:
         reason = None

@@ -1,6 +1,7 @@
 """How well passages match a question's words."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,23 +14,32 @@ from graphsvc_core.lazy import lazy
 _K1, _B = 1.2, 0.75  # Lucene's defaults
 
 
-class Bm25:
-    """Every score is exact. In a large snapshot, only the passages with the rarest terms can be among the `leaders`.
+def idf_of(document_frequency: Array, passages: int) -> Array:
+    return np.asarray(np.log1p((passages - document_frequency + 0.5) / (document_frequency + 0.5)))
 
-    Tables are by [passage, term]. `holding` is the number of passages that hold each term.
+
+@dataclass(frozen=True)
+class Bm25:
+    """Every score is exact. In a large snapshot, only the passages with the rarest terms can be on the `shortlist`.
+
+    Tables are by [passage, term].
     """
 
-    def __init__(self, terms: list[str], snapshot: Snapshot) -> None:
-        self._terms, self._snapshot = terms, snapshot
-        rows, offsets = locate(snapshot.terms, word_hashes(terms)), snapshot.postings.offsets
-        self._rows, self._starts = rows, offsets[rows] * (rows >= 0)
-        self.holding: Array = (offsets[rows + 1] - self._starts) * (rows >= 0)
-        self.rarities: Array = np.log1p((len(snapshot.searched) - self.holding + 0.5) / (self.holding + 0.5))
-        self._runs = [
-            snapshot.postings.values[start : start + count]
-            for start, count in zip(self._starts.tolist(), self.holding.tolist(), strict=True)
-        ]
-        self._holders = [run["passage"] for run in self._runs]
+    _snapshot: Snapshot
+    _terms: list[str]
+    _rows: Array  # of the terms in the snapshot, or -1
+    _starts: Array  # of their postings
+    _runs: list[Array]  # their postings
+    document_frequency: Array
+    idf: Array
+
+    @classmethod
+    def of_terms(cls, snapshot: Snapshot, terms: list[str]) -> "Bm25":
+        rows, postings = locate(snapshot.terms, word_hashes(terms)), snapshot.postings
+        starts = postings.offsets[rows] * (rows >= 0)
+        counts = (postings.offsets[rows + 1] - starts) * (rows >= 0)
+        runs = [postings.values[at : at + count] for at, count in zip(starts.tolist(), counts.tolist(), strict=True)]
+        return cls(snapshot, terms, rows, starts, runs, counts, idf_of(counts, len(snapshot.searched)))
 
     @lazy
     def of(self) -> Callable[[Array], Array]:
@@ -44,7 +54,7 @@ class Bm25:
         return np.bincount(passage, score * weights[term], self._snapshot.passage_count).astype(float, copy=False).take
 
     @lazy
-    def leaders(self) -> Scored:
+    def shortlist(self) -> Scored:
         """The passages among which the best are sought."""
         passages = self._snapshot.searched
         if self._snapshot.is_large:
@@ -55,12 +65,12 @@ class Bm25:
 
     @lazy
     def best(self) -> float:
-        return best_of(self.leaders.scores)
+        return best_of(self.shortlist.scores)
 
     def tables(self, passages: Array) -> tuple[Array, Array]:
         """Scores, and the bits of the places where the terms stand."""
         postings, held = self._look_up(passages)
-        return self._score(self.rarities, postings["count"] * held, passages[:, None]), postings["places"] * held
+        return self._score(self.idf, postings["count"] * held, passages[:, None]), postings["places"] * held
 
     def held(self, passages: Array) -> Array:
         return self._look_up(passages)[1]
@@ -72,11 +82,11 @@ class Bm25:
         owner, positions = siblings.spread(documents)
         members = siblings.values[positions]
         table = np.zeros((len(documents), len(self._terms)), bool)
-        if len(members) * len(self._terms) <= self.holding.sum():
+        if len(members) * len(self._terms) <= self.document_frequency.sum():
             member, term = self.held(members).nonzero()
             table[owner[member], term] = True
         else:  # the documents are long, and it is quicker to start from the terms
-            term, postings = self._postings(np.flatnonzero(self.holding))
+            term, postings = self._postings(np.flatnonzero(self.document_frequency))
             at = locate(documents, openings[postings["passage"]])
             table[at[at >= 0], term[at >= 0]] = True
         return np.asarray(table[documents.searchsorted(openings[passages])])
@@ -95,13 +105,15 @@ class Bm25:
     @lazy
     def _scanned(self) -> tuple[Array, Array, Array]:
         """The term, the passage and the score of each posting that is read."""
-        terms = np.flatnonzero(self.holding)
+        terms = np.flatnonzero(self.document_frequency)
         if self._snapshot.is_large:
-            terms = terms[np.argsort(self.holding[terms], kind="stable")]
-            terms = terms[: max(int(self.holding[terms].cumsum().searchsorted(scale.SCANNED_POSTINGS, "right")), 1)]
+            terms = terms[np.argsort(self.document_frequency[terms], kind="stable")]
+            terms = terms[
+                : max(int(self.document_frequency[terms].cumsum().searchsorted(scale.SCANNED_POSTINGS, "right")), 1)
+            ]
         term, postings = self._postings(terms)
         passage = postings["passage"].astype(np.intp)
-        return term, passage, self._score(self.rarities[term], postings["count"], passage)
+        return term, passage, self._score(self.idf[term], postings["count"], passage)
 
     def _postings(self, terms: Array) -> tuple[Array, Array]:
         which, positions = self._snapshot.postings.spread(self._rows[terms])
@@ -111,12 +123,12 @@ class Bm25:
         """The nearest posting, and whether it is the passage's own."""
         wanted, values = passages.astype(np.int32), self._snapshot.postings.values  # another type would copy the run
         at = np.empty((len(self._terms), len(wanted)), np.intp)
-        for term, holders in enumerate(self._holders):
-            at[term] = holders.searchsorted(wanted)
+        for term, run in enumerate(self._runs):
+            at[term] = run["passage"].searchsorted(wanted)
         at = at.T
         postings = values.take(at + self._starts, mode="clip") if len(values) else np.zeros(at.shape, values.dtype)
-        return postings, (postings["passage"] == wanted[:, None]) & (at < self.holding)
+        return postings, (postings["passage"] == wanted[:, None]) & (at < self.document_frequency)
 
-    def _score(self, rarities: Array, counts: Array, passages: Array) -> Array:
+    def _score(self, idf: Array, counts: Array, passages: Array) -> Array:
         relative_length = self._snapshot.lengths[passages] / max(float(self._snapshot.mean_length[0]), 1e-9)
-        return np.asarray(rarities * counts / (counts + _K1 * (1 - _B + _B * relative_length)))
+        return np.asarray(idf * counts / (counts + _K1 * (1 - _B + _B * relative_length)))

@@ -6,16 +6,16 @@ import numpy as np
 import regex
 
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import locate, top
+from graphsvc.snapshot.arrays import Array, Scored, locate
+from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.phrases import outermost, phrase_hash
-from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
-from graphsvc_core.text.keys import could_be_synonyms, name_key
-from graphsvc_core.text.tokens import STOP_WORDS, distinguishing_marks, words
+from graphsvc.snapshot.names import Link, nearest_entities
+from graphsvc.snapshot.phrases import outermost
+from graphsvc.snapshot.segment import CUE_VALUES, cues
+from graphsvc_core.text.keys import could_be_synonyms
+from graphsvc_core.text.tokens import STOP_WORDS, distinguishing_marks, terms, words
 
-MIN_COSINE = 0.75  # for a name that the table lacks
 _MAX_LOOKUPS = 3  # by vector, per question: each costs an encoding
-_SHORTLIST = 128  # names with the most sign bits in common, which are then compared exactly
 _PHRASE_CONFIDENCE = 0.3  # "steam engine" is a weaker lead than a proper name
 _UNCAPITALISED = 0.4  # for a lower-case match, in a question that does capitalise names
 
@@ -23,14 +23,44 @@ _CAPITALISED_RUN = regex.compile(r"(?<![\w'’])\p{Lu}[\w\-]*(?: \p{Lu}[\w\-]*)*
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
-    entity: int
-    confidence: float
+class Linked:
+    """The entities that a question names and, in its other words, the relation that it asks for."""
+
+    entities: Array
+    confidences: Array
+    in_name: Array  # by term of the question
+    cues: Array  # by cue value: whether a word outside the names has it
+    by_entity: Scored  # the confidences again, sorted, and then a 0 for any other entity
+
+    def confidence_of(self, entities: Array) -> Array:
+        return np.asarray(self.by_entity.scores[locate(self.by_entity.rows, entities)])
+
+    def cued(self, facts: Array) -> Array:
+        """Whether the predicate of each fact shares a word with the question, as "directed by" with "director"."""
+        return np.asarray(np.logical_or.reduce(self.cues.take(facts["cues"].T)))
+
+    def cued_links(self, graph: Graph, passages: Array, which: Array, links: Array) -> Array:
+        """For each link of `passages`, whether a fact there joins its entity by a predicate that is asked for."""
+        owner, positions = graph.snapshot.facts.spread(passages)
+        facts = graph.snapshot.facts.values.take(positions)
+        cued, count = self.cued(facts), graph.snapshot.entity_count
+        ends = np.sort(np.concatenate([owner[cued] * count + facts[end][cued] for end in ("subject", "object")]))
+        return locate(ends, which * count + graph.link_entity[links]) >= 0
 
 
-def link_entities(question: Question) -> list[Link]:
+def link_question(snapshot: Snapshot, question: Question) -> Linked:
+    links = link_entities(snapshot, question)
+    entities = np.array([link.entity for link in links], np.intp)
+    confidences, order = np.array([link.confidence for link in links]), np.argsort(entities)
+    named = {term for link in links if link.confidence > 0.5 for term in terms(words(snapshot.name(link.entity)))}
+    asked = np.zeros(CUE_VALUES, bool)
+    asked[cues(term for term in question.terms if term not in named)] = True
+    by_entity = Scored(entities[order], np.append(confidences[order], 0).astype(np.float32))
+    return Linked(entities, confidences, np.array([term in named for term in question.terms], bool), asked, by_entity)
+
+
+def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
     """By longest match in the name table, whatever the case; and by nearest vector for capitalised names it lacks."""
-    snapshot = question.snapshot
     spelt = dict(zip(question.typed, question.words, strict=True))
     runs = [[spelt.get(word, word) for word in run] for run in _capitalised_runs(question.text)]
     capitalised = {word for run in runs for word in run}
@@ -63,20 +93,6 @@ def link_entities(question: Question) -> list[Link]:
                 found.setdefault(near.entity, near.confidence)
                 break
     return [Link(entity, confidence) for entity, confidence in found.items()]
-
-
-def entities_named(snapshot: Snapshot, name: str) -> list[int]:
-    """The entity with this name's key, if there is one."""
-    position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
-    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]]]
-
-
-def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
-    """Entities whose names are near `name` by vector, the nearest first."""
-    vector = encoder.names([name_key(name)])
-    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST)
-    cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
-    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 
 
 def _capitalised_runs(text: str) -> list[list[str]]:

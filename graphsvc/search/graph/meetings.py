@@ -8,8 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.search.graph.walk import Walk
+from graphsvc.search.flat.bm25 import Bm25
+from graphsvc.search.graph.linking import Linked
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, distinct, greatest, locate, top
+from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.segment import HEAD
 from graphsvc_core.text.tokens import terms, words
 
@@ -38,12 +43,12 @@ class _Start(NamedTuple):
     places: Array
 
 
-def find_meetings(walk: Walk) -> Meetings:
-    graph, snapshot = walk.graph, walk.graph.snapshot
-    entities, confidences = _chosen(walk)
-    if len(entities) < 2 or not graph.tuning.meeting:
+def find_meetings(graph: Graph, question: Question, linked: Linked, tuning: Tuning) -> Meetings:
+    snapshot = graph.snapshot
+    entities, confidences = _chosen(snapshot, question, linked)
+    if len(entities) < 2 or not tuning.meeting:
         return Meetings(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, bool))
-    starts = [_start(walk, *pair) for pair in zip(entities.tolist(), confidences.tolist(), strict=True)]
+    starts = [_start(graph, question.bm25, *pair) for pair in zip(entities.tolist(), confidences.tolist(), strict=True)]
     passages, entering, places = map(np.concatenate, zip(*starts, strict=True))
     start = np.arange(len(starts), dtype=np.uint8).repeat([len(own.passages) for own in starts])
     bits, named = np.uint8(1) << start, np.zeros(snapshot.passage_count, np.uint8)
@@ -52,7 +57,7 @@ def find_meetings(walk: Walk) -> Meetings:
     which, links = snapshot.links.spread(passages)
     met, reached = graph.link_entity[links], np.zeros(snapshot.entity_count, np.uint8)
     np.bitwise_or.at(reached, met, bits[which])
-    reached[graph.with_synonyms(entities).entity] = reached[walk.entities] = 0
+    reached[graph.with_synonyms(entities).entity] = reached[linked.entities] = 0
     others = reached[met] & ~named[passages][which]
     kept = np.flatnonzero(others)
     which, links, met, others = which[kept], links[kept], met[kept], others[kept]
@@ -66,12 +71,12 @@ def find_meetings(walk: Walk) -> Meetings:
     return Meetings(links, np.sqrt(weight * partners.max(axis=1)), apart)
 
 
-def _chosen(walk: Walk) -> tuple[Array, Array]:
+def _chosen(snapshot: Snapshot, question: Question, linked: Linked) -> tuple[Array, Array]:
     """The surest of the question's entities, and of those the rarest."""
-    snapshot, entities, confidences = walk.graph.snapshot, walk.entities, walk.confidences
+    entities, confidences = linked.entities, linked.confidences
     if len(entities) == 1:
-        spans, _, matched = walk.question.phrases
-        plain = {term for term, named in zip(walk.question.terms, walk.in_name, strict=True) if not named}
+        spans, _, matched = question.phrases
+        plain = {term for term, named in zip(question.terms, linked.in_name, strict=True) if not named}
         topics = distinct(matched[[bool(stems := terms(span)) and plain.issuperset(stems) for span in spans]])
         topics = topics[topics != entities[0]]
         entities, confidences = np.append(entities, topics), np.append(confidences, np.full(len(topics), _TOPIC))
@@ -80,13 +85,12 @@ def _chosen(walk: Walk) -> tuple[Array, Array]:
     return entities[usable], confidences[usable]
 
 
-def _start(walk: Walk, entity: int, confidence: float) -> _Start:
+def _start(graph: Graph, bm25: Bm25, entity: int, confidence: float) -> _Start:
     """By its links and its synonyms', and by its words, which an extractor may have made part of a longer name."""
-    graph = walk.graph
     reach = graph.with_synonyms(np.array([entity]))
     which, links = graph.links_to(reach.entity, _MAX_HOLDERS)
     linked = graph.places_of(links)
-    written, places = walk.question.bm25.written_together(terms(words(graph.snapshot.name(entity))), _MAX_HOLDERS)
+    written, places = bm25.written_together(terms(words(graph.snapshot.name(entity))), _MAX_HOLDERS)
     extra = locate(np.sort(graph.link_passage[links[(which == 0) & (linked > 0)]]), written) < 0
     return _Start(
         np.concatenate([graph.link_passage[links], written[extra]]),

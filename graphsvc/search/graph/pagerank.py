@@ -45,11 +45,16 @@ class Ranks:
 
 
 def personalized_pagerank(
-    edges_from: Callable[[Array], Edges], seeds: Array, restart: Array, damping: float, thresholds: Array, rounds: int
+    edges_from: Callable[[Array], Edges],
+    seeds: Array,
+    restart: Array,
+    damping: float,
+    least: Callable[[Array], Array],
+    rounds: int,
 ) -> Ranks:
     """`restart` weighs the distinct `seeds` and adds up to 1. A node with no way out restarts.
 
-    Node i is pushed while it holds more than `thresholds[i]`, for at most `rounds` rounds. `edges_from` is given
+    A node is pushed while it holds more than `least` gives for it, for at most `rounds` rounds. `edges_from` is given
     sorted nodes.
     """
     order = np.argsort(seeds)
@@ -80,6 +85,6 @@ def personalized_pagerank(
         np.maximum.at(most, target[first], flow[first])
         first = first[flow[first] == most[target[first]]]
         parents[target[first]] = pushed[source[first]]
-        frontier = (residual > thresholds[nodes]).nonzero()[0]
+        frontier = (residual > least(nodes)).nonzero()[0]
     # What still waits at a node will leave at least this much there.
     return Ranks(nodes, scores + (1 - damping) * residual, parents, damping * float(residual.sum()))

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import locate
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc_core.text.tokens import terms
 from graphsvc_router.frequency import LEAST_ZIPF, zipf
@@ -16,10 +17,12 @@ _LETTERS_ALONE = 7  # for a name of one word. Shorter ones are too often an edit
 _MIN_NAMENESS = 0.5
 
 
-def respelt(question: Question) -> Question:
-    if question.bm25.holding.all():
+def respell(snapshot: Snapshot, question: Question) -> Question:
+    if question.bm25.document_frequency.all():
         return question
-    absent = {term for term, count in zip(question.terms, question.bm25.holding.tolist(), strict=True) if not count}
+    absent = {
+        term for term, count in zip(question.terms, question.bm25.document_frequency.tolist(), strict=True) if not count
+    }
     unknown = [
         at
         for at, word in enumerate(question.words)
@@ -27,13 +30,13 @@ def respelt(question: Question) -> Question:
     ]
     words = list(question.words)
     for at in unknown[:_MAX_WORDS]:
-        words[at] = _mended(question, words, at)
+        words[at] = _mended(snapshot, words, at)
     return question if words == question.words else question.reworded(words)
 
 
-def _mended(question: Question, words: list[str], at: int) -> str:
+def _mended(snapshot: Snapshot, words: list[str], at: int) -> str:
     """The edit that gives the longest name, and of those the one that most passages write."""
-    snapshot, hashes = question.snapshot, word_hashes(words)
+    hashes = word_hashes(words)
     stems = {edit: stem for edit in _edits(words[at]) for stem in terms([edit])}
     held = locate(snapshot.terms, word_hashes(stems.values())) >= 0
     best = (0, 0, words[at])

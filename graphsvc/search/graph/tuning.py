@@ -5,15 +5,12 @@ The ranker was trained with these values. After a change, run bench/train_ranker
 
 from dataclasses import dataclass
 
+from graphsvc.snapshot.graph import LinkWeights
+
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
-    # How strongly an entity leads to a passage. A mention of a name counts 1.
-    about: float = 21.0  # for a passage whose subject it is
-    phrase: float = 0.3  # for a common noun phrase
-    repeat: float = 0.5  # for each passage of a document but the one with its best link
-    synonym: float = 1.0  # at a score of 1; 0 switches synonym edges off
-    synonym_sharpness: float = 1.3  # how fast a synonym's weight falls with its score
+    links: LinkWeights = LinkWeights()  # noqa: RUF009
 
     # Seeds.
     seed_cosine: float = 0.5  # beside BM25, which counts 1

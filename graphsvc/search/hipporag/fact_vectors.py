@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from graphsvc.snapshot.arrays import Array, locate
-from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
+from graphsvc.snapshot.view import View
 from graphsvc_core.files.arrays import load_arrays, save_arrays
-from graphsvc_core.models.encoders.encoder import Encoder, encoding_threads
+from graphsvc_core.models.encoders.encoder import encoding_threads
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.text.keys import digest, name_key
@@ -20,9 +20,9 @@ _VERSION = 2
 log = logging.getLogger("graphsvc")
 
 
-def fact_vectors(snapshot: Snapshot, encoder: Encoder, folder: Path, progress: Progress) -> tuple[Array, Array]:
-    """The row of each of `snapshot.facts.values` among the distinct facts, and their vectors."""
-    facts = snapshot.facts.values
+def fact_vectors(view: View, folder: Path, progress: Progress) -> tuple[Array, Array]:
+    """The row of each of the snapshot's facts among the distinct facts, and their vectors."""
+    snapshot, encoder, facts = view.snapshot, view.encoder(), view.snapshot.facts.values
     predicates = (predicate for row in range(snapshot.passage_count) for predicate in snapshot.predicates(row))
     texts = [
         f"{name_key(snapshot.name(subject))} {predicate} {name_key(snapshot.name(object))}"

@@ -3,15 +3,24 @@
 Their LLM steps are optional. Without them the name table finds the question's entities, and no fact is pruned.
 """
 
+from pathlib import Path
+
 import igraph
 import numpy as np
 
-from graphsvc.search.graph.linking import entities_named, link_entities, nearest_entities
+from graphsvc.results import Hit
+from graphsvc.search.flat.modes import dense_search, flat_search
+from graphsvc.search.graph.linking import link_entities
+from graphsvc.search.hipporag.fact_vectors import fact_vectors
 from graphsvc.search.hipporag.llm_steps import question_entities, relevant_facts
+from graphsvc.search.hits import Found, hits_of
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, locate, top
+from graphsvc.snapshot.arrays import Array, Scored, locate, top
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.names import entities_named, nearest_entities
+from graphsvc.snapshot.view import View
 from graphsvc_core.models.llm.calls import Llm
+from graphsvc_core.progress import Progress
 
 # The papers' settings.
 _DAMPING = 0.5
@@ -19,6 +28,26 @@ _SEED_FACTS = 5
 _SEED_PHRASES = 5
 _PASSAGE_RESTART = 0.05
 _PHRASE_EDGE = 2.0  # version 2 adds each fact and synonym edge in both directions of an undirected graph
+
+
+def hipporag_search(view: View, question: Question, k: int, llm: Llm | None) -> Found:
+    if (scores := view.derived(_HippoRag).scores(question, llm)) is None:
+        reason = "The question names no entity that has facts, so flat search was used."
+        return flat_search(view.snapshot, question, k, reason)
+    return Found([hit for hit in _best(view.snapshot, scores, k) if hit.score > 0], "graph")
+
+
+def hipporag2_search(
+    view: View, question: Question, k: int, llm: Llm | None, folder: Path, progress: Progress
+) -> Found:
+    """The facts' vectors are kept in `folder`."""
+    if (scores := view.derived(_HippoRag2, folder, progress).scores(question, llm)) is None:
+        return dense_search(view.snapshot, question, k, "There are no facts to start from, so dense search was used.")
+    return Found(_best(view.snapshot, scores, k), "graph")
+
+
+def _best(snapshot: Snapshot, scores: Array, k: int) -> list[Hit]:
+    return hits_of(snapshot, Scored(snapshot.searched, scores[snapshot.searched]).best(k))
 
 
 class _PhraseGraph:
@@ -47,10 +76,10 @@ class _PhraseGraph:
         )
 
 
-class HippoRag:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._graph = _PhraseGraph(snapshot, with_passages=False)
+class _HippoRag:
+    def __init__(self, view: View) -> None:
+        self._snapshot = view.snapshot
+        self._graph = _PhraseGraph(view.snapshot, with_passages=False)
 
     def scores(self, question: Question, llm: Llm | None) -> Array | None:
         """By passage; `None` if the question names nothing that leads to a fact."""
@@ -60,7 +89,7 @@ class HippoRag:
                 entity for name in question_entities(llm, question.text) for entity in self._nearest(question, name)
             ]
         else:
-            links = link_entities(question)
+            links = link_entities(self._snapshot, question)
             entities = [link.entity for link in links if link.confidence > 0.5] or [link.entity for link in links]
         if not entities:
             return None
@@ -76,10 +105,11 @@ class HippoRag:
         ]
 
 
-class HippoRag2:
-    def __init__(self, snapshot: Snapshot, fact_rows: Array, vectors: Array) -> None:
-        """`fact_rows` gives each fact's row in `vectors`, which equal facts share."""
-        self._snapshot = snapshot
+class _HippoRag2:
+    def __init__(self, view: View, folder: Path, progress: Progress) -> None:
+        self._snapshot = snapshot = view.snapshot
+        every_row, vectors = view.whole.derived(fact_vectors, folder, progress)  # equal facts share a row
+        fact_rows = every_row[view.whole.snapshot.facts.spread(snapshot.searched)[1]]
         self._rows, self._positions = np.unique(fact_rows, return_index=True)
         self._facts = snapshot.facts.values[self._positions]
         self._vectors = vectors

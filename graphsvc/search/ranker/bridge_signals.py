@@ -2,23 +2,27 @@
 
 import numpy as np
 
-from graphsvc.search.graph.candidates import Candidates
-from graphsvc.search.ranker.term_signals import Wording
+from graphsvc.search.flat.bm25 import idf_of
+from graphsvc.search.graph.candidates import Links
+from graphsvc.search.question import Question
+from graphsvc.search.ranker.term_signals import TermTables
 from graphsvc.snapshot.arrays import Array, greatest, locate, matching, shares
+from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc.snapshot.segment import FIRST_SENTENCE, HEAD
 
 
-def entity_bridges(candidates: Candidates, wording: Wording) -> dict[str, Array]:
+def entity_bridges(graph: Graph, links: Links, tables: TermTables, count: int) -> dict[str, Array]:
     """Each by the best entity for it that the two share. A hop counts for more if its sentence is what is asked."""
-    graph, count, about = candidates.walk.graph, len(candidates), candidates.about
-    (leaves, enters, weight), strength = candidates.hops, candidates.hop_strength
-    rarity = 1 - np.log(graph.holder_counts[candidates.entity]) / np.log(len(graph.snapshot.searched) + 2)
-    trust = candidates.exit[leaves] * weight * np.sqrt(graph.link_trust[candidates.links[enters]])
+    (leaves, enters, weight, strength), about = links.hops, links.about
+    rarity = 1 - np.log(graph.holder_counts[links.entity]) / np.log(len(graph.snapshot.searched) + 2)
+    trust = links.exit[leaves] * weight * np.sqrt(graph.link_trust[links.positions[enters]])
     rare = trust * np.minimum(rarity[leaves], rarity[enters]) ** 2
-    cued, (matched, relation) = candidates.cued[leaves], wording.around(leaves)
-    first = ((graph.link_places[candidates.links[leaves]] & FIRST_SENTENCE) > 0) & ~about[leaves]
-    meeting = shares(candidates.meeting_apart)
+    cued, places = links.cued[leaves], graph.link_places[links.positions[leaves]]
+    matched, relation = tables.around(links.owner[leaves], places)
+    first = ((places & FIRST_SENTENCE) > 0) & ~about[leaves]
+    meeting = shares(links.meeting_apart)
     by_hop = {
         "bridge": strength,
         "bridge to its subject": trust * (about[enters] & ~about[leaves]),
@@ -31,38 +35,33 @@ def entity_bridges(candidates: Candidates, wording: Wording) -> dict[str, Array]
         "rare bridge in the first sentence": rare * first,
         "bridge at a meeting": trust * np.minimum(meeting[leaves], meeting[enters]) ** 2,
     }
-    pairs = candidates.hop_pairs
+    pairs = links.hop_pairs
     return {name: greatest(pairs, values, count * count).reshape(count, count) for name, values in by_hop.items()}
 
 
-class Subjects:
-    """The words of what each candidate is about. They join passages where names are spelt too differently to link."""
+def subject_signals(
+    snapshot: Snapshot, question: Question, passages: Array
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """From the words of what each candidate is about: signals of it alone, and bridges.
 
-    def __init__(self, candidates: Candidates) -> None:
-        question, count = candidates.walk.question, len(candidates)
-        snapshot, total = question.snapshot, len(question.snapshot.searched)
-        owner, positions = snapshot.segment.passages.terms.spread(candidates.passages)
-        held = snapshot.segment.passages.terms.values.take(positions)
-        heads = np.flatnonzero(held["places"] & HEAD)
-        terms, subject = held["term"][heads], owner[heads]
-        rows = snapshot.terms.searchsorted(terms)
-        holding = snapshot.postings.offsets[rows + 1] - snapshot.postings.offsets[rows]
-        rarity = np.log1p((total - holding + 0.5) / (holding + 0.5)) / np.log1p(total)
-        asked = locate(np.sort(word_hashes(question.terms)), terms) >= 0
-        self._rarity = np.maximum(np.bincount(subject, rarity, count), 1e-9)
-        self._asked = np.bincount(subject, rarity * asked, count) / self._rarity
-        subject, rarity = subject[~asked], rarity[~asked]
-        writes, written = matching(held["term"], terms[~asked])
-        named = np.bincount(owner[writes] * count + subject[written], rarity[written], count * count)
-        self._named = named.reshape(count, count)
-
-    def alone(self) -> dict[str, Array]:
-        return {"subject asked": self._asked, "whole subject asked": self._asked**4 * np.minimum(self._rarity, 1)}
-
-    def bridges(self) -> dict[str, Array]:
-        share = self._named / self._rarity
-        return {
-            "subject named": share,
-            "whole subject named": (share > 0) * np.square(np.square(share + self._asked)),
-            "rare subject named": np.minimum(self._named, 1.5),
-        }
+    They join passages where names are spelt too differently to link.
+    """
+    count, total = len(passages), len(snapshot.searched)
+    owner, positions = snapshot.segment.passages.terms.spread(passages)
+    held = snapshot.segment.passages.terms.values.take(positions)
+    heads = np.flatnonzero(held["places"] & HEAD)
+    terms, subject = held["term"][heads], owner[heads]
+    rows = snapshot.terms.searchsorted(terms)
+    idf = idf_of(snapshot.postings.offsets[rows + 1] - snapshot.postings.offsets[rows], total) / np.log1p(total)
+    is_asked = locate(np.sort(word_hashes(question.terms)), terms) >= 0
+    whole = np.maximum(np.bincount(subject, idf, count), 1e-9)
+    asked = np.bincount(subject, idf * is_asked, count) / whole
+    writes, written = matching(held["term"], terms[~is_asked])
+    cells = owner[writes] * count + subject[~is_asked][written]
+    named = np.bincount(cells, idf[~is_asked][written], count * count).reshape(count, count)
+    share = named / whole
+    return {"subject asked": asked, "whole subject asked": asked**4 * np.minimum(whole, 1)}, {
+        "subject named": share,
+        "whole subject named": (share > 0) * np.square(np.square(share + asked)),
+        "rare subject named": np.minimum(named, 1.5),
+    }

@@ -12,12 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
 from graphsvc.snapshot.arrays import Array
+from graphsvc_core.errors import ModelError
 from graphsvc_core.text.keys import question_hash
 from graphsvc_router.archive import pack, unpacked
 
 RANKER_FILE = "ranker.npz"
 FOLDS = 5
+
+_SIGNALS = [list(ALONE), [*AFTER, *BRIDGES]]
 
 
 class Network(NamedTuple):
@@ -43,11 +47,16 @@ class Ranker:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Ranker":
-        with unpacked(data, "The ranker") as (_, arrays):
+        with unpacked(data, "The ranker") as (header, arrays):
+            if header.get("signals") != _SIGNALS:
+                raise ModelError("The ranker was trained on other signals than search has. Run bench/train_ranker.py.")
             return cls(tuple(map(Network, *(arrays[name] for name in Network._fields))))
 
     def to_bytes(self) -> bytes:
-        return pack({}, dict(zip(Network._fields, map(np.stack, zip(*self.networks, strict=True)), strict=True)))
+        return pack(
+            {"signals": _SIGNALS},
+            dict(zip(Network._fields, map(np.stack, zip(*self.networks, strict=True)), strict=True)),
+        )
 
     @property
     def digest(self) -> str:

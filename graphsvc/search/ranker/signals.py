@@ -1,79 +1,38 @@
 """All that the ranker sees of a candidate: on its own, and as the next passage of a chain.
 
-Nearly every signal is a share of some best, so that it means the same in any corpus and with any encoder. The ranker
-knows them by their order: after any change here, in wording.py or in bridges.py, run bench/train_ranker.py.
+Nearly every signal is a share of some best, so that it means the same in any corpus and with any encoder.
+
+To add one, compute it here, in term_signals.py or in bridge_signals.py; list its name in signal_names.py; and run
+bench/train_ranker.py. Until then the stored ranker is refused. After a change of how one is computed, train again too.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.search.graph.candidates import Candidates
-from graphsvc.search.ranker.bridge_signals import Subjects, entity_bridges
-from graphsvc.search.ranker.term_signals import Wording
+from graphsvc.search.flat.cosines import Cosines
+from graphsvc.search.graph.candidates import Candidates, Links
+from graphsvc.search.graph.linking import Linked
+from graphsvc.search.question import Question
+from graphsvc.search.ranker.bridge_signals import entity_bridges, subject_signals
+from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
+from graphsvc.search.ranker.term_signals import TermTables, term_tables
 from graphsvc.snapshot.arrays import Array, greatest, most, shares
+from graphsvc.snapshot.graph import Graph
 
 
+@dataclass(frozen=True, slots=True)
 class Signals:
-    """`alone` is by [candidate, signal]."""
-
-    def __init__(self, candidates: Candidates) -> None:
-        walk, count = candidates.walk, len(candidates)
-        self._wording, subjects = Wording(candidates), Subjects(candidates)
-        self._entries = _entries(candidates)
-        documents = walk.graph.snapshot.openings[candidates.passages]
-        together = documents[:, None] == documents
-        bridges = entity_bridges(candidates, self._wording) | subjects.bridges()
-        self._bridge_names = [*bridges, "same document"]
-        self._bridges = np.stack([*bridges.values(), together], axis=1, dtype=np.float32)  # [from, signal, to]
-        self._bridges[:, :-1] *= ~together[:, None]
-
-        strength, about, named = self._entries.max(axis=2).T
-        meeting, apart = (
-            greatest(candidates.owner, own, count) for own in (candidates.meeting, candidates.meeting_apart)
-        )
-        opening = shares(candidates.opening)
-        alone = {
-            **self._wording.alone(),
-            **subjects.alone(),
-            **_closeness(candidates),
-            "opening": opening,
-            "opening near the best": opening**4,
-            "walk": np.sqrt(candidates.mass),
-            "walk's order of magnitude": np.log(candidates.mass + 1e-4) / 5 + 1,
-            "link from the question": strength,
-            "about an entity of the question": about,
-            "share of the question's entities": self._entries[:, 2].sum(axis=1) / max(walk.confidences.sum(), 1),
-            "any is about one": about.max(),
-            "all are hubs": (1 - strength.max()) * named.max(),
-            "meeting": meeting,
-            "near the best meeting": shares(meeting) ** 2,
-            "meeting of what no passage joins": apart,
-            "near the best such meeting": shares(apart) ** 2,
-            "such a meeting from a hub": shares(apart) ** 2 * (1 - strength) ** 4 * named,
-            "leads on": (self._bridges[:, 0] * self._wording.fresh_after_each()).max(axis=1),
-            "length": np.log1p(np.clip(walk.graph.snapshot.lengths[candidates.passages], 8, 300)) / 2 - 2,
-        }
-        self.alone = np.empty((count, len(alone)), np.float32)
-        for at, column in enumerate(alone.values()):
-            self.alone[:, at] = column
-        self.alone_names = list(alone)
-
-    @property
-    def after_names(self) -> list[str]:
-        return [*self._after(np.zeros((1, 0), np.intp)), *self._bridge_names]
+    alone: Array  # by [candidate, signal]
+    _bridges: Array  # by [from, signal, to]
+    _entries: Array
+    _terms: TermTables
 
     def after(self, held: Array) -> Array:
         """By [chain, candidate, signal], for the chains whose members are the rows of `held`."""
-        columns = self._after(held)
-        table = np.empty((len(held), len(columns) + len(self._bridge_names), len(self.alone)), np.float32)
-        for at, column in enumerate(columns.values()):
-            table[:, at] = column
-        table[:, len(columns) :] = most(self._bridges, held)
-        return table.transpose(0, 2, 1)
-
-    def _after(self, held: Array) -> dict[str, Array]:
         strength, about, named = (self._entries - most(self._entries, held)[:, None]).max(axis=3).transpose(2, 0, 1)
         second, third, fourth = held.shape[1] > np.arange(3)
-        return self._wording.after(held) | {
+        columns = self._terms.after(held) | {
             "link from an unused entity": strength,
             "about an unused entity": about,
             "names an unused entity": named,
@@ -81,25 +40,70 @@ class Signals:
             "third or later": third,
             "fourth or later": fourth,
         }
+        table = np.empty((len(held), len(AFTER) + len(BRIDGES), len(self.alone)), np.float32)
+        _fill(table, AFTER, columns)
+        table[:, len(AFTER) :] = most(self._bridges, held)
+        return table.transpose(0, 2, 1)
 
 
-def _entries(candidates: Candidates) -> Array:
+def measure_signals(graph: Graph, question: Question, linked: Linked, candidates: Candidates, links: Links) -> Signals:
+    snapshot, passages, count = graph.snapshot, candidates.passages, len(candidates)
+    terms, entries = term_tables(snapshot, question, linked.in_name, passages), _entries(linked, links, count)
+    subjects, subject_bridges = subject_signals(snapshot, question, passages)
+    together = snapshot.openings[passages][:, None] == snapshot.openings[passages]
+    bridges = np.empty((count, len(BRIDGES), count), np.float32)
+    _fill(bridges, BRIDGES, entity_bridges(graph, links, terms, count) | subject_bridges | {"same document": together})
+    bridges[:, :-1] *= ~together[:, None]
+
+    strength, about, named = entries.max(axis=2).T
+    meeting, apart = (greatest(links.owner, own, count) for own in (links.meeting, links.meeting_apart))
+    opening = shares(candidates.opening)
+    columns = {
+        **terms.alone(),
+        **subjects,
+        **_closeness(question.cosines, passages),
+        "opening": opening,
+        "opening near the best": opening**4,
+        "walk": np.sqrt(candidates.mass),
+        "walk's order of magnitude": np.log(candidates.mass + 1e-4) / 5 + 1,
+        "link from the question": strength,
+        "about an entity of the question": about,
+        "share of the question's entities": entries[:, 2].sum(axis=1) / max(linked.confidences.sum(), 1),
+        "any is about one": about.max(),
+        "all are hubs": (1 - strength.max()) * named.max(),
+        "meeting": meeting,
+        "near the best meeting": shares(meeting) ** 2,
+        "meeting of what no passage joins": apart,
+        "near the best such meeting": shares(apart) ** 2,
+        "such a meeting from a hub": shares(apart) ** 2 * (1 - strength) ** 4 * named,
+        "leads on": (bridges[:, 0] * terms.fresh_after_each()).max(axis=1),
+        "length": np.log1p(np.clip(snapshot.lengths[passages], 8, 300)) / 2 - 2,
+    }
+    _fill(alone := np.empty((count, len(ALONE)), np.float32), ALONE, columns)
+    return Signals(alone, bridges, entries, terms)
+
+
+def _fill(table: Array, names: tuple[str, ...], columns: dict[str, Array]) -> None:
+    assert tuple(columns) == names, "signal_names.py must list the signals in the order in which they are computed"
+    for at, column in enumerate(columns.values()):
+        table[:, at] = column
+
+
+def _entries(linked: Linked, links: Links, count: int) -> Array:
     """By [candidate, kind, 1 + entity of the question]: its link's strength, whether it is about it, and names it."""
-    (leaves, enters, weight), width = candidates.entries, len(candidates.walk.entities) + 1
-    cells, sure = candidates.owner[enters] * width + leaves + 1, candidates.walk.confidences[leaves] * weight
-    kinds = candidates.entry_strength, sure * candidates.about[enters], sure
-    tables = [greatest(cells, kind, len(candidates) * width).reshape(-1, width) for kind in kinds]
+    (leaves, enters, weight, strength), width = links.entries, len(linked.entities) + 1
+    cells, sure = links.owner[enters] * width + leaves + 1, linked.confidences[leaves] * weight
+    kinds = strength, sure * links.about[enters], sure
+    tables = [greatest(cells, kind, count * width).reshape(-1, width) for kind in kinds]
     return np.stack(tables, axis=1, dtype=np.float32)
 
 
-def _closeness(candidates: Candidates) -> dict[str, Array]:
+def _closeness(cosines: Cosines, passages: Array) -> dict[str, Array]:
     """Cosines are taken from their mean, which is near 0 with one encoder and 0.75 with another."""
-    cosines = candidates.walk.question.cosines
-    mean = cosines.mean
-    best = max(cosines.best - mean, 1e-9)
-    close = np.clip((cosines.of(candidates.passages) - mean) / best, -0.5, 1)
+    best = max(cosines.best - cosines.mean, 1e-9)
+    close = np.clip((cosines.of(passages) - cosines.mean) / best, -0.5, 1)
     return {
         "cosine": close,
         "cosine near the best": np.maximum(close, 0) ** 4,
-        "best cosine": np.asarray(best / max(1 - mean, 1e-6)),
+        "best cosine": np.asarray(best / max(1 - cosines.mean, 1e-6)),
     }

@@ -1,9 +1,12 @@
 """Signals from the question's words: which of them each candidate holds, and where."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from graphsvc.search.graph.candidates import Candidates
+from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, best_of, locate, most, shares
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc.snapshot.segment import PLACES
 from graphsvc_core.text.tokens import STOP_WORDS
@@ -13,24 +16,20 @@ _LEAST_OPEN = 0.05  # of the question: a smaller rest is not scaled up to a whol
 _BITS = np.uint16(1) << np.arange(PLACES, dtype=np.uint16)
 
 
-class Wording:
-    """Tables are by [candidate, term]. A term weighs its share of the question's rarity."""
+@dataclass(frozen=True, slots=True)
+class TermTables:
+    """By [candidate, term], or by term."""
 
-    def __init__(self, candidates: Candidates) -> None:
-        walk, passages = candidates.walk, candidates.passages
-        bm25, self._candidates = walk.question.bm25, candidates
-        rarities = bm25.rarities * (bm25.holding > 0)
-        self._weights = _single(rarities / max(rarities.sum(), 1e-9))
-        self._uniqueness = _single(np.maximum(bm25.holding, 1) ** -0.25 * (bm25.holding > 0))
-        self._plain = _single(~walk.in_name)
-        scores, bits = bm25.tables(passages)
-        self._scores = _single(scores / bm25.best)
-        self._held = _single(self._scores > 0)
-        self._in_document = _single(bm25.held_in_documents(passages))
-        places = _single((bits & _BITS[:, None, None]) > 0)
-        self._in_head, self._in_sentence = places[0], places[1:]  # the latter by [sentence, candidate, term]
-        self._by_sentence = self._in_sentence @ self._weights
-        self._pairs = _word_pairs(candidates)
+    _weights: Array  # a term's share of the question's idf
+    _uniqueness: Array
+    _plain: Array  # whether a term is outside the question's names
+    _scores: Array
+    _held: Array
+    _in_document: Array
+    _in_head: Array
+    _in_sentence: Array  # by [sentence, candidate, term]
+    _by_sentence: Array  # by [sentence, candidate]: the weight of the terms that it holds
+    _pairs: Array
 
     def alone(self) -> dict[str, Array]:
         cover, weights = self._held @ self._weights, self._weights
@@ -69,27 +68,44 @@ class Wording:
         """BM25 by [a candidate, the next]."""
         return np.asarray(np.maximum(self._scores - _COVERED * self._scores[:, None], 0).sum(axis=2))
 
-    def around(self, links: Array) -> tuple[Array, Array]:
-        """How well the best sentence of each link matches the question, and its words that are in no name."""
-        found = self._candidates
-        owners, within = found.owner[links], (found.walk.graph.link_places[found.links[links]] & _BITS[1:, None]) > 0
+    def around(self, owners: Array, places: Array) -> tuple[Array, Array]:
+        """How well the best sentence of some links matches the question, and its words that are in no name."""
+        within = (places & _BITS[1:, None]) > 0
         plain = self._weights * self._plain
         tables = shares(self._by_sentence), self._in_sentence @ (plain / max(plain.sum(), 1e-9))
         whole, rest = ((table[:, owners] * within).max(axis=0) for table in tables)
         return whole, rest
 
 
-def _word_pairs(candidates: Candidates) -> Array:
+def term_tables(snapshot: Snapshot, question: Question, in_name: Array, passages: Array) -> TermTables:
+    bm25 = question.bm25
+    idf, (scores, bits) = bm25.idf * (bm25.document_frequency > 0), bm25.tables(passages)
+    weights, scores = _single(idf / max(idf.sum(), 1e-9)), _single(scores / bm25.best)
+    places = _single((bits & _BITS[:, None, None]) > 0)
+    return TermTables(
+        weights,
+        _single(np.maximum(bm25.document_frequency, 1) ** -0.25 * (bm25.document_frequency > 0)),
+        _single(~in_name),
+        scores,
+        _single(scores > 0),
+        _single(bm25.held_in_documents(passages)),
+        places[0],
+        places[1:],
+        places[1:] @ weights,
+        _word_pairs(snapshot, question, passages),
+    )
+
+
+def _word_pairs(snapshot: Snapshot, question: Question, passages: Array) -> Array:
     """By [candidate, two adjacent words of the question]. A pair counts less for stop words, and if many hold it."""
-    question = candidates.walk.question
-    words = question.snapshot.segment.passages.words
-    owner, positions = words.spread(candidates.passages)
+    words = snapshot.segment.passages.words
+    owner, positions = words.spread(passages)
     asked, written = (
         own[:-1] * np.uint64(31) + own[1:] for own in (word_hashes(question.words), words.values.take(positions))
     )
     order = np.argsort(asked)
     at = locate(asked[order], written)
-    table = np.zeros((len(candidates), len(asked)), np.float32)
+    table = np.zeros((len(passages), len(asked)), np.float32)
     table[owner[:-1][at >= 0], order[at[at >= 0]]] = 1
     content = np.array([word not in STOP_WORDS for word in question.words], np.float32)
     table *= (content[:-1] + content[1:]) / np.sqrt(np.maximum(table.sum(axis=0), 1))

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from graphsvc.search.question import Question
 from graphsvc.search.routing.evidence import corpus_evidence
-from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.view import View
 from graphsvc_core.errors import ModelError
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.pair_classifier import pair_classifier
 from graphsvc_core.settings import Settings
 from graphsvc_router.features import RATINGS, Sources
 from graphsvc_router.form import form_bytes
-from graphsvc_router.policy import Router, default_bytes
+from graphsvc_router.policy import Choice, Router, default_bytes
 from graphsvc_router.tables import Table
 
 ROUTER_ARTIFACT, RATINGS_ARTIFACT = "router", "knowledgability"
@@ -48,10 +48,14 @@ class Routing:
         data = self._artifacts.get(RATINGS_ARTIFACT)
         return None if data is None else Table.from_bytes(data, "The table of knowledgability")
 
-    def sources(self, text: str, searched: tuple[Question, Graph] | None, router: Router) -> Sources:
-        """What `router` needs to know. Without a collection that has passages, `searched` is `None`."""
+    def choose(self, view: View | None, question: Question | str, *, allow_direct: bool) -> Choice:
+        return self.router.choose(self.sources(view, question, self.router), allow_direct=allow_direct)
+
+    def sources(self, view: View | None, question: Question | str, router: Router) -> Sources:
+        """What `router` needs to know. Without a collection there is no `view`, and it has the text alone."""
         tables = {**router.tables, **({RATINGS: self.ratings} if self.ratings else {})}
-        if searched is None:
-            return Sources(text, None, tables)
+        if view is None or not len(view.snapshot.searched):
+            return Sources(question if isinstance(question, str) else question.text, None, tables)
+        question = Question.of(view, question) if isinstance(question, str) else question
         cross_encoder = pair_classifier(router.cross_encoder, self._settings.models) if router.cross_encoder else None
-        return Sources(text, corpus_evidence(*searched, cross_encoder), tables)
+        return Sources(question.text, corpus_evidence(question, view.graph, cross_encoder), tables)

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphsvc.search.question import Question
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.indexes import MIN_NAMENESS
+from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
 from graphsvc.snapshot.phrases import outermost
 from graphsvc_core.models.encoders.encoder import passage_input
 from graphsvc_core.models.pair_classifier import PairClassifier
@@ -20,14 +20,14 @@ _MOST_NAMES = 16
 
 
 def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassifier | None) -> Corpus:
-    snapshot = question.snapshot
+    snapshot = graph.snapshot
     bm25, (best, scores) = question.bm25, question.best_flat(_RESULTS)
     held = bm25.held(best)
-    weights = bm25.rarities / max(float(bm25.rarities.sum()), 1e-9)
-    entities = _entities(question)
+    weights = bm25.idf / max(float(bm25.idf.sum()), 1e-9)
+    entities = _entities(snapshot, question)
     onward = graph.link_entity[snapshot.links.spread(best[:_LEADING])[1]]
     leads = set(graph.home[onward[snapshot.nameness[onward] >= MIN_NAMENESS]].tolist()) - {-1, *best.tolist()}
-    held_terms = set(compress(question.terms, bm25.holding.tolist()))
+    held_terms = set(compress(question.terms, bm25.document_frequency.tolist()))
     cross_scores = []
     if cross_encoder:
         texts = [passage_input(passage["title"], passage["text"]) for passage in map(snapshot.passage, best.tolist())]
@@ -35,7 +35,7 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
         cross_scores = cross_encoder.logits([(plainly, text) for text in texts])[:, -1].tolist()
     return Corpus(
         names=[_name(entity, graph) for entity in entities],
-        term_shares=(bm25.holding / len(snapshot.searched)).tolist(),
+        term_shares=(bm25.document_frequency / len(snapshot.searched)).tolist(),
         scores=scores.tolist(),
         cosines=question.cosines.of(best).tolist(),
         coverages=(held @ weights).tolist(),
@@ -48,10 +48,10 @@ def corpus_evidence(question: Question, graph: Graph, cross_encoder: PairClassif
     )
 
 
-def _entities(question: Question) -> list[int]:
+def _entities(snapshot: Snapshot, question: Question) -> list[int]:
     spans, ends, entities = question.phrases
     namelike = np.array([not STOP_WORDS.issuperset(span) for span in spans], bool)
-    namelike &= question.snapshot.nameness[entities] >= MIN_NAMENESS
+    namelike &= snapshot.nameness[entities] >= MIN_NAMENESS
     return list(dict.fromkeys(entities[namelike & outermost(ends, namelike)].tolist()))[:_MOST_NAMES]
 
 

@@ -2,23 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from graphsvc.evaluation.plots import Chart
-from graphsvc.search.revision import Searcher
-from graphsvc.search.routing.choice import Routing
-from graphsvc.training.router.rows import Labelled
-from graphsvc_core.errors import InputError
+from graphsvc.collection import Collection
+from graphsvc.evaluation.plots import Chart, draw_charts
+from graphsvc.evaluation.questions import Dataset
+from graphsvc.evaluation.runs import with_gold
+from graphsvc.options.labelled import RouterOptions
+from graphsvc.results import TrainedRouter
+from graphsvc.search.routing.choice import ROUTER_ARTIFACT, Routing
+from graphsvc.snapshot.view import View
+from graphsvc.training.router.labelling import label_questions
+from graphsvc.training.router.rows import Labelled, read_outcomes, read_table
+from graphsvc_core.errors import InputError, UsageError
 from graphsvc_core.progress import Progress
-from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import question_hash
 from graphsvc_router.curves import Curve, Outcome, Point
-from graphsvc_router.features import Features, features_of
+from graphsvc_router.features import GROUPS, TRIPLES, VIEWS, Features, features_of
 from graphsvc_router.policy import GRAPH, RETRIEVAL, Router
 from graphsvc_router.training import Trained, train
 
 _STEPS = 20  # of the skip rate, in a report
+_FILE = "graphsvc-router.npz"  # where there is no collection to keep it in
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +51,34 @@ class Report:
         return Chart(f"Skipping {step}", "Questions skipped (%)", "Accuracy (%)", lines, marked)
 
 
-def describer(searcher: Searcher | None, router: Router, settings: Settings) -> Callable[[str], Features]:
+def train_router(collection: Collection, dataset: Dataset | None, options: RouterOptions) -> TrainedRouter:
+    if (dataset is None) == (options.outcomes is None) or (options.outcomes and (options.answers or options.limit)):
+        raise UsageError("Give either a DATASET or --outcomes FILE. --answers and --limit are for a DATASET.")
+    if unknown := [group for group in options.without or () if group not in GROUPS]:
+        raise UsageError(f"There is no group {unknown[0]!r}. The groups are: {', '.join(GROUPS)}.")
+    files = (VIEWS, options.views), (TRIPLES, options.triples)
+    tables = {kind: read_table(Path(path), kind) for kind, path in files if path}
+    blank, (routing, view) = Router({}, tables, options.without or (), options.cross_encoder), collection.routing()
+    labelled = read_outcomes(Path(options.outcomes)) if options.outcomes else []
+    if dataset:
+        reader = collection.reader_for("--answers") if options.answers else None
+        labelled = label_questions(collection, with_gold(collection.store, dataset), reader)
+    router, reports = _fit(blank, labelled, describer(routing, view, blank), options.give_up, collection.progress)
+    if out := options.out or (None if view else _FILE):
+        Path(out).write_bytes(router.to_bytes())
+    else:
+        collection.keep(ROUTER_ARTIFACT, router.to_bytes())
+    if options.plot:
+        draw_charts([report.chart(step) for step, report in reports.items()], options.plot)
+    return TrainedRouter(decisions=reports, file=str(out) if out else None)
+
+
+def describer(routing: Routing, view: View | None, router: Router) -> Callable[[str], Features]:
     """Gives the features that `router` will see of a question."""
-    if searcher:
-        return lambda text: features_of(searcher.sources(searcher.encoded(text, "auto"), router), router.without)
-    return lambda text: features_of(Routing({}, settings).sources(text, None, router), router.without)
+    return lambda text: features_of(routing.sources(view, text, router), router.without)
 
 
-def train_router(
+def _fit(
     blank: Router, labelled: Sequence[Labelled], describe: Callable[[str], Features], give_up: float, progress: Progress
 ) -> tuple[Router, dict[str, Report]]:
     """`blank` with a decision for each step that the questions have results for."""

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from graphsvc.search.revision import Searcher
+from graphsvc.collection import Collection
 from graphsvc.search.routing.choice import RATINGS_ARTIFACT
 from graphsvc.snapshot.indexes import MIN_NAMENESS
 from graphsvc_core.errors import BudgetSpentError, ReplyError
@@ -14,10 +14,7 @@ from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, object_schema
 from graphsvc_core.models.llm.replies import reply_field
 from graphsvc_core.portions import portions
-from graphsvc_core.progress import Progress
 from graphsvc_core.records import Failure
-from graphsvc_core.stores.lease import store_artifact
-from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.keys import name_key
 from graphsvc_router.tables import Table
 
@@ -37,14 +34,13 @@ class Rated:
     usage: dict[str, float]
 
 
-def rate_names(
-    store: Store, searcher: Searcher, llm: Llm, limit: int | None, progress: Progress, *, anew: bool
-) -> Rated:
+def rate_names(collection: Collection, llm: Llm, limit: int | None, *, anew: bool) -> Rated:
     """The `limit` most mentioned names. What is rated is stored even if the run stops, and is not asked again."""
-    snapshot = searcher.snapshot
+    revision, progress = collection.revision(), collection.progress
+    snapshot = revision.view.snapshot
     order = np.argsort(-snapshot.holders.lengths(), kind="stable")
     names = list(map(snapshot.name, order[snapshot.nameness[order] >= MIN_NAMENESS][:limit].tolist()))
-    known = (None if anew else searcher.equipment.routing.ratings) or Table.of({}, 1)
+    known = (None if anew else revision.routing.ratings) or Table.of({}, 1)
     wanted = [name for name, row in zip(names, known.positions(map(name_key, names)), strict=True) if row < 0]
     progress.begin("Rating", "names", len(wanted))
     calls = [(part, llm.submit(partial(_rate, llm, part))) for part in portions(wanted, _NAMES_PER_CALL)]
@@ -62,7 +58,7 @@ def rate_names(
             progress.advance(len(part), len(part))
     finally:
         if ratings:
-            store_artifact(store, RATINGS_ARTIFACT, known.joined(Table.of(ratings, 1)).to_bytes())
+            collection.keep(RATINGS_ARTIFACT, known.joined(Table.of(ratings, 1)).to_bytes())
     return Rated(len(ratings), len(names) - len(wanted), failed, llm.usage)
 
 

@@ -10,10 +10,8 @@ from graphsvc.answer.metrics import contains, normal_words
 from graphsvc.answer.readers.local import ANSWER_TOKENS, LocalReader
 from graphsvc.answer.readers.protocol import NO_ANSWER, Task
 from graphsvc.evaluation.questions import Query
-from graphsvc.knowledge_graph import KnowledgeGraph
-from graphsvc.results import Hit, Mode
+from graphsvc.results import Hit
 from graphsvc_core.models.llm.generator import Prompt
-from graphsvc_core.progress import Progress
 
 
 class Lesson(NamedTuple):
@@ -28,19 +26,6 @@ class Example:
     prompt: Prompt
     target: list[int]
     count: int
-
-
-def find_lessons(
-    graph: KnowledgeGraph, reader: LocalReader, queries: Sequence[Query], k: int, mode: Mode, progress: Progress
-) -> list[Lesson]:
-    progress.begin(f"Searching ({mode})", "questions", len(queries))
-    lessons = []
-    for query in queries:
-        if hits := graph.search(query.text, k, mode=mode).results:
-            fit_context(reader, query.text, hits[:1])  # a question that cannot fit fails now, and not in an hour
-            lessons.append(Lesson(query, hits))
-        progress.advance(1, 1)
-    return lessons
 
 
 def draw_example(reader: LocalReader, lesson: Lesson, tokens: int, chance: random.Random) -> Example:

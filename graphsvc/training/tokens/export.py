@@ -1,11 +1,11 @@
 """A reader and its virtual tokens as one model folder, for plain transformers."""
 
 import json
-import shutil
 from pathlib import Path
 
 from graphsvc.answer.readers.local import ANSWER, PASSAGE, LocalReader
 from graphsvc_core.errors import UsageError
+from graphsvc_core.files.private import replacing
 from graphsvc_core.models.pretrained import loading
 
 LAYOUT_FILE = "virtual_tokens.json"
@@ -40,12 +40,8 @@ def export_model(reader: LocalReader, to: Path) -> list[str]:
     embeddings.weight[ids] = (torch.tensor(reader.vectors) / scale).to(embeddings.weight)
 
     layout = {"tokens": names, "passage": PASSAGE, "message": "{passages}{tokens}" + ANSWER, "base_model": reader.name}
-    draft = to.absolute().with_name(f".draft-{to.absolute().name}")
-    try:
+    with replacing(to, private=False) as draft:
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         (draft / LAYOUT_FILE).write_text(json.dumps(layout, indent=2), encoding="utf-8")
-        draft.replace(to)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return names

@@ -12,6 +12,7 @@ import torch
 
 from graphsvc.answer.readers.local import LocalReader
 from graphsvc.answer.readers.virtual_tokens import VirtualTokens, read_tokens
+from graphsvc.results import TrainedTokens
 from graphsvc.training.tokens.examples import Example, Lesson, draw_example
 from graphsvc_core.errors import InputError, LlmError, UsageError
 from graphsvc_core.models.llm.generator import Generator
@@ -40,17 +41,6 @@ class Recipe:
     seed: int
 
 
-@dataclass(frozen=True, slots=True)
-class TokenReport:
-    """`validation` has the loss of the held-out questions by step, for this run's part."""
-
-    base_model: str
-    tokens: int
-    steps: int
-    resumed_at: int
-    validation: dict[int, float]
-
-
 def example_loss(generator: Generator, example: Example, vectors: Any) -> Any:
     """The mean over the answer's tokens and the end token.
 
@@ -66,9 +56,9 @@ def example_loss(generator: Generator, example: Example, vectors: Any) -> Any:
     return torch.nn.functional.cross_entropy(logits.float(), torch.tensor(example.target, device=logits.device))
 
 
-def train_tokens(
+def fit_tokens(
     reader: LocalReader, lessons: Sequence[Lesson], recipe: Recipe, out: Path, progress: Progress
-) -> TokenReport:
+) -> TrainedTokens:
     """A checkpoint is kept beside `out`. A run that is resumed ends with the bits of one that was not stopped."""
     if len(lessons) < 2:
         raise InputError("Training needs at least two questions for which the search finds a passage.")
@@ -94,7 +84,14 @@ def train_tokens(
             progress.advance(1, 1)
     training.tokens().save(out)
     training.checkpoint.unlink(missing_ok=True)
-    return TokenReport(reader.name, recipe.tokens, recipe.steps, first, losses)
+    return TrainedTokens(
+        file=str(out),
+        base_model=reader.name,
+        tokens=recipe.tokens,
+        steps=recipe.steps,
+        resumed_at=first,
+        validation=losses,
+    )
 
 
 class _Training:

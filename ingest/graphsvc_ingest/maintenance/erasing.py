@@ -12,7 +12,7 @@ from graphsvc_core.models.llm.reply_cache import ReplyCache
 from graphsvc_core.stores import no_collection, require_head
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_ingest.plan.origins import stored as origins
+from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, dump_origins, load_origins
 from graphsvc_ingest.resolution.corrections import ARTIFACT, dump_corrections, load_corrections
 
 
@@ -39,9 +39,9 @@ def compact_collection(store: Store) -> Erased:
         kept = {pair: correction for pair, correction in corrections.items() if pair <= present}
         if kept != corrections:
             store.commit(Batch(artifacts={ARTIFACT: dump_corrections(kept)}), owner)
-        known = origins.load_origins(store)
+        known = load_origins(store)
         if (used := [origin for origin in known if store.stamps_from(origin.key)]) != known:
-            store.commit(Batch(artifacts={origins.ARTIFACT: origins.dump_origins(used)}, quiet=True), owner)
+            store.commit(Batch(artifacts={ORIGINS_ARTIFACT: dump_origins(used)}, quiet=True), owner)
         store.compact(owner)
         _remove(store.cache_dir)
         return Erased(replies.erase(keep_others=False), len(corrections) - len(kept), left)

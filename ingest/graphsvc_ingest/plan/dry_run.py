@@ -7,10 +7,10 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import Failure
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.collection import require_compatible
+from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.file_memo import FileMemo
 from graphsvc_ingest.plan.losses import plan_losses
 from graphsvc_ingest.plan.survey import FileJob, Survey, take_survey
-from graphsvc_ingest.plan.tasks import Outcome
 
 Changes = list[tuple[str, Literal["add", "update", "delete"]]]
 

@@ -58,8 +58,8 @@ class FileMemo:
             return
         with suppress(OSError):  # the files are then read again next time
             private_folder(self._path.parent)
-            with replacing(self._path) as file:
-                file.write(gzip.compress(json.dumps(self._now).encode(), 1))
+            with replacing(self._path) as draft:
+                draft.write_bytes(gzip.compress(json.dumps(self._now).encode(), 1))
 
     def _key(self, file: File) -> str:
         """The change time is included because tools that copy files put the modification time back."""

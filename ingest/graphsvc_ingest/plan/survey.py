@@ -6,18 +6,20 @@ Knowing all of that beforehand lets a run be refused, or only shown, before it h
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import SUMMARISED, Failure
+from graphsvc_core.records import Failure
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.outcome import Outcome
+from graphsvc_ingest.plan.changes import Placed, needs_work, task_for
 from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
 from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
 from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
 from graphsvc_ingest.plan.origins.stored import Edit
-from graphsvc_ingest.plan.tasks import Extras, Outcome, Task, document_mark, is_current, passage_spans, with_imports
+from graphsvc_ingest.plan.tasks import Extras, Task, document_mark
 from graphsvc_ingest.readers.files import NO_RECORDS, read_file, read_quietly
 from graphsvc_ingest.readers.folders import File, Listing, require_files
 from graphsvc_ingest.readers.records import Item
@@ -69,12 +71,9 @@ class Survey:
                     if read not in listed:  # the file has changed since
                         self.outcome.failed.append(read)
                 elif seen := todo[file].pop(read.id, None):
-                    imported = extras.imported(read, file.options.id_prefix)
-                    marks = document_mark(read), *extras.marks(imported)
-                    document, spans = replace(read, id=seen.id), passage_spans(read, passage_words)
-                    task = Task(document, marks, spans, seen.entry.length, not seen.stamp, imported, extras.summaries)
                     before = self.held[seen.former].stamp if seen.former else seen.stamp
-                    yield with_imports(self.store, task, seen.former or seen.id, before)
+                    placed = Placed(seen.id, not seen.stamp, seen.former or seen.id, before, file.options.id_prefix)
+                    yield task_for(self.store, read, extras, passage_words, seen.entry.length, placed)
 
 
 def take_survey(
@@ -144,8 +143,7 @@ def _judge(survey: Survey, seen: Seen) -> None:
         survey.outcome.failed.append(Failure(seen.id, "duplicate_id", f"{message} Give each its own id."))
     if stamp and not seen.twin and seen.file.origin and (stamp.origin, stamp.file) != place:
         survey.refiled[seen.id] = place
-    unwanted_summaries = stamp and SUMMARISED in stamp.fingerprint and SUMMARISED not in seen.extra_marks
-    if seen.twin or (stamp and is_current(stamp, (seen.entry.mark, *seen.extra_marks)) and not unwanted_summaries):
+    if seen.twin or not needs_work(stamp, (seen.entry.mark, *seen.extra_marks), is_file=True):
         survey.outcome.unchanged += 1
     elif not (seen.dispute and stamp):
         survey.wanted.append(seen)

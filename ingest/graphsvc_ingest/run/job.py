@@ -12,7 +12,8 @@ from graphsvc_core.records import CollectionSettings, Failure
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.extractors.glossary import Glossary
-from graphsvc_ingest.plan.tasks import Outcome, Task
+from graphsvc_ingest.outcome import Outcome
+from graphsvc_ingest.plan.tasks import Task
 from graphsvc_ingest.run.advice import Advice
 from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
 from graphsvc_ingest.run.batches import plan_batch

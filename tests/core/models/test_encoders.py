@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from graphsvc import KnowledgeGraph, ModelError, Progress, SettingsConflictError, UnfinishedRebuildError, UsageError
-from graphsvc_core.models.encoders import loading as encoders
+from graphsvc_core.models.encoders import loading
 from support import ADA, BORIS, EXAMPLES, both_stores, cli, facts, found, meetings, needs_torch, synonyms
 
 
@@ -41,7 +41,7 @@ def endpoint(monkeypatch):
         monkeypatch.setenv("GRAPHSVC_ENCODER_URL", f"http://127.0.0.1:{server.server_port}/v1")
         monkeypatch.setenv("GRAPHSVC_ENCODER_API_KEY", "sk-s3cret")
         monkeypatch.setattr(
-            encoders, "_loaded", lambda *key, kept=encoders._loaded: (kept.__wrapped__ if key[2] else kept)(*key)
+            loading, "_loaded", lambda *key, kept=loading._loaded: (kept.__wrapped__ if key[2] else kept)(*key)
         )
         yield server
         server.shutdown()
@@ -118,7 +118,7 @@ def test_a_rebuild_that_is_stopped_in_either_stage_resumes_and_equals_a_fresh_in
     for progress.stop_in in ("Encoding", "Storing vectors"):
         with pytest.raises(KeyboardInterrupt):
             graph.rebuild(encoder="scripted")
-        running._follower.expire()
+        running._collection.follower.expire()
         assert found(running.search("zebrafish"))[0] == "boris"
     for operation in (lambda: new_graph().search("Ada"), lambda: graph.add(meetings(1))):
         with pytest.raises(UnfinishedRebuildError, match="rebuild --encoder scripted"):
@@ -129,7 +129,7 @@ def test_a_rebuild_that_is_stopped_in_either_stage_resumes_and_equals_a_fresh_in
 
     fresh = new_graph("fresh", encoder="scripted")
     fresh.add(records)
-    running._follower.expire()
+    running._collection.follower.expire()
     assert list(graph.export()) == list(fresh.export())
     assert running.search("Who bred zebrafish?").results == fresh.search("Who bred zebrafish?").results
     assert graph.rebuild(encoder="scripted").unchanged == 3
@@ -182,7 +182,8 @@ def test_a_job_outwaits_a_rate_limit_in_batches_of_the_size_that_is_set(new_grap
     monkeypatch.setenv("GRAPHSVC_ENCODER_BATCH", "3")
     monkeypatch.setattr("graphsvc_core.models.encoders.endpoint_embedder._SEARCH_PATIENCE", 0)
     endpoint.fault = lambda texts: (429, {"error": "slow down"}) if 1 < len(endpoint.calls) < 30 else None
-    assert (graph := new_graph(encoder="scripted")).add(meetings(9)).added == 9
+    graph = new_graph(encoder="scripted")
+    assert graph.add(meetings(9)).added == 9
     assert max(len(texts) for _, texts in endpoint.calls) == 3
     endpoint.fault = lambda texts: (429, {"error": "slow down"})
     with pytest.raises(ModelError, match="429"):

@@ -65,7 +65,7 @@ def test_a_target_with_data_is_replaced_only_when_asked_and_its_searchers_follow
     assert contents(address) == before
     assert cli("copy", "--store", folder, "--to", address, "--replace").returncode == 0
     assert contents(address) == contents(folder)
-    graph._follower.expire()
+    graph._collection.follower.expire()
     assert "boris" not in found(graph.search("zebrafish"))
 
 

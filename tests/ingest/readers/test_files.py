@@ -123,3 +123,17 @@ def test_a_missing_path_or_a_folder_with_nothing_to_read_is_an_error(tmp_path):
 )
 def test_french_quotes_and_unmarked_utf_16_are_read(tmp_path, written, encoding):
     assert read_file(tmp_path, "a.txt", written.encode(encoding))[0].text == written
+
+
+@pytest.mark.parametrize(
+    ("line", "title"),
+    [
+        ('Title: "The \\"May\\" minutes"  # draft', 'The "May" minutes'),
+        ("title: >\n  The May\n  minutes", "The May minutes"),
+        ("title: Minutes: May", "Minutes: May"),
+        ("title: No", "No"),
+        ("author: {title: Dr}", "Heading"),
+    ],
+)
+def test_front_matter_gives_the_title(tmp_path, line, title):
+    assert read_file(tmp_path, "a.md", f"---\n{line}\n---\n# Heading\nText.")[0].title == title

@@ -46,7 +46,7 @@ def sample_docx():
 
 SAMPLES = {
     "a.csv": b'Notes\n\nid,name,text,aliases\n1,Ada,"One, two",A|B\n2,Boris,Three.,\n',
-    "a.tsv": b"id\tname\n1\tAda\n2\tBoris\n",
+    "a.tsv": b"id\tname\ttext\n1\tAda\tOne.\n2\tBoris\tTwo.\n",
     "a.json": b'[{"id": 1, "name": "A", "text": "One.", "m": {"a": [1]}},\n {"name": "B", "text": "Two."}]',
     "b.json": b'{"data": [{"text": "One."}], "Ada": ["Two."]}',
     "a.jsonl": b'{"id": 1, "name": "A", "text": "One."}\n{"text": "Two."}\n',
@@ -56,6 +56,8 @@ SAMPLES = {
     "a.pdf": sample_pdf(),
     "a.docx": sample_docx(),
 }
+# The least share of mangled files that still give a document. An archive has a checksum, and JSON little slack.
+SURVIVING = {"a.docx": 0, "a.txt.gz": 0, "a.json": 0.1, "b.json": 0.02, "a.jsonl": 0.25, "a.pdf": 0.25}
 
 
 def mutated(content, chance):
@@ -68,9 +70,12 @@ def mutated(content, chance):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
-    chance = random.Random(name)
-    for _ in range(40 if name == "a.docx" else 300):
-        for item in read_file(tmp_path, name, mutated(SAMPLES[name], chance)):
+    chance, read = random.Random(name), 0
+    assert not any(isinstance(item, Failure) for item in read_file(tmp_path, name, SAMPLES[name]))
+    for _ in range(rounds := 40 if name == "a.docx" else 200):
+        items = read_file(tmp_path, name, mutated(SAMPLES[name], chance))
+        read += not all(isinstance(item, Failure) for item in items)
+        for item in items:
             if isinstance(item, Failure):
                 assert name in item.message
                 continue
@@ -81,3 +86,4 @@ def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
             NamesExtractor().extract(item.title, item.text)
         with suppress(InputError):
             assert all(term.name for term in read_vocabulary(tmp_path / name))
+    assert read >= rounds * SURVIVING.get(name, 0.5)

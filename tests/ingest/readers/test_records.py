@@ -151,3 +151,9 @@ def test_a_gzipped_file_that_is_cut_short_or_swells_past_the_limit_gives_nothing
     monkeypatch.setattr(compression, "_ALWAYS_ALLOWED_BYTES", 1000)
     [failure] = read_file(tmp_path, name, gzip.compress(b"\n" * 3_000_000))
     assert "times its size" in failure.message
+
+
+def test_an_array_may_hold_what_strict_json_forbids(tmp_path):
+    content = '[{"text": "One\nline.", "n": NaN, "big": 123456789012345678901234567890},]'
+    [document] = read_file(tmp_path, "a.json", content)
+    assert (document.text, document.metadata["big"]) == ("One\nline.", 123456789012345678901234567890)

@@ -13,7 +13,7 @@ from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.conformal.calibration import AnswerCalibration, Calibration
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.training.tokens.examples import draw_example, find_lessons
+from graphsvc.training.tokens.examples import Lesson, draw_example
 from graphsvc_core.settings import load_settings
 from service_support import Served
 from support import CAUSAL, EXAMPLES, PETREL, SEQ2SEQ, cli, needs_torch
@@ -50,27 +50,26 @@ def frozen(base):
 
 
 @pytest.fixture(scope="module")
-def lessons(frozen, example_store):
+def lessons(example_store):
     with KnowledgeGraph(example_store) as graph:
-        return find_lessons(
-            graph, frozen, load_dataset(EXAMPLES / "questions.jsonl", "").queries, 3, "graph", Progress()
-        )
+        queries = load_dataset(EXAMPLES / "questions.jsonl", "").queries
+        return [Lesson(query, graph.search(query.text, 3, mode="graph").results) for query in queries]
 
 
 @pytest.fixture(scope="module")
 def tokens(base, example_store, tmp_path_factory):
     out = tmp_path_factory.mktemp("tokens") / "t.safetensors"
-    options = "--reader", base, "--out", out, "--steps", 12, "--token-count", COUNT, "--store", example_store
-    done = cli("train", "tokens", EXAMPLES / "questions.jsonl", *options, "--json")
-    assert list(json.loads(done.stdout)["validation"]) == ["0", "12"], done.stderr
+    with KnowledgeGraph(example_store) as graph:
+        trained = graph.train_tokens(EXAMPLES / "questions.jsonl", reader=base, out=out, steps=12, token_count=COUNT)
+    assert list(trained.validation) == [0, 12]
     assert list(out.parent.iterdir()) == [out]
     return out
 
 
 def train(frozen, lessons, out, progress=None, seed=0):
-    from graphsvc.training.tokens.fitting import Recipe, train_tokens
+    from graphsvc.training.tokens.fitting import Recipe, fit_tokens
 
-    return train_tokens(frozen, lessons, Recipe(COUNT, 8, 0.3, seed), out, progress or Progress())
+    return fit_tokens(frozen, lessons, Recipe(COUNT, 8, 0.3, seed), out, progress or Progress())
 
 
 def test_training_lowers_the_loss_and_leaves_the_model_and_its_plain_output_as_they_were(

@@ -26,23 +26,31 @@ def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
         {"id": "../a?b#c\n%2F.", "text": "A lone \ud800 and a \0.", "on": date(2020, 5, 1)},
         {"id": "..", "text": "Up."},
     ]
+
+    def timeless(results):
+        return [replace(result, elapsed_ms=0, revision="") for result in results]
+
+    team, rowers = {"team": "a"}, ["Who rows?"] * 100
+    # Each with something that shows that it did its work, for two empty results would be equal too.
     operations = [
-        lambda kg: kg.add([ADA, "Plain text.", {"title": "No text"}, *odd], source="notes"),
-        lambda kg: kg.index(EXAMPLES / "corpus", metadata={"team": "a"}),
-        lambda kg: replace(kg.search(QUESTION, 3, filter={"team": "a"}, mentions=True), elapsed_ms=0),
-        lambda kg: kg.search("lone", filter={"on": {"gte": date(2020, 1, 1)}}).results,
-        lambda kg: kg.entities("marrowby"),
-        lambda kg: kg.entity("Ilsa Marrowby", limit=2),
-        lambda kg: kg.connect("Grey Petrel", "Skerrow"),
-        lambda kg: kg.documents(limit=3, after="c"),
-        lambda kg: kg.document(odd[0]["id"]),
-        lambda kg: replace(kg.delete([odd[0]["id"], "..", "absent"]), usage={}),
-        lambda kg: replace(kg.stats(), collection=""),
+        (lambda kg: kg.add([ADA, "Plain text.", {"title": "No text"}, *odd], source="notes"), lambda r: r.added == 5),
+        (lambda kg: kg.index(EXAMPLES / "corpus", metadata=team), lambda r: r.added > 20),
+        (lambda kg: timeless([kg.search(QUESTION, 3, filter=team, mentions=True)]), lambda r: r[0].results[2].mentions),
+        (lambda kg: timeless(kg.search_many([*rowers, QUESTION], 2, mode="bm25")), lambda r: r[100].results),
+        (lambda kg: kg.search("lone", filter={"on": {"gte": date(2020, 1, 1)}}).results, lambda r: len(r) == 1),
+        (lambda kg: kg.entities("marrowby", 2, filter=team), lambda r: r[0].name == "Ilsa Marrowby"),
+        (lambda kg: kg.entity("Ilsa Marrowby", limit=2, filter=team), lambda r: len(r.neighbours) == 2),
+        (lambda kg: kg.connect("Grey Petrel", "Skerrow"), lambda r: r.results),
+        (lambda kg: kg.documents(limit=3, after="c"), lambda r: r.next),
+        (lambda kg: kg.documents(filter={"source": "notes"}, count_by="on"), lambda r: r.counts == {"2020-05-01": 1}),
+        (lambda kg: kg.document(odd[0]["id"]), lambda r: "lone" in r.text),
+        (lambda kg: replace(kg.delete([odd[0]["id"], "..", "absent"]), usage={}), lambda r: r.deleted == 2),
+        (lambda kg: replace(kg.stats(), collection=""), lambda r: r.entities),
     ]
     with Client(served.url, collection="client") as client:
-        for operation in operations:
+        for operation, did_its_work in operations:
             local, remote = (operation(kg) for kg in (graph, client))
-            assert local
+            assert did_its_work(local), local
             assert remote == (replace(local, revision=remote.revision) if hasattr(local, "revision") else local)
         for kg in (graph, client):
             with pytest.raises(UsageError, match="empty"):
@@ -70,6 +78,8 @@ def test_the_retriever_works_in_a_chain_over_either(served, shared_store):
             titles = retriever | RunnableLambda(lambda documents: [d.metadata["title"] for d in documents])
             assert titles.batch([QUESTION]) == [["Grey Petrel", "Ilsa Marrowby"]]
             [document] = retriever.invoke(QUESTION, k=1)
+            with ThreadPoolExecutor(1) as thread:  # the browser's tests leave a loop running on the main one
+                assert thread.submit(asyncio.run, retriever.ainvoke(QUESTION, k=1)).result() == [document]
             assert "three-masted" in document.page_content
             assert (document.metadata["year"], document.metadata["path"][-1]["id"]) == (1887, document.id)
 

@@ -10,10 +10,11 @@ import pytest
 from graphsvc import Client
 from graphsvc.api.jobs.indexer import MAX_ATTEMPTS, run_job
 from graphsvc.api.jobs.uploads import pack
-from graphsvc.api.runtime.service import ServedGraph
 from graphsvc.api.runtime.watcher import Watcher
+from graphsvc.collection import Collection
+from graphsvc.explore.entities import find_entities
 from graphsvc_core.settings import load_settings
-from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.stores import open_queue
 from graphsvc_core.stores.lease import holding
 from graphsvc_ingest.readers.records import ReadOptions
 from neo4j_support import Relay
@@ -161,16 +162,16 @@ def test_while_neo4j_is_down_searches_are_answered_and_readyz_says_so(address, g
 def test_a_document_that_another_process_deleted_is_gone_before_a_new_snapshot_is_ready(address, graph, monkeypatch):
     graph.add([{**ADA, "team": "a"}, {**BORIS, "team": "a"}, *meetings(3)])
     monkeypatch.setattr(Watcher, "_keep_building", lambda self: None)
-    with ServedGraph(address, graph.stats().collection) as served:
+    with closing(Collection(load_settings(store=address), follower=Watcher)) as served:
         assert "boris" in found(served.search("zebrafish"))
         graph.delete("boris")
         for mode in ("auto", "bm25", "dense", "hipporag2"):
             assert "boris" not in found(served.search("Who bred zebrafish in Ostrava?", mode=mode))
         assert found(served.search("zebrafish", filter={"team": "a"})) == ["ada"]
-        assert "Ostrava" not in [match.name for match in served.entities("Ostrava")]
+        assert "Ostrava" not in [match.name for match in find_entities(served.view(), "Ostrava", 10)]
         graph.delete("ada")
         graph.compact()
-        time.sleep(served._store.poll_seconds)
+        time.sleep(served.store.poll_seconds)
         assert sorted(found(served.search("Ada Quill"))) == ["0", "1", "2"]
 
 

@@ -105,9 +105,11 @@ def test_jobs_are_listed_and_cancelled_and_a_killed_indexer_leaves_no_upload(llm
         llm.script = sensible
         done = service.ended(service.submit([BORIS]))
         assert service.http.delete(f"/v1/jobs/{done['id']}").json()["status"] == "done"
-    assert set(texts(graph := new_graph(extractor="llm"))) == {"boris"}
+    graph = new_graph(extractor="llm")
+    assert set(texts(graph)) == {"boris"}
     killed = (
-        "import os; from graphsvc_core.files.scratch import scratch_folder; from graphsvc_core.stores import open_store\n"
+        "import os; from graphsvc_core.files.scratch import scratch_folder\n"
+        "from graphsvc_core.stores import open_store\n"
         "from graphsvc_core.settings import load_settings\n"
         f"with scratch_folder(open_store(load_settings(store={address!r}))) as f: (f / 'a').touch(); os._exit(0)"
     )

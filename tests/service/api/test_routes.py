@@ -13,7 +13,7 @@ from graphsvc import KnowledgeGraph, OverloadedError
 from graphsvc.api.http.routes.documents import MAX_WAITING_JOBS
 from graphsvc.api.runtime.lanes import Lane
 from graphsvc_core.settings import load_settings
-from graphsvc_core.stores.jobs import open_queue
+from graphsvc_core.stores import open_queue
 from service_support import Served, until
 from support import ADA, cli
 

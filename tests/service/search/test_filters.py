@@ -3,7 +3,7 @@ import json
 import pytest
 
 from graphsvc import KnowledgeGraph, UsageError
-from graphsvc.snapshot.metadata import parse_expressions
+from graphsvc.options.filters import parse_expressions
 from support import EXAMPLES, both_stores, cli, found
 
 MODES = ("graph", "flat", "dense", "bm25", "hipporag", "hipporag2")

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from graphsvc.search import follower
+from graphsvc.search import revision
 from graphsvc.search.graph.tuning import Tuning
+from graphsvc.snapshot.graph import LinkWeights
 from support import EXAMPLES, exported, found, invented_names
 
 QUESTIONS = [json.loads(line) for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]
@@ -29,7 +30,7 @@ def without(new_graph, monkeypatch):
     """The same collection, searched with a part switched off."""
 
     def reopen(**off):
-        monkeypatch.setattr(follower, "Tuning", lambda: Tuning(**off))
+        monkeypatch.setattr(revision, "Tuning", lambda: Tuning(**off))
         return new_graph()
 
     return reopen
@@ -63,7 +64,7 @@ def test_synonym_edges_bridge_two_spellings(graph, without, written, title):
     question = "In which town was the builder of the ship Grey Petrel born?"
     hit = {hit.document_id: hit for hit in graph.search(question).results}["maker"]
     assert "synonym" in [step.edge for step in hit.path]
-    assert "maker" not in found(without(synonym=0).search(question))
+    assert "maker" not in found(without(links=LinkWeights(synonym=0)).search(question))
 
 
 def test_fact_edges_choose_the_neighbour_that_the_question_asks_for(graph, without):

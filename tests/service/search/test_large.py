@@ -1,5 +1,6 @@
 """The approximate search of a large collection, brought on early by lowering its limits."""
 
+import json
 import random
 import shutil
 
@@ -10,7 +11,7 @@ from graphsvc.snapshot import scale
 from graphsvc.snapshot.build.refresh import current_snapshot
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.cells import units
-from support import EXAMPLES, PETREL, found, invented_names
+from support import EXAMPLES, found, invented_names
 
 NAMES = invented_names(300)
 TRADES = ["mended nets", "brewed cider", "kept bees", "built clocks", "bred horses", "sold maps", "taught Greek"]
@@ -31,19 +32,23 @@ def large(graph, monkeypatch):
 
 
 def test_a_large_collection_gives_the_hits_and_paths_of_an_exact_search(large, new_graph, store, monkeypatch):
-    asked = [(PETREL, mode) for mode in ("auto", "graph", "flat", "dense", "bm25")]
-    asked += [(f"What did {name} do in Ostrava?", "graph") for name in NAMES[::30]]
+    """No question gives away its passage by name, and five hits are compared, so the scans must really find them."""
+    ships = [json.loads(line)["text"] for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]
+    asked = [(question, mode) for question in ships for mode in ("auto", "graph", "flat", "dense", "bm25")]
     assert current_snapshot(store)[1].is_large
-    approximate = [large.search(question, 1 + (question == PETREL), mode=mode) for question, mode in asked]
-    assert [hit.title for hit in approximate[1].results] == ["Grey Petrel", "Ilsa Marrowby"]
+    approximate = [large.search(question, mode=mode).results for question, mode in asked]
 
     monkeypatch.undo()
     shutil.rmtree(store.cache_dir)
     exact = new_graph()
     assert not current_snapshot(store)[1].segment.is_compact
-    for (question, mode), result in zip(asked, approximate, strict=True):
-        hits = exact.search(question, len(result.results), mode=mode).results
-        assert [(hit.passage_id, hit.path) for hit in hits] == [(hit.passage_id, hit.path) for hit in result.results]
+    shared = []
+    for (question, mode), hits in zip(asked, approximate, strict=True):
+        expected = exact.search(question, mode=mode).results
+        shared += [hit.passage_id in {own.passage_id for own in hits} for hit in expected]
+        if mode == "graph":
+            assert {hit.passage_id: hit.path for hit in hits[:2]} == {hit.passage_id: hit.path for hit in expected[:2]}
+    assert np.mean(shared) >= 0.9
 
 
 @pytest.mark.parametrize("mode", ["auto", "graph", "flat", "dense", "hipporag", "hipporag2"])

@@ -29,7 +29,7 @@ def random_case(seed):
         return Edges(which, target[rows.values[positions]], weight[rows.values[positions]])
 
     def run(threshold, rounds):
-        return personalized_pagerank(edges_from, seeds, restart, damping, np.full(size, threshold), rounds)
+        return personalized_pagerank(edges_from, seeds, restart, damping, lambda nodes: threshold, rounds)
 
     return run, exact, oracle
 

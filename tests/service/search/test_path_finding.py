@@ -3,7 +3,7 @@
 import pytest
 
 from graphsvc import KnowledgeGraph
-from graphsvc.search import follower
+from graphsvc.search import revision
 from graphsvc.search.graph.tuning import Tuning
 from support import found, invented_names
 
@@ -38,7 +38,7 @@ def test_both_pieces_of_evidence_are_found_and_the_path_shows_who_joins_them(fol
 
 
 def test_a_sum_of_walks_does_not_find_them(folder, monkeypatch):
-    monkeypatch.setattr(follower, "Tuning", lambda: Tuning(meeting=0))
+    monkeypatch.setattr(revision, "Tuning", lambda: Tuning(meeting=0))
     with KnowledgeGraph(folder) as graph:
         assert not {"choir", "club"} <= set(found(graph.search(QUESTION, mode="graph")))
 

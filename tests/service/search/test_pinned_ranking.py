@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from graphsvc import KnowledgeGraph
-from graphsvc.search import follower
+from graphsvc.search import revision
 from graphsvc.search.ranker.networks import default_ranker
 from support import EXAMPLES, found, invented_names
 
@@ -58,9 +58,11 @@ def guilds(own_environment, tmp_path_factory):
     ]
     notes, questions = {}, []
     for work, maker, teacher in zip(works, makers, chance.sample(teachers, 50), strict=True):
-        notes[work] = f"The {work} is the work of {maker}, who finished it in {chance.randint(1700, 1900)}."
-        notes[maker] = f"{maker} was a pupil of {teacher}, and later {chance.choice(['sold maps', 'kept bees'])}."
+        admirer, rival, friend = chance.sample(people, 3)
+        notes[work] = f"The {work} was made by {maker}. It was later admired by {admirer}."
+        notes[maker] = f"{maker} quarrelled with {rival}. {maker} was taught by {teacher}."
         notes[teacher] = f"{teacher} was buried in {chance.choice(['Ostrava', 'Kelmouth', 'Skerrow', 'Tarnow'])}."
+        notes[f"{work} sold"] = f"A copy of the {work} was sold to {friend}, a teacher and a maker of maps."
         questions.append((f"Who taught the maker of the {work}?", {work, maker}))
         questions.append((f"Where is the teacher of the maker of the {work} buried?", {work, maker, teacher}))
     with KnowledgeGraph(folder := tmp_path_factory.mktemp("guilds"), extractor="names") as graph:
@@ -84,7 +86,7 @@ def test_recall_on_a_generated_corpus_stays_above_a_floor(guilds, mode):
 @pytest.mark.parametrize("layer", ["alone", "after"])
 def test_a_ranker_whose_signals_have_shifted_by_one_falls_below_the_floor(guilds, monkeypatch, layer):
     networks = [own._replace(**{layer: np.roll(getattr(own, layer), 1, 0)}) for own in default_ranker().networks]
-    monkeypatch.setattr(follower, "default_ranker", lambda: replace(default_ranker(), networks=networks))
+    monkeypatch.setattr(revision, "default_ranker", lambda: replace(default_ranker(), networks=networks))
     assert recall(*guilds, "graph") < FLOOR
 
 

@@ -1,24 +1,29 @@
 """The beam search, and the weights in the package."""
 
+from contextlib import closing
 from itertools import permutations
 
 import numpy as np
 import pytest
 
-from graphsvc.collection import Workbench
+from graphsvc.collection import Collection
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.pipeline import gather
+from graphsvc.search.question import Question
+from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.networks import FOLDS, Ranker, default_ranker, fold_of
-from graphsvc.search.ranker.signals import Signals
-from graphsvc.search.ranking import find_candidates
-from graphsvc.snapshot.graph import Graph
+from graphsvc.search.ranker.signals import measure_signals
+from graphsvc_core.errors import ModelError
+from graphsvc_core.settings import load_settings
+from graphsvc_router.archive import pack, unpacked
 from support import PETREL, invented_names
 
 
 def signals_of(store, text, tuning):
-    with Workbench(store) as graph:
-        searcher = graph.searcher
-        return Signals(find_candidates(Graph(searcher.snapshot, tuning), searcher.encoded(text, "graph")))
+    with closing(Collection(load_settings(store=str(store)))) as collection:
+        view = collection.view()
+        question, linked, _, _, candidates, links = gather(view.graph, Question.of(view, text), tuning)
+        return measure_signals(view.graph, question, linked, candidates, links)
 
 
 def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candidate(example_store):
@@ -31,7 +36,7 @@ def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candi
 
     chains = [chain for length in (1, 2) for chain in permutations(range(count), length)]
     weights = {chain: np.exp(sum(gain(chain[:at], last) for at, last in enumerate(chain))) for chain in chains}
-    searched = Chains(signals, network, tuning)
+    searched = find_chains(signals, network, tuning)
     for candidate in range(count):
         holding = {chain: weight for chain, weight in weights.items() if candidate in chain}
         assert searched.scores[candidate] == pytest.approx(sum(holding.values()) / sum(weights.values()), rel=1e-3)
@@ -51,3 +56,11 @@ def test_a_question_keeps_its_network_whatever_its_case_and_all_networks_are_use
     assert set(map(fold_of, questions)) == set(range(FOLDS))
     assert len({network.after.tobytes() for network in ranker.networks}) == FOLDS
     assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != Ranker(ranker.networks[::-1]).digest
+
+
+def test_a_ranker_that_was_trained_on_other_signals_is_refused():
+    with unpacked(default_ranker().to_bytes(), "") as (header, arrays):
+        alone, after = header["signals"]
+    for signals in ([alone[::-1], after], [alone, after[:-1]], None):
+        with pytest.raises(ModelError, match="other signals"):
+            Ranker.from_bytes(pack({"signals": signals}, arrays))

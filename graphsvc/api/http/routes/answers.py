@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 
 from graphsvc.api.http.responses import answer, describe, encoded, public_notice
-from graphsvc.api.http.routes.context import on_graph, service_of
+from graphsvc.api.http.routes.context import on_collection, service_of
 from graphsvc.api.http.schemas import AskRequest
-from graphsvc.api.runtime.service import ServedGraph
+from graphsvc.collection import Collection
 from graphsvc.listener import Listener
+from graphsvc.options.search import AskOptions
 from graphsvc.results import AskResult, Round, SearchResult
 
 _KEEP_ALIVE_SECONDS = 15.0  # proxies close a stream that is silent for long
@@ -37,21 +38,17 @@ async def ask(request: Request, body: AskRequest) -> Response:
     first = await events.queue.get()
     if first is None:
         await asking  # what fails before the first event is an ordinary error, with its status
-    return StreamingResponse(
-        _stream(first, events, asking), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
-    )
+    return EventSourceResponse(_stream(first, events, asking), headers={"X-Accel-Buffering": "no"})
 
 
 async def _ask(request: Request, body: AskRequest, listener: Listener) -> dict[str, Any]:
-    def work(graph: ServedGraph) -> dict[str, Any]:
-        result = graph.ask(
-            body.question, **body.model_dump(exclude={"question", "collection", "stream"}), listener=listener
-        )
+    def work(collection: Collection) -> dict[str, Any]:
+        result = collection.ask(body.question, **replace(body.options(AskOptions), listener=listener).values())
         problem, warnings = result.problem and public_notice(result.problem), list(map(public_notice, result.warnings))
         return replace(result, problem=problem, warnings=warnings).to_dict()
 
-    await on_graph(request, body.collection, lambda graph: None)  # opens it, so that the reader keeps to its own lane
-    return await on_graph(request, body.collection, work, service_of(request).answers)
+    await on_collection(request, body.collection, lambda _: None)  # opens it, so that the reader keeps to its own lane
+    return await on_collection(request, body.collection, work, service_of(request).answers)
 
 
 class _CallerGoneError(Exception):
@@ -91,7 +88,7 @@ async def _stream(event: bytes | None, events: _Events, asking: asyncio.Future[A
             try:
                 event = await asyncio.wait_for(events.queue.get(), _KEEP_ALIVE_SECONDS)
             except TimeoutError:
-                event = b":\n\n"
+                event = KEEPALIVE_COMMENT
         error = asking.exception()
         yield _event("error", describe(error)[1]) if isinstance(error, Exception) else _event("result", asking.result())
     finally:
@@ -100,4 +97,4 @@ async def _stream(event: bytes | None, events: _Events, asking: asyncio.Future[A
 
 
 def _event(name: str, data: Any) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), encoded(data))
+    return format_sse_event(event=name, data_str=encoded(data).decode())

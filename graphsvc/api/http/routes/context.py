@@ -1,17 +1,23 @@
 """What every route needs: the service, the caller's access, and the collection that is meant."""
 
+import json
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Query, Request
+from fastapi import Depends, Query, Request
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from graphsvc.api.http.keys import Access
 from graphsvc.api.http.schemas import Error
 from graphsvc.api.runtime.lanes import Lane
-from graphsvc.api.runtime.service import ServedGraph, Service
+from graphsvc.api.runtime.service import Service
+from graphsvc.collection import Collection
+from graphsvc.options.declaring import Options
+from graphsvc.options.fields import schema_parameters
+from graphsvc.options.filters import Filter, parse_expressions
 from graphsvc_core.errors import UsageError
 from graphsvc_core.settings import MAX_COLLECTION_NAME
+from graphsvc_core.signatures import spread
 
 _T = TypeVar("_T")
 
@@ -19,6 +25,31 @@ InCollection = Annotated[
     str | None,
     Query(min_length=1, max_length=MAX_COLLECTION_NAME, description="The service's own collection unless given."),
 ]
+
+
+def _filter_in_query(
+    filter: Annotated[
+        list[str] | None, Query(description="KEY=VALUE, KEY>=VALUE or KEY<=VALUE, repeated; or one JSON object.")
+    ] = None,
+) -> Filter | None:
+    if not filter or len(filter) > 1 or not filter[0].startswith("{"):
+        return parse_expressions(filter or ())
+    try:
+        return dict(json.loads(filter[0]))
+    except (ValueError, RecursionError):
+        raise UsageError("The filter begins with a brace, and is not JSON.") from None
+
+
+InFilter = Annotated[Filter | None, Depends(_filter_in_query)]
+
+
+def in_query(record: type[Options]) -> Any:
+    """A route's dependency, which reads the record from the query."""
+    fields = [
+        each.replace(annotation=InFilter) if each.name == "filter" else each for each in schema_parameters(record)
+    ]
+    return Depends(spread(lambda *, options: options, fields, record))
+
 
 _MEANINGS = {
     401: "The key is missing or wrong.",
@@ -62,15 +93,15 @@ def collection_of(request: Request, named: str | None) -> str:
     return access_of(request).collection(named, service_of(request).settings.collection_name)
 
 
-async def on_graph(
-    request: Request, named: str | None, work: Callable[[ServedGraph], _T], lane: Lane | None = None
+async def on_collection(
+    request: Request, named: str | None, work: Callable[[Collection], _T], lane: Lane | None = None
 ) -> _T:
     """The only way from a route to a collection, so the key is always checked against it."""
     service, collection = service_of(request), collection_of(request, named)
 
     def run() -> _T:
-        with service.graph(collection) as graph:
-            return work(graph)
+        with service.collection(collection) as opened:
+            return work(opened)
 
     # Opening a collection asks the store, which must not hold up searches of the others.
     return await (lane if lane and service.is_open(collection) else service.reads).run(run)

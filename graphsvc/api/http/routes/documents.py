@@ -7,18 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 
 from graphsvc.api.http.responses import answer
-from graphsvc.api.http.routes.context import InCollection, collection_of, on_graph, service_of
+from graphsvc.api.http.routes.context import InCollection, collection_of, in_query, on_collection, service_of
 from graphsvc.api.http.routes.jobs import shown_job
 from graphsvc.api.http.schemas import DeletionRequest, DocumentsRequest, Job, UploadFolder, UploadForm
 from graphsvc.api.jobs.uploads import MAX_FILES, pack
-from graphsvc.api.runtime.service import ServedGraph
-from graphsvc.options.search import MAX_RESULTS
+from graphsvc.collection import Collection
+from graphsvc.explore import documents
+from graphsvc.options.exploring import DocumentsOptions
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
 from graphsvc_core.records import Failure
@@ -48,12 +49,12 @@ _UPLOAD = {
 @router.get("/v1/documents", response_model=DocumentPage)
 async def list_documents(
     request: Request,
-    limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 100,
-    after: Annotated[str, Query(description="The `next` of the page before.")] = "",
+    options: Annotated[DocumentsOptions, in_query(DocumentsOptions)],
     collection: InCollection = None,
 ) -> Response:
     """Documents in the order of their ids, without their text."""
-    return answer(await on_graph(request, collection, lambda g: g.documents(after=after, limit=limit).to_dict()))
+    page = await on_collection(request, collection, lambda own: documents.list_documents(own.store, own.view, options))
+    return answer(page.to_dict())
 
 
 @router.post("/v1/documents", status_code=202, response_model=Job, openapi_extra={"requestBody": _UPLOAD})
@@ -90,7 +91,9 @@ async def delete_documents(request: Request, body: DeletionRequest, collection: 
 @router.get("/v1/documents/{id:text}", response_model=StoredDocument)
 async def get_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
     """A document, with its text."""
-    return answer(await on_graph(request, collection, lambda graph: graph.document(id).to_dict()))
+    return answer(
+        await on_collection(request, collection, lambda own: documents.read_document(own.store, id).to_dict())
+    )
 
 
 @router.delete("/v1/documents/{id:text}", response_model=IndexResult)
@@ -105,13 +108,12 @@ async def delete_document(request: Request, id: _Id, collection: InCollection = 
 async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
     service, name = service_of(request), _collection_to_change(request, collection)
 
-    def delete(graph: ServedGraph) -> IndexResult:
+    def delete(collection: Collection) -> IndexResult:
         if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
             raise StoreBusyError("Uploads are waiting.")
-        with graph.writing:
-            return graph.delete(ids)
+        return collection.delete(ids)
 
-    return await on_graph(request, collection, delete, service.writes)
+    return await on_collection(request, collection, delete, service.writes)
 
 
 def _collection_to_change(request: Request, named: str | None) -> str:

@@ -9,9 +9,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from graphsvc.api.http.responses import answer
-from graphsvc.api.http.routes.context import InCollection, access_of, collection_of, on_graph, service_of
+from graphsvc.api.http.routes.context import InCollection, access_of, collection_of, on_collection, service_of
 from graphsvc.api.http.schemas import Job, JobList
-from graphsvc.api.runtime.service import ServedGraph
 from graphsvc.options.search import MAX_RESULTS
 from graphsvc_core.errors import CancelledError, NotFoundError
 from graphsvc_core.stores.jobs import QueuedJob
@@ -35,7 +34,7 @@ async def get_job(request: Request, id: str, collection: InCollection = None) ->
     job = await _job(request, id, collection)
     if job.status == "done" and service_of(request).is_open(job.collection):
         with suppress(NotFoundError):  # so that the caller's next search finds what the job added
-            await on_graph(request, job.collection, ServedGraph.look)
+            await on_collection(request, job.collection, lambda opened: opened.follower.look())
     return answer(shown_job(job))
 
 

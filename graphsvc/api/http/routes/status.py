@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from graphsvc.api.http.responses import answer
-from graphsvc.api.http.routes.context import ERRORS, InCollection, access_of, on_graph, service_of
+from graphsvc.api.http.routes.context import ERRORS, InCollection, access_of, on_collection, service_of
 from graphsvc.api.http.schemas import CollectionList, Readiness
 from graphsvc.api.runtime.metrics import exposition
-from graphsvc.manage.catalogue import describe_collection
+from graphsvc.manage.catalogue import describe_collection, stats_of
 from graphsvc.results import CollectionInfo, Stats
 from graphsvc_core.errors import ForbiddenError, StoreUnavailableError
 from graphsvc_core.stores import open_store
@@ -21,7 +21,7 @@ public = APIRouter(tags=["status"], responses={status: ERRORS[status] for status
 @router.get("/v1/stats", response_model=Stats)
 async def get_stats(request: Request, collection: InCollection = None) -> Response:
     """A collection's size and settings."""
-    return answer(await on_graph(request, collection, lambda graph: graph.stats().to_dict()))
+    return answer(await on_collection(request, collection, lambda opened: stats_of(opened.store).to_dict()))
 
 
 @router.get("/v1/collections", response_model=CollectionList)

@@ -10,7 +10,7 @@ from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_ingest.readers.folders import Folder
 from graphsvc_ingest.readers.records import ReadOptions, plain
 
-ARTIFACT = "origins"
+ORIGINS_ARTIFACT = "origins"
 _VERSION = 1
 _REMEMBERED = ("id_field", "title_field", "text_field", "id_prefix", "summaries")
 
@@ -74,7 +74,7 @@ def places(name: str) -> list[str]:
 
 
 def load_origins(store: Store) -> list[Origin]:
-    if (data := store.artifacts().get(ARTIFACT)) is None:
+    if (data := store.artifacts().get(ORIGINS_ARTIFACT)) is None:
         return []
     stored = json.loads(data)
     require_known_format(stored["version"], store.location, _VERSION)

@@ -81,7 +81,10 @@ def _is_lines(opening: str, *, named_so: bool) -> bool:
 
 
 class _Stream:
-    """Holds one value of a file at a time."""
+    """Holds one value of a file at a time.
+
+    ijson would do that, but refuses what real exports hold: NaN, a raw line break in a string, a trailing comma.
+    """
 
     def __init__(self, file: TextIO) -> None:
         self._file = file

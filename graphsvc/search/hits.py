@@ -1,27 +1,43 @@
-"""Where in a passage's text its entities are written."""
+"""What a mode gives back, and where in a hit's text its entities are written."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc.results import Mention
+from graphsvc.results import Hit, Mention
+from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc.snapshot.segment import PHRASE, VALUE
 from graphsvc_core.text.tokens import placed_words
+from graphsvc_router.policy import Route
 
 
-def find_mentions(snapshot: Snapshot, passage: int, text: str, on_path: set[str]) -> list[Mention]:
-    """Its names, and those of its other entities whose ids are `on_path`. They are in order, and do not overlap."""
-    links = snapshot.links[passage]
+class Found(NamedTuple):
+    hits: list[Hit]
+    route: Route
+    reason: str | None = None
+
+
+def hits_of(snapshot: Snapshot, best: Scored) -> list[Hit]:
+    return list(map(snapshot.hit, best.rows.tolist(), best.scores.tolist()))
+
+
+def with_mentions(snapshot: Snapshot, hit: Hit) -> Hit:
+    """Its names, and those of its other entities that are on its path. They are in order, and do not overlap."""
+    links = snapshot.links[int(snapshot.segment.passages.id.searchsorted(hit.passage_id.encode()))]
+    on_path = {step.id for step in hit.path}
     shown = {
         entity
         for entity, kind in zip(links["entity"].tolist(), links["kind"].tolist(), strict=True)
         if kind not in (PHRASE, VALUE) or snapshot.entity_id(entity) in on_path
     }
-    placed = list(placed_words(text))
+    placed = list(placed_words(hit.text))
     firsts, lasts, positions = find_phrases(word_hashes(word for word, _, _ in placed), snapshot.phrases)
     mentions: list[Mention] = []
     for first, last, entity in np.stack([firsts, lasts - 1, snapshot.phrase_entities[positions]], axis=1).tolist():
         start, end = placed[first][1], placed[last][2]
         if entity in shown and (not mentions or mentions[-1].end <= start):
             mentions.append(Mention(id=snapshot.entity_id(entity), name=snapshot.name(entity), start=start, end=end))
-    return mentions
+    return replace(hit, mentions=mentions)

@@ -1,0 +1,38 @@
+"""One question: which searches it takes, and when the reader is asked."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from graphsvc.answer.asking import Asking
+from graphsvc.answer.readers.protocol import Reader
+from graphsvc.answer.sets.promise import Promise
+from graphsvc.listener import Listener
+from graphsvc.options.search import ROUNDS, AskOptions
+from graphsvc.results import AskResult
+from graphsvc.search.pipeline import begin, cut, finish, rank, search
+from graphsvc.search.revision import Revision
+from graphsvc_core.models.llm.reply_cache import ReplyScope
+
+
+def ask(
+    current: Callable[[], Revision],
+    question: str,
+    options: AskOptions,
+    reader: Reader | None,
+    replies: ReplyScope,
+    models: Path | None,
+) -> AskResult:
+    begun, listener = begin(current, question, options), options.listener or Listener()
+    if target := begun.target:
+        promise = Promise(target.calibration, target.coverage.level, reader, (replies, models))
+        ranking = rank(begun)
+        found = cut(begun, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
+        return Asking(found, reader, listener).answer_with_set(promise, ranking)
+    found = finish(begun, allow_direct=options.allow_direct and reader is not None)
+    asking = Asking(found, reader, listener)
+    if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
+        return direct
+    if options.iterative:
+        asking.iterate(partial(search, current, options=options), options.k, options.rounds or ROUNDS)
+    return asking.answer()

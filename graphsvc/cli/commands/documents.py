@@ -1,0 +1,44 @@
+import json
+import shlex
+from typing import Annotated
+
+import typer
+
+from graphsvc.cli import flags
+from graphsvc.cli.render.output import print_json, print_table, shown
+from graphsvc.options.exploring import DocumentsOptions
+from graphsvc.results import StoredDocument
+from graphsvc_core.errors import UsageError
+
+
+@flags.with_flags
+def documents(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Show this one, with its text.")] = None,
+    *,
+    options: DocumentsOptions,
+    store: flags.Store = None,
+    collection: flags.Collection = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List or count documents, or show one."""
+    from graphsvc.knowledge_graph import KnowledgeGraph
+
+    if id is not None and options != DocumentsOptions():
+        raise UsageError("Those options are for a list. Leave them, or the id, out.")
+    with KnowledgeGraph(store, collection) as graph:
+        result = graph.documents(**options.values()) if id is None else graph.document(id)
+    if as_json:
+        print_json(result.to_dict())
+    elif isinstance(result, StoredDocument):
+        about = {"id": result.id, "title": result.title, "source": result.source}
+        about |= {"metadata": json.dumps(result.metadata, ensure_ascii=False)} if result.metadata else {}
+        print_table([[name, shown(value)] for name, value in about.items()])
+        print("", *map(shown, result.text.splitlines()), sep="\n")
+    elif result.counts is not None:
+        print_table([[f"{count:,}", shown(value)] for value, count in result.counts.items()])
+        absent = "" if result.counts else f" None has {options.count_by!r}."
+        print(shown(f"Documents: {result.total:,}.{absent}"))
+    else:
+        print_table([[shown(document.id), shown(document.title)[:80]] for document in result.documents])
+        more = f" For more, add --after {shlex.quote(result.next)}" if result.next else ""
+        print(shown(f"Documents: {len(result.documents):,} of {result.total:,}.{more}"))

@@ -1,0 +1,34 @@
+"""Finding an entity by its exact name, or by its name's vector."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphsvc.snapshot.arrays import locate, top
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.phrases import phrase_hash
+from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
+from graphsvc_core.text.keys import name_key
+
+MIN_COSINE = 0.75  # for a name that the table lacks
+_SHORTLIST = 128  # names with the most sign bits in common, which are then compared exactly
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    entity: int
+    confidence: float
+
+
+def entities_named(snapshot: Snapshot, name: str) -> list[int]:
+    """The entity with this name's key, if there is one."""
+    position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
+    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]]]
+
+
+def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
+    """Entities whose names are near `name` by vector, the nearest first."""
+    vector = encoder.names([name_key(name)])
+    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST)
+    cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
+    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
