@@ -52,8 +52,9 @@ from graphsvc_core import errors
 from graphsvc_core.loopback import is_here
 from graphsvc_core.signatures import taking
 from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.tasks import document_mark, repeated_id
-from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files
+from graphsvc_ingest.readers.folders import File, Gap, Listing, find_files, require_files, skips_picture
 from graphsvc_ingest.readers.records import ReadOptions, as_id, plain, read_records
 
 _T = TypeVar("_T")
@@ -130,14 +131,14 @@ class Client:
         results: list[IndexResult] = []
         failed: list[Failure] = []
         for folder, group in groupby(listings, _folder_of):
-            for part in _parts(_contents(group)):
+            for part in _parts(_contents(group, ReadOptions(ocr=options.ocr))):
                 form = partial(_form, {**fields, "folder": folder})
                 results += self._send(part, form, lambda item: f"{source or item[0].source}/{item[0].name}", failed)
         gaps = {f"{source or listing.name}/{gap.name}": gap for listing in listings for gap in listing.gaps}
         skipped = [Skipped(id, gap.cause) for id, gap in gaps.items() if not gap.code]
-        for each in skipped:
-            log.warning("Skipped %s: %s", each.id, each.reason)
+        Outcome(skipped=skipped).announce()
         failed += [gap.failure(id) for id, gap in gaps.items() if gap.code]
+        skipped += [each for result in results for each in result.skipped]
         return replace(self._joined(results, failed), skipped=skipped)
 
     @taking(SearchOptions)
@@ -321,9 +322,12 @@ def _folder_of(listing: Listing) -> str:
     return json.dumps(listing.folder and {**listing.folder._asdict(), "whole": listing.whole})
 
 
-def _contents(listings: Iterable[Listing]) -> Iterator[tuple[tuple[File, bytes], int]]:
+def _contents(listings: Iterable[Listing], options: ReadOptions) -> Iterator[tuple[tuple[File, bytes], int]]:
     for listing in listings:
         for file in listing.files:
+            if gap := skips_picture(file, options):
+                listing.gaps.append(gap)
+                continue
             try:
                 yield (file, file.path.read_bytes()), file.status.st_size
             except OSError as error:

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from graphsvc.answer.pipeline import ask
 from graphsvc.answer.readers.choice import no_reader, open_reader
 from graphsvc.answer.readers.protocol import Reader
-from graphsvc.manage.file_jobs import file_job
 from graphsvc.options.files import IndexOptions, Paths
 from graphsvc.options.filters import Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
@@ -28,11 +28,10 @@ from graphsvc_core.signatures import taking
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import store_artifact
 from graphsvc_core.text.tokens import storable
-from graphsvc_ingest.outcome import Outcome
-from graphsvc_ingest.pipeline import delete_documents, index_files
-from graphsvc_ingest.plan.dry_run import plan_job, survey_only
-from graphsvc_ingest.readers.records import as_id
-from graphsvc_ingest.run.workers import Models
+
+if TYPE_CHECKING:
+    from graphsvc_ingest.outcome import Outcome
+    from graphsvc_ingest.run.workers import Models
 
 log = logging.getLogger("graphsvc")
 
@@ -94,6 +93,10 @@ class Collection:
 
     @taking(IndexOptions)
     def index(self, paths: Paths, options: IndexOptions) -> IndexResult:
+        from graphsvc.manage.file_jobs import file_job
+        from graphsvc_ingest.pipeline import index_files
+        from graphsvc_ingest.plan.dry_run import plan_job, survey_only
+
         job = file_job(self.store, self.settings, paths, options)
         if options.dry_run:
             outcome, changes = plan_job(survey_only(self.store, job, self.progress))
@@ -103,13 +106,21 @@ class Collection:
         return result
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
+        from graphsvc_ingest.pipeline import delete_documents
+        from graphsvc_ingest.readers.records import as_id
+
         wanted = [storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids)]
         with self._deleting:
             return self.write(lambda _, progress: delete_documents(self.store, wanted, progress))
 
     def write(
-        self, job: Callable[[Models, Progress], Outcome], max_tokens: int | None = None, wanted: Settings | None = None
+        self,
+        job: "Callable[[Models, Progress], Outcome]",
+        max_tokens: int | None = None,
+        wanted: Settings | None = None,
     ) -> IndexResult:
+        from graphsvc_ingest.run.workers import Models
+
         if max_tokens is not None and max_tokens < 0:
             raise UsageError("--max-tokens cannot be negative.")
         with closing(Llm(self.settings, self.store.replies, max_tokens)) as llm:

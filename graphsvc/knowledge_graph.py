@@ -1,4 +1,7 @@
-"""`KnowledgeGraph`: one collection, to index into and to search."""
+"""`KnowledgeGraph`: one collection, to index into and to search.
+
+Indexing and training are imported by the methods that use them, so that a search loads no reader of files.
+"""
 
 import dataclasses
 import os
@@ -10,9 +13,6 @@ from functools import partial
 from typing import Any, Literal, Self, TypeAlias, cast
 
 from graphsvc.collection import Collection
-from graphsvc.evaluation.corpus import opened_for
-from graphsvc.evaluation.questions import read_dataset
-from graphsvc.evaluation.report import evaluate
 from graphsvc.explore.connections import connect
 from graphsvc.explore.documents import list_documents, read_document
 from graphsvc.explore.drawing import draw, require_neo4j
@@ -20,7 +20,6 @@ from graphsvc.explore.entities import find_entities
 from graphsvc.explore.neighbourhood import describe_entity
 from graphsvc.manage.catalogue import describe_collection, stats_of
 from graphsvc.manage.export import export_lines
-from graphsvc.manage.file_jobs import file_job, terms_in
 from graphsvc.manage.synonyms import Synonyms
 from graphsvc.options.declaring import PathLike
 from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions
@@ -47,8 +46,6 @@ from graphsvc.results import (
     TrainedTokens,
 )
 from graphsvc.search.pipeline import search
-from graphsvc.training.calibration import calibrate
-from graphsvc.training.tokens.lessons import train_tokens
 from graphsvc_core.errors import UsageError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
@@ -56,12 +53,6 @@ from graphsvc_core.settings import load_settings
 from graphsvc_core.signatures import taking
 from graphsvc_core.stores import open_queue, open_store, require_head
 from graphsvc_core.stores.copying import copy_collection
-from graphsvc_ingest.maintenance.erasing import compact_collection, drop_collection
-from graphsvc_ingest.pipeline import index_records, rebuild_extractions, rebuild_vectors
-from graphsvc_ingest.plan.dry_run import survey_only
-from graphsvc_ingest.plan.estimate import estimate_job
-from graphsvc_ingest.plan.tasks import Extras
-from graphsvc_ingest.readers.records import ReadOptions, as_id, read_records
 
 Record: TypeAlias = Mapping[str, Any] | str
 
@@ -117,6 +108,11 @@ class KnowledgeGraph:
         max_tokens: int | None = None,
     ) -> IndexResult:
         """Index records or strings. One with a known id replaces that document; one that is unusable is listed."""
+        from graphsvc.manage.file_jobs import terms_in
+        from graphsvc_ingest.pipeline import index_records
+        from graphsvc_ingest.plan.tasks import Extras
+        from graphsvc_ingest.readers.records import ReadOptions, read_records
+
         records = [documents] if isinstance(documents, str | Mapping) else documents
         given = read_records(records, ReadOptions(source, metadata or {}))
         extras = Extras(summaries=summaries, vocabulary=terms_in(vocabulary))
@@ -136,6 +132,10 @@ class KnowledgeGraph:
     @taking(FileOptions)
     def estimate(self, paths: Paths, options: FileOptions) -> Estimate:
         """What `index` would ask of the LLM, allowing for what is stored and cached. Calls and writes nothing."""
+        from graphsvc.manage.file_jobs import file_job
+        from graphsvc_ingest.plan.dry_run import survey_only
+        from graphsvc_ingest.plan.estimate import estimate_job
+
         settings, progress = self._collection.settings, self._collection.progress
         survey = survey_only(self._store, file_job(self._store, settings, paths, options), progress)
         with closing(Llm(settings, self._store.replies)) as llm:
@@ -145,6 +145,8 @@ class KnowledgeGraph:
         self, *, extractor: str | None = None, encoder: str | None = None, max_tokens: int | None = None
     ) -> IndexResult:
         """Move to another extractor or encoder, as it is now set up, from the stored text. Resumes when run again."""
+        from graphsvc_ingest.pipeline import rebuild_extractions, rebuild_vectors
+
         if not (extractor or encoder):
             raise UsageError("Say what to rebuild with: --extractor, --encoder or both.")
         collection, result = self._collection, None
@@ -219,6 +221,8 @@ class KnowledgeGraph:
         return list_documents(self._store, self._collection.view, options)
 
     def document(self, id: str) -> StoredDocument:
+        from graphsvc_ingest.readers.records import as_id
+
         return read_document(self._store, as_id(id))
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
@@ -231,6 +235,10 @@ class KnowledgeGraph:
 
         With `index`, the folder's corpus goes into a collection of its own, unless this one was named when opened.
         """
+        from graphsvc.evaluation.corpus import opened_for
+        from graphsvc.evaluation.questions import read_dataset
+        from graphsvc.evaluation.report import evaluate
+
         questions, own = read_dataset(dataset, options), self._collection
         if self._is_named or not options.index:
             return evaluate(own, questions, options, is_own=False)
@@ -240,10 +248,14 @@ class KnowledgeGraph:
     @taking(CalibrationOptions)
     def calibrate(self, dataset: PathLike, options: CalibrationOptions) -> Calibrated:
         """Learn from labelled questions how many passages, or with `answers` how many answers, a `coverage` takes."""
+        from graphsvc.evaluation.questions import read_dataset
+        from graphsvc.training.calibration import calibrate
+
         return calibrate(self._collection, read_dataset(dataset, options), options)
 
     def train_router(self, dataset: PathLike | None = None, **options: Any) -> TrainedRouter:
         """Fit the router to labelled questions, or to `outcomes`. The options are those of `graphsvc train router`."""
+        from graphsvc.evaluation.questions import read_dataset
         from graphsvc.training.router.fitting import train_router  # scikit-learn is slow to import
 
         given = RouterOptions(**options)
@@ -252,10 +264,15 @@ class KnowledgeGraph:
     @taking(TokenOptions)
     def train_tokens(self, dataset: PathLike, options: TokenOptions) -> TrainedTokens:
         """Train virtual tokens for the frozen `reader`, into the file `out`. Resumes when run again."""
+        from graphsvc.evaluation.questions import read_dataset
+        from graphsvc.training.tokens.lessons import train_tokens
+
         return train_tokens(self._collection, read_dataset(dataset, options), options)
 
     def compact(self) -> Compaction:
         """Erase deleted text from the local store, the snapshots and the caches."""
+        from graphsvc_ingest.maintenance.erasing import compact_collection
+
         erased = compact_collection(self._store)
         self._forget(only_ended_jobs=True)
         if self._store.head():
@@ -264,6 +281,8 @@ class KnowledgeGraph:
 
     def drop(self) -> None:
         """Remove this collection for good."""
+        from graphsvc_ingest.maintenance.erasing import drop_collection
+
         drop_collection(self._store)
         self._forget(only_ended_jobs=False)
 

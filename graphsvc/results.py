@@ -386,8 +386,9 @@ class DocumentPage(_Json):
     next: str | None
     total: int = 0
     counts: dict[str, int] | None = None
+    reason: str | None = None
 
-    _absent_if_none = ("counts",)
+    _absent_if_none = ("counts", "reason")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from graphsvc.options.labelled import DatasetOptions, RouterOptions, TokenOption
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.keys import digest
-from graphsvc_ingest.readers.decoding import open_text, reading
+from graphsvc_ingest.readers.decoding import reading, text_at
 from graphsvc_ingest.readers.records import as_id, plain, take
 from graphsvc_ingest.readers.tabular.json_file import read_values
 
@@ -134,7 +134,7 @@ def _read_qrels(folder: Path, split: str) -> dict[str, set[str]]:
         others = ", ".join(sorted(file.stem for file in folder.glob("*.tsv"))) or "none"
         raise NotFoundError(f"There is no split {split!r} in {folder} (it has: {others}). Set --split.")
     gold = defaultdict(set)
-    with reading(path), open_text(path) as file:
+    with reading(path), text_at(path) as file:
         rows = [(number, line.strip().split("\t")) for number, line in enumerate(file, 1) if line.strip()]
         for number, cells in rows:
             try:

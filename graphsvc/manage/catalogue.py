@@ -8,7 +8,6 @@ from graphsvc_core.errors import NotFoundError, StoreError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.plan.origins.stored import outdated_documents
 
 _LISTED_FAILURES = 1000
 
@@ -29,6 +28,8 @@ def describe_collection(settings: Settings, name: str) -> CollectionInfo:
 
 
 def stats_of(store: Store) -> Stats:
+    from graphsvc_ingest.plan.origins.stored import outdated_documents
+
     head, counts = require_head(store), store.counts()
     outdated = [(id, "", cause) for id, cause in outdated_documents(store)]
     return Stats(

@@ -39,6 +39,7 @@ class UploadOptions(Options):
     title_field: Annotated[str | None, Option("The field with the title.", metavar="FIELD", panel=_RECORDS)] = None
     text_field: Annotated[str | None, Option("The field with the text.", metavar="FIELD", panel=_RECORDS)] = None
     id_prefix: Annotated[str, Option("Put before every id.", metavar="TEXT", shown_default=False)] = ""
+    ocr: Annotated[bool, Option("Read scanned pages and pictures. It needs the extra `ocr`.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

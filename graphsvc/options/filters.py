@@ -12,30 +12,35 @@ Scalar: TypeAlias = str | int | float | bool | None
 
 MAX_VALUES = 1000
 
-_EXPRESSION = re.compile(r"([^=<>!]+)(>=|<=|=)(.*)", re.S)
-_BOUNDS = {">=": "gte", "<=": "lte"}
+_EXPRESSION = re.compile(r"([^=<>!]+)(>=|<=|!=|=|<|>)(.*)", re.S)
+_OPERATORS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "!=": "ne"}
 
 
 class Condition(NamedTuple):
-    """A value passes if it equals one of `values` or, where that is `None`, lies within the bounds."""
+    """A document needs a value that is one of `values`, or within all `bounds`; and none that is `barred`."""
 
     key: str
     values: tuple[Scalar, ...] | None
-    least: Scalar = None
-    most: Scalar = None
+    bounds: tuple[tuple[str, Scalar], ...] = ()
+    barred: tuple[Scalar, ...] = ()
 
 
 def parse_expressions(expressions: Iterable[str]) -> Filter:
     """The command line's form."""
     parsed: dict[str, Any] = {}
     for expression in expressions:
-        if not (match := _EXPRESSION.fullmatch(expression)) or not match[1].strip() or match[3].startswith("="):
-            raise UsageError(f"--filter takes KEY=VALUE, KEY>=VALUE or KEY<=VALUE, in quotes; not {expression!r}.")
-        key, bound, value = match[1].strip(), _BOUNDS.get(match[2]), match[3].strip()
-        known = parsed.setdefault(key, {} if bound else [])
-        if isinstance(known, dict) != bool(bound) or bound in known:
-            raise UsageError(f"--filter on {key!r} takes either some values, or a bound on each side.")
-        known.update({bound: value}) if bound else known.append(value)
+        if not (match := _EXPRESSION.fullmatch(expression)) or not match[1].strip() or match[3][:1] in ("=", "<", ">"):
+            raise UsageError(
+                f"--filter takes KEY, one of = != < <= > >=, and VALUE, all in quotes; not {expression!r}."
+            )
+        key, operator, value = match[1].strip(), _OPERATORS.get(match[2]), match[3].strip()
+        known = parsed.setdefault(key, {} if operator else [])
+        if isinstance(known, dict) != bool(operator) or (operator != "ne" and operator in known):
+            raise UsageError(f"--filter on {key!r} takes either some values, or each kind of bound once.")
+        if operator in (None, "ne"):
+            (known.setdefault("ne", []) if operator else known).append(value)
+        else:
+            known[operator] = value
     return parsed
 
 
@@ -45,18 +50,26 @@ def conditions_of(filter: object) -> list[Condition]:
     if not isinstance(filter, Mapping):
         raise UsageError('A filter is a mapping, such as {"team": ["a", "b"], "year": {"gte": 2020}}.')
     conditions = [_condition(str(key), wanted) for key, wanted in filter.items()]
-    if sum(len(condition.values or "-") for condition in conditions) > MAX_VALUES:
+    if sum(len(condition.values or condition.barred or "-") for condition in conditions) > MAX_VALUES:
         raise UsageError(f"A filter may have {MAX_VALUES:,} values. Use a range, or a field that they share.")
     return conditions
 
 
 def _condition(key: str, wanted: object) -> Condition:
-    if isinstance(wanted, Mapping):
-        if not wanted or wanted.keys() - _BOUNDS.values() or any(isinstance(b, bool | None) for b in wanted.values()):
-            raise UsageError(f'The range on {key!r} takes "gte", "lte" or both, each a number or a string.')
-        return Condition(key, None, _scalar(key, wanted.get("gte")), _scalar(key, wanted.get("lte")))
-    values = wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
-    return Condition(key, tuple(_scalar(key, value) for value in values))
+    if not isinstance(wanted, Mapping):
+        return Condition(key, _scalars(key, wanted))
+    bounds = tuple((name, _scalar(key, bound)) for name, bound in wanted.items() if name != "ne")
+    if not wanted or wanted.keys() - _OPERATORS.values() or any(isinstance(b, bool | None) for _, b in bounds):
+        raise UsageError(
+            f'The filter on {key!r} takes "ne", or the bounds "gt", "gte", "lt" and "lte" as numbers or strings.'
+        )
+    return Condition(key, None, bounds, _scalars(key, wanted.get("ne", ())))
+
+
+def _scalars(key: str, wanted: object) -> tuple[Scalar, ...]:
+    return tuple(
+        _scalar(key, own) for own in (wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted])
+    )
 
 
 def _scalar(key: str, value: Any) -> Scalar:

@@ -24,7 +24,7 @@ FilterOption = Annotated[
     Filter | None,
     Option(
         'Use only the documents that pass, by id, source or metadata: {"team": ["a", "b"], "year": {"gte": 2020}}. '
-        "On the command line: KEY=VALUE, KEY>=VALUE or KEY<=VALUE, repeatable.",
+        "On the command line: KEY=VALUE, or with !=, <, <=, > or >=; repeatable.",
         metavar="EXPR",
         typed=list[str] | None,
         parse=parse_expressions,

@@ -104,8 +104,8 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
     hits, route, reason = _find(
         begun.revision, begun.view, begun.question, choice.route if choice else begun.mode, begun.k, llm
     )
-    if begun.conditions and (unknown := begun.view.metadata.unknown_keys(begun.conditions)):
-        reason = f"No document has the metadata {unknown[0]!r}. Check the filter."
+    if begun.conditions:
+        reason = begun.view.metadata.remark(begun.conditions) or reason
     return SearchResult(
         question=begun.question.text,
         mode=begun.mode,

@@ -68,7 +68,7 @@ class Snapshot:
         return {
             "passage_id": rows.id[passage].decode(),
             **json.loads(rows.record.text(passage)),
-            **self.document(passage),
+            **{name: value for name, value in self.document(passage).items() if name != "file"},
         }
 
     def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:

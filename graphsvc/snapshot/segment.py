@@ -263,6 +263,7 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         "title": document.title[:_TITLE_CHARACTERS],
         "source": document.source,
         "metadata": document.metadata,
+        "file": document.file,
     }
     counts = Counter(terms(title))
     places = {term: HEAD for mention in extraction.mentions if mention.about for term in terms(words(mention.name))}

@@ -14,7 +14,7 @@ from graphsvc.snapshot.arrays import Array, locate
 from graphsvc.snapshot.build.restriction import restricted
 from graphsvc.snapshot.graph import Graph, LinkWeights
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.metadata import MetadataIndex
+from graphsvc.snapshot.metadata.index import MetadataIndex
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder

@@ -1,6 +1,7 @@
 """What a job did."""
 
 import logging
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from graphsvc_core.records import Failure, IndexWarning, Skipped
@@ -23,10 +24,13 @@ class Outcome:
     warnings: list[IndexWarning] = field(default_factory=list)
 
     def announce(self) -> None:
+        by_reason = defaultdict(list)
+        for each in self.skipped:
+            by_reason[each.reason].append(each.id)
         messages = [
-            *(f"Skipped {each.id}: {each.reason}" for each in self.skipped),
-            *(w.message for w in self.warnings),
-        ]
+            f"Skipped {ids[0]}{f' and {len(ids) - 1:,} more like it' * (len(ids) > 1)}: {reason}"
+            for reason, ids in by_reason.items()
+        ] + [warning.message for warning in self.warnings]
         more = [f"... and {len(messages) - _LOGGED:,} more; --json lists them all."] if len(messages) > _LOGGED else []
         for message in messages[:_LOGGED] + more:
             logging.getLogger("graphsvc").warning("%s", message)

@@ -14,6 +14,8 @@ from graphsvc_core.text.tokens import UNSPACED
 
 # The most words in a passage. Passages then average about two thirds of it, which fits the encoder's window.
 DEFAULT_PASSAGE_WORDS = 200
+# Raise it when cuts move, so that the next job cuts unchanged documents again.
+CUTTING_VERSION = 1
 
 # Two characters of an unspaced script count as a word, and so do 40 of anything else without a space.
 _WORD = regex.compile(rf"(?:[{UNSPACED}]\p{{M}}*){{1,2}}\p{{P}}{{0,3}}|[^\s{UNSPACED}]{{1,40}}")

@@ -168,7 +168,20 @@ def test_a_terminal_gets_a_bar_with_rate_and_time_left_and_ctrl_c_keeps_finished
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "pydantic_settings", "onnxruntime"}),
-        (["search", "Ada"], {"spacy", "sklearn", "torch", "igraph", "neo4j", "httpx2", "transformers"}),
+        (
+            ["search", "Ada"],
+            {
+                "spacy",
+                "sklearn",
+                "torch",
+                "igraph",
+                "neo4j",
+                "httpx2",
+                "graphsvc_ingest.readers",
+                "lxml",
+                "transformers",
+            },
+        ),
     ],
 )
 def test_commands_import_only_what_they_need(graph, arguments, unwanted):

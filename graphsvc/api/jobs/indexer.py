@@ -117,6 +117,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
             replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed
         ]
+        outcome.warnings = [replace(each, message=upload.as_sent(each.message)) for each in outcome.warnings]
         warnings = [upload.as_sent(warning) for warning in report.warnings]
         return {"result": IndexResult(**vars(outcome)).to_dict(), "warnings": warnings}
 

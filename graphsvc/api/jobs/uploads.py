@@ -14,7 +14,8 @@ from graphsvc_core.files.scratch import scratch_folder
 from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of
-from graphsvc_ingest.readers.folders import READABLE, File, Folder, Listing, clean_name, kind_of
+from graphsvc_ingest.readers.folders import File, Folder, Listing, clean_name
+from graphsvc_ingest.readers.kinds import READABLE, kind_of
 from graphsvc_ingest.readers.records import ReadOptions
 
 DEFAULT_SOURCE = "uploads"

@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 from typing import Annotated
 
 import typer
@@ -27,6 +28,8 @@ def documents(
         raise UsageError("Those options are for a list. Leave them, or the id, out.")
     with KnowledgeGraph(store, collection) as graph:
         result = graph.documents(**options.values()) if id is None else graph.document(id)
+    if reason := getattr(result, "reason", None):
+        print(shown(reason), file=sys.stderr)
     if as_json:
         print_json(result.to_dict())
     elif isinstance(result, StoredDocument):
@@ -36,8 +39,7 @@ def documents(
         print("", *map(shown, result.text.splitlines()), sep="\n")
     elif result.counts is not None:
         print_table([[f"{count:,}", shown(value)] for value, count in result.counts.items()])
-        absent = "" if result.counts else f" None has {options.count_by!r}."
-        print(shown(f"Documents: {result.total:,}.{absent}"))
+        print(f"Documents: {result.total:,}.")
     else:
         print_table([[shown(document.id), shown(document.title)[:80]] for document in result.documents])
         more = f" For more, add --after {shlex.quote(result.next)}" if result.next else ""

@@ -11,12 +11,11 @@ from graphsvc.options.search import MAX_QUESTION_CHARACTERS
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.keys import name_key
-from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.decoding import reading
-from graphsvc_ingest.readers.folders import KINDS
+from graphsvc_ingest.readers.kinds import kind_of
 from graphsvc_ingest.readers.records import plain, take
+from graphsvc_ingest.readers.tabular.csv_file import read_rows
 from graphsvc_ingest.readers.tabular.json_file import read_values
-from graphsvc_ingest.readers.tabular.tables import read_rows
 from graphsvc_router.features import COLUMNS
 from graphsvc_router.policy import GRAPH, RETRIEVAL
 from graphsvc_router.tables import Table
@@ -84,7 +83,7 @@ def _existing(path: Path) -> Path:
 
 
 def _records(path: Path, known: Sequence[str]) -> Iterator[tuple[dict[str, Any], str]]:
-    for value, place, _ in read_rows(path, known) if KINDS.get(suffix_of(path)) == "table" else read_values(path):
+    for value, place, _ in read_rows(path, known) if kind_of(path) == "table" else read_values(path):
         where = place.removeprefix(f"{path}:").strip()
         where = f"line {where}" if where.isdigit() else where
         if isinstance(value, Failure):

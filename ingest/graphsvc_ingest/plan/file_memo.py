@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from graphsvc_core.files.private import private_folder, replacing
 from graphsvc_core.text.keys import digest
+from graphsvc_ingest.passages import CUTTING_VERSION
 from graphsvc_ingest.readers.files import READERS_VERSION
 from graphsvc_ingest.readers.folders import File, Listing
 
@@ -63,5 +64,5 @@ class FileMemo:
 
     def _key(self, file: File) -> str:
         """The change time is included because tools that copy files put the modification time back."""
-        status, reading = file.status, (READERS_VERSION, repr(file.options))
+        status, reading = file.status, (READERS_VERSION, CUTTING_VERSION, repr(file.options))
         return digest(reading, file.id, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

@@ -12,7 +12,8 @@ from graphsvc_core.text.keys import digest
 from graphsvc_ingest.plan.file_memo import Entry
 from graphsvc_ingest.plan.origins.claims import Claim, Held
 from graphsvc_ingest.plan.tasks import document_mark
-from graphsvc_ingest.readers.folders import File, holds_records
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.kinds import holds_records
 
 _NUMBER = re.compile(r"~\d+$")
 _EXAMPLES = 5

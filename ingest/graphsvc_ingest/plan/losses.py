@@ -1,18 +1,23 @@
 """The stored documents that a run did not find: which have moved, go or stay, and when too many would go."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphsvc_core.errors import MassDeletionError
 from graphsvc_core.records import IndexWarning
+from graphsvc_core.text.keys import KEY_LENGTH
 from graphsvc_ingest.plan.identity import Seen, own_id, some_of, stored_texts
-from graphsvc_ingest.plan.origins.claims import Claim
+from graphsvc_ingest.plan.origins.claims import Claim, Held
 from graphsvc_ingest.plan.survey import Survey
-from graphsvc_ingest.readers.folders import holds_records
+from graphsvc_ingest.readers.files import is_known_by_place
+from graphsvc_ingest.readers.kinds import holds_records
 
 DEFAULT_SHARE = 0.2
 HANDFUL = 5  # documents that may always go while others are left, unless the user sets a share
+
+_HASH = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}$")
 
 
 class Losses(NamedTuple):
@@ -34,17 +39,29 @@ def plan_losses(survey: Survey) -> Losses:
     texts = stored_texts(survey.store, [*blanks, *(missing if may_have_moved else ())])
     moved = _moves(survey, missing, texts) if may_have_moved else {}
     left = [id for id in missing if id not in moved and survey.held[id].state == "read"]
-    gone = left if survey.job.sync else []
-    _announce(survey, [id for id in absent if survey.held[id].state == "unread"], [] if survey.job.sync else left)
+    rows = Counter((seen.file.origin, seen.file.name) for seen in survey.seen if is_known_by_place(seen.entry.id))
+    gone = [id for id in left if survey.job.sync or _belongs_to_its_file(id, survey.held[id], rows)]
+    _announce(survey, [id for id in absent if survey.held[id].state == "unread"], sorted({*left} - {*gone}))
 
     returning, lost = Counter(seen.entry.text for seen in arriving if not seen.former), []
+    new_rows = Counter((s.file.origin, s.file.name) for s in arriving if not s.former and is_known_by_place(s.entry.id))
     for id in gone:
+        place = survey.held[id].claim.origin.key, survey.held[id].stamp.file
         if returning[text := texts.get(id, "")] and text:
             returning[text] -= 1
+        elif new_rows[place] and _HASH.search(id):
+            new_rows[place] -= 1
         else:
             lost.append(id)
     lost += [id for id in (*blanks, *(id for id, seen in moved.items() if not seen.entry.text)) if texts[id]]
     return Losses(gone, {id: seen.id for id, seen in moved.items()}, _refusal(survey, lost))
+
+
+def _belongs_to_its_file(id: str, held: Held, rows: Counter[tuple[str, str]]) -> bool:
+    """Whether it is a record with no id, of a file that is still there. Format 1 knew such a record by a hash."""
+    stamp, claim, _ = held
+    is_row = is_known_by_place(id) or (bool(_HASH.search(id)) and rows[claim.origin.key, stamp.file] > 0)
+    return is_row and stamp.file in claim.files
 
 
 def _moves(survey: Survey, missing: Sequence[str], texts: dict[str, str]) -> dict[str, Seen]:
@@ -56,7 +73,7 @@ def _moves(survey: Survey, missing: Sequence[str], texts: dict[str, str]) -> dic
         if not is_record:
             successors["file", file.origin, file.name, ""].append(seen)
         if text and not seen.stamp:
-            successors["text", text, seen.entry.id if is_record else "", ""].append(seen)
+            successors["text", text, own_id(seen.entry.id, file.name) if is_record else "", ""].append(seen)
     moved = {}
     for id in missing:
         stamp, claim, _ = survey.held[id]
@@ -84,7 +101,7 @@ def _announce(survey: Survey, unread: Sequence[str], vanished: Sequence[str]) ->
         if cause:
             claim.origin.unreadable[name] = ids[0], f"{name} could not be read, so an older version is served: {cause}"
         if not cause:
-            message = "it is behind a link that is not followed, and stays as it was indexed."
+            message = "it is now skipped, and stays as it was indexed."
         elif holds_records(name):
             message = f"the records {some_of(ids)} were not found. They stay until the file can be read in full."
         else:

@@ -3,16 +3,16 @@
 Knowing all of that beforehand lets a run be refused, or only shown, before it has changed anything.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import Failure
+from graphsvc_core.records import Failure, IndexWarning, Skipped
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
+from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.changes import Placed, needs_work, task_for
 from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
@@ -20,7 +20,7 @@ from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
 from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
 from graphsvc_ingest.plan.origins.stored import Edit
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark
-from graphsvc_ingest.readers.files import NO_RECORDS, read_file, read_quietly
+from graphsvc_ingest.readers.files import NO_RECORDS, catching_warnings, read_file, read_quietly
 from graphsvc_ingest.readers.folders import File, Listing, require_files
 from graphsvc_ingest.readers.records import Item
 
@@ -106,13 +106,19 @@ def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: Reading) 
     for file, recalled in files:
         extras = _extras_of(survey.job, file)
         if recalled is None:
-            _read_file(survey, file, next(unknown), memo)
+            warnings: list[str] = []
+            with catching_warnings(warnings.append):
+                entries = _read_file(survey, file, next(unknown))
+            survey.outcome.warnings += [IndexWarning(file.id, "reading", storable(message)) for message in warnings]
+            if entries is not None and not warnings:  # so that each run warns again
+                memo.note(file, entries)
         else:
             survey.seen.extend(Seen(file, entry, extras.marks(None)) for entry in recalled)
         progress.advance(1, file.status.st_size)
 
 
-def _read_file(survey: Survey, file: File, items: Iterator[Item], memo: FileMemo) -> None:
+def _read_file(survey: Survey, file: File, items: Iterator[Item]) -> list[Entry] | None:
+    """Its entries, if it can be remembered by them."""
     extras, own, is_clean = _extras_of(survey.job, file), dict[str, Seen](), True
     for read, place, _ in items:
         if isinstance(read, Failure):
@@ -131,8 +137,7 @@ def _read_file(survey: Survey, file: File, items: Iterator[Item], memo: FileMemo
             else:
                 first.dispute = first.dispute or place
     survey.seen.extend(own.values())
-    if is_clean and len(own) <= MAX_DOCUMENTS:
-        memo.note(file, [seen.entry for seen in own.values()])
+    return [seen.entry for seen in own.values()] if is_clean and len(own) <= MAX_DOCUMENTS else None
 
 
 def _judge(survey: Survey, seen: Seen) -> None:
@@ -155,9 +160,8 @@ def _pass_over_settings(survey: Survey) -> None:
         indexed = {f"{claim.origin.source}/{stamp.file}" for stamp, claim, _ in survey.held.values()}
         settings = {failure for failure in doubtful if failure.id not in indexed}
         survey.outcome.failed = [failure for failure in survey.outcome.failed if failure not in settings]
-        if settings:
-            names = ", ".join(sorted(failure.id for failure in settings)[:8])
-            logging.getLogger("graphsvc").warning("Passed over JSON that looks like settings, with no text: %s.", names)
+        reason = "it looks like a program's settings, with no text."
+        survey.outcome.skipped += [Skipped(id, reason) for id in sorted(failure.id for failure in settings)]
 
 
 def _extras_of(job: FileJob, file: File) -> Extras:

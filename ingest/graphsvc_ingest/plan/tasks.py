@@ -6,7 +6,7 @@ from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, Ind
 from graphsvc_core.text.keys import digest
 from graphsvc_core.vocabulary import TermList
 from graphsvc_ingest.extractors.statements import Statements
-from graphsvc_ingest.passages import cut_passages
+from graphsvc_ingest.passages import CUTTING_VERSION, cut_passages
 from graphsvc_ingest.readers.triples import ImportedTriples
 
 
@@ -51,7 +51,8 @@ class Task(NamedTuple):
 
 
 def document_mark(document: Document) -> str:
-    return digest(document.title, document.text, document.source, document.metadata)
+    cutting = [CUTTING_VERSION] * (CUTTING_VERSION > 1)  # the first had no number
+    return digest(document.title, document.text, document.source, document.metadata, *cutting)
 
 
 def repeated_id(id: str, place: str) -> Failure:

@@ -11,6 +11,7 @@ from graphsvc_core.errors import InputError
 MAX_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 100_000_000
 _BLOCK = 1 << 20
+_SPLIT = "Split it into several files"
 
 
 def suffix_of(path: Path) -> str:
@@ -27,7 +28,7 @@ def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if _is_gzipped(path) else path.open("rb")
 
 
-def checked_size(path: Path, limit: int | None = None, fix: str = "Split it into several files") -> int:
+def checked_size(path: Path, limit: int | None = None, fix: str = _SPLIT) -> int:
     """The size of the content. A gzipped file is read through, so that a damaged one fails before any of it is used."""
     size = stored = path.stat().st_size
     if _is_gzipped(path):
@@ -41,8 +42,12 @@ def checked_size(path: Path, limit: int | None = None, fix: str = "Split it into
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError("its compressed data is damaged or cut short. Copy it again.") from None
     if limit and size > limit:
-        raise InputError(f"it is larger than {limit // 1_000_000:,} MB. {fix}.")
+        raise too_large(limit, fix)
     return size
+
+
+def too_large(limit: int, fix: str = _SPLIT) -> InputError:
+    return InputError(f"it is larger than {limit // 1_000_000:,} MB. {fix}.")
 
 
 def _is_gzipped(path: Path) -> bool:

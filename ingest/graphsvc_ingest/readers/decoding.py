@@ -1,53 +1,55 @@
-"""Bytes to text, as editors and Windows really save it."""
+"""Bytes to text."""
 
-import codecs
 import io
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
-
-import regex
+from typing import IO, TextIO
 
 from graphsvc_core.errors import InputError
 from graphsvc_ingest.readers.compression import checked_size, open_bytes
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# What browsers take these labels to mean.
-_SUPERSETS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "euc_kr": "cp949", "shift_jis": "cp932"}
 _BLOCK = 1 << 20
-_HIGH_BYTES = bytes(range(7))  # in UTF-16, of the Latin, Greek, Cyrillic, Hebrew and Arabic letters
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
-_CONTROLS = regex.compile(rb"[\x01-\x08\x0e-\x19]")
-_ACCENTED_RUN = regex.compile(r"[^\x00-\x7f\xa0«»“”‘’„–—…€°]{3}")
-# Letters and marks of Windows-1252 that Western text does not have inside a word, but other code pages' letters become.
-_MISREAD = regex.compile(r"\p{L}[¹³¿¡±¶¼¾£¥¯Ÿ]\p{L}|\p{Ll}[\p{Lu}--\p{ASCII}]", regex.V1)
+# What programs have saved in this century. Rarer code pages would win on short files by chance.
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
+    cp1255 cp1256 cp1257 cp874 iso8859-2 koi8-r cp866 cp932 euc-jp iso-2022-jp gb18030 big5 cp949""".split()  # noqa: SIM905
 
 log = logging.getLogger("graphsvc.readers")
 
 
-def open_text(path: Path, declaration: re.Pattern[bytes] | None = None) -> TextIO:
-    """The file as text, with every kind of line end read as \\n. An undecodable byte becomes a lone surrogate.
-
-    `declaration` finds the name of the encoding in the file. It is believed only if the file is not Unicode.
-    """
-    encoding = _encoding(path, declaration)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-    return io.TextIOWrapper(open_bytes(path), encoding, errors)
+def warner(path: Path) -> Callable[[str], None]:
+    return lambda message: log.warning("%s: %s", path, message)
 
 
-def read_whole(path: Path, limit: int, declaration: re.Pattern[bytes] | None = None) -> str:
-    checked_size(path, limit)
-    with open_text(path, declaration) as file:
-        text = file.read().removesuffix("\x1a")
+def text_at(path: Path) -> TextIO:
+    checked_size(path)
+    with ExitStack() as stack:
+        opened = open_text(stack.enter_context(open_bytes(path)), warner(path))
+        stack.pop_all()
+    return opened
+
+
+def open_text(file: IO[bytes], warn: Callable[[str], None]) -> TextIO:
+    """Every kind of line end is read as \\n. A stray byte in UTF-8 becomes a lone surrogate."""
+    import chardet
+
+    sample = _sample(file)
+    found = chardet.detect(sample.rstrip(b"\x1a"), max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise InputError("it holds binary data, not text.")
+    if found.lower() in ("ascii", "utf-8") or _is_damaged_utf_8(sample):
+        return io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+    if not found.lower().startswith("utf"):
+        warn(f"it is not UTF-8, and was read as {found}. If its accents come out wrong, save it as UTF-8.")
+    return io.TextIOWrapper(file, found)
+
+
+def read_whole(file: IO[bytes], warn: Callable[[str], None]) -> str:
+    with open_text(file, warn) as opened:
+        text = opened.read().removesuffix("\x1a")
     if broken := _UNDECODED.search(text):
         line = text.count("\n", 0, broken.start()) + 1
         raise InputError(f"line {line} holds bytes that are not UTF-8, unlike the rest. Save the file as UTF-8.")
@@ -60,7 +62,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     except UnicodeError:
         raise InputError(f"{path}: it is cut short, or mixes encodings. Save it as UTF-8.") from None
     except OSError as error:
@@ -71,48 +73,19 @@ def has_undecoded_bytes(text: str) -> bool:
     return not text.isascii() and bool(_UNDECODED.search(text))
 
 
-def _encoding(path: Path, declaration: re.Pattern[bytes] | None) -> str:
-    with open_bytes(path) as file:
-        block = file.read(_BLOCK)
-        declared = declaration.search(block, 0, 4096) if declaration else None
-        for mark, encoding in _BOMS:
-            if block.startswith(mark):
-                return encoding
-        even, odd = (len(half) - len(half.translate(None, _HIGH_BYTES)) for half in (block[0::2], block[1::2]))
-        if 5 * max(even, odd) > len(block) > 7 and 10 * min(even, odd) < max(even, odd):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        if (
-            len(_CONTROLS.findall(block[:4096])) > max(8, len(block[:4096]) // 50)
-            or 2 * block.count(0) > len(block) > 7
-        ):
-            raise InputError("it holds binary data, not text.")
-        while block and block.isascii():
-            block = file.read(_BLOCK)
-    decoded = block.decode("utf-8", errors="replace")
-    broken = decoded.count("\ufffd") - block.count("\ufffd".encode())
-    sound = len(decoded) - len(decoded.encode("ascii", "ignore")) - broken
-    if declared and declared[1].lower() == b"iso-2022-jp" and not sound:  # whose bytes are all ASCII
-        return "iso-2022-jp"
-    # Legacy bytes seldom form UTF-8 by chance, so a few broken ones among sound ones are damage to a UTF-8 file.
-    if broken <= sound and (not broken or 4 * broken <= sound or sound < 8):
-        return "utf-8"
-    with suppress(LookupError, UnicodeError):
-        if declared and not (name := codecs.lookup(declared[1].decode()).name).startswith("utf"):
-            block[:-4].decode(name := _SUPERSETS.get(name, name))
-            return name
-    return _legacy_encoding(path, block)
+def _sample(file: IO[bytes]) -> bytes:
+    """A block from just before the first byte that is not ASCII, wherever that is."""
+    start = 0
+    while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
+        start += len(block)
+    start += found.start() if (found := re.search(rb"[^\x01-\x7f]", block)) else -start
+    file.seek(max(start - 1024, 0) // 4 * 4)
+    sample = file.read(_BLOCK)
+    file.seek(0)
+    return sample
 
 
-def _legacy_encoding(path: Path, sample: bytes) -> str:
-    western = sample.decode("cp1252", errors="replace")
-    if "\ufffd" not in western and not _ACCENTED_RUN.search(western) and not _MISREAD.search(western):
-        encoding = "cp1252"
-    else:
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(sample[: sample.rfind(b"\n") + 1] if len(sample) == _BLOCK else sample).best()
-        if guess is None:
-            raise InputError("its encoding cannot be told. Save it as UTF-8.")
-        encoding = guess.encoding
-    log.warning("%s is not UTF-8, and was read as %s. If its accents come out wrong, save it as UTF-8.", path, encoding)
-    return encoding
+def _is_damaged_utf_8(sample: bytes) -> bool:
+    """One stray byte must cost its own line, and not turn every accent of the file into two wrong letters."""
+    text = sample.decode("utf-8", "replace")
+    return b"\0" not in sample and 0 < 3 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))

@@ -1,37 +1,23 @@
 """Finding the files to read."""
 
 import errno
-import logging
 import os
 import platform
 import stat
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.tokens import storable
-from graphsvc_ingest.readers.compression import suffix_of
+from graphsvc_ingest.readers.kinds import READABLE, kind_of
 from graphsvc_ingest.readers.records import ReadOptions
 
-KINDS = {
-    **dict.fromkeys((".txt", ".text"), "text"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **dict.fromkeys((".csv", ".tsv"), "table"),
-    ".pdf": "pdf",
-    ".docx": "docx",
-}
-READABLE = "PDF, DOCX, HTML, Markdown, text, CSV, TSV, JSON or JSON Lines"
+OTHER_KIND = "it is of a kind that graphsvc does not read."
 _NOT_DOCUMENTS = (".", "~$", "__MACOSX")  # hidden; Word's lock files; what macOS adds to an archive
-
-log = logging.getLogger("graphsvc.readers")
 
 
 class Folder(NamedTuple):
@@ -100,7 +86,7 @@ def find_files(
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises for a name that is too long)
             raise NotFoundError(f"There is no file or folder at {path}. Check the path.")
-    listings, others = [], Counter[str]()
+    listings = []
     skipped = frozenset(_identity(os.stat(path)) for path in passed_over if os.path.exists(path))  # noqa: PTH110, PTH116
     for given in paths:
         named = not given.is_dir()
@@ -116,21 +102,25 @@ def find_files(
                 cause = "it is a link to nothing" if isinstance(status, FileNotFoundError) else status.strerror
                 listing.gaps.append(Gap(path, name, f"{cause}."))
             elif kind is None and not named:
-                others[clean_name(path.suffix.lower()) or "no extension"] += 1
+                listing.gaps.append(Gap(path, name, OTHER_KIND, ""))
             elif kind is None:
                 listing.gaps.append(Gap(path, name, f"its extension is not that of a {READABLE} file.", "unsupported"))
             elif not stat.S_ISREG(status.st_mode):
                 listing.gaps.append(Gap(path, name, "it is not an ordinary file."))
             else:
                 listing.files.append(File(path, name, kind, status, named, ReadOptions(listing.name)))
-    if others:
-        log.warning("Passed over files of other kinds: %s.", ", ".join(f"{n} {k}" for k, n in others.most_common(8)))
     return listings
+
+
+def skips_picture(file: File, options: ReadOptions) -> Gap | None:
+    """Most pictures in a folder are no documents, so they are not failures."""
+    is_skipped = file.kind == "picture" and not (options.ocr or file.named)
+    return Gap(file.path, file.name, "it is a picture. `graphsvc index --ocr` reads it.", "") if is_skipped else None
 
 
 def require_files(listings: Sequence[Listing]) -> None:
     if not any(listing.files for listing in listings):
-        for gap in (gap for listing in listings for gap in listing.gaps):
+        for gap in (gap for listing in listings for gap in listing.gaps if gap.cause != OTHER_KIND):
             raise InputError(gap.failure("").message)
         where = ", ".join(listing.folder.path for listing in listings if listing.folder)
         raise InputError(storable(f"There is no {READABLE} file in {where}."))
@@ -155,16 +145,6 @@ def file_at(folder: Folder, name: str) -> File | None:
 def is_hidden(name: str) -> bool:
     """Whether a walk of the folder passes over this path within it."""
     return any(part.startswith(_NOT_DOCUMENTS) for part in name.split("/"))
-
-
-@lru_cache(maxsize=1024)
-def holds_records(name: str) -> bool:
-    return kind_of(Path(name)) in ("json", "table")
-
-
-def kind_of(path: Path) -> str | None:
-    kind = KINDS.get(suffix_of(path))
-    return None if kind in ("pdf", "docx") and path.suffix.lower() == ".gz" else kind
 
 
 def clean_name(name: str) -> str:

@@ -51,6 +51,7 @@ class ReadOptions:
     text_field: str | None = None
     id_prefix: str = ""
     summaries: bool = False
+    ocr: bool = False
 
 
 def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOptions) -> Input:
@@ -66,9 +67,12 @@ def read_records(records: Iterable[Mapping[str, Any] | str], options: ReadOption
     return Input(items(), len(records) if isinstance(records, Sized) else None)
 
 
-def to_document(record: object, place: str, source: str, options: ReadOptions) -> Document | Failure:
+def to_document(
+    record: object, place: str, source: str, options: ReadOptions, fallback_id: str = ""
+) -> Document | Failure:
+    """A record with no id gets `fallback_id`, or else a hash of its content."""
     try:
-        return _to_document(record, source, options)
+        return _to_document(record, source, options, fallback_id)
     except InputError as error:
         return Failure(place, error.code, f"{place}: {error}")
 
@@ -123,7 +127,7 @@ def field_named(names: Iterable[str], named: str | None, usual: tuple[str, ...])
     return str(take({name: name for name in names}, named, usual) or "")
 
 
-def _to_document(record: object, source: str, options: ReadOptions) -> Document:
+def _to_document(record: object, source: str, options: ReadOptions, fallback_id: str) -> Document:
     if not isinstance(record, Mapping):
         raise InputError(f"expected an object with a text field, found a {type(record).__name__}.")
     fields = plain(record)
@@ -142,7 +146,7 @@ def _to_document(record: object, source: str, options: ReadOptions) -> Document:
         fields.pop("metadata") if isinstance(fields.get("metadata"), dict | None) and "metadata" in fields else None
     )
     metadata = plain({**fields, **(nested or {})})
-    id = digest(title, text, metadata) if id in (None, "") else as_id(id)
+    id = storable(fallback_id) or digest(title, text, metadata) if id in (None, "") else as_id(id)
     return Document(
         storable(options.id_prefix) + id, title, text, storable(source), plain({**metadata, **options.metadata})
     )

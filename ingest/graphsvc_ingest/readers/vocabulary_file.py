@@ -9,13 +9,13 @@ from graphsvc_core.errors import InputError, NotFoundError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.vocabulary import UNTYPED, Term, merged
-from graphsvc_ingest.readers.compression import suffix_of
-from graphsvc_ingest.readers.decoding import read_whole, reading
-from graphsvc_ingest.readers.folders import KINDS
+from graphsvc_ingest.readers.compression import checked_size, open_bytes
+from graphsvc_ingest.readers.decoding import read_whole, reading, warner
+from graphsvc_ingest.readers.kinds import kind_of
 from graphsvc_ingest.readers.records import plain, take
+from graphsvc_ingest.readers.tabular.csv_file import read_rows
 from graphsvc_ingest.readers.tabular.json_file import read_values
 from graphsvc_ingest.readers.tabular.jsonl import Line
-from graphsvc_ingest.readers.tabular.tables import read_rows
 
 MAX_FILE_BYTES = 100_000_000
 
@@ -41,7 +41,7 @@ def read_vocabulary(path: Path) -> tuple[Term, ...]:
 
 
 def _entries(path: Path) -> Iterator[Line]:
-    kind = KINDS.get(suffix_of(path))
+    kind = kind_of(path)
     if kind == "table":
         yield from read_rows(path, (*_NAMES, *_ALIASES, *_TYPES))
     elif kind == "json":
@@ -51,7 +51,8 @@ def _entries(path: Path) -> Iterator[Line]:
             else:
                 yield Line(value, place)
     else:
-        for number, line in enumerate(read_whole(path, MAX_FILE_BYTES).split("\n"), 1):
+        checked_size(path, MAX_FILE_BYTES)
+        for number, line in enumerate(read_whole(open_bytes(path), warner(path)).split("\n"), 1):
             if line.strip() and not line.startswith("#"):
                 name, *aliases = re.split(r"[|\t]", line.strip())
                 yield Line({"name": name, "aliases": aliases}, f"{path}:{number}")

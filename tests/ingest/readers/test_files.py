@@ -6,9 +6,11 @@ import pytest
 
 from graphsvc import InputError, NotFoundError
 from graphsvc_core.records import Document, Failure
-from graphsvc_ingest.readers.prose import text
+from graphsvc_ingest.plan import file_memo, tasks
+from graphsvc_ingest.readers.kinds import KINDS
 from graphsvc_ingest.readers.tabular import jsonl
 from reader_support import read, read_file
+from support import write_files
 
 FRENCH = "Le café de Zoé est à Besançon.\nIl a fermé l’été dernier.\n"
 
@@ -16,7 +18,7 @@ FRENCH = "Le café de Zoé est à Besançon.\nIl a fermé l’été dernier.\n"
 def test_ids_are_the_source_and_the_relative_path_wherever_the_folder_is(tmp_path):
     folder = tmp_path / "one" / "docs"
     (folder / "sub" / ".git").mkdir(parents=True)
-    for name in ("a.txt", "sub/B.MD", "sub/.git/c.txt", ".hidden.txt", "image.png"):
+    for name in ("a.txt", "sub/B.MD", "sub/.git/c.txt", ".hidden.txt", "image.png", "song.mid"):
         (folder / name).write_text("Text.")
     moved = shutil.copytree(folder, tmp_path / "two" / "docs")
     (folder / "sub" / "loop").symlink_to(folder)
@@ -36,7 +38,7 @@ def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end
 def test_another_code_page_is_detected_and_reported(tmp_path, caplog):
     russian = "Лев Толстой родился в Ясной Поляне и написал там свои главные романы, которые читают во всём мире."
     assert read_file(tmp_path, "a.txt", russian.encode("cp1251"))[0].text == russian
-    assert "read as cp1251" in caplog.text
+    assert "read as Windows-1251" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -68,9 +70,9 @@ def test_fields_can_be_named(tmp_path):
     assert (document.id, document.title, document.text, document.metadata) == ("k", "N", "A.", {"text": "other"})
 
 
-def test_a_record_without_an_id_is_known_by_its_content(tmp_path):
-    one, same, other = read_file(tmp_path, "a.jsonl", '{"text": "A."}\n\n{"text":"A."}\n{"text": "B."}')
-    assert one.id == same.id != other.id
+def test_a_record_without_an_id_is_known_by_its_file_and_its_row(tmp_path):
+    records = read_file(tmp_path, "a.jsonl", '{"text": "A."}\n\n{"text":\n{"text": "B."}', source="s")
+    assert [record.id for record in records[::2]] == ["s/a.jsonl#row-1", "s/a.jsonl#row-3"]
 
 
 @pytest.mark.parametrize(
@@ -104,9 +106,9 @@ def test_unreadable_files_are_listed_and_the_rest_is_read(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_FILE_BYTES", 10)
+    monkeypatch.setitem(KINDS, "text", KINDS["text"]._replace(megabytes=1))
     monkeypatch.setattr(jsonl, "MAX_LINE_CHARACTERS", 10)
-    assert "larger than" in read_file(tmp_path, "a.txt", "x" * 11)[0].message
+    assert "larger than" in read_file(tmp_path, "a.txt", "x" * 1_000_001)[0].message
     assert "line 1 is longer than" in read_file(tmp_path, "a.jsonl", "x" * 11)[0].message
 
 
@@ -137,3 +139,48 @@ def test_french_quotes_and_unmarked_utf_16_are_read(tmp_path, written, encoding)
 )
 def test_front_matter_gives_the_title(tmp_path, line, title):
     assert read_file(tmp_path, "a.md", f"---\n{line}\n---\n# Heading\nText.")[0].title == title
+
+
+@pytest.mark.parametrize(
+    ("written", "encoding"),
+    [
+        ("Schůze výboru se koná ve středu. Předseda přečte zprávu o hospodaření a členové ji schválí.", "cp1250"),
+        ("A közgyűlés csütörtökön lesz. Az elnök előterjeszti a költségvetést, és a tagok szavaznak.", "cp1250"),
+        ("Yönetim kurulu çarşamba günü toplanır. Başkan bütçeyi açıklar ve üyeler oy kullanır.", "cp1254"),
+        ("Zażółć gęślą jaźń: posiedzenie zarządu odbędzie się w środę, a członkowie głosują.", "cp1250"),
+        ("name;city\nMuñoz;Genève\nÅsa;São Paulo\n", "cp1252"),
+    ],
+)
+def test_windows_code_pages_keep_their_letters(tmp_path, written, encoding):
+    assert read_file(tmp_path, "a.txt", written.encode(encoding))[0].text == written
+
+
+@pytest.mark.parametrize("before", [(1 << 20) - 1, (1 << 20) + 5])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_lie_across_or_after_the_first_block(tmp_path, before, encoding):
+    written = "word " * (before // 5) + "x" * (before % 5) + "été dernier, le café de Zoé a fermé à Besançon."
+    assert read_file(tmp_path, "a.txt", written.encode(encoding))[0].text == written
+
+
+def test_the_result_lists_what_was_skipped_and_each_warning_in_every_run(graph, tmp_path, monkeypatch):
+    monkeypatch.setattr(file_memo, "SETTLE_SECONDS", 0)
+    folder = write_files(tmp_path / "docs", {"plan.dwg": "", "logo.png": "", "settings.json": '{"a": 1}'})
+    (folder / "old.txt").write_bytes(FRENCH.encode("cp1252"))
+    for result in (graph.index(folder), graph.index(folder)):
+        assert {each.id for each in result.skipped} == {"docs/plan.dwg", "docs/logo.png", "docs/settings.json"}
+        assert [(each.id, each.code) for each in result.warnings] == [("docs/old.txt", "reading")]
+        assert not result.failed
+
+
+@pytest.mark.parametrize("improved", ["reader", "cutting"])
+def test_an_unchanged_file_is_read_again_when_its_reader_or_the_cutting_has_improved(
+    graph, tmp_path, monkeypatch, improved
+):
+    monkeypatch.setattr(file_memo, "SETTLE_SECONDS", 0)
+    graph.index(folder := write_files(tmp_path / "docs", {"a.txt": "Ada rows."}))
+    if improved == "reader":
+        monkeypatch.setattr("graphsvc_ingest.readers.prose.text.read_whole", lambda *_: "Ada rows, better read.")
+    assert graph.index(folder).unchanged == 1
+    for module in [file_memo] if improved == "reader" else [file_memo, tasks]:
+        monkeypatch.setattr(module, "READERS_VERSION" if improved == "reader" else "CUTTING_VERSION", 99)
+    assert (graph.index(folder).updated, graph.index(folder).unchanged) == (1, 1)

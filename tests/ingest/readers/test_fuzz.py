@@ -52,12 +52,15 @@ SAMPLES = {
     "a.jsonl": b'{"id": 1, "name": "A", "text": "One."}\n{"text": "Two."}\n',
     "a.md": b"---\ntitle: A\n---\n# One\nAda wrote an inter-\nnational\f\nTwo\n===\n```\n# code\n```\n|a|b|\n",
     "a.html": b"<meta charset=utf-8><h1>A</h1><table><tr><th>a<th colspan=2>b<tr><td>1<td>2</table><ul><li>x</ul>",
+    "a.xml": b'<a x="1"><b>Ada</b><p>One <i>two</i>.</p></a>',
+    "a.rtf": rb"{\rtf1{\fonttbl{\f1 Symbol;}}\pard Ada 10{\super 3}{\f1 m}\u233?\par a\cell b\cell\row}",
+    "a.eml": b"From: Ada <a@example.org>\nSubject: Re: A\nDate: 5 Mar 2024 14:00 +0100\n\nOne.\n> Two.\n",
     "a.txt.gz": gzip.compress(b"One. Two.", mtime=0),
     "a.pdf": sample_pdf(),
     "a.docx": sample_docx(),
 }
 # The least share of mangled files that still give a document. An archive has a checksum, and JSON little slack.
-SURVIVING = {"a.docx": 0, "a.txt.gz": 0, "a.json": 0.1, "b.json": 0.02, "a.jsonl": 0.25, "a.pdf": 0.25}
+SURVIVING = {"a.docx": 0, "a.txt.gz": 0, "a.xml": 0.05, "a.json": 0.1, "b.json": 0.02, "a.jsonl": 0.25, "a.pdf": 0.25}
 
 
 def mutated(content, chance):

@@ -86,3 +86,29 @@ def test_tags_that_are_never_closed_are_no_reason_to_refuse(tmp_path):
 )
 def test_numbers_stay_apart_and_headings_in_buttons_and_headers_stay(tmp_path, source, text):
     assert text_of(tmp_path, source) == text
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (
+            "<ol start=3 type=a><li>x<li value=9>y<ol type=I><li>z</ol><li hidden>h<li>w</ol>",
+            "c. x\n\ni. y\n\nI. z\n\nj. w",
+        ),
+        ("<ol reversed><li>x<li>y</ol>", "2. x\n\n1. y"),
+        ('<head><title/><script src="a.js" /></head><p>Kept.<textarea/><br/>Too.', "Kept.\nToo."),
+        ("<table><tr><th>A<th hidden>Key<th>B<tr><td>1<td style='display: none'>9<td>2</table>", "A: 1; B: 2."),
+        (
+            "<table><tr><td><b>Skipper</b><td><strong>Berth</strong><tr><td><b>Ada</b><td>North</table>",
+            "Skipper: Ada; Berth: North.",
+        ),
+        ('5 <font face="Symbol">m</font>m, 2<span style="vertical-align:super">n</span>', "5 µm, 2^n"),
+        ("<math><mfrac><mn>5</mn><mn>16</mn></mfrac></math> inch", "5/16 inch"),
+        (
+            'See <a href="old%20rules.html#dues">the rules</a> or <a href="https://a.example/b.html">this</a>.',
+            "See [the rules](old rules.html) or this.",
+        ),
+    ],
+)
+def test_numbers_hidden_cells_bold_headers_formulas_and_links(tmp_path, source, text):
+    assert text_of(tmp_path, source) == text

@@ -1,7 +1,9 @@
 import io
+import random
+import textwrap
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.styles import ParagraphStyle, getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
@@ -9,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table, TableStyle
 
 from graphsvc_core.records import Failure
-from graphsvc_ingest.readers.prose import pdf
+from graphsvc_ingest.readers.pdf import document as pdf
 from reader_support import read, read_file
 from support import invented_names
 
@@ -112,7 +114,7 @@ def test_lines_near_the_top_that_differ_from_page_to_page_are_kept(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (drawn(None, None), "OCR"),
+        (drawn(None, None), "--ocr"),
         (drawn(["Secret."], encrypt="password"), "encrypted"),
         (drawn(["Text."])[:300], "damaged"),
         (b"<html>Sign in</html>", "no PDF"),
@@ -129,7 +131,7 @@ def test_a_file_without_readable_text_is_listed_with_its_reason(tmp_path, conten
 def test_scanned_pages_among_others_are_named(tmp_path, caplog):
     [document] = read_file(tmp_path, "a.pdf", drawn(["Typed."], None, ["Typed too."]))
     assert "Typed too." in document.text
-    assert "need OCR to be found: 2." in caplog.text
+    assert "are scans: 2." in caplog.text
 
 
 def test_too_many_pages_are_refused(tmp_path, monkeypatch):
@@ -153,3 +155,117 @@ def test_a_header_in_small_type_goes_however_close_it_is_to_the_body(tmp_path):
         canvas.showPage()
     canvas.save()
     assert "Report" not in read(tmp_path / "a.pdf")[0].text
+
+
+def placed(tmp_path, strings, prepare=lambda canvas: None):
+    """Each string is x, y, its text, and perhaps its font and size."""
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    prepare(canvas)
+    for x, y, text, *font in strings:
+        canvas.setFont(*font or ("Helvetica", 10))
+        canvas.drawString(x, y, text)
+    canvas.save()
+    return read(tmp_path / "a.pdf")[0]
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_are_read_in_turn_whatever_order_their_lines_are_drawn_in(tmp_path, columns, seed):
+    chance, prose = random.Random(seed), LONG[: LONG.index(".", 1500) + 1]
+    lines = textwrap.wrap(prose, 96 // columns)
+    height = -(-len(lines) // columns)
+    strings = [(50 + 510 // columns * (at // height), 700 - 12 * (at % height), line) for at, line in enumerate(lines)]
+    strings.append((50, 740, "The Report of the Inspectors of the Northern Breakwater", "Helvetica-Bold", 16))
+    strings = sorted(strings, key=lambda own: -own[1]) if seed == 0 else chance.sample(strings, len(strings))
+    assert (
+        " ".join(placed(tmp_path, strings).text.split())
+        == f"# The Report of the Inspectors of the Northern Breakwater {prose}"
+    )
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_turned_page_reads_as_an_upright_one(tmp_path, degrees):
+    def turn(canvas):
+        canvas.translate(300, 400)
+        canvas.rotate(degrees)
+
+    strings = [(-200, 100, "The trust met in the boathouse and agreed that the"), (-200, 88, "dues should rise.")]
+    rows = [("Boat", "Berth", "Dues"), ("Heron", "North", "40"), ("Petrel", "South", "55")]
+    strings += [(-200 + 90 * x, 40 - 16 * y, cell) for x in range(3) for y, cell in enumerate(row[x] for row in rows)]
+    assert placed(tmp_path, strings, turn).text.split("\n\n") == [
+        "The trust met in the boathouse and agreed that the dues should rise.",
+        "Boat: Heron; Berth: North; Dues: 40.\nBoat: Petrel; Berth: South; Dues: 55.\n\f",
+    ]
+
+
+def test_exponents_indexes_and_symbols_keep_their_meaning(tmp_path):
+    marked = "Take 5 × 10<super>-3</super> g of H<sub>2</sub>O on the 4<super>th</super>, "
+    marked += "then 2<super>n</super> × 50 <greek>m</greek>g."
+    text = read(typeset(tmp_path / "a.pdf", [("Normal", marked)]))[0].text
+    assert "Take 5 × 10^-3 g of H2O on the 4th, then 2^n × 50 µg." in text.replace("μ", "µ")
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+def test_a_table_over_pages_with_empty_and_wrapped_cells_keeps_its_header(tmp_path, repeated, align):
+    note = "needs a new rudder and a coat of tar before the spring"
+    rows = [
+        [name, "" if at % 3 else f"{at} kg", note if at % 7 == 2 else "sound"]
+        for at, name in enumerate(invented_names(90))
+    ]
+    cells = [[name, load, Paragraph(state, STYLES["Normal"])] for name, load, state in rows]
+    style = [
+        ("FONT", (0, 0), (-1, 0), "Helvetica-Bold"),
+        ("ALIGN", (1, 0), (1, -1), "RIGHT"),
+        ("VALIGN", (0, 0), (-1, -1), align),
+    ]
+    table = Table([["Owner", "Load", "State"], *cells], (150, 80, 150), repeatRows=repeated, style=style)
+    text = read(typeset(tmp_path / "a.pdf", [table]))[0].text
+    assert text.replace("\f", "").strip().split("\n") == [
+        f"Owner: {name}; {f'Load: {load}; ' if load else ''}State: {state}." for name, load, state in rows
+    ]
+
+
+def test_a_filled_form_gives_each_value_after_its_label(tmp_path):
+    def fill(canvas):
+        canvas.acroForm.textfield(name="f1", value="Grey Fox", x=150, y=695, height=16)
+        canvas.acroForm.textfield(name="pin", value="4711", x=150, y=665, height=16, fieldFlags="password")
+        canvas.acroForm.textfield(name="Remarks", value="Leaks.", x=50, y=500, height=16)
+        canvas.acroForm.checkbox(name="c", checked=True, x=50, y=635, size=12)
+
+    text = placed(tmp_path, [(50, 700, "Boat:"), (50, 670, "PIN"), (68, 638, "Insured")], fill).text
+    assert text.split() == ["Boat:", "Grey", "Fox", "PIN", "☒", "Insured", "Remarks:", "Leaks."]
+
+
+@pytest.fixture(scope="module")
+def scan():
+    picture = Image.new("L", (1000, 500), "white")
+    lines = "The ferry leaves Skerrow at noon\nand returns before dark."
+    ImageDraw.Draw(picture).multiline_text((60, 80), lines, font=ImageFont.load_default(44), fill=0, spacing=14)
+    return picture
+
+
+def stamped(tmp_path, scan, **options):
+    canvas = Canvas(str(tmp_path / "a.pdf"), pagesize=(600, 300))
+    canvas.drawImage(ImageReader(scan), 0, 0, 600, 300)
+    canvas.drawString(400, 20, "Received 4 May")
+    canvas.save()
+    return read(tmp_path / "a.pdf", **options)[0]
+
+
+def test_a_scan_with_a_stamp_and_a_picture_are_listed_with_the_flag_that_reads_them(tmp_path, scan):
+    scan.save(tmp_path / "a.png")
+    for failure in (stamped(tmp_path, scan), read(tmp_path / "a.png")[0]):
+        assert "graphsvc index --ocr" in failure.message
+
+
+@pytest.mark.slow
+def test_ocr_reads_scans_and_pictures_and_is_remembered(graph, tmp_path, scan):
+    pytest.importorskip("rapidocr")
+    assert "The ferry leaves Skerrow at noon and returns before dark." in stamped(tmp_path, scan, ocr=True).text
+    (folder := tmp_path / "scans").mkdir()
+    scan.save(folder / "one.png")
+    assert graph.index(folder, ocr=True).added == 1
+    scan.save(folder / "two.jpg")
+    assert graph.index(folder).added == 1
+    assert "Skerrow at noon" in graph.document("scans/two.jpg").text

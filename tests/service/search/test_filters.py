@@ -4,7 +4,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph, UsageError
 from graphsvc.options.filters import parse_expressions
-from support import EXAMPLES, both_stores, cli, found
+from support import EXAMPLES, both_stores, cli, found, write_files
 
 MODES = ("graph", "flat", "dense", "bm25", "hipporag", "hipporag2")
 DOCUMENTS = {
@@ -46,6 +46,12 @@ def catalogue(tmp_path_factory):
         (["metadata.source=Gazette"], {"metadata.source": "gazette"}, "c"),
         (["id=a", "id=B"], {"id": ["a", "B"]}, "a"),
         (["metadata.id=a"], {"metadata.id": "a"}, "d"),
+        (["team!=red", "team!=blue"], {"team": {"ne": ["red", "blue"]}}, "cde"),
+        (["tags!=y"], {"tags": {"ne": "y"}}, "bcde"),
+        (["year>2019", "year<10000"], {"year": {"gt": 2019, "lt": 10000}}, "b"),
+        (["id!=a", "id<d"], {"id": {"ne": "a", "lt": "d"}}, "bc"),
+        (["date=2019-12-31"], {"date": "31 Dec 2019"}, "a"),
+        (["date>2019-12-31"], {"date": {"gt": "31.12.2019"}}, "b"),
         (["team=none"], {"team": []}, ""),
     ],
 )
@@ -56,16 +62,16 @@ def test_equals_one_of_and_ranges(catalogue, expressions, mapping, expected):
 
 def test_an_empty_result_says_why(catalogue):
     assert "passes the filter" in catalogue.search("Ada", filter={"team": "none"}).reason
-    assert "'taem'" in catalogue.search("Ada", filter={"taem": "red"}).reason
+    assert "'taem'. Try 'team'" in catalogue.search("Ada", filter={"taem": "red"}).reason
 
 
-@pytest.mark.parametrize("expressions", [["year"], ["year>2020"], ["a!=b"], ["=b"], ["a==b"], ["a=1", "a>=1"]])
+@pytest.mark.parametrize("expressions", [["year"], ["a<>b"], ["a>1", "a>2"], ["=b"], ["a==b"], ["a=1", "a>=1"]])
 def test_an_expression_that_is_not_understood_is_refused(expressions):
     with pytest.raises(UsageError, match="--filter"):
         parse_expressions(expressions)
 
 
-@pytest.mark.parametrize("filter", ["a=b", {"a": {"gt": 1}}, {"a": {}}, {"a": [[1]]}, {"a": list(range(1001))}])
+@pytest.mark.parametrize("filter", ["a=b", {"a": {"near": 1}}, {"a": {}}, {"a": [[1]]}, {"a": list(range(1001))}])
 def test_a_filter_that_is_not_understood_is_refused(catalogue, filter):
     with pytest.raises(UsageError):
         catalogue.search("Ada", filter=filter)
@@ -112,3 +118,35 @@ def test_the_command_takes_filters(catalogue):
         "--json",
     )
     assert [hit["document_id"] for hit in json.loads(done.stdout)["results"]] == ["c"]
+
+
+def test_dates_and_numbers_compare_by_value_as_each_file_writes_them(graph, tmp_path):
+    files = {
+        "uk.csv": 'id,text,due,cost\nuk1,Bill.,03/04/2024,"£1,200"\nuk2,Bill.,25/01/2024,950\nuk3,Bill.,n/a,n/a\n',
+        "us.csv": "id,text,due,cost\nus1,Bill.,03/04/2024,(40.00)\nus2,Bill.,01/25/2024,1.200\n",
+        "de.csv": "id;text;due;cost\nde1;Bill.;03.04.2024 23:30;1.200\nde2;Bill.;2024-04-03T23:30-02:00;12,5\n",
+        "which.csv": "id,text,due\nwhich,Bill.,03/04/2024\n",
+    }
+    [warning] = graph.index(write_files(tmp_path / "bills", files)).warnings
+    assert (warning.id, "day-first or month-first" in warning.message) == ("bills/which.csv", True)
+
+    def passing(*expressions):
+        return " ".join(own.id for own in graph.documents(filter=parse_expressions(expressions)).documents)
+
+    assert passing("due=2024-04-03") == passing("due>=1 Apr 2024") == "de1 de2 uk1"
+    assert passing("due=March 2024") == "us1"
+    assert passing("due>2024-02-01") == "de1 de2 uk1 us1 which"
+    assert passing("due>=2024-04-04T01:00Z") == "de2"
+    assert passing("cost=1200") == passing("cost>$1,000") == "de1 uk1"
+    assert passing("cost<13") == "de2 us1 us2"
+    assert graph.document("uk1").metadata == {"due": "03/04/2024", "cost": "£1,200"}
+    assert "only one reading" in graph.search("Bill", filter={"due": {"gte": "2024-04-01"}}).reason
+    assert "reading" not in (graph.search("Bill", filter={"due": {"gte": "2024-02-01"}}).reason or "")
+    with pytest.raises(UsageError, match="YYYY-MM-DD"):
+        graph.search("Bill", filter={"due": {"gte": "03/04/2024"}})
+
+
+def test_a_column_of_prices_compares_by_value(graph):
+    graph.add({"id": price, "text": "Bill.", "price": price} for price in ("12.50", "1200.00"))
+    assert found(graph.search("Bill", filter={"price": ["12.5", 7]})) == ["12.50"]
+    assert found(graph.search("Bill", filter={"price": 1200})) == ["1200.00"]

@@ -29,7 +29,7 @@ InCollection = Annotated[
 
 def _filter_in_query(
     filter: Annotated[
-        list[str] | None, Query(description="KEY=VALUE, KEY>=VALUE or KEY<=VALUE, repeated; or one JSON object.")
+        list[str] | None, Query(description="KEY=VALUE, or with !=, <, <=, > or >=; repeated; or one JSON object.")
     ] = None,
 ) -> Filter | None:
     if not filter or len(filter) > 1 or not filter[0].startswith("{"):

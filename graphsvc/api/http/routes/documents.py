@@ -139,7 +139,9 @@ async def _files(request: Request) -> Callable[[], tuple[str | None, bytes]]:
         files = [
             (part.filename or "", await part.read()) for _, part in form.multi_items() if isinstance(part, UploadFile)
         ]
-        given = _validated(UploadForm, {name: part for name, part in form.items() if isinstance(part, str) and part})
+        given = _validated(
+            UploadForm, {name: part for name, part in form.items() if isinstance(part, str) and part}, strict=False
+        )
     metadata = _json(given.metadata or "{}", "The metadata")
     if not files or not isinstance(metadata, dict):
         raise UsageError("An upload holds one or more files, and its `metadata` is a JSON object.")
@@ -155,8 +157,8 @@ def _json(text: bytes | str, what: str) -> Any:
         raise UsageError(f"{what} is not JSON, or is nested too deeply.") from None
 
 
-def _validated(model: type[_M], data: object) -> _M:
+def _validated(model: type[_M], data: object, *, strict: bool = True) -> _M:
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, strict=strict)
     except ValidationError as error:
         raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None

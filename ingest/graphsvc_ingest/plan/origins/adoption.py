@@ -6,9 +6,12 @@ from dataclasses import replace
 from graphsvc_core.portions import portions
 from graphsvc_core.records import Document, IndexedDocument
 from graphsvc_core.stores.protocol import Store
+from graphsvc_core.text.keys import KEY_LENGTH
 from graphsvc_ingest.plan.origins.recognition import View, documents_in, ids_by_file
 from graphsvc_ingest.plan.origins.stored import Edit
-from graphsvc_ingest.readers.folders import File, holds_records
+from graphsvc_ingest.readers.files import is_known_by_place
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.kinds import holds_records
 from graphsvc_ingest.readers.records import ReadOptions, as_id
 
 _PORTION = 200
@@ -52,9 +55,11 @@ def _options_of(indexed: IndexedDocument, file: File | None) -> ReadOptions | No
         text_field, title_field = text_field or file.options.text_field, title_field or file.options.title_field
         reads = documents_in(replace(file, options=ReadOptions(text_field=text_field, title_field=title_field)))
     # The record with the same text comes first; if it was edited, one with the same id will do.
-    for read in sorted(reads, key=lambda read: read.text != stored.text):
+    for read in sorted(reads, key=lambda read: not _is_same(read, stored)):
         for field, id in _possible_ids(read, stored):
-            if stored.id == id or (stored.id.endswith(id) and read.text == stored.text):
+            if is_known_by_place(id) and _is_same(read, stored):  # format 1 knew such a record by a hash
+                id = stored.id[-KEY_LENGTH:]
+            if stored.id == id or (stored.id.endswith(id) and _is_same(read, stored)):
                 added = {key: value for key, value in stored.metadata.items() if key not in read.metadata}
                 if field:
                     added = {key: value for key, value in added.items() if str(value) != read.id}
@@ -62,9 +67,14 @@ def _options_of(indexed: IndexedDocument, file: File | None) -> ReadOptions | No
     return None
 
 
+def _is_same(read: Document, stored: Document) -> bool:
+    """In format 1, a row's text lacked its other cells."""
+    return f"{read.text}\n\n".startswith(f"{stored.text}\n\n")
+
+
 def _field_with(value: str, reads: list[Document]) -> str | None:
     """The field that gave a stored text or title, if that was not the usual one."""
-    if not value or any(value in (read.text, read.title) for read in reads):
+    if not value or any(value in (read.text, read.title) or read.text.startswith(f"{value}\n\n") for read in reads):
         return None
     return next((key for read in reads for key, other in read.metadata.items() if other == value), None)
 

@@ -11,7 +11,8 @@ from graphsvc_core.stores.protocol import UNPLACED, Stamp, Store
 from graphsvc_ingest.plan.origins.adoption import in_common
 from graphsvc_ingest.plan.origins.placing import Placing
 from graphsvc_ingest.plan.origins.stored import Edit, Origin, places
-from graphsvc_ingest.readers.folders import File, Listing, file_at, folder_at, holds_records, is_hidden
+from graphsvc_ingest.readers.folders import File, Listing, file_at, folder_at, is_hidden, skips_picture
+from graphsvc_ingest.readers.kinds import holds_records
 
 _FEW_SCOPES = 20  # are looked up one by one
 
@@ -23,7 +24,7 @@ class Claim:
     """`scopes` are the paths within the origin that the run has looked at.
 
     `kin` are the keys of the other origins of a source that the user has named, and `absorbed` those of origins that
-    become part of this one. `unread` has the cause for each file or folder that was not read in full: none for a link.
+    become part of this one. `unread` has the cause for each file or folder that was not read in full: none if skipped.
     """
 
     origin: Origin
@@ -170,15 +171,18 @@ def _note_files(claim: Claim) -> None:
 
 
 def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> None:
-    origin = claim.origin
+    origin, gaps = claim.origin, list(listing.gaps)
     for file in listing.files:
         name = prefix + file.name
+        if gap := skips_picture(file, origin.options(name)):
+            gaps.append(gap)
+            continue
         # Two files of one upload may have one name.
         slot = f"{name}/{file.path.name}" if not listing.local and name in claim.files else name
         options = replace(origin.options(name), source=origin.source)
         claim.files[slot] = replace(file, name=name, options=options, origin=origin.key)
         claim.scopes |= set() if listing.local else {name}
-    for gap in listing.gaps:
+    for gap in gaps:
         name = (prefix + gap.name).rstrip("/")
         claim.unread[name] = gap.cause if gap.code else ""
         if gap.code:

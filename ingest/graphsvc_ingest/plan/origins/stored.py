@@ -12,7 +12,7 @@ from graphsvc_ingest.readers.records import ReadOptions, plain
 
 ORIGINS_ARTIFACT = "origins"
 _VERSION = 1
-_REMEMBERED = ("id_field", "title_field", "text_field", "id_prefix", "summaries")
+_REMEMBERED = ("id_field", "title_field", "text_field", "id_prefix", "summaries", "ocr")
 
 
 @dataclass(eq=False)

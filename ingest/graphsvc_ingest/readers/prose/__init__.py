@@ -1,1 +1,1 @@
-"""Files that hold one document."""
+"""Text, markup and mail."""

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from graphsvc_core.errors import InputError
 from graphsvc_ingest.readers.compression import checked_size, suffix_of
-from graphsvc_ingest.readers.decoding import has_undecoded_bytes, open_text
+from graphsvc_ingest.readers.decoding import has_undecoded_bytes, text_at
 from graphsvc_ingest.readers.records import TEXT_FIELDS, folded
 from graphsvc_ingest.readers.tabular.jsonl import Line, read_lines
 
@@ -24,8 +24,7 @@ _decoder = json.JSONDecoder(strict=False)
 
 def read_values(path: Path) -> Iterator[Line]:
     """The values in a JSON or JSON Lines file. The content tells which it is, as the two are often misnamed."""
-    checked_size(path)
-    with open_text(path) as file:
+    with text_at(path) as file:
         opening = file.read(_BLOCK).lstrip("\ufeff \t\n")
         file.seek(0)
         if _is_lines(opening, named_so=suffix_of(path) != ".json"):
@@ -45,6 +44,10 @@ def unwrapped(value: Any, text_field: str | None) -> list[Any]:
         return [record for records in lists for record in records]
     if not _has_text(value, text_field) and all(_has_text(part, text_field) for part in value.values()):
         return [{"id": key, **record} for key, record in value.items()]
+    if len(lists := [part for part in value.values() if _holds_records(part)]) == 1 == len(value) and isinstance(
+        lists[0], list
+    ):
+        return lists[0]  # such as {"faq": [{"question": ..., "answer": ...}]}
     if not _has_text(value, text_field) and all(map(_is_sentences, value.values())):
         return [{"title": title, "text": " ".join(map(str.strip, lines))} for title, lines in value.items()]
     return [value]

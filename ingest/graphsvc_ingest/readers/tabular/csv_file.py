@@ -1,32 +1,29 @@
 """CSV and TSV, as spreadsheets save them: a record for each row, streamed."""
 
 import csv
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
-from typing import NamedTuple, TextIO
+from typing import IO, NamedTuple, TextIO
 
 from graphsvc_core.errors import InputError
 from graphsvc_core.records import Failure
-from graphsvc_ingest.readers.compression import checked_size, suffix_of
-from graphsvc_ingest.readers.decoding import has_undecoded_bytes, open_text
+from graphsvc_ingest.readers.compression import checked_size, open_bytes, suffix_of
+from graphsvc_ingest.readers.decoding import has_undecoded_bytes, open_text, warner
 from graphsvc_ingest.readers.records import folded
 from graphsvc_ingest.readers.tabular.jsonl import MAX_LINE_CHARACTERS, Line, limited_lines
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _SAMPLE_CHARACTERS = 1 << 18
-_SAMPLE_ROWS = 60  # the header must be among them
+SAMPLE_ROWS = 60  # the header must be among them
 _ERROR_PAGE = re.compile(r'\s*(?:<!doctype|<html|<\?xml|\{\s*")', re.I)
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?$', re.I)
-
-log = logging.getLogger("graphsvc.readers")
 
 
 class _Layout(NamedTuple):
@@ -38,17 +35,27 @@ class _Layout(NamedTuple):
     header_row: int
 
 
-def read_rows(path: Path, known: Sequence[str]) -> Iterator[Line]:
+def read_rows(path: Path, known: Sequence[str], warn: Callable[[str], None] | None = None) -> Iterator[Line]:
     """Each row as a dictionary of all columns, in their order. The header is the row that has most of `known`."""
     checked_size(path)
+    with open_bytes(path) as file:
+        yield from rows_in(file, str(path), "\t" if suffix_of(path) == ".tsv" else ",", known, warn or warner(path))
+
+
+def rows_in(
+    file: IO[bytes], name: str, usual: str, known: Sequence[str], warn: Callable[[str], None]
+) -> Iterator[Line]:
+    """`usual` is the separator that its name suggests."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    with open_text(path) as file:
-        sample = file.read(_SAMPLE_CHARACTERS)
+    with open_text(file, warn) as text:
+        sample = text.read(_SAMPLE_CHARACTERS)
         if _ERROR_PAGE.match(sample):
             raise InputError("it holds a web page or JSON, and no table. Export it again.")
-        layout = _layout(sample, suffix_of(path), {folded(name) for name in known})
-        file.seek(0)
-        rows = _rows(file, layout.delimiter)
+        layout = _layout(sample, usual, set(map(folded, known)))
+        text.seek(0)
+        is_quoted = layout.delimiter not in ("\t", _NO_DELIMITER) or _quotes_pair_up(text, layout.delimiter)
+        text.seek(0)
+        rows = _rows(text, layout.delimiter, is_quoted=is_quoted)
         above = [cells for cells, _ in islice(rows, layout.header_row) if cells and any(cells)]
         header = next(rows, ([], 0))[0]
         if header is None:
@@ -56,10 +63,10 @@ def read_rows(path: Path, known: Sequence[str]) -> Iterator[Line]:
         if any(map(has_undecoded_bytes, header)):
             raise InputError("its header holds bytes that are not UTF-8. Save the file as UTF-8.")
         if data := sum(sum(map(bool, cells)) >= max(min(len(header), 3), 2) for cells in above):
-            log.warning("%s: the header was found under %d rows of cells, which are left out.", path, data)
-        names = _distinct(header)
+            warn(f"the header was found under {data} rows of cells, which are left out.")
+        names = distinct_names(header)
         for cells, number in rows:
-            place = f"{path}:{number}"
+            place = f"{name}:{number}"
             if fault := _fault(cells, len(header)):
                 yield Line(Failure(place, "bad_csv", f"{place}: {fault}"), place)
             elif cells and any(cells) and cells != header:
@@ -76,68 +83,63 @@ def _fault(cells: list[str] | None, width: int) -> str | None:
     return None
 
 
-def _rows(file: TextIO, delimiter: str) -> Iterator[tuple[list[str] | None, int]]:
+def _rows(file: TextIO, delimiter: str, *, is_quoted: bool = True) -> Iterator[tuple[list[str] | None, int]]:
     """The cells of each row, or `None` for a malformed one, and its first line."""
-    taken: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for line in limited_lines(file):
-            taken.append(line.strip("\ufeff\x1a"))
-            yield taken[-1]
-
-    reader = _reader(lines(), delimiter, strict=True)
-    number, width = 1, 0
+    lines = (line.strip("\ufeff\x1a") for line in limited_lines(file))
+    reader = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=True, quotechar='"' if is_quoted else None
+    )
     while True:
+        number = reader.line_num + 1
         try:
-            cells: list[str] | None = next(reader)
+            yield [cell.strip() for cell in next(reader)], number
         except StopIteration:
             return
         except csv.Error:
-            cells = None
-        if delimiter == "\t" and len(taken) > 1 and all(line.count("\t") + 1 == width > 1 for line in taken):
-            cells = None  # whole rows, between two quotes that only happen to pair up
-        if cells is not None:
-            width = len(cells) or width
-            yield [cell.strip() for cell in cells], number
-        elif delimiter in ("\t", _NO_DELIMITER):  # many writers of these never quote, so a quote is just a character
-            yield from (([cell.strip() for cell in line.split(delimiter)], at) for at, line in enumerate(taken, number))
-        elif re.search(r'" +(?:$|[,;|])', "".join(taken)) and "".join(taken).count('"') % 2 == 0:
-            yield [cell.strip() for cell in next(_reader(iter(taken), delimiter, strict=False))], number
-        else:
+            if reader.line_num > number:  # then nothing says where the next row begins
+                raise InputError(
+                    f"a quoted cell that begins on line {number} does not end properly, so the rest was not read. "
+                    'Close it, and write a " inside a cell as "".'
+                ) from None
             yield None, number
-            yield from ((_whole_row(line, delimiter, width), at) for at, line in enumerate(taken[1:], number + 1))
-        number += len(taken)
-        taken.clear()
 
 
-def _whole_row(line: str, delimiter: str, width: int) -> list[str] | None:
-    """A line that an unclosed quote swallowed, if it is a row by itself and not the rest of a cell."""
-    with suppress(csv.Error):
-        cells = [cell.strip() for cell in next(_reader(iter([line]), delimiter, strict=True), [])]
-        return cells if len(cells) == width or not any(cells) else None
-    return None
+def _quotes_pair_up(file: TextIO, delimiter: str) -> bool:
+    """Many writers of tab-separated files never quote, and then a quotation mark is just a character."""
+    with suppress(InputError):
+        rows = (cells for cells, _ in _rows(file, delimiter))
+        return all(cells is not None and not any("\t" in cell and "\n" in cell for cell in cells) for cells in rows)
+    return False
 
 
-def _reader(lines: Iterator[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _sample_rows(sample: str, delimiter: str) -> list[list[str]]:
+    rows = []
+    with suppress(InputError):  # the sample may end within a cell
+        is_quoted = (
+            delimiter != "\t" or len(sample) == _SAMPLE_CHARACTERS or _quotes_pair_up(StringIO(sample), delimiter)
+        )
+        for cells, _ in islice(_rows(StringIO(sample), delimiter, is_quoted=is_quoted), SAMPLE_ROWS):
+            rows.append(cells or [])
+    return rows
 
 
-def _layout(sample: str, suffix: str, known: set[str]) -> _Layout:
+def _layout(sample: str, usual: str, known: set[str]) -> _Layout:
     stated = _STATED_DELIMITER.match(sample.partition("\n")[0])
-    usual = "\t" if suffix == ".tsv" else ","
     delimiters = [stated[1]] if stated and stated[1] in _DELIMITERS else [usual, *_DELIMITERS]
     layouts = []
     for delimiter in delimiters:
-        rows = [cells or [] for cells, _ in islice(_rows(StringIO(sample), delimiter), _SAMPLE_ROWS)]
+        rows = _sample_rows(sample, delimiter)
         if stated:
             rows[0] = []
-        layouts.append(_best_header(rows, delimiter, known))
+        at, matches = find_header(rows, known)
+        widths, width = Counter(len(cells) for cells in rows[at:] if any(cells)), len(rows[at]) if rows else 0
+        layouts.append(_Layout(matches, (width > 1, widths[width] / max(widths.total(), 1), width), delimiter, at))
     best = max(layouts, key=lambda layout: layout[:2])
     return best if best.fit[0] else best._replace(delimiter=_NO_DELIMITER)  # in one column, a comma is text
 
 
-def _best_header(rows: list[list[str]], delimiter: str, known: set[str]) -> _Layout:
-    """The first row with the most known names; else the first that is about as full as the fullest."""
+def find_header(rows: list[list[str]], known: set[str]) -> tuple[int, int]:
+    """The first row with the most known names, else the first that is about as full as most; and how many it knows."""
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = median_low([count for count in filled if count] or [0])
     # A data frame's index has no name.
@@ -151,13 +153,10 @@ def _best_header(rows: list[list[str]], delimiter: str, known: set[str]) -> _Lay
     begun = next((at for at in range(plausible + 1, len(rows)) if min(named[at - 1 : at + 1]) >= usual), len(rows))
     matches = [count if at <= plausible or (count > 1 and at <= begun) else 0 for at, count in enumerate(matches)]
     at = max(range(len(rows)), key=lambda at: (matches[at], matches[at] and filled[at]), default=0)
-    at = at if any(matches) else plausible
-    widths = Counter(len(cells) for cells in rows[at:] if any(cells))
-    width = len(rows[at]) if rows else 0
-    return _Layout(max(matches, default=0), (width > 1, widths[width] / max(widths.total(), 1), width), delimiter, at)
+    return at if any(matches) else plausible, max(matches, default=0)
 
 
-def _distinct(header: Sequence[str]) -> list[str]:
+def distinct_names(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
         names[f"{name or 'column'} {number}" if not name or name in names else name] = None

@@ -1,0 +1,1 @@
+"""Which documents pass a filter. Start at index.py."""

@@ -1,0 +1,1 @@
+"""Word, PowerPoint and OpenDocument files: archives of XML."""

@@ -1,0 +1,103 @@
+"""PPTX: each slide as a page, with its title as a heading and its notes after it."""
+
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from graphsvc_core.text.layout import PAGE_END
+from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.inline import Style, in_font, numeral, styled
+from graphsvc_ingest.readers.kinds import Context
+from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks
+from graphsvc_ingest.readers.office.equations import office_math
+from graphsvc_ingest.readers.office.package import Package, attribute, opened, tag_of
+
+_TITLES, _FURNITURE = ("title", "ctrTitle"), ("sldNum", "dt", "ftr", "hdr", "sldImg")
+_FORMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+
+
+def read_pptx(file: IO[bytes], context: Context) -> blocks.Read:
+    with opened(file, "a .pptx file") as package:
+        [name] = package.related("", "officeDocument")
+        relations, stated = package.relations(name), package.stated_title()
+        slides = [relations[own.get(f"{RELATION}id")].target for own in package.xml(name).iterfind("{*}sldIdLst/*")]
+        pages = [_slide(package, slide, context) for slide in slides]
+        if not any(pages) and any(package.related(slide, "image") for slide in slides):
+            raise blocks.needs_ocr("it holds pictures and no text")
+    text = "".join(f"{page}\n{PAGE_END}" for page in pages)
+    return blocks.Read(blocks.opening_heading(text) or stated, text)
+
+
+def _slide(package: Package, name: str, context: Context) -> str:
+    text, notes = (
+        _part(package, name),
+        blocks.joined(_part(package, own) for own in package.related(name, "notesSlide")),
+    )
+    if not text and context.ocr:
+        text = blocks.joined(context.embedded(own, package.read(own)) for own in package.related(name, "image"))
+    return blocks.joined([text, notes and f"Notes: {notes}"])
+
+
+def _part(package: Package, name: str) -> str:
+    made, relations = [], package.relations(name)
+    for shape in _shapes(package.xml(name).find(".//{*}spTree")):
+        if (role := _role(shape)) in _TITLES:
+            made.append(blocks.heading(1 if role == "ctrTitle" else 2, " ".join(_paragraphs(shape))))
+        elif (table := shape.find(".//{*}tbl")) is not None:
+            made.append(_table(table))
+        elif role not in _FURNITURE:
+            made += _paragraphs(shape)
+            for drawing in shape.iter("{*}chart", "{*}relIds"):
+                made += drawing_blocks(package, relations, drawing)
+    return blocks.joined(made)
+
+
+def _shapes(group: Any) -> Iterator[Any]:
+    """The title, then the placeholders that the layout places, then the rest from the top down."""
+    for shape in sorted(group, key=_place):
+        if tag_of(shape) == "AlternateContent":
+            yield from _shapes(shape[0])
+        elif attribute(shape.find("*/{*}cNvPr"), "hidden") not in ("1", "true"):
+            yield from _shapes(shape) if tag_of(shape) == "grpSp" else [shape]
+
+
+def _place(shape: Any) -> tuple[bool, int, int]:
+    offset = shape.find(".//{*}off")
+    return _role(shape) not in _TITLES, int(attribute(offset, "y", "-1")), int(attribute(offset, "x", "0"))
+
+
+def _role(shape: Any) -> str:
+    return attribute(shape.find("*/{*}nvPr/{*}ph"), "type")
+
+
+def _paragraphs(shape: Any) -> Iterator[str]:
+    counts: dict[int, int] = {}
+    for paragraph in shape.iterfind("{*}txBody/{*}p"):
+        if (text := styled(map(_run, paragraph))).strip():
+            depth, label = int(attribute(paragraph.find("{*}pPr"), "lvl", "0")), ""
+            numbered = paragraph.find("{*}pPr/{*}buAutoNum")
+            counts = {level: count for level, count in counts.items() if level < depth + (numbered is not None)}
+            if numbered is not None:
+                counts[depth] = counts.get(depth, int(numbered.get("startAt", 1)) - 1) + 1
+                label = numeral(counts[depth], _FORMS.get(numbered.get("type", "")[:7], "1")) + "."
+            yield blocks.item(label, text)
+
+
+def _run(run: Any) -> tuple[Style, str]:
+    if tag_of(run) in ("br", "m"):
+        return "", office_math(run) or "\n"
+    shift, text = attribute(run.find("{*}rPr"), "baseline"), run.findtext("{*}t", "")
+    symbols = attribute(run.find("{*}rPr/{*}sym"), "typeface")
+    text = re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], symbols), text)
+    style: Style = "" if not shift.strip("0%") else "lowered" if shift.startswith("-") else "raised"
+    return style, in_font(text, attribute(run.find("{*}rPr/{*}latin"), "typeface"))
+
+
+def _table(table: Any) -> str:
+    rows: list[list[str]] = []
+    for row in table.iterfind("{*}tr"):
+        cells = enumerate(row.iterfind("{*}tc"))
+        rows.append(
+            [rows[-1][at] if cell.get("vMerge") and rows else " ".join(_paragraphs(cell)) for at, cell in cells]
+        )
+    return blocks.table(rows, header_rows=int(attribute(table.find("{*}tblPr"), "firstRow") in ("1", "true")))

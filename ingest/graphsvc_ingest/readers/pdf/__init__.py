@@ -1,0 +1,1 @@
+"""PDF and pictures: placed text, put back into reading order. Start at document.py."""

@@ -1,0 +1,131 @@
+"""A PDF page's text as placed segments, from PDFium. A page is turned so that most of its text reads left to right."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import pypdfium2.raw as pdfium
+
+from graphsvc_ingest.readers.inline import Style, in_font, styled
+
+CELL_GAP = 1.0  # times the size of the type. The spaces of justified text may be wider, but are all alike
+_SPACE = 0.15  # the least gap between two words, likewise
+_BREAKING_HYPHENS = "\x02\ufffe"  # what PDFium puts for a hyphen and the line's end after it
+_WORD = re.compile(rf"[^\s{_BREAKING_HYPHENS}]+[{_BREAKING_HYPHENS}]?")
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
+
+
+class Segment(NamedTuple):
+    """Text with no wide gap in it. Heights count up from the foot of the page; `drawn` is its place in the file."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool = False
+    drawn: int = 0
+
+
+def segments_by_turn(page: Any) -> list[tuple[int, list[Segment]]]:
+    """For each direction, in quarter turns; that with most text first. `page` is a text page."""
+    words: dict[int, list[Segment]] = {}
+    amounts = Counter[int]()
+    for turn, word in _words(page):
+        words.setdefault(turn, []).append(word)
+        amounts[turn] += len(word.text)
+    return [(turn, [own for run in _runs(words[turn]) for own in _split(run)]) for turn, _ in amounts.most_common()]
+
+
+def turned(box: tuple[float, ...], turn: int) -> tuple[float, float, float, float]:
+    """Left, bottom, right and top, as one who reads in that direction sees them."""
+    left, bottom, right, top = box
+    for _ in range(turn):
+        left, bottom, right, top = bottom, -right, top, -left
+    return left, bottom, right, top
+
+
+def joined(parts: list[Segment]) -> Segment:
+    """One line's neighbours. Smaller type off the baseline is raised or lowered."""
+    main = max(parts, key=lambda part: (part.size * min(len(part.text), 2) ** 0.1, len(part.text)))
+    runs: list[tuple[Style, str]] = []
+    for before, part in zip([None, *parts], parts, strict=False):
+        shift = (part.baseline - main.baseline) / main.size
+        is_script = before is not None and (part.size < 0.92 * main.size or abs(shift) > 0.25)
+        style: Style = "raised" if is_script and shift > 0.15 else "lowered" if is_script and shift < -0.08 else ""
+        if before and gap(before, part) > _SPACE * (1 + bool(style)) * min(before.size, part.size):
+            runs.append((style if style == runs[-1][0] else "", " "))
+        runs.append((style, part.text))
+    left, right = min(part.left for part in parts), max(part.right for part in parts)
+    bold = all(part.bold for part in parts if part.text[0].isalnum()) and main.bold
+    return Segment(styled(runs), left, right, main.baseline, main.size, bold, parts[0].drawn)
+
+
+def gap(first: Segment, second: Segment) -> float:
+    return max(second.left - first.right, first.left - second.right)
+
+
+def on_one_line(first: Segment, second: Segment) -> bool:
+    return abs(first.baseline - second.baseline) < 0.6 * max(first.size, second.size)
+
+
+def _words(page: Any) -> Iterator[tuple[int, Segment]]:
+    """A word ends where its baseline moves, as before an exponent."""
+    codes = (pdfium.FPDFText_GetUnicode(page.raw, index) for index in range(page.count_chars()))
+    characters = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
+    matrix, font, x, y = pdfium.FS_MATRIX(), ctypes.create_string_buffer(128), ctypes.c_double(), ctypes.c_double()
+
+    def origin(index: int, turn: int) -> tuple[float, float]:
+        pdfium.FPDFText_GetCharOrigin(page.raw, index, x, y)
+        return turned((x.value, y.value) * 2, turn)[:2]
+
+    for found in _WORD.finditer(characters):
+        start = found.start()
+        while start < found.end():
+            pdfium.FPDFText_GetMatrix(page.raw, start, matrix)
+            pdfium.FPDFText_GetFontInfo(page.raw, start, font, len(font), None)
+            size = abs(pdfium.FPDFText_GetFontSize(page.raw, start) * math.hypot(matrix.c, matrix.d))
+            turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+            first = turned(page.get_charbox(start, loose=True), turn)
+            size, (along, baseline), end = max(size or first[3] - first[1], 0.1), origin(start, turn), start + 1
+            is_level = abs(matrix.a * matrix.b) < 0.05 * (matrix.a**2 + matrix.b**2)  # a watermark is not
+            while end < found.end():
+                further, height = origin(end, turn)
+                if is_level and (abs(height - baseline) > 0.08 * size or abs(further - along) > 2 * size):
+                    break
+                along, end = further, end + 1
+            last = turned(page.get_charbox(end - 1, loose=True), turn)
+            text = _spelt(characters[start:end], font.value.decode("latin-1").rpartition("+")[2])
+            bold = b"bold" in font.value.lower()
+            word = Segment(text, min(first[0], last[0]), max(first[2], last[2]), baseline, round(size, 1), bold, start)
+            yield turn + 4 * (not is_level), word
+            start = end
+
+
+def _spelt(text: str, font: str) -> str:
+    text = _PRIVATE.sub(lambda found: in_font(found[0], font.partition("-")[0]), text)
+    text = text[:-1] + "-" if text[-1] in _BREAKING_HYPHENS else text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # beyond U+FFFF they come in halves
+
+
+def _runs(words: list[Segment]) -> Iterator[list[Segment]]:
+    """Words that the file draws one after another on a line."""
+    run: list[Segment] = []
+    for word in words:
+        if run and not on_one_line(run[-1], word):
+            yield run
+            run = []
+        run.append(word)
+    yield run
+
+
+def _split(run: list[Segment]) -> Iterator[Segment]:
+    gaps, size = [gap(a, b) for a, b in pairwise(run)], max(word.size for word in run)
+    justified = bool(gaps) and max(gaps) - min(gaps) < size / 8 and any(word.text.islower() for word in run[1:])
+    widest = CELL_GAP * size if not justified else 5 * size if len(run) > 2 else 2 * size
+    starts = [0, *(at for at, own in enumerate(gaps, 1) if own > widest), len(run)]
+    return (joined(run[start:end]) for start, end in pairwise(starts))

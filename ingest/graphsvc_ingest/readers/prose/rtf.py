@@ -1,0 +1,72 @@
+"""RTF, by striprtf. What that would drop in silence is first written out."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import IO
+
+from striprtf.striprtf import rtf_to_text
+
+from graphsvc_core.errors import InputError
+from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.inline import Style, in_font, styled
+from graphsvc_ingest.readers.kinds import Context
+
+_TOKEN = re.compile(r"\\(?:(super|sub|nosupersub|plain|v|deleted|f|cell|row)(\d*)(?![a-zA-Z]) ?|[\\{}])|[{}]")
+_SYMBOL_FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d* ?|\{[^{}]*\}){0,9}Symbol[;{]")
+# Private characters, which pass through the library and say how the text after them is set.
+_MARKS = {"": "\ue000", "raised": "\ue001", "lowered": "\ue002", "symbol": "\ue003", "hidden": "\ue004"}
+_CELL, _MARKED = "\ue005", re.compile("([\ue000-\ue004])([^\ue000-\ue004]*)")
+_STYLES: dict[str, Style] = {_MARKS["raised"]: "raised", _MARKS["lowered"]: "lowered"}
+
+
+def read_rtf(file: IO[bytes], context: Context) -> blocks.Read:
+    source = file.read().decode("latin-1")
+    if not source.lstrip().startswith("{\\rtf"):
+        raise InputError("it is no RTF file. Save it again.")
+    source = re.sub("[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
+    page = re.search(r"\\ansicpg(\d+)", source[:1000])
+    try:
+        marked = rtf_to_text(_marked(source), f"cp{page[1]}" if page else "cp1252", "replace")
+    except (LookupError, ValueError, TypeError, OverflowError):
+        raise InputError("it is damaged, or has an unknown code page. Save it again.") from None
+    runs = [(mark, text) for mark, text in _MARKED.findall(_MARKS[""] + marked) if mark != _MARKS["hidden"]]
+    text = styled((_STYLES.get(mark, ""), in_font(text, "symbol" * (mark == _MARKS["symbol"]))) for mark, text in runs)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return blocks.Read("", blocks.joined(_blocks(text)))
+
+
+def _marked(source: str) -> str:
+    symbols, stack = set(_SYMBOL_FONT.findall(source[:100_000])), [dict[str, str]()]
+
+    def mark() -> str:
+        return _MARKS[stack[-1].get("hidden") or stack[-1].get("script") or stack[-1].get("font", "")]
+
+    def rewrite(token: re.Match[str]) -> str:
+        word, number, before = token[1], token[2], mark()
+        if token[0] == "{":
+            stack.append(dict(stack[-1]))
+        elif token[0] == "}" and len(stack) > 1:
+            stack.pop()
+        elif word in ("cell", "row"):
+            return _CELL if word == "cell" else "\\par "
+        elif word == "plain":
+            stack[-1] = {}
+        elif word == "f":
+            stack[-1]["font"] = "symbol" * (number in symbols)
+        elif word in ("v", "deleted"):
+            stack[-1]["hidden"] = "hidden" * (number != "0")
+        elif word:
+            stack[-1]["script"] = {"super": "raised", "sub": "lowered"}.get(word, "") * (number != "0")
+        return token[0] + (mark() if mark() != before else "")
+
+    body = max(source.find("\\pard"), 0)  # the tables of fonts and styles use the same words
+    return source[:body] + _TOKEN.sub(rewrite, source[body:]) if body else _TOKEN.sub(rewrite, source)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    for is_table, lines in groupby(filter(str.strip, text.split("\n")), lambda line: _CELL in line):
+        if is_table:
+            yield blocks.table([line.removesuffix(_CELL).split(_CELL) for line in lines])
+        else:
+            yield from map(blocks.paragraph, lines)
