@@ -13,7 +13,9 @@ _NEW = "Settings of a new collection"
 def index(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="PDF, DOCX, HTML, Markdown, text, CSV or JSON files, or folders."),
+        typer.Argument(
+            metavar="PATH...", help="Folders, or files: PDF, Office, mail, HTML, Markdown, CSV, JSON and more."
+        ),
     ],
     *,
     options: IndexOptions,

@@ -16,6 +16,8 @@ _UNDECODED = re.compile(r"[\udc80-\udcff]")
 # What programs have saved in this century. Rarer code pages would win on short files by chance.
 _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
     cp1255 cp1256 cp1257 cp874 iso8859-2 koi8-r cp866 cp932 euc-jp iso-2022-jp gb18030 big5 cp949""".split()  # noqa: SIM905
+# The commonest by far. In a short table, with few words to go by, "£12" would else be as likely to read "Ł12".
+_FAVOURED = {"Windows-1252": 2}
 
 log = logging.getLogger("graphsvc.readers")
 
@@ -37,7 +39,8 @@ def open_text(file: IO[bytes], warn: Callable[[str], None]) -> TextIO:
     import chardet
 
     sample = _sample(file)
-    found = chardet.detect(sample.rstrip(b"\x1a"), max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
+    guesses = chardet.detect_all(sample.rstrip(b"\x1a"), ignore_threshold=True, include_encodings=_ENCODINGS)
+    found = max(guesses, key=lambda own: own["confidence"] * _FAVOURED.get(own["encoding"] or "", 1))["encoding"]
     if found is None:
         raise InputError("it holds binary data, not text.")
     if found.lower() in ("ascii", "utf-8") or _is_damaged_utf_8(sample):

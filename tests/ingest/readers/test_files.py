@@ -148,6 +148,7 @@ def test_front_matter_gives_the_title(tmp_path, line, title):
         ("A közgyűlés csütörtökön lesz. Az elnök előterjeszti a költségvetést, és a tagok szavaznak.", "cp1250"),
         ("Yönetim kurulu çarşamba günü toplanır. Başkan bütçeyi açıklar ve üyeler oy kullanır.", "cp1254"),
         ("Zażółć gęślą jaźń: posiedzenie zarządu odbędzie się w środę, a członkowie głosują.", "cp1250"),
+        ("id,name,fee\n1,Bob,£12\n2,Hélène,£9\n", "cp1252"),
         ("name;city\nMuñoz;Genève\nÅsa;São Paulo\n", "cp1252"),
     ],
 )
@@ -158,7 +159,7 @@ def test_windows_code_pages_keep_their_letters(tmp_path, written, encoding):
 @pytest.mark.parametrize("before", [(1 << 20) - 1, (1 << 20) + 5])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_lie_across_or_after_the_first_block(tmp_path, before, encoding):
-    written = "word " * (before // 5) + "x" * (before % 5) + "été dernier, le café de Zoé a fermé à Besançon."
+    written = "dans " * (before // 5) + "x" * (before % 5) + "été dernier, le café de Zoé a fermé à Besançon."
     assert read_file(tmp_path, "a.txt", written.encode(encoding))[0].text == written
 
 

@@ -154,3 +154,16 @@ def test_cents_are_shown_as_python_formats_them(cents):
 @given(st.floats(allow_nan=False, allow_infinity=False), st.text('0#?.,%/ E+;"\\[]$5_*', max_size=12))
 def test_no_format_makes_a_number_unreadable(value, form):
     assert shown_number(value, form)
+
+
+def test_a_second_table_on_a_sheet_has_its_own_header_and_a_gap_alone_starts_none(tmp_path):
+    rows = [["Boat", "Fee"], ["Heron", 4], [], ["Petrel", 5], [], ["Rower", "Age"], ["Ada", 31]]
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+    assert [row.text for row in read(tmp_path / "a.xlsx")] == [
+        "Boat: Heron; Fee: 4.",
+        "Boat: Petrel; Fee: 5.",
+        "Rower: Ada; Age: 31.",
+    ]

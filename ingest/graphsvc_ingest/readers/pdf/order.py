@@ -90,11 +90,13 @@ def _are_columns(left: list[Segment], right: list[Segment], lines: int) -> bool:
         return False
     if min(len(left), len(right)) > 2 and lines > 0.8 * (len(left) + len(right)) and _runs_on(left) and _runs_on(right):
         return True
-    if any(median(count_words(cell.text) for cell in side) < _PROSE_WORDS for side in (left, right)):
-        return False
-    middle = sorted(cell.drawn for cell in (*left, *right))[len(left)]
-    drawn_apart = fmean(cell.drawn < middle for cell in left) > 0.9
-    return drawn_apart or (_runs_on(left) and _runs_on(right) and not _is_in_rows(left, right))
+    wordy = [side for side in (left, right) if median(count_words(cell.text) for cell in side) >= _PROSE_WORDS]
+    prose = [side for side in wordy if _runs_on(side)]
+    first = {cell.drawn for cell in left}
+    turns = sum((a in first) != (b in first) for a, b in pairwise(sorted(cell.drawn for cell in (*left, *right))))
+    if turns <= max(0.1 * lines, 1):  # each side is drawn at once
+        return len(wordy) == 2 or any(len(side) > 3 for side in prose)  # beside a figure, say
+    return len(prose) == 2 and not _is_in_rows(left, right)
 
 
 def _runs_on(side: list[Segment]) -> bool:

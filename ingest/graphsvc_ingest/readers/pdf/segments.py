@@ -16,7 +16,7 @@ CELL_GAP = 1.0  # times the size of the type. The spaces of justified text may b
 _SPACE = 0.15  # the least gap between two words, likewise
 _BREAKING_HYPHENS = "\x02\ufffe"  # what PDFium puts for a hyphen and the line's end after it
 _WORD = re.compile(rf"[^\s{_BREAKING_HYPHENS}]+[{_BREAKING_HYPHENS}]?")
-_PRIVATE = re.compile("[\uf020-\uf0ff]")
+_CODES = re.compile("[a-zA-Z\uf020-\uf0ff]+")  # which in a symbol font stand for other characters
 
 
 class Segment(NamedTuple):
@@ -29,6 +29,7 @@ class Segment(NamedTuple):
     size: float
     bold: bool = False
     drawn: int = 0
+    after_space: bool = False
 
 
 def segments_by_turn(page: Any) -> list[tuple[int, list[Segment]]]:
@@ -55,14 +56,20 @@ def joined(parts: list[Segment]) -> Segment:
     runs: list[tuple[Style, str]] = []
     for before, part in zip([None, *parts], parts, strict=False):
         shift = (part.baseline - main.baseline) / main.size
-        is_script = before is not None and (part.size < 0.92 * main.size or abs(shift) > 0.25)
+        apart = gap(before, part) / min(before.size, part.size) if before else 0
+        # The words of a scan's hidden text wander off the baseline too, but stand apart.
+        is_script = (
+            bool(before)
+            and (part.size < 0.92 * main.size or abs(shift) > 0.25)
+            and (apart < 2 * _SPACE or bool(runs[-1][0]))
+        )
         style: Style = "raised" if is_script and shift > 0.15 else "lowered" if is_script and shift < -0.08 else ""
-        if before and gap(before, part) > _SPACE * (1 + bool(style)) * min(before.size, part.size):
+        if before and (apart > _SPACE * (1 + bool(style)) or (part.after_space and not (style or runs[-1][0]))):
             runs.append((style if style == runs[-1][0] else "", " "))
         runs.append((style, part.text))
     left, right = min(part.left for part in parts), max(part.right for part in parts)
     bold = all(part.bold for part in parts if part.text[0].isalnum()) and main.bold
-    return Segment(styled(runs), left, right, main.baseline, main.size, bold, parts[0].drawn)
+    return Segment(styled(runs), left, right, main.baseline, main.size, bold, parts[0].drawn, parts[0].after_space)
 
 
 def gap(first: Segment, second: Segment) -> float:
@@ -70,7 +77,7 @@ def gap(first: Segment, second: Segment) -> float:
 
 
 def on_one_line(first: Segment, second: Segment) -> bool:
-    return abs(first.baseline - second.baseline) < 0.6 * max(first.size, second.size)
+    return abs(first.baseline - second.baseline) < 0.65 * max(first.size, second.size)
 
 
 def _words(page: Any) -> Iterator[tuple[int, Segment]]:
@@ -83,31 +90,44 @@ def _words(page: Any) -> Iterator[tuple[int, Segment]]:
         pdfium.FPDFText_GetCharOrigin(page.raw, index, x, y)
         return turned((x.value, y.value) * 2, turn)[:2]
 
+    def font_at(index: int) -> bytes:
+        pdfium.FPDFText_GetFontInfo(page.raw, index, font, len(font), None)
+        return font.value
+
     for found in _WORD.finditer(characters):
         start = found.start()
         while start < found.end():
             pdfium.FPDFText_GetMatrix(page.raw, start, matrix)
-            pdfium.FPDFText_GetFontInfo(page.raw, start, font, len(font), None)
+            name = font_at(start)
             size = abs(pdfium.FPDFText_GetFontSize(page.raw, start) * math.hypot(matrix.c, matrix.d))
             turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
             first = turned(page.get_charbox(start, loose=True), turn)
             size, (along, baseline), end = max(size or first[3] - first[1], 0.1), origin(start, turn), start + 1
             is_level = abs(matrix.a * matrix.b) < 0.05 * (matrix.a**2 + matrix.b**2)  # a watermark is not
-            while end < found.end():
+            while end < found.end() and font_at(end) == name:
                 further, height = origin(end, turn)
                 if is_level and (abs(height - baseline) > 0.08 * size or abs(further - along) > 2 * size):
                     break
                 along, end = further, end + 1
             last = turned(page.get_charbox(end - 1, loose=True), turn)
-            text = _spelt(characters[start:end], font.value.decode("latin-1").rpartition("+")[2])
-            bold = b"bold" in font.value.lower()
-            word = Segment(text, min(first[0], last[0]), max(first[2], last[2]), baseline, round(size, 1), bold, start)
+            text = _spelt(characters[start:end], name.decode("latin-1").rpartition("+")[2])
+            bold = b"bold" in name.lower()
+            word = Segment(
+                text,
+                min(first[0], last[0]),
+                max(first[2], last[2]),
+                baseline,
+                round(size, 1),
+                bold,
+                start,
+                characters[start - 1 : start] == " ",
+            )
             yield turn + 4 * (not is_level), word
             start = end
 
 
 def _spelt(text: str, font: str) -> str:
-    text = _PRIVATE.sub(lambda found: in_font(found[0], font.partition("-")[0]), text)
+    text = _CODES.sub(lambda found: in_font(found[0], re.split("[-,]", font)[0]), text)
     text = text[:-1] + "-" if text[-1] in _BREAKING_HYPHENS else text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # beyond U+FFFF they come in halves
 

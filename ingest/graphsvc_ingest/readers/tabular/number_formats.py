@@ -51,7 +51,7 @@ def shown_number(value: float, form: str) -> str:
         shown = [_general(abs(value)) if token.lower() in ("general", "@") else _literal(token) for token in tokens]
         return (sign + "".join(shown)).strip() or _general(value)
     first, last = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
-    while tokens[last : last + 1] == [","] or (tokens[last : last + 1] and tokens[last].isdigit()):
+    while last < len(tokens) and re.match(r"[,\d]|/\d", "".join(tokens[last : last + 2])):
         last += 1
     number = _EXACT.scaleb(Decimal(_general(abs(value))), 2 * tokens.count("%"))
     before, after = ("".join(map(_literal, part)) for part in (tokens[:first], tokens[last:]))

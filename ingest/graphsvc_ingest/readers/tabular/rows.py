@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from functools import lru_cache
+from itertools import chain, islice, tee
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from graphsvc_core.errors import InputError
 from graphsvc_core.records import Failure
@@ -23,6 +24,9 @@ from graphsvc_ingest.readers.records import (
     folded,
 )
 from graphsvc_ingest.readers.tabular.csv_file import SAMPLE_ROWS, distinct_names, find_header, read_rows, rows_in
+
+if TYPE_CHECKING:
+    from graphsvc_ingest.readers.tabular.sheets import Cell, Row
 
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
@@ -71,19 +75,14 @@ def sheet_records(file: File, context: Context) -> Iterator[Record]:
     """
     options = file.options
     with file.path.open("rb") as opened:
-        for sheet, above, names, rows in _tables(opened, context, _known(options)):
+        for sheet, above, rows in _tables(opened, context, _known(options)):
             place, plainly = f"{file.path}: sheet {sheet!r}", replace(options, id_field=None, text_field=NO_TEXT)
             if above:
                 yield Record({NO_TEXT: above, "metadata": {"sheet": sheet}}, place, f"{sheet}/row-0", plainly)
-            id, title, text = (
-                field_named(names, flag, usual)
-                for flag, usual in (
-                    (options.id_field, ()),
-                    (options.title_field, TITLE_FIELDS),
-                    (options.text_field, ()),
+            for number, (names, row) in enumerate(rows, 1):
+                id, title, text = _sheet_columns(
+                    tuple(names), options.id_field, options.title_field, options.text_field
                 )
-            )
-            for number, row in enumerate(rows, 1):
                 cells = dict(zip(names + [f"column {at + 1}" for at in range(len(names), len(row))], row, strict=False))
                 shown = {name: cell.text for name, cell in cells.items() if cell.text}
                 values = {name: cells[name].value for name in shown if name not in (id, title, text)}
@@ -126,33 +125,54 @@ def read_table(file: IO[bytes], context: Context) -> blocks.Read:
 def read_workbook(file: IO[bytes], context: Context) -> blocks.Read:
     """Likewise."""
     parts = []
-    for sheet, above, names, rows in _tables(file, context, _known(ReadOptions())):
-        lines = (blocks.row_line(names, [cell.text for cell in row]) for row in rows)
+    for sheet, above, rows in _tables(file, context, _known(ReadOptions())):
+        lines = (blocks.row_line(names, [cell.text for cell in row]) for names, row in rows)
         parts += [blocks.heading(2, sheet), above, blocks.paragraph("\n".join(lines))]
     return blocks.Read("", blocks.joined(parts))
 
 
-def _tables(file: IO[bytes], context: Context, known: list[str]) -> Iterator[tuple[str, str, list[str], Iterator[Any]]]:
-    """Each sheet's name, the text above its header, its columns and its rows."""
+def _tables(file: IO[bytes], context: Context, known: list[str]) -> Iterator[tuple[str, str, Iterator[Any]]]:
+    """Each sheet's name, the text above its header, and each row with the names of its columns."""
     from graphsvc_ingest.readers.tabular.sheets import sheets_in
 
     for sheet, rows in sheets_in(file, context.warn):
         first = list(islice(rows, SAMPLE_ROWS))
-        texts = [[cell.text for cell in row] for row in first]
+        texts = [[cell.text for cell in row.cells] for row in first]
         at = find_header(texts, set(map(folded, known)))[0]
-        header = texts[at] if len(first) > at + 1 and max(sum(map(bool, row)) for row in texts) > 1 else []
-        if not header or 2 * sum(
-            not isinstance(cell.value, str) and not 1900 < cell.value < 2100 for cell in first[at]
-        ) >= sum(map(bool, header)):
-            yield (
-                sheet,
-                blocks.table([[cell.text for cell in row] for row in chain(first, rows)]),
-                [],
-                iter(()),
-            )  # no table
-            continue
-        body = (row for row in chain(first[at + 1 :], rows) if [cell.text for cell in row] != header)
-        yield sheet, "\n".join(blocks.row_line((), row) for row in texts[:at]), distinct_names(header), body
+        if len(first) > at + 1 and max(sum(map(bool, row)) for row in texts) > 1 and _could_be_header(first[at].cells):
+            above = "\n".join(blocks.row_line((), row) for row in texts[:at])
+            yield sheet, above, _under(texts[at], chain(first[at + 1 :], rows))
+        else:
+            yield sheet, blocks.table([[cell.text for cell in row.cells] for row in chain(first, rows)]), iter(())
+
+
+def _under(header: list[str], rows: Iterator["Row"]) -> Iterator[tuple[list[str], list["Cell"]]]:
+    """Another table may begin after a gap: with a row of words, where the row under it has figures."""
+    names, is_after_gap = distinct_names(header), False
+    current, ahead = tee(rows)
+    for (cells, has_gap), below in zip(current, chain(islice(ahead, 1, None), [None]), strict=False):
+        texts, figures = [cell.text for cell in cells], _figures(cells)
+        filled, is_after_gap = {at for at, text in enumerate(texts) if text}, is_after_gap or has_gap
+        if is_after_gap and below and len(filled) > 1 and not figures and filled & _figures(below.cells):
+            header, names = texts, distinct_names(texts)
+        elif texts != header:
+            yield names, cells
+        is_after_gap &= len(filled) == 1  # a title may stand between
+
+
+def _figures(cells: list["Cell"]) -> set[int]:
+    return {at for at, cell in enumerate(cells) if cell.text and (cell.value != cell.text or cell.text[0].isdigit())}
+
+
+def _could_be_header(cells: list["Cell"]) -> bool:
+    """Years may name columns, but other numbers seldom do."""
+    numbers = sum(not isinstance(cell.value, str) and not 1900 < cell.value < 2100 for cell in cells)
+    return 2 * numbers < sum(bool(cell.text) for cell in cells)
+
+
+@lru_cache(maxsize=64)
+def _sheet_columns(names: tuple[str, ...], id: str | None, title: str | None, text: str | None) -> tuple[str, ...]:
+    return field_named(names, id, ()), field_named(names, title, TITLE_FIELDS), field_named(names, text, ())
 
 
 def _known(options: ReadOptions) -> list[str]:

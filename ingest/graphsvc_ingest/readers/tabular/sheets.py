@@ -37,7 +37,12 @@ class Cell(NamedTuple):
     value: str | float = ""
 
 
-Sheet = tuple[str, Iterator[list[Cell]]]
+class Row(NamedTuple):
+    cells: list[Cell]
+    is_after_gap: bool
+
+
+Sheet = tuple[str, Iterator[Row]]
 
 
 def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
@@ -45,14 +50,16 @@ def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
     is_old, left = file.read(4) == OLD_CONTAINER, MAX_CELLS
     file.seek(0)
 
-    def checked(rows: Iterator[list[Cell]]) -> Iterator[list[Cell]]:
+    def checked(rows: Iterator[list[Cell]]) -> Iterator[Row]:
         nonlocal left
+        is_after_gap = False
         try:
             for row in rows:
                 if (left := left - len(row)) < 0:
                     raise InputError(f"it has more than {MAX_CELLS:,} cells. Split it, or save it as CSV.")
                 if any(cell.text for cell in row):
-                    yield row
+                    yield Row(row, is_after_gap)
+                is_after_gap = not any(cell.text for cell in row)
         except InputError:
             raise
         except Exception as error:  # each library has errors of its own
@@ -117,8 +124,8 @@ def _xlsx(package: Package, file: IO[bytes], warn: Warn) -> Iterator[tuple[str, 
         with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
             for name in package.archive.namelist():
                 copy.writestr(name, transitional(package.archive.read(name)))
-    with warnings.catch_warnings(action="ignore"):  # of parts that it would not save again
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False, rich_text=True)
+    warnings.filterwarnings("ignore", module="openpyxl")  # of parts that it would not save again
+    book = load_workbook(file, read_only=True, data_only=True, keep_links=False, rich_text=True)
     with closing(book):
         for sheet in book.worksheets:
             ranges, lacks_values, tail = set[bytes](), False, b""
@@ -174,8 +181,8 @@ def _ods(package: Package) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
                 if event == "end" and tag_of(element) == "table":
                     return
                 if event == "end":
-                    if row := _ods_row(element, spanning):
-                        yield from (list(row) for _ in range(int(attribute(element, "number-rows-repeated", "1"))))
+                    row, count = _ods_row(element, spanning), int(attribute(element, "number-rows-repeated", "1"))
+                    yield from (list(row) for _ in range(count if row else 1))
                     element.getparent().remove(element)
 
         for event, element in events:
