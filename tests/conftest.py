@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from chat_support import ChatServer
 from graphsvc import KnowledgeGraph
+from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_ingest.extractors import has_default_pipeline
@@ -18,14 +19,44 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+HEAVY = {"local_extra", "cluster", "browser"}  # fixtures that need torch, Ray or Chromium
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """When tests run side by side, one process takes all that need Neo4j, so that only one server is started."""
+    """When tests run side by side, one process takes all that need Neo4j, so that only one server is started.
+
+    Those that restart it come last, as a new server is slow until it has planned each statement again.
+    """
     for item in items:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        if parameters.get("address") == "neo4j" or "neo4j_server" in item.fixturenames:
+        needs_neo4j = parameters.get("address") == "neo4j" or "neo4j_server" in item.fixturenames
+        if needs_neo4j:
             item.add_marker(pytest.mark.xdist_group("neo4j"))
+        if needs_neo4j or not HEAVY.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: bool(item.get_closest_marker("restarts_neo4j")))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def remembered_vectors():
+    """The real encoder gives a text the same vector each time, and the tests index the same texts again and again."""
+    with pytest.MonkeyPatch.context() as patch:
+        embed, known = OnnxEmbedder._embed, {}
+
+        def remembering(self, text):
+            if (key := (self.digest, text)) not in known:
+                known[key] = embed(self, text)
+            return known[key]
+
+        patch.setattr(OnnxEmbedder, "_embed", remembering)
+        yield
+
+
+@pytest.fixture
+def no_polling(monkeypatch):
+    """For a test with one process, where no other has to be given time to notice a deletion."""
+    monkeypatch.setattr("graphsvc_core.stores.neo4j.store.Neo4jStore.poll_seconds", 0.01)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -37,6 +37,8 @@ class Neo4j:
         self._numbers = itertools.count()
 
     def new_collection(self):
+        if self.process and self.process.poll() is not None:
+            self.start()
         return f"{self._run}{next(self._numbers)}."
 
     def driver(self):

@@ -56,7 +56,7 @@ def test_a_cluster_gives_the_export_failures_and_warnings_of_one_process(cluster
 
     expected, result = json.loads(alone.stdout), json.loads(shared.stdout)
     assert {**result, "revision": ""} == {**expected, "revision": ""}
-    assert (len(result["failed"]), shared.stderr.count("empty.txt is empty")) == (2, 1)
+    assert (len(result["failed"]), shared.stderr.count("empty.txt: it is empty")) == (2, 1)
     with KnowledgeGraph(tmp_path / "one") as one, KnowledgeGraph(address) as other:
         assert list(other.export()) == list(one.export())
 

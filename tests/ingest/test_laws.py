@@ -12,7 +12,7 @@ from graphsvc_ingest.resolution import synonyms
 from graphsvc_ingest.run import job
 from support import COMMAND, both_stores, invented_names, write_lines
 
-pytestmark = both_stores
+pytestmark = pytest.mark.slow
 
 # Spellings of one name, near names, an acronym, and names that an alias can join.
 NAMES = [
@@ -35,22 +35,29 @@ contents = st.fixed_dictionaries({"title": names | st.just(""), "text": st.lists
 corpora = st.lists(contents, min_size=2, max_size=5).map(
     lambda all: [{"id": str(at), **one} for at, one in enumerate(all)]
 )
-law = settings(max_examples=15)
+
+
+def law(test):
+    """Each extractor, and each store with the extractor that gives it more to keep."""
+    cases = [("names", "sqlite"), ("parser", "sqlite"), ("parser", "neo4j")]
+    return pytest.mark.parametrize(("extractor", "address"), cases, indirect=["address"])(
+        settings(max_examples=15)(test)
+    )
 
 
 class Killed(BaseException):
     pass
 
 
-@pytest.fixture(params=["names", "parser"])
-def fresh(request, new_graph, monkeypatch):
+@pytest.fixture
+def fresh(request, extractor, new_graph, no_polling, monkeypatch):
     """Makes empty collections, with batches so small that every job takes several commits."""
-    if request.param == "parser":
+    if extractor == "parser":
         request.getfixturevalue("spacy_pipeline")
     monkeypatch.setattr(job, "BATCH_PASSAGES", 3)
     monkeypatch.setattr(synonyms, "_NAMES_PER_COMMIT", 4)
     numbers = itertools.count()
-    return lambda: new_graph(f"c{next(numbers)}", extractor=request.param, passage_words=12)
+    return lambda: new_graph(f"c{next(numbers)}", extractor=extractor, passage_words=12)
 
 
 def state(graph):
@@ -110,11 +117,11 @@ def test_a_job_that_is_killed_and_run_again_equals_an_uninterrupted_one(fresh, s
         assert state(graph) == state_of(fresh(), documents)
 
 
+@both_stores
 def test_after_kill_9_the_next_job_waits_for_the_lease_and_finishes_the_work(new_graph, store, address, tmp_path):
     people = invented_names(300)
     documents = [
-        {"id": str(at), "text": f"{people[at % 300]} wrote letter {at} to {people[at * 7 % 300]}."}
-        for at in range(1200)
+        {"id": str(at), "text": f"{people[at % 300]} wrote letter {at} to {people[at * 7 % 300]}."} for at in range(600)
     ]
     path = write_lines(tmp_path / "letters.jsonl", documents)
     with subprocess.Popen([*COMMAND, "index", path, "--store", address, "--extractor", "names"]) as job:

@@ -42,6 +42,7 @@ class Source:
 
 @both_stores
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("no_polling")
 def test_the_collection_always_holds_exactly_what_each_source_gave_it(graph, tmp_path, seed):
     chance, numbers = random.Random(seed), count()
 

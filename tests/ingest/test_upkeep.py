@@ -27,7 +27,7 @@ def test_after_compact_no_local_file_has_a_word_of_a_deleted_document(new_graph,
     graph.delete(SECRET["id"])
     source.unlink()
     places, before = (tmp_path, store.replies.folder), list(graph.export())
-    assert len(files_with(b"xylander", *places)) >= 3
+    assert len(files_with(b"xylander", *places)) >= 2  # the replies and a snapshot, besides the store
 
     erased = graph.compact()
     assert (erased.replies > 0, erased.corrections) == (True, 1)

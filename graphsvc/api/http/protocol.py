@@ -5,6 +5,9 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from graphsvc.api.http.responses import encoded
+from graphsvc_core.errors import UsageError
+
 HEADER_SECONDS = 10.0
 SEND_SECONDS = 60.0
 MAX_CONNECTIONS = 500  # of one worker: half of the descriptors that a process is usually allowed
@@ -29,6 +32,13 @@ class TimedProtocol(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._stop_reading_timer()
         super().on_headers_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        """In the shape of every other error."""
+        body = encoded(UsageError("The request is not HTTP, or its address is longer than 64 KB.").to_dict())
+        head = b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close\r\ncontent-length: %d"
+        self.transport.write(head % len(body) + b"\r\n\r\n" + body)
+        self.transport.close()
 
     def pause_writing(self) -> None:
         super().pause_writing()

@@ -201,6 +201,7 @@ def test_a_job_does_not_wait_for_one_on_another_collection(new_graph, store):
     ]
 
 
+@pytest.mark.restarts_neo4j
 def test_killing_neo4j_under_a_job_loses_nothing_and_warm_searches_go_on(
     new_graph, store, address, neo4j_server, letters, tmp_path, monkeypatch
 ):
@@ -226,6 +227,7 @@ def test_killing_neo4j_under_a_job_loses_nothing_and_warm_searches_go_on(
     assert list(new_graph().export()) == embedded_export(letters, tmp_path)
 
 
+@pytest.mark.restarts_neo4j
 def test_a_read_only_database_can_be_searched_and_backed_up(new_graph, neo4j_server, tmp_path):
     neo4j_server.require_own()
     new_graph().add([ADA])
@@ -238,8 +240,7 @@ def test_a_read_only_database_can_be_searched_and_backed_up(new_graph, neo4j_ser
             with pytest.raises(StoreError, match="does not let 'neo4j' write"):
                 graph.add([BORIS])
     finally:
-        neo4j_server.stop()
-        neo4j_server.start()
+        neo4j_server.stop(kill=True)  # a later test starts it again
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import io
 import random
 import textwrap
+from importlib.util import find_spec
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -13,7 +14,7 @@ from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table, T
 from graphsvc_core.records import Failure
 from graphsvc_ingest.readers.pdf import document as pdf
 from reader_support import read, read_file
-from support import invented_names
+from support import invented_names, unavailable
 
 STYLES = getSampleStyleSheet()
 LONG = " ".join(f"{name} inspected the northern breakwater and wrote a report." for name in invented_names(150))
@@ -261,7 +262,8 @@ def test_a_scan_with_a_stamp_and_a_picture_are_listed_with_the_flag_that_reads_t
 
 @pytest.mark.slow
 def test_ocr_reads_scans_and_pictures_and_is_remembered(graph, tmp_path, scan):
-    pytest.importorskip("rapidocr")
+    if not find_spec("rapidocr"):
+        unavailable("the extra `ocr` is not installed")
     assert "The ferry leaves Skerrow at noon and returns before dark." in stamped(tmp_path, scan, ocr=True).text
     (folder := tmp_path / "scans").mkdir()
     scan.save(folder / "one.png")

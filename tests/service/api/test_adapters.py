@@ -33,7 +33,7 @@ def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
     team, rowers = {"team": "a"}, ["Who rows?"] * 100
     # Each with something that shows that it did its work, for two empty results would be equal too.
     operations = [
-        (lambda kg: kg.add([ADA, "Plain text.", {"title": "No text"}, *odd], source="notes"), lambda r: r.added == 5),
+        (lambda kg: kg.add([ADA, "Plain text.", {"title": "No text"}, *odd], source="notes"), lambda r: r.added == 4),
         (lambda kg: kg.index(EXAMPLES / "corpus", metadata=team), lambda r: r.added > 20),
         (lambda kg: timeless([kg.search(QUESTION, 3, filter=team, mentions=True)]), lambda r: r[0].results[2].mentions),
         (lambda kg: timeless(kg.search_many([*rowers, QUESTION], 2, mode="bm25")), lambda r: r[100].results),

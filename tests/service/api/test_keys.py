@@ -15,6 +15,7 @@ KEYS = '[[keys]]\nkey = "red-s3cret"\nrole = "write"\ncollections = ["red", "new
 BODIES = {
     **{f"/v1/{name}": {"question": "parrot"} for name in ("search", "ask", "route")},
     "/v1/search/batch": {"questions": ["parrot"]},
+    "/v1/documents/delete": {"ids": ["ada"]},
     "/v1/documents": {"documents": [ADA]},
 }
 PUBLIC = {"/healthz", "/readyz"}
@@ -41,7 +42,7 @@ def every_route(service):
 def call(service, route, headers, collection="blue", in_body=False):
     method, path, body = route
     query = {"q": "Ada", "a": "Ada Quill", "b": "Boris Tarn"} if method == "GET" else {}
-    query |= {} if in_body or "jobs" in path else {"collection": collection}
+    query |= {} if in_body or "jobs/" in path else {"collection": collection}
     body = {**body, "collection": collection} if body and in_body else body
     return service.http.request(method, path, params=query, json=body, headers=headers)
 
@@ -60,7 +61,9 @@ def test_the_read_key_reads_on_every_route_and_cannot_write(keyed):
     statuses = {route[:2]: call(keyed, route, bearer("read-s3cret")).status_code for route in every_route(keyed)}
     assert {route: status for route, status in statuses.items() if status != 200} == {
         ("POST", "/v1/documents"): 403,
+        ("POST", "/v1/documents/delete"): 403,
         ("DELETE", "/v1/documents/ada"): 403,
+        ("DELETE", f"/v1/jobs/{keyed.job_id}"): 403,
     }
 
 
@@ -70,7 +73,7 @@ def test_a_confined_key_cannot_tell_another_collection_from_none(keyed):
         for in_body in {False, bool(route[2])}:
             there, absent = (call(keyed, route, key, name, in_body) for name in ("blue", "absent"))
             assert (there.status_code, there.text) == (absent.status_code, absent.text)
-            assert there.status_code == (200 if "collections" in route[1] else 404 if "jobs" in route[1] else 403), (
+            assert there.status_code == (200 if "collections" in route[1] else 404 if "jobs/" in route[1] else 403), (
                 route
             )
             assert not any(word in there.text for word in ("blue", "azure", "other"))

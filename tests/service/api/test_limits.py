@@ -39,7 +39,7 @@ def test_only_the_collections_in_recent_use_hold_descriptors_and_threads(new_gra
     before = held()
     with closing(Service(load_settings(store=address, open_collections=2))) as service:
         for at in (*range(8), 0):
-            with service.graph(f"c{at}") as graph:
+            with service.collection(f"c{at}") as graph:
                 assert found(graph.search("Ada")) == ["ada"]
         until(lambda: held()[1] <= before[1] + 4)
         assert held()[0] <= before[0] + 20

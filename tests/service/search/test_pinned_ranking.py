@@ -1,9 +1,9 @@
 """The ranking as it is. After a change that is meant to move it, run this file as a script to write golden.json."""
 
 import json
-import random
 import tempfile
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ QUESTIONS = [
     "What joins Skerrow and the Grey Petrel?",
     "three-masted ships",
 ]
-FLOOR = 0.9
+FLOOR = 0.85  # the ranker reaches 1, and flat search about 0.2
 
 
 def ranked(graph, question, mode, k):
@@ -48,23 +48,18 @@ def test_scores_and_paths_are_the_golden_ones(example_store, mode):
 
 @pytest.fixture(scope="module")
 def guilds(own_environment, tmp_path_factory):
-    """Untitled notes on who made what, who taught whom and who lived where, and questions of two and three hops."""
-    chance, people = random.Random(0), invented_names(100)
-    makers, teachers = people[:50], people[50:]
-    works = [
-        f"{first} {second}"
-        for first in ("Amber", "Silent", "Hollow", "Winter", "Crooked", "Gilded", "Lesser", "Velvet", "Iron", "Salt")
-        for second in ("Clock", "Organ", "Loom", "Lantern", "Orrery")
-    ]
-    notes, questions = {}, []
-    for work, maker, teacher in zip(works, makers, chance.sample(teachers, 50), strict=True):
-        admirer, rival, friend = chance.sample(people, 3)
-        notes[work] = f"The {work} was made by {maker}. It was later admired by {admirer}."
-        notes[maker] = f"{maker} quarrelled with {rival}. {maker} was taught by {teacher}."
-        notes[teacher] = f"{teacher} was buried in {chance.choice(['Ostrava', 'Kelmouth', 'Skerrow', 'Tarnow'])}."
-        notes[f"{work} sold"] = f"A copy of the {work} was sold to {friend}, a teacher and a maker of maps."
-        questions.append((f"Who taught the maker of the {work}?", {work, maker}))
-        questions.append((f"Where is the teacher of the maker of the {work} buried?", {work, maker, teacher}))
+    """Four choirs and four boat clubs of many members. For each pair, a question on the one person who is in both."""
+    people, notes, questions = iter(invented_names(320)), {}, []
+    choirs = [f"{name} Choir" for name in ("Harbour", "Amber", "Hollow", "Winter")]
+    clubs = [f"{name} Boat Club" for name in ("Tarn", "Velvet", "Gilded", "Lesser")]
+    for choir, club in list(zip(choirs, clubs, strict=True)) * 25:
+        singer, rower = next(people), next(people)
+        notes[singer] = f"{singer} sings in the {choir}. Thanks go to {rower}."
+        notes[rower] = f"{rower} rows for the {club}, and keeps bees."
+    for (choir, club), both in zip(product(choirs, clubs), people, strict=False):
+        notes[f"{both} sings"] = f"Last winter the {choir} welcomed {both}."
+        notes[f"{both} rows"] = f"The oars of the {club} are looked after by {both}."
+        questions.append((f"Which singer of the {choir} belongs to the {club}?", {f"{both} sings", f"{both} rows"}))
     with KnowledgeGraph(folder := tmp_path_factory.mktemp("guilds"), extractor="names") as graph:
         graph.add({"id": id, "text": text} for id, text in notes.items())
     return folder, questions

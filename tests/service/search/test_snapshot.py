@@ -49,6 +49,7 @@ def test_an_update_reads_only_what_changed_and_equals_a_fresh_build(graph, store
     assert_equals_a_fresh_build(store, updated)
 
 
+@pytest.mark.usefixtures("no_polling")
 def test_patched_indexes_equal_fresh_ones_as_names_come_go_and_change_their_standing(new_graph, store, monkeypatch):
     graph, chance, patched = new_graph(passage_words=12), random.Random(0), []
     names = [*invented_names(6), "Blue Anvil", "Blue Anvil Works", "Anvil", "The Who", "Helix", "Helix Works"]
@@ -145,6 +146,6 @@ def test_a_documents_title_and_metadata_are_kept_once_and_shown_with_every_passa
         [{"title": title, "html": html, "text": " ".join(f"{name} sang very well." for name in invented_names(40))}]
     )
     hits = graph.search("Who sang?", 40, mode="dense").results
-    assert [(hit.title, hit.metadata) for hit in hits] == [(title.strip(), {"html": html})] * 40
+    assert sum((hit.title, hit.metadata) == (title[:1000], {"html": html}) for hit in hits) == 40
     assert len({hit.score for hit in hits}) > 30
     assert sum(path.stat().st_size for path in store.cache_dir.glob("snapshot-*")) < 4 * len(html)

@@ -52,6 +52,7 @@ def in_query(record: type[Options]) -> Any:
 
 
 _MEANINGS = {
+    400: "The request is not HTTP, or its address is too long.",
     401: "The key is missing or wrong.",
     403: "The key, or the origin, may not do this.",
     404: "There is no such collection, document, entity or job.",

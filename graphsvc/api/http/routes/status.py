@@ -15,7 +15,7 @@ from graphsvc_core.errors import ForbiddenError, StoreUnavailableError
 from graphsvc_core.stores import open_store
 
 router = APIRouter(tags=["status"])
-public = APIRouter(tags=["status"], responses={status: ERRORS[status] for status in (403, 503)})
+public = APIRouter(tags=["status"], responses={status: ERRORS[status] for status in (400, 403, 503)})
 
 
 @router.get("/v1/stats", response_model=Stats)
