@@ -9,6 +9,7 @@ import argparse
 import random
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ def opened(data: Path, store: str, name: str, extractor: str) -> Collection:
 
 def run(collection: Collection, queries: list[Query], row: str, left_out: Path) -> list[dict[str, float]]:
     whole, tuning = collection.revision(), TUNINGS.get(row, Tuning())
-    ranker = Ranker.from_bytes(left_out.read_bytes()) if row == "left-out" else whole.ranker
+    ranker = cache(lambda: Ranker.from_bytes(left_out.read_bytes())) if row == "left-out" else whole.ranker
     revision = replace(
         whole, view=View(whole.view.snapshot, whole.view.encoder, tuning.links), tuning=tuning, ranker=ranker
     )

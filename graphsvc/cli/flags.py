@@ -89,8 +89,9 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def _flag(own: Declared) -> Parameter:
     option = own.option
+    name = own.name.replace("_", "-")
     flag = typer.Option(
-        option.flag or f"--{own.name.replace('_', '-')}",
+        option.flag or f"--{name}" + f"/--no-{name}" * (own.default is True),
         metavar=option.metavar,
         help=option.help,
         show_default=option.shown_default,

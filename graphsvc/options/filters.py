@@ -1,4 +1,4 @@
-"""Reading a filter on documents' ids, sources and metadata. snapshot/metadata.py finds the documents that pass."""
+"""Reading a filter on documents' ids, sources and metadata. snapshot/metadata/ finds the documents that pass."""
 
 import re
 from collections.abc import Iterable, Mapping

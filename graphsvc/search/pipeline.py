@@ -1,4 +1,7 @@
-"""One search, from its question to its result. docs/method.md describes the same steps, in the same order."""
+"""One search, from its question to its result. The functions stand in the order in which they run.
+
+docs/method.md explains the steps. `with stage(...)` times one for the service's metrics.
+"""
 
 import math
 import time
@@ -50,8 +53,7 @@ class Search:
     view: View
     question: Question
     mode: Mode
-    k: int
-    mentions: bool
+    options: SearchOptions
     conditions: list[Condition]
     target: Target | None
     seconds: float
@@ -81,13 +83,11 @@ def begin(current: Callable[[], Revision], text: str, options: SearchOptions) ->
     question = Question.of(view, text)
     if mode not in ("bm25", "hipporag") and len(view.snapshot.searched):
         with stage("encode"):
-            _ = question.cosines
+            _ = question.cosines  # which encodes the question now, on this thread
     if mode in ("auto", "graph"):
         _ = view.graph
-    k = SET_DEPTH if target else options.k
-    return Search(
-        revision, view, question, mode, k, options.mentions, conditions, target, time.perf_counter() - started
-    )
+    options = replace(options, k=SET_DEPTH) if target else options
+    return Search(revision, view, question, mode, options, conditions, target, time.perf_counter() - started)
 
 
 def finish(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
@@ -101,9 +101,7 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
         with stage("route"):
             allow_direct = allow_direct and not begun.conditions
             choice = begun.revision.routing.choose(begun.view, begun.question, allow_direct=allow_direct)
-    hits, route, reason = _find(
-        begun.revision, begun.view, begun.question, choice.route if choice else begun.mode, begun.k, llm
-    )
+    hits, route, reason = _find(begun, choice.route if choice else begun.mode, llm)
     if begun.conditions:
         reason = begun.view.metadata.remark(begun.conditions) or reason
     return SearchResult(
@@ -119,36 +117,27 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
     )
 
 
-def cut(begun: Search, ranking: SearchResult, at_least: float = math.inf) -> SearchResult:
-    """With a coverage level, to its set; `at_least` is a conformity down to which it keeps hits in any case."""
-    hits = ranking.results[: set_size(ranking, min(begun.target.least, at_least)) if begun.target else None]
-    if begun.mentions:
-        hits = [with_mentions(begun.revision.view.snapshot, hit) for hit in hits]
-    return replace(ranking, results=hits)
+def _find(begun: Search, way: Mode | Route, llm: Llm | None) -> Found:
+    revision, view, question, k = begun.revision, begun.view, begun.question, begun.options.k
+    snapshot = view.snapshot
+    if way == "direct":
+        return Found([], "direct")
+    if not len(snapshot.searched):
+        return Found(
+            [], "flat", "No document passes the filter." if view.is_filtered else "The collection holds no passages."
+        )
+    if way == "graph" and len(snapshot.phrases):
+        return _graph_search(view.graph, question, k, revision.ranker(), revision.tuning)
+    if way == "graph":
+        return flat_search(snapshot, question, k, "The graph has no entities, so flat search was used.")
+    with stage("rank"):
+        if way not in LLM_MODES:
+            return {"flat": flat_search, "dense": dense_search, "bm25": bm25_search}[way](snapshot, question, k)
+        from graphsvc.search.hipporag.methods import hipporag2_search, hipporag_search  # igraph is slow to import
 
-
-def is_quick(begun: Search) -> bool:
-    """Whether `finish` takes milliseconds, and waits for nothing. Linking may encode a name."""
-    snapshot, small = begun.view.snapshot, begun.k <= _QUICK_RESULTS and len(begun.question.words) <= _QUICK_WORDS
-    if not small or begun.mode in LLM_MODES or not len(snapshot.searched) or snapshot.segment.is_compact:
-        return False
-    if begun.mode == "auto" and begun.revision.routing.router.cross_encoder:
-        return False
-    return begun.mode not in ("auto", "graph") or begun.view.encoder().name == DEFAULT_ENCODER
-
-
-def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
-    with stage("link"):
-        question = respell(graph.snapshot, question)
-        linked = link_question(graph.snapshot, question)
-    with stage("seed"):
-        seeds = choose_seeds(graph, question, linked, tuning)
-    with stage("walk"):
-        ranks = walk(graph, question, linked, seeds, tuning)
-        meetings = find_meetings(graph, question, linked, tuning)
-        candidates = choose_candidates(graph, question, seeds, ranks, meetings, tuning)
-        links = join_candidates(graph, linked, candidates.passages, meetings, tuning)
-    return Gathered(question, linked, seeds, ranks, candidates, links)
+        if way == "hipporag":
+            return hipporag_search(view, question, k, llm)
+        return hipporag2_search(view, question, k, llm, revision.cache_dir, revision.progress)
 
 
 def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuning: Tuning) -> Found:
@@ -168,6 +157,20 @@ def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuni
     return Found(hits, "graph", remark(question, linked))
 
 
+def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
+    with stage("link"):
+        question = respell(graph.snapshot, question)
+        linked = link_question(graph.snapshot, question)
+    with stage("seed"):
+        seeds = choose_seeds(graph, question, linked, tuning)
+    with stage("walk"):
+        ranks = walk(graph, question, linked, seeds, tuning)
+        meetings = find_meetings(graph, question, linked, tuning)
+        candidates = choose_candidates(graph, question, seeds, ranks, meetings, tuning)
+        links = join_candidates(graph, linked, candidates.passages, meetings, tuning)
+    return Gathered(question, linked, seeds, ranks, candidates, links)
+
+
 def _filled(best: Scored, openings: Openings, k: int) -> Scored:
     """After the candidates come the passages that match the question best."""
     if len(best.rows) >= k:
@@ -177,23 +180,22 @@ def _filled(best: Scored, openings: Openings, k: int) -> Scored:
     return Scored(np.append(best.rows, others), np.append(best.scores, best.scores[-1] / np.arange(2, len(others) + 2)))
 
 
-def _find(revision: Revision, view: View, question: Question, way: Mode | Route, k: int, llm: Llm | None) -> Found:
-    snapshot = view.snapshot
-    if way == "direct":
-        return Found([], "direct")
-    if not len(snapshot.searched):
-        return Found(
-            [], "flat", "No document passes the filter." if view.is_filtered else "The collection holds no passages."
-        )
-    if way == "graph" and len(snapshot.phrases):
-        return _graph_search(view.graph, question, k, revision.ranker, revision.tuning)
-    if way == "graph":
-        return flat_search(snapshot, question, k, "The graph has no entities, so flat search was used.")
-    with stage("rank"):
-        if way not in LLM_MODES:
-            return {"flat": flat_search, "dense": dense_search, "bm25": bm25_search}[way](snapshot, question, k)
-        from graphsvc.search.hipporag.methods import hipporag2_search, hipporag_search  # igraph is slow to import
+def cut(begun: Search, ranking: SearchResult, at_least: float = math.inf) -> SearchResult:
+    """With a coverage level, to its set; `at_least` is a conformity down to which it keeps hits in any case."""
+    hits = ranking.results[: set_size(ranking, min(begun.target.least, at_least)) if begun.target else None]
+    if begun.options.mentions:
+        hits = [with_mentions(begun.revision.view.snapshot, hit) for hit in hits]
+    return replace(ranking, results=hits)
 
-        if way == "hipporag":
-            return hipporag_search(view, question, k, llm)
-        return hipporag2_search(view, question, k, llm, revision.cache_dir, revision.progress)
+
+def is_quick(begun: Search) -> bool:
+    """Whether `finish` takes milliseconds, and waits for nothing. Linking may encode a name."""
+    snapshot, small = (
+        begun.view.snapshot,
+        begun.options.k <= _QUICK_RESULTS and len(begun.question.words) <= _QUICK_WORDS,
+    )
+    if not small or begun.mode in LLM_MODES or not len(snapshot.searched) or snapshot.segment.is_compact:
+        return False
+    if begun.mode == "auto" and begun.revision.routing.router.cross_encoder:
+        return False
+    return begun.mode not in ("auto", "graph") or begun.view.encoder().name == DEFAULT_ENCODER

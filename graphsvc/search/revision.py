@@ -1,5 +1,6 @@
 """All that one revision of a collection is searched with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -21,7 +22,7 @@ class Revision:
     id: str
     view: View
     tuning: Tuning
-    ranker: Ranker
+    ranker: Callable[[], Ranker]  # loaded on first use: training a new one needs a revision too
     routing: Routing
     guarantees: Guarantees
     cache_dir: Path
@@ -33,4 +34,4 @@ def open_revision(store: Store, head: Head, snapshot: Snapshot, settings: Settin
     view = View(snapshot, cache(partial(stored_encoder, head.settings, settings)), tuning.links)
     routing = Routing(artifacts, settings)
     guarantees = Guarantees(artifacts, snapshot, head.settings, tuning, routing)
-    return Revision(head.revision, view, tuning, default_ranker(), routing, guarantees, store.cache_dir, progress)
+    return Revision(head.revision, view, tuning, default_ranker, routing, guarantees, store.cache_dir, progress)

@@ -34,7 +34,7 @@ _NAME, _DAY, _YEAR = r"(?P<name>[^\W\d]{3,10})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|
 _TIME = (
     r"(?:(?:t|,? +|,? at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d{1,9})?)?"
     r" ?(?P<half>[ap])?(?(half)\.?m\.?)"
-    rf" ?(?P<zone>{'|'.join(_ZONES)})? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?(?: \(\w+\))?)?"
+    r" ?(?P<zone>z|utc|[a-z]{2,3}t)? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?(?: \(\w+\))?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _EITHER_WAY = re.compile(rf"{_WEEKDAY}(?P<first>\d\d?)(?P<mark>[./-]) ?(?P<other>\d\d?)(?P=mark) ?{_YEAR}{_TIME}")
@@ -152,11 +152,16 @@ def _period(parts: dict[str, str]) -> Period | None:
             return Period(datetime(year, month, 1), datetime(year + month // 12, month % 12 + 1, 1))
         day = datetime(year, month, int(parts["day"]))
         if not parts["hour"]:
-            return Period(day, day + timedelta(days=1))
+            return _lasting(day, timedelta(days=1))
         hour = int(parts["hour"]) % 12 + 12 * (parts["half"] == "p") if parts["half"] else int(parts["hour"])
         start = day.replace(hour=hour, minute=int(parts["minute"]), second=int(parts["second"] or 0))
-        return Period(start, start + timedelta(seconds=1 if parts["second"] else 60), _offset(parts))
+        return _lasting(start, timedelta(seconds=1 if parts["second"] else 60), _offset(parts))
     return None
+
+
+def _lasting(start: datetime, length: timedelta, offset: timedelta | None = None) -> Period:
+    """9999-12-31 is how many tables say "never"."""
+    return Period(start, start + min(length, datetime.max - start), offset)
 
 
 def _offset(parts: dict[str, str]) -> timedelta | None:
@@ -164,4 +169,4 @@ def _offset(parts: dict[str, str]) -> timedelta | None:
         digits = written[1:].replace(":", "")
         hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
         return timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if written[0] == "-" else 1)
-    return timedelta(hours=_ZONES[parts["zone"]]) if parts["zone"] else None
+    return timedelta(hours=_ZONES[parts["zone"]]) if parts["zone"] in _ZONES else None  # BST and CST could be several

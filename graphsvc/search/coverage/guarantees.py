@@ -43,11 +43,13 @@ class Guarantees:
         self._parsed = cache(Calibration.from_bytes)
         self._snapshot = snapshot
         self._routing = routing
-        weights, *constants = astuple(tuning)
-        self._parts = {
-            "encoder": digest(
-                settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
-            ),
+        self._settings, self._tuning = settings, tuning
+
+    @lazy
+    def _parts(self) -> dict[str, str]:
+        own, (weights, *constants) = self._settings, astuple(self._tuning)
+        return {
+            "encoder": digest(own.encoder, own.encoder_digest, own.query_prefix, own.passage_prefix),
             "search method": digest(_SCORING, (*weights, *constants), default_ranker().digest, CONSTANTS),
         }
 

@@ -1,4 +1,4 @@
-"""The constants of the `graph` mode, chosen on dev splits. docs/method.md says where each acts.
+"""The constants of the `graph` mode, chosen on dev splits.
 
 The ranker was trained with these values. After a change, run bench/train_ranker.py and bench/train_router.py.
 """

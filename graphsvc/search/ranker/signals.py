@@ -53,7 +53,7 @@ def measure_signals(graph: Graph, question: Question, linked: Linked, candidates
     together = snapshot.openings[passages][:, None] == snapshot.openings[passages]
     bridges = np.empty((count, len(BRIDGES), count), np.float32)
     _fill(bridges, BRIDGES, entity_bridges(graph, links, terms, count) | subject_bridges | {"same document": together})
-    bridges[:, :-1] *= ~together[:, None]
+    bridges[:, [name != "same document" for name in BRIDGES]] *= ~together[:, None]
 
     strength, about, named = entries.max(axis=2).T
     meeting, apart = (greatest(links.owner, own, count) for own in (links.meeting, links.meeting_apart))
@@ -76,7 +76,7 @@ def measure_signals(graph: Graph, question: Question, linked: Linked, candidates
         "meeting of what no passage joins": apart,
         "near the best such meeting": shares(apart) ** 2,
         "such a meeting from a hub": shares(apart) ** 2 * (1 - strength) ** 4 * named,
-        "leads on": (bridges[:, 0] * terms.fresh_after_each()).max(axis=1),
+        "leads on": (bridges[:, BRIDGES.index("bridge")] * terms.fresh_after_each()).max(axis=1),
         "length": np.log1p(np.clip(snapshot.lengths[passages], 8, 300)) / 2 - 2,
     }
     _fill(alone := np.empty((count, len(ALONE)), np.float32), ALONE, columns)

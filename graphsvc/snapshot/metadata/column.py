@@ -4,10 +4,12 @@ import json
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
+from operator import itemgetter
 from typing import NamedTuple
 
 from graphsvc.options.filters import Condition, Scalar
@@ -17,6 +19,9 @@ from graphsvc_core.text.values import Conventions, Period, compared, is_plain_nu
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007, +44 and 1e5 are codes
 _PRICE = re.compile(r"-?\d+\.\d\d")
 _YEAR = re.compile(r"[12]\d{3}")
+_DAYS = timedelta(days=2)  # more than any two zones are apart
+_COMPACT_DATE = re.compile(r"([12]\d{3})(\d\d)(\d\d)")
+_SHORT_HOUR = re.compile(r"^(?=\d:\d\d)")
 _MINUTE = timedelta(minutes=1)
 _ORDERS = {"gt": (1,), "gte": (0, 1), "lt": (-1,), "lte": (-1, 0)}
 
@@ -60,8 +65,7 @@ class Column:
         for read in self._rows:
             self._by_text[read.text].append(read)
             self._by_number[read.number].append(read)
-        self._dates = [read for read in self._rows if read.periods]
-        self.doubtful = any(len(read.periods) > 1 for read in self._dates)
+        self._dates = sorted(((at.start, read) for read in self._rows for at in read.periods), key=itemgetter(0))
 
     def matching(self, condition: Condition) -> tuple[list[int], list[str]]:
         """The documents with a value that fits; and the dates that fit in only one of their two readings."""
@@ -101,7 +105,9 @@ class Column:
             yield own, [is_asked and (not own.is_code or own.text == f"{Decimal(wanted.number or 0).normalize():f}")]
         if self._dates and len(periods := _periods(wanted)) == 1:
             longest = periods[0].end - periods[0].start
-            for own in (own for own in self._dates if own.text != wanted.text):
+            first = bisect_left(self._dates, -_DAYS, key=lambda pair: pair[0] - periods[0].start)
+            last = bisect_left(self._dates, _DAYS, key=lambda pair: pair[0] - periods[0].end)
+            for own in {own for _, own in self._dates[first:last] if own.text != wanted.text}:
                 yield (
                     own,
                     [not compared(at, periods[0]) and at.end - at.start <= max(longest, _MINUTE) for at in own.periods],
@@ -131,6 +137,8 @@ def folded(text: str) -> str:
 
 
 def _periods(value: _Value) -> tuple[Period, ...]:
+    if found := _COMPACT_DATE.fullmatch(value.text):
+        return tuple(periods_of("-".join(found.groups())))
     return (year_period(int(value.text)),) if _YEAR.fullmatch(value.text) else value.periods
 
 
@@ -142,4 +150,5 @@ def _order(value: _Value, period: Period | None, bound: _Value) -> int | None:
         return compared(own, _periods(bound)[0])
     if period or bound.periods or bound.number is not None or not value.is_text:
         return None
-    return (value.text > bound.text) - (value.text < bound.text)
+    first, second = (_SHORT_HOUR.sub("0", own.text) for own in (value, bound))  # 9:30 is before 10:00
+    return (first > second) - (first < second)

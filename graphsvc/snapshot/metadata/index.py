@@ -2,12 +2,14 @@
 
 import json
 import sys
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from graphsvc.options.filters import Condition, Scalar
 from graphsvc.snapshot.arrays import Array, distinct
@@ -15,6 +17,7 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.column import Cell, Column, folded
 
 _OWN_KEYS = ("id", "source")
+_KEPT = 16  # conditions whose outcome is kept
 
 
 class MetadataIndex:
@@ -24,6 +27,9 @@ class MetadataIndex:
         self._openings = snapshot.openings
         self._cells: dict[str, list[Cell]] = defaultdict(list)
         self._columns: dict[str, Column] = {}
+        self._judged = cached(LRUCache(_KEPT), lambda _, condition: repr(condition), threading.Lock())(
+            MetadataIndex._judge
+        )
         for row in distinct(snapshot.openings).tolist():
             document = snapshot.document(row)
             file = sys.intern(f"{document['source']}/{document['file']}") if document["file"] else row
@@ -36,9 +42,9 @@ class MetadataIndex:
         for condition in conditions:
             if self._key(condition.key) not in self._cells:
                 return self.unknown_key(condition.key)
-            if (column := self._column(condition.key)).doubtful and (doubt := column.matching(condition)[1]):
+            if doubt := self._judged(self, condition)[1]:
                 return (
-                    f"{doubt[0]!r} in {condition.key!r} could be day-first or month-first, and its file does not say "
+                    f"{doubt!r} in {condition.key!r} could be day-first or month-first, and its file does not say "
                     "which. Documents that pass in only one reading were left out. Save the dates as YYYY-MM-DD."
                 )
         return None
@@ -55,10 +61,7 @@ class MetadataIndex:
         """For each passage, whether its document meets every condition."""
         allowed = np.ones(len(self._openings), bool)
         for condition in conditions:
-            column, passing = self._column(condition.key), np.zeros(len(allowed), bool)
-            passing[column.matching(condition)[0] if condition.values is not None or condition.bounds else ...] = True
-            passing[column.barred(condition)] = False
-            allowed &= passing[self._openings]
+            allowed &= self._judged(self, condition)[0]
         return allowed
 
     def counts(self, documents: Iterable[Mapping[str, Any]], key: str) -> dict[str, int]:
@@ -69,6 +72,14 @@ class MetadataIndex:
             texts = [v if isinstance(v, str) else json.dumps(v) for name, v in fields if folded(name) == wanted]
             counts.update({spellings.setdefault(text if wanted == "id" else folded(text), text) for text in texts})
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+    def _judge(self, condition: Condition) -> tuple[Array, str | None]:
+        """A flag for each passage, and a date that passes in only one of its readings."""
+        column, passing = self._column(condition.key), np.zeros(len(self._openings), bool)
+        rows, doubts = column.matching(condition)
+        passing[rows if condition.values is not None or condition.bounds else ...] = True
+        passing[column.barred(condition)] = False
+        return passing[self._openings], min(doubts, default=None)
 
     def _column(self, given: str) -> Column:
         if (key := self._key(given)) not in self._cells:

@@ -99,7 +99,8 @@ def opens_with_header(rows: Sequence[Sequence[str]]) -> bool:
         figures = [any(map(str.isdigit, cell)) for cell in column if cell]
         if name and figures and sum(figures) >= 0.9 * len(figures) and not any(map(str.isdigit, name)):
             return True
-    return len(first) > 2 and all(map(is_common, re.findall(r"[^\W\d]+", " ".join(first).lower())))
+    cases = {cell[0].islower() for cell in first if cell}  # the names of columns are written alike
+    return len(first) > 2 and len(cases) == 1 and all(map(is_common, re.findall(r"[^\W\d]+", " ".join(first).lower())))
 
 
 def _lines(rows: list[list[str]], header_rows: int) -> Iterator[str]:

@@ -156,7 +156,7 @@ def _as_fields(record: Mapping[str, Any], id_field: str | None) -> str:
 
 def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list) and depth < MAX_NESTING:
-        for key, inner in value.items() if isinstance(value, dict) else ((name, item) for item in value):
-            yield from _flattened(key, inner, depth + 1)
+        for key, inner in value.items() if isinstance(value, dict) else (("", item) for item in value):
+            yield from _flattened(".".join(filter(None, (name, key))), inner, depth + 1)
     elif value is not None and not isinstance(value, dict | list):
         yield name, value if isinstance(value, str) else json.dumps(value)

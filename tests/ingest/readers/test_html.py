@@ -95,6 +95,11 @@ def test_numbers_stay_apart_and_headings_in_buttons_and_headers_stay(tmp_path, s
             "<ol start=3 type=a><li>x<li value=9>y<ol type=I><li>z</ol><li hidden>h<li>w</ol>",
             "c. x\n\ni. y\n\nI. z\n\nj. w",
         ),
+        (
+            "<table><tr><td>Monday<td>open<td>all day<tr><td>Friday<td>shut<td>none",
+            "Monday; open; all day.\nFriday; shut; none.",
+        ),
+        ('<span style="text-decoration: line-through">90</span> 70', "~~90~~ 70"),
         ("<ol reversed><li>x<li>y</ol>", "2. x\n\n1. y"),
         ('<head><title/><script src="a.js" /></head><p>Kept.<textarea/><br/>Too.', "Kept.\nToo."),
         ("<table><tr><th>A<th hidden>Key<th>B<tr><td>1<td style='display: none'>9<td>2</table>", "A: 1; B: 2."),

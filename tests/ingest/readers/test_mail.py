@@ -65,3 +65,8 @@ def test_a_mailbox_gives_a_document_for_each_message(graph, tmp_path):
     assert graph.document("s/a.mbox#message-1").text.endswith("Pay.\nFrom today.")
     for filter in ({"from": "ada@example.org"}, {"date": {"gt": "31 Mar 2024"}}):
         assert found(graph.search("dues", filter=filter)) == ["s/a.mbox#message-2"]
+
+
+def test_a_tagged_forward_and_a_reply_that_lists_a_journey_lose_nothing(tmp_path):
+    assert "Terms." in body_of(tmp_path, "[EXT] FW: Lease", "> Terms.", f"In-Reply-To: <a@example.org>\n{PLAIN}")
+    assert "Seat 4A" in body_of(tmp_path, "Re: Trip", "Booked.\nFrom: Holm\nDate: 3 May\nSeat 4A")

@@ -28,14 +28,14 @@ def test_a_slide_is_a_page_with_its_table_its_chart_and_its_notes(tmp_path):
     run.font._element.set("baseline", "30000")
     slide.notes_slide.notes_text_frame.text = "Thank Boris."
     (data := CategoryChartData()).categories = ["May", "June"]
-    data.add_series("Trips", (4, 9))
+    data.add_series("Full", (0.4, 0.9), "0%")
     deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 10, 10, data)
     deck.save(tmp_path / "a.pptx")
     [document] = read(tmp_path / "a.pptx")
     assert document.title == "Fleet"
     assert document.text.split("\n\f") == [
         "## Fleet\n\nUp to 10^3\n\nSkipper: Ada; Berth: North.\n\nNotes: Thank Boris.",
-        "May; Trips: 4.\nJune; Trips: 9.",
+        "May; Full: 40%.\nJune; Full: 90%.",
         "",
     ]
 
@@ -75,9 +75,9 @@ def test_rtf_keeps_exponents_symbols_and_tables_and_drops_hidden_text(tmp_path):
     source = (
         r"{\rtf1\ansi\ansicpg1250{\fonttbl{\f0\fswiss Arial;}{\f1\ftech Symbol;}}\pard\f0 \'e8aj: 10{\super 3} "
         r"{\f1 m}g{\v  unseen} \u8364?\par"
-        r"\trowd Boat\cell Port\cell Fee\cell\row\trowd Heron\cell Holm\cell 4\cell\row}"
+        r"\trowd Boat\cell Port\cell Fee\cell\row\trowd Heron\cell Old\par Holm\cell 4\cell\row}"
     )
-    assert read_file(tmp_path, "a.rtf", source)[0].text == "čaj: 10^3 µg €\n\nBoat: Heron; Port: Holm; Fee: 4."
+    assert read_file(tmp_path, "a.rtf", source)[0].text == "čaj: 10^3 µg €\n\nBoat: Heron; Port: Old Holm; Fee: 4."
 
 
 def test_a_book_is_read_in_the_order_of_its_spine(tmp_path):
@@ -129,3 +129,8 @@ def test_xml_follows_no_external_entity_and_multiplies_no_internal_one(tmp_path)
 @pytest.mark.parametrize("kind", ["pptx", "odt", "epub", "rtf", "notebook", "xml", "mail", "mailbox", "workbook"])
 def test_a_file_that_is_not_what_its_name_says_is_listed(tmp_path, kind):
     assert isinstance(read_file(tmp_path, "a" + KINDS[kind].suffixes.split()[0], "Sign in to download")[0], Failure)
+
+
+def test_xml_tells_apart_the_fields_of_two_kinds_of_group(tmp_path):
+    source = "<sale><buyer><name>Ada</name></buyer><seller><name>Boris</name></seller></sale>"
+    assert read_file(tmp_path, "a.xml", source)[0].text == "buyer.name: Ada.\n\nseller.name: Boris."

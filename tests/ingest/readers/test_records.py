@@ -179,7 +179,7 @@ def test_a_rows_other_cells_follow_its_text_unless_a_field_is_named(tmp_path):
 def test_records_with_no_field_of_text_are_indexed_with_all_their_fields(tmp_path, wrap):
     rows = [{"q": "Who rows?", "a": {"crew": ["Ada", "Boris"], "seats": 2}}, {"id": 5, "n": 1}]
     record, failure = read_file(tmp_path, "a.json", json.dumps(wrap(rows)))
-    assert (record.text, failure.code) == ("q: Who rows? crew: Ada; crew: Boris; seats: 2.", "no_text")
+    assert (record.text, failure.code) == ("q: Who rows? a.crew: Ada; a.crew: Boris; a.seats: 2.", "no_text")
 
 
 @both_stores
@@ -210,3 +210,13 @@ def test_any_table_that_the_csv_module_writes_is_read_back(tmp_path, rows, delim
     csv.writer(written := io.StringIO(), delimiter=delimiter).writerows([["title", "text", "note"], *rows])
     documents = read_file(tmp_path, "a.csv", written.getvalue(), text_field="text")
     assert [[d.title, d.text, d.metadata["note"]] for d in documents] == [list(map(str.strip, row)) for row in rows]
+
+
+def test_a_ticket_with_comments_keeps_its_own_text(tmp_path):
+    ticket = {"title": "Pump", "description": "It leaks.", "comments": [{"body": "Fixed."}]}
+    assert [record.text for record in read_file(tmp_path, "a.json", json.dumps(ticket))] == ["It leaks.", "Fixed."]
+
+
+def test_a_key_and_its_value_above_the_header_are_no_header(tmp_path):
+    [row] = read_file(tmp_path, "a.csv", "Subject,Fleet list\nShip,Year,Port\nPetrel,1887,Holm\n")
+    assert row.text == "Ship: Petrel; Year: 1887; Port: Holm."

@@ -126,6 +126,7 @@ def test_too_many_cells_are_refused(tmp_path, monkeypatch):
         (0.5, "?/8", "1/2"),
         (5550142, "000\\-0000", "555-0142"),
         (7, "@", "7"),
+        (-500, "0.00;[Red]0.00", "-500.00"),
     ],
 )
 def test_numbers_are_shown_by_their_format(value, form, shown):
@@ -157,13 +158,14 @@ def test_no_format_makes_a_number_unreadable(value, form):
 
 
 def test_a_second_table_on_a_sheet_has_its_own_header_and_a_gap_alone_starts_none(tmp_path):
-    rows = [["Boat", "Fee"], ["Heron", 4], [], ["Petrel", 5], [], ["Rower", "Age"], ["Ada", 31]]
+    rows = [["Boat", "Fee"], ["Heron", 4], [], ["Fox", "n/a"], ["Petrel", 5], [], ["Rower", "Age"], ["Ada", 31]]
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
         for at, row in enumerate(rows):
             sheet.write_row(at, 0, row)
     assert [row.text for row in read(tmp_path / "a.xlsx")] == [
         "Boat: Heron; Fee: 4.",
+        "Boat: Fox; Fee: n/a.",
         "Boat: Petrel; Fee: 5.",
         "Rower: Ada; Age: 31.",
     ]

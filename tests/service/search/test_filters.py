@@ -150,3 +150,10 @@ def test_a_column_of_prices_compares_by_value(graph):
     graph.add({"id": price, "text": "Bill.", "price": price} for price in ("12.50", "1200.00"))
     assert found(graph.search("Bill", filter={"price": ["12.5", 7]})) == ["12.50"]
     assert found(graph.search("Bill", filter={"price": 1200})) == ["1200.00"]
+
+
+def test_the_last_day_an_unknown_zone_a_compact_date_and_an_hour_of_one_digit(graph):
+    ends = {"never": "9999-12-31", "zoned": "2025-03-04 10:00 BST", "compact": "20250304", "past": "20190101"}
+    graph.add({"id": id, "text": "Lease.", "ends": end, "opens": "9:30"} for id, end in ends.items())
+    assert sorted(found(graph.search("Lease", filter={"ends": {"gte": "2025-01-01"}}))) == ["compact", "never", "zoned"]
+    assert graph.documents(filter={"opens": {"lt": "10:00"}}).total == 4

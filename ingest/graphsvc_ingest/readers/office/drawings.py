@@ -1,12 +1,17 @@
 """Charts and diagrams, which Word and PowerPoint keep in parts of their own."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.office.package import Package, Relation, tag_of
+from graphsvc_ingest.readers.tabular.number_formats import shown_date, shown_number
 
 RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+_FIRST_DAY = datetime(1899, 12, 30)  # from which Office counts dates
 
 
 def drawing_blocks(package: Package, relations: dict[str, Relation], element: Any) -> Iterator[str]:
@@ -26,4 +31,15 @@ def drawing_blocks(package: Package, relations: dict[str, Relation], element: An
 
 
 def _points(series: Any, name: str) -> dict[str, str]:
-    return {point.get("idx"): point.findtext("{*}v", "") for point in series.iterfind(f"{{*}}{name}//{{*}}pt")}
+    form = series.findtext(f"{{*}}{name}//{{*}}formatCode")
+    return {
+        point.get("idx"): _shown(point.findtext("{*}v", ""), form) for point in series.iterfind(f"{{*}}{name}//{{*}}pt")
+    }
+
+
+def _shown(value: str, form: str | None) -> str:
+    with suppress(ValueError, OverflowError):
+        if form and re.search("yy|mmm|d[/.-]|[/.-]d", form, re.I):
+            return shown_date(_FIRST_DAY + timedelta(float(value)), form)
+        return shown_number(float(value), form) if form else value
+    return value

@@ -74,6 +74,8 @@ class _Body:
             return
         if (position := self._property(element, "text-position").partition(" ")[0]).strip("0%"):
             style = "lowered" if position.startswith(("sub", "-")) else "raised"
+        elif self._property(element, "text-line-through-style") not in ("", "none"):
+            style = "struck"
         font = self._property(element, "font-name")
         yield style, in_font(element.text or "", font)
         for child in element:

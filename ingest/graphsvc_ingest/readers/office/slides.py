@@ -90,7 +90,8 @@ def _run(run: Any) -> tuple[Style, str]:
     symbols = attribute(run.find("{*}rPr/{*}sym"), "typeface")
     text = re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], symbols), text)
     style: Style = "" if not shift.strip("0%") else "lowered" if shift.startswith("-") else "raised"
-    return style, in_font(text, attribute(run.find("{*}rPr/{*}latin"), "typeface"))
+    is_struck = attribute(run.find("{*}rPr"), "strike") in ("sngStrike", "dblStrike")
+    return "struck" if is_struck else style, in_font(text, attribute(run.find("{*}rPr/{*}latin"), "typeface"))
 
 
 def _table(table: Any) -> str:

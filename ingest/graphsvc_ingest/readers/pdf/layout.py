@@ -18,7 +18,9 @@ _HEADING_SIZE = 1.12  # times that of the body's type
 _HEADING_CHARACTERS = 150
 _PARAGRAPH_GAP = 1.3  # times the usual distance between lines
 _FULL_LINE = 0.75  # of the width of the lines around it; a shorter one ends its paragraph
-_PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.|seite|стр\.?)\s*)?(?:\d{1,5}|[ivx]{1,6})(?:\s*(?:/|of|von|из)\s*\d+)?\W*")
+_PAGE_NUMBER = re.compile(
+    r"[^\w$€£¥]*(?:(?:page|p\.|seite|стр\.?)\s*)?(?:\d{1,5}|[ivx]{1,6})(?:\s*(?:/|of|von|из)\s*\d+)?[^\w$€£¥%]*"
+)
 _DIGITS = re.compile(r"\d{1,9}")
 _BULLET = re.compile(r"(?:[•◦▪●■‣\uf0b7\uf0a7\x7f*–-]|(\d{1,2}[.)]))\s+")
 _CLAUSE = re.compile(r"\(?(?:\d{1,3}(?:\.\d{1,3})*\.?\)?|[a-zA-Z][.)]|[ivx]{1,5}[.)])")  # set apart from its text
@@ -90,7 +92,7 @@ def _forms(line: Line, page: int) -> Iterator[tuple[object, ...]]:
     text, height = line.text, round(line.baseline / 4)
     yield height, text
     for number in _DIGITS.finditer(text):
-        if int(number[0]) <= page + 1 or len(number[0]) < 4:
+        if int(number[0]) <= page + 1 or (len(number[0]) < 4 and not line.bold):
             yield height, text[: number.start()], text[number.end() :], int(number[0]) - page
 
 

@@ -142,6 +142,7 @@ class _Flow:
         )
         shifted, font = _SHIFTED.search(look), _FONT.search(look)
         self._style = _STYLES.get(shifted[1].lower() if shifted else node.tag or "", self._style)
+        self._style = "struck" if "line-through" in look else self._style
         self._font = font[1] if font else self._font
         self._visit_children(node, depth, in_content)
         self._style, self._font = before

@@ -18,11 +18,12 @@ from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.prose.html import html_text
 
 _REPLY = re.compile(r"\s*(?:re|aw|sv|antw|odp|rif)(?:\[\d+\])?\s?:", re.I)
-_FORWARD = re.compile(r"\s*(?:fwd?|wg|tr|rv)\s?:", re.I)
+_FORWARD = re.compile(r"\s*(?:\[[^\]]*\]\s*)*(?:fwd?|wg|tr|rv|enc|vb|vs|i|doorst|pd)\s?:", re.I)
 # Where Outlook and its like begin the earlier message, which they do not mark line by line.
 _EARLIER = re.compile(
     r"^(?:-{2,9} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine) ?-{2,9}$"
-    r"|(?:_{10,99}\n+)?(?:From|Von|De) ?: .*\n+(?:Sent|Gesendet|Envoyé|Enviado|Date) ?: )",
+    r"|(?:_{10,99}\n+)?(?:From|Von|De) ?: .*\n+(?:Sent|Gesendet|Envoyé|Enviado|Date) ?: .*\n+"
+    r"(?:To|An|À|Para|Cc|Subject|Betreff|Objet|Asunto) ?: )",
     re.M | re.I,
 )
 _QUOTATION = re.compile(

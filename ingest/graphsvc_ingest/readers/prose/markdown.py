@@ -104,5 +104,5 @@ def _front_matter(block: str) -> dict[str, Any]:
             raise yaml.YAMLError  # a few lines of aliases can stand for gigabytes
         fields = next(yaml.load_all(block, yaml.BaseLoader), None)
     except (yaml.YAMLError, RecursionError):  # as after `title: Minutes: May`, which people type and YAML forbids
-        fields = dict(re.findall(r"^([\w-]+):[ \t]*(.*)", block, re.M))
+        fields = {key: value.strip().strip("\"'") for key, value in re.findall(r"^([\w-]+):(.*)", block, re.M)}
     return {key: value for key, value in fields.items() if value != ""} if isinstance(fields, dict) else {}

@@ -12,12 +12,21 @@ from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.inline import Style, in_font, styled
 from graphsvc_ingest.readers.kinds import Context
 
-_TOKEN = re.compile(r"\\(?:(super|sub|nosupersub|plain|v|deleted|f|cell|row)(\d*)(?![a-zA-Z]) ?|[\\{}])|[{}]")
+_TOKEN = re.compile(
+    r"\\(?:(super|sub|nosupersub|plain|v|deleted|f|strike|cell|row|trowd|intbl|par)(\d*)(?![a-zA-Z]) ?|[\\{}])|[{}]"
+)
 _SYMBOL_FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d* ?|\{[^{}]*\}){0,9}Symbol[;{]")
 # Private characters, which pass through the library and say how the text after them is set.
-_MARKS = {"": "\ue000", "raised": "\ue001", "lowered": "\ue002", "symbol": "\ue003", "hidden": "\ue004"}
-_CELL, _MARKED = "\ue005", re.compile("([\ue000-\ue004])([^\ue000-\ue004]*)")
-_STYLES: dict[str, Style] = {_MARKS["raised"]: "raised", _MARKS["lowered"]: "lowered"}
+_MARKS = {
+    "": "\ue000",
+    "raised": "\ue001",
+    "lowered": "\ue002",
+    "symbol": "\ue003",
+    "hidden": "\ue004",
+    "struck": "\ue005",
+}
+_CELL, _MARKED = "\ue006", re.compile("([\ue000-\ue005])([^\ue000-\ue005]*)")
+_STYLES: dict[str, Style] = {_MARKS["raised"]: "raised", _MARKS["lowered"]: "lowered", _MARKS["struck"]: "struck"}
 
 
 def read_rtf(file: IO[bytes], context: Context) -> blocks.Read:
@@ -42,14 +51,18 @@ def _marked(source: str) -> str:
     def mark() -> str:
         return _MARKS[stack[-1].get("hidden") or stack[-1].get("script") or stack[-1].get("font", "")]
 
+    in_row = False
+
     def rewrite(token: re.Match[str]) -> str:
+        nonlocal in_row
         word, number, before = token[1], token[2], mark()
         if token[0] == "{":
             stack.append(dict(stack[-1]))
         elif token[0] == "}" and len(stack) > 1:
             stack.pop()
-        elif word in ("cell", "row"):
-            return _CELL if word == "cell" else "\\par "
+        elif word in ("cell", "row", "trowd", "intbl", "par"):
+            in_row = word != "row" and (in_row or word != "par")
+            return _CELL if word == "cell" else " " * (word == "par") if in_row else "\\par "
         elif word == "plain":
             stack[-1] = {}
         elif word == "f":
@@ -57,7 +70,9 @@ def _marked(source: str) -> str:
         elif word in ("v", "deleted"):
             stack[-1]["hidden"] = "hidden" * (number != "0")
         elif word:
-            stack[-1]["script"] = {"super": "raised", "sub": "lowered"}.get(word, "") * (number != "0")
+            stack[-1]["script"] = {"super": "raised", "sub": "lowered", "strike": "struck"}.get(word, "") * (
+                number != "0"
+            )
         return token[0] + (mark() if mark() != before else "")
 
     body = max(source.find("\\pard"), 0)  # the tables of fonts and styles use the same words

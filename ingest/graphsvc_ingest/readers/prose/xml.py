@@ -17,7 +17,8 @@ def read_xml(file: IO[bytes], context: Context) -> blocks.Read:
     return blocks.Read(blocks.one_line(root.findtext("{*}title", "")), blocks.joined(_blocks(root)))
 
 
-def _blocks(element: Any) -> Iterator[str]:
+def _blocks(element: Any, prefix: str = "") -> Iterator[str]:
+    """`prefix` tells a buyer's name from a seller's, where an element has groups of several kinds."""
     fields = _attributes(element)
     if _is_text(element):
         text = styled(_runs(element))
@@ -26,12 +27,13 @@ def _blocks(element: Any) -> Iterator[str]:
         else:
             yield blocks.fields([(tag_of(element), text), *fields])
         return
+    are_mixed = len({child.tag for child in element if not _is_text(child)}) > 1
     for child in element:
         if _is_text(child) and tag_of(child) not in _PARAGRAPHS and not child.attrib:
-            fields.append((tag_of(child), styled(_runs(child))))
+            fields.append((prefix + tag_of(child), styled(_runs(child))))
         else:
             yield blocks.fields(fields)
-            yield from _blocks(child)
+            yield from _blocks(child, f"{tag_of(child)}." * are_mixed)
             fields = []
     yield blocks.fields(fields)
 

@@ -152,6 +152,15 @@ def find_header(rows: list[list[str]], known: set[str]) -> tuple[int, int]:
     matches = [len(known.intersection(map(folded, cells))) for cells in rows]
     begun = next((at for at in range(plausible + 1, len(rows)) if min(named[at - 1 : at + 1]) >= usual), len(rows))
     matches = [count if at <= plausible or (count > 1 and at <= begun) else 0 for at, count in enumerate(matches)]
+    # Above a fuller row of words, "Subject, Fleet list" is a title.
+    if (
+        rows
+        and filled[plausible] > 2
+        and not any(character.isdigit() for cell in rows[plausible] for character in cell)
+    ):
+        matches = [
+            0 if at < plausible and count == 1 and filled[at] == 2 else count for at, count in enumerate(matches)
+        ]
     at = max(range(len(rows)), key=lambda at: (matches[at], matches[at] and filled[at]), default=0)
     return at if any(matches) else plausible, max(matches, default=0)
 

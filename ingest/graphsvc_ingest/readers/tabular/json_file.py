@@ -16,6 +16,7 @@ MAX_OBJECT_BYTES = 1_000_000_000  # a file that is no array is read whole
 
 # An object with one of these is a record, whatever else it holds. A description may as well be that of an export.
 _OWN_TEXT_FIELDS = tuple(name for name in TEXT_FIELDS if name != "description")
+_WRAPPERS = {"data", "items", "result", "results", "records", "documents", "docs", "rows", "entries", "hits", "value"}
 _WRAPPINGS = 3  # levels of objects around a list of records
 _BLOCK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
@@ -41,7 +42,9 @@ def unwrapped(value: Any, text_field: str | None) -> list[Any]:
     if not isinstance(value, dict) or not value or _has_text(value, text_field, _OWN_TEXT_FIELDS):
         return [value]
     if lists := list(_record_lists(value, text_field)):
-        return [record for records in lists for record in records]
+        rest = {key: part for key, part in value.items() if not _holds_records(part)}
+        is_record = _has_text(value, text_field) and _WRAPPERS.isdisjoint(map(folded, value))  # a ticket with comments
+        return [*[rest] * is_record, *(record for records in lists for record in records)]
     if not _has_text(value, text_field) and all(_has_text(part, text_field) for part in value.values()):
         return [{"id": key, **record} for key, record in value.items()]
     if len(lists := [part for part in value.values() if _holds_records(part)]) == 1 == len(value) and isinstance(

@@ -46,7 +46,9 @@ def shown_number(value: float, form: str) -> str:
     if re.search(r"\[[<>=]", form) or abs(value) > 1e100:  # conditions are not worked out
         return _general(value)
     at = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
-    tokens, sign = sections[at], "-" * (value < 0 and at == 0)
+    tokens = sections[at]
+    is_marked = at == 1 and re.search(r"[-−(a-zA-Z]", "".join(map(_literal, tokens))) and sections[0] != tokens
+    sign = "-" * (value < 0 and not is_marked)  # also where only its colour would tell
     if not (places := [at for at, token in enumerate(tokens) if token in _DIGITS]):
         shown = [_general(abs(value)) if token.lower() in ("general", "@") else _literal(token) for token in tokens]
         return (sign + "".join(shown)).strip() or _general(value)

@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
+_NO_NAME = re.compile(
+    r"(?i:n/?a|tb[adc]|none|unknown|absent|missing|pending|yes|no|[-–?x])$"
+)  # what stands for a figure
 _COUNTER = re.compile(r"\d{0,3}")  # an id that nobody would search for
 
 
@@ -83,6 +86,8 @@ def sheet_records(file: File, context: Context) -> Iterator[Record]:
                 id, title, text = _sheet_columns(
                     tuple(names), options.id_field, options.title_field, options.text_field
                 )
+                if (options.id_field and not id) or (options.text_field and not text):
+                    context.warn(f"the sheet {sheet!r} lacks the column that --id-field or --text-field names.")
                 cells = dict(zip(names + [f"column {at + 1}" for at in range(len(names), len(row))], row, strict=False))
                 shown = {name: cell.text for name, cell in cells.items() if cell.text}
                 values = {name: cells[name].value for name in shown if name not in (id, title, text)}
@@ -138,8 +143,16 @@ def _tables(file: IO[bytes], context: Context, known: list[str]) -> Iterator[tup
     for sheet, rows in sheets_in(file, context.warn):
         first = list(islice(rows, SAMPLE_ROWS))
         texts = [[cell.text for cell in row.cells] for row in first]
-        at = find_header(texts, set(map(folded, known)))[0]
-        if len(first) > at + 1 and max(sum(map(bool, row)) for row in texts) > 1 and _could_be_header(first[at].cells):
+        at, matches = find_header(texts, set(map(folded, known)))
+        width = max((sum(map(bool, row)) for row in texts), default=0)
+        # A few keys, each with its value.
+        is_form = (
+            width == 2
+            and len(first) < 6
+            and not matches
+            and not all(_figures(row.cells) for row in first[at + 1 : at + 3])
+        )
+        if len(first) > at + 1 and width > 1 and not is_form and _could_be_header(first[at].cells):
             above = "\n".join(blocks.row_line((), row) for row in texts[:at])
             yield sheet, above, _under(texts[at], chain(first[at + 1 :], rows))
         else:
@@ -153,7 +166,14 @@ def _under(header: list[str], rows: Iterator["Row"]) -> Iterator[tuple[list[str]
     for (cells, has_gap), below in zip(current, chain(islice(ahead, 1, None), [None]), strict=False):
         texts, figures = [cell.text for cell in cells], _figures(cells)
         filled, is_after_gap = {at for at, text in enumerate(texts) if text}, is_after_gap or has_gap
-        if is_after_gap and below and len(filled) > 1 and not figures and filled & _figures(below.cells):
+        if (
+            is_after_gap
+            and below
+            and len(filled) > 1
+            and not figures
+            and not any(map(_NO_NAME.match, texts))
+            and filled & _figures(below.cells)
+        ):
             header, names = texts, distinct_names(texts)
         elif texts != header:
             yield names, cells
