@@ -53,12 +53,13 @@ def test_a_released_store_opens_whole(old, release):
     result = old.search(QUESTIONS[0]["question"], coverage=0.8)
     assert (found(result)[0], result.coverage.valid) == ("crew-0", True)
     assert found(old.search("key", 1, filter={"team": "harbour", "source": "club"})) == ["club/rules.txt"]
-    with closing(open_store(load_settings(store=old._settings.store))) as store:
+    with closing(open_store(load_settings(store=old._collection.settings.store))) as store:
         assert "router" in store.artifacts()
         assert store.format() == FORMAT_VERSION
 
 
 @both_stores
+@pytest.mark.slow
 def test_a_job_that_was_waiting_is_run(old, address):
     with Served(address) as service, Client(service.url) as client:
         assert service.ended(JOB)["result"]["added"] == 1

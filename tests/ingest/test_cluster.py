@@ -17,7 +17,7 @@ from graphsvc_ingest.run.ray import stages
 from ray_support import ENVIRONMENT, RayCluster
 from support import COMMAND, EXAMPLES, cli, invented_names, on_neo4j, unavailable, write_lines
 
-pytestmark = pytest.mark.xdist_group("neo4j")
+pytestmark = [pytest.mark.xdist_group("neo4j"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

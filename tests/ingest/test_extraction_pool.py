@@ -6,7 +6,7 @@ from graphsvc import ModelError
 from graphsvc_ingest.run import extraction_pool
 from support import EXAMPLES, meetings
 
-pytestmark = pytest.mark.usefixtures("spacy_pipeline")
+pytestmark = [pytest.mark.usefixtures("spacy_pipeline"), pytest.mark.slow]
 
 
 @pytest.fixture(autouse=True)

@@ -33,6 +33,7 @@ def write_json(path, value):
         ),
     ],
 )
+@pytest.mark.slow
 def test_hipporags_corpus_triples_and_questions_are_read_without_a_call(
     llm, new_graph, address, tmp_path, corpus, gold
 ):

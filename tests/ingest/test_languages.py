@@ -7,6 +7,8 @@ from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.run.advice import MULTILINGUAL_ENCODER
 from support import ADA, both_stores, found, needs_torch
 
+pytestmark = pytest.mark.slow
+
 LANGUAGES = {
     "ru": (
         ("Судно «{ship}» было построено {by} для северных морей.", "{name} родился в {town} и долго жил у моря."),

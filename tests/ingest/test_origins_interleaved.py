@@ -8,6 +8,8 @@ import pytest
 
 from support import both_stores, texts, write_files
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["notes.txt", "minutes.txt", "sub/notes.txt", "sub/plan.txt", "a.csv", "b.csv", "sub/a.csv"]
 
 

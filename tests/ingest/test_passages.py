@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ def test_cuts_fall_between_sentences():
     assert all(piece.startswith("Sentence") and piece.endswith("ends.") for piece in cut)
 
 
+@pytest.mark.slow
 def test_an_inserted_sentence_changes_few_passages():
     changed = []
     for seed in range(30):

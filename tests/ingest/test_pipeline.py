@@ -43,6 +43,7 @@ def test_new_metadata_or_a_copy_needs_no_model_work(graph):
     assert {hit.document_id: hit.metadata for hit in graph.search("Ada").results} == {"ada": {"year": 1850}, "copy": {}}
 
 
+@pytest.mark.slow
 def test_one_more_document_costs_the_same_model_work_in_a_larger_collection(new_graph):
     small, large = new_graph("small"), new_graph("large")
     small.add([f"{name} sang." for name in invented_names(3)])
@@ -104,6 +105,7 @@ def test_names_in_any_script_are_distinct_entities_shown_as_written(any_graph):
         assert found(any_graph.search(f"Which report mentions {name}?"))[0] == name
 
 
+@pytest.mark.slow
 def test_chinese_without_spaces_is_cut_into_exact_slices_that_can_be_found(any_graph):
     rng = random.Random(0)
     text = "".join(chr(rng.randrange(0x4E00, 0x5200)) for _ in range(5000))

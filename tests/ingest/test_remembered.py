@@ -25,6 +25,7 @@ def test_options_are_kept_until_they_are_unset(graph, tmp_path):
     assert metadata(graph) == {"docs/a.txt": {}, "docs/b.txt": {}, "7": {"deck": "aft"}}
 
 
+@pytest.mark.slow
 def test_the_command_unsets_and_names_what_it_can_unset(graph, address, tmp_path):
     graph.index(docs := write_files(tmp_path / "docs", {"a.txt": "Ada rows."}), metadata={"team": "red"})
     assert cli("index", docs, "--unset", "metadata", "--store", address).returncode == 0
@@ -34,6 +35,7 @@ def test_the_command_unsets_and_names_what_it_can_unset(graph, address, tmp_path
 
 
 @both_stores
+@pytest.mark.slow
 def test_summaries_go_on_being_made_until_they_are_unset(llm, new_graph, tmp_path, monkeypatch):
     text = " ".join(f"Ada Quill rowed boat {number} round the harbour wall." for number in range(150))
     graph, docs = new_graph(), write_files(tmp_path / "docs", {"a.txt": text})

@@ -159,7 +159,7 @@ def test_the_stores_own_folder_and_lock_files_are_passed_over_and_a_warning_is_g
     with KnowledgeGraph(docs / "store", extractor="names") as graph:
         result = graph.index(docs, sync=True)
     assert (result.added, result.failed) == (15, [])
-    assert [record.args[1] for record in caplog.records if record.levelname == "WARNING"] == ["cp1252"]
+    assert ["not UTF-8" in record.getMessage() for record in caplog.records if record.levelname == "WARNING"] == [True]
 
 
 def test_options_that_make_no_sense_are_refused(graph, docs):
@@ -171,6 +171,7 @@ def test_options_that_make_no_sense_are_refused(graph, docs):
             graph.index(paths, **options)
 
 
+@pytest.mark.slow
 def test_the_command_shows_a_dry_run_without_making_a_store_and_fails_on_a_mass_deletion(graph, address, docs):
     shown = cli("index", docs, "--sync", "--dry-run", "--store", address)
     assert (shown.returncode, os.path.exists(address)) == (0, False)  # noqa: PTH110

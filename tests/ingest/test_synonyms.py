@@ -54,6 +54,7 @@ def test_an_alias_lasts_as_long_as_the_passage_that_states_it(graph, title, text
     assert synonyms(graph) == before
 
 
+@pytest.mark.slow
 def test_comparing_only_within_near_cells_finds_nearly_all_synonyms_and_no_others(new_graph, monkeypatch):
     names = [f"{name} {ending}" for name in invented_names(150) for ending in ("Harbour", "Harbor")]
     mention_each(exact := new_graph("exact"), *names)

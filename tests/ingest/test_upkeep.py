@@ -40,6 +40,7 @@ def test_after_compact_no_local_file_has_a_word_of_a_deleted_document(new_graph,
     assert graph.add([SECRET]).added == 1
 
 
+@pytest.mark.slow
 def test_collections_are_listed_and_one_is_dropped_without_harm_to_another(new_graph, store, address):
     kept, dropped = new_graph(), new_graph("b/ü")
     kept.add([ADA])

@@ -35,6 +35,7 @@ def bridges(graph, disease):
 
 @both_stores
 @pytest.mark.parametrize("extractor", ["names", "parser"])
+@pytest.mark.slow
 def test_a_lower_case_drug_is_a_bridge_without_a_vocabulary(new_graph, extractor, request):
     if extractor == "parser":
         request.getfixturevalue("spacy_pipeline")
@@ -109,6 +110,7 @@ def test_many_passages_without_an_entity_give_one_warning(graph, caplog):
 
 @pytest.mark.usefixtures("spacy_pipeline")
 @pytest.mark.parametrize("base", ["blank:en", "en_core_web_sm"])
+@pytest.mark.slow
 def test_a_users_own_pipeline_may_find_lower_case_names(new_graph, tmp_path, base):
     import spacy
 

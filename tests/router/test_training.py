@@ -11,6 +11,8 @@ from graphsvc_router.families import FAMILIES, exported
 from graphsvc_router.policy import GRAPH, Router, default_bytes
 from graphsvc_router.training import fitted, train
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_exported_model_gives_the_probabilities_of_scikit_learn(family):

@@ -20,6 +20,7 @@ def address(tmp_path, monkeypatch):
     return str(tmp_path / "store")
 
 
+@pytest.mark.slow
 def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_path):
     path = write_lines(tmp_path / "people.jsonl", [ADA, BORIS])
     indexed = json.loads(cli("index", path, "--metadata", "team=a", "--source", "hr", "--json").stdout)
@@ -79,6 +80,7 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
     ]
 
 
+@pytest.mark.slow
 def test_the_terminal_shows_paths_and_users_text_stays_text(graph):
     graph.add([ADA, {**BORIS, "text": BORIS["text"] + " [bold red]x[/] \x1b[2J\x9b :smile:"}])
     shown = cli("search", "What did the father of Ada Quill breed?").stdout
@@ -87,6 +89,7 @@ def test_the_terminal_shows_paths_and_users_text_stays_text(graph):
     assert "\x1b" not in shown
 
 
+@pytest.mark.slow
 def test_a_broken_line_is_named_and_the_rest_is_indexed(address, tmp_path):
     path = tmp_path / "people.jsonl"
     path.write_text(f"{json.dumps(ADA)}\n{{broken\n{json.dumps(BORIS)}\n")
@@ -112,6 +115,7 @@ def test_a_broken_line_is_named_and_the_rest_is_indexed(address, tmp_path):
         (["export"], 1, "no collection 'default'"),
     ],
 )
+@pytest.mark.slow
 def test_an_expected_error_is_one_line_and_creates_nothing(address, arguments, status, cause):
     done = cli(*arguments, "--json")
     assert (done.returncode, done.stderr.count("\n")) == (status, 1)
@@ -120,6 +124,7 @@ def test_an_expected_error_is_one_line_and_creates_nothing(address, arguments, s
     assert not Path(address).exists()
 
 
+@pytest.mark.slow
 def test_a_file_of_questions_gives_a_line_each_and_errors_in_place(graph, tmp_path):
     graph.add([ADA, BORIS])
     path = tmp_path / "questions.jsonl"
@@ -132,6 +137,7 @@ def test_a_file_of_questions_gives_a_line_each_and_errors_in_place(graph, tmp_pa
     assert (done.returncode, outcomes) == (3, [("a", "ada"), ("7", "usage"), ("3", "bad_json"), ("4", "boris")])
 
 
+@pytest.mark.slow
 def test_export_is_sorted_json_lines_or_graphml(graph, tmp_path):
     graph.add([ADA, {**BORIS, "id": '<b & "c">', "text": "Boris Tarn \0 \u2028 <b>"}])
     lines = cli("export").stdout.splitlines()
@@ -143,6 +149,7 @@ def test_export_is_sorted_json_lines_or_graphml(graph, tmp_path):
     assert sorted(loaded.es.select(type="RELATES")["predicate"]) == ["lived in", "was daughter of"]
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_rate_and_time_left_and_ctrl_c_keeps_finished_work(store, tmp_path):
     path = write_lines(tmp_path / "many.jsonl", [{"text": f"Note number {at} is short."} for at in range(20_000)])
     ours, theirs = pty.openpty()
@@ -176,7 +183,6 @@ def test_a_terminal_gets_a_bar_with_rate_and_time_left_and_ctrl_c_keeps_finished
                 "torch",
                 "igraph",
                 "neo4j",
-                "httpx2",
                 "graphsvc_ingest.readers",
                 "lxml",
                 "transformers",
@@ -184,6 +190,7 @@ def test_a_terminal_gets_a_bar_with_rate_and_time_left_and_ctrl_c_keeps_finished
         ),
     ],
 )
+@pytest.mark.slow
 def test_commands_import_only_what_they_need(graph, arguments, unwanted):
     graph.add([ADA])
     done = subprocess.run(

@@ -21,6 +21,7 @@ def flip(path, chance):
         file.write(bytes([byte ^ 1 << chance.randrange(8)]))
 
 
+@pytest.mark.slow
 def test_a_flipped_bit_in_any_cache_changes_no_result(new_graph, store, tmp_path, monkeypatch):
     def results():
         with new_graph() as graph:

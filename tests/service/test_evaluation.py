@@ -39,6 +39,7 @@ def test_the_interval_agrees_with_the_normal_approximation():
     assert (result.low, result.high) == pytest.approx((50 - 4.9, 50 + 4.9), abs=0.6)
 
 
+@pytest.mark.slow
 def test_eval_indexes_a_set_and_reports_modes_side_by_side(beir, address, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHSVC_EXTRACTOR", "names")
     done = cli(
@@ -72,6 +73,7 @@ def test_eval_indexes_a_set_and_reports_modes_side_by_side(beir, address, tmp_pa
     )
 
 
+@pytest.mark.slow
 def test_eval_refuses_missing_gold_documents_and_a_missing_split(beir, graph, address):
     graph.add([ADA])
     done = cli("eval", beir, "--store", address)
@@ -81,6 +83,7 @@ def test_eval_refuses_missing_gold_documents_and_a_missing_split(beir, graph, ad
 
 
 @both_stores
+@pytest.mark.slow
 def test_eval_leaves_the_configured_collection_and_a_namesake_alone(beir, address, new_graph, monkeypatch):
     monkeypatch.setenv("GRAPHSVC_EXTRACTOR", "names")
     namesake = new_graph("tiny")

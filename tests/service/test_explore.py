@@ -72,11 +72,13 @@ def collection(neo4j_server):
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "explore").glob("*.cypher")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_each_query_gives_the_expected_rows(neo4j_server, collection, path):
     summarise, expected = EXPECTED[path.stem]
     assert summarise(neo4j_server.query(path.read_text(), collection=collection, **PARAMETERS)) == expected
 
 
+@pytest.mark.slow
 def test_a_searchs_cypher_draws_its_paths_and_the_link_carries_it(neo4j_server, collection):
     question = "Who founded the employer of Ada Quill's father? ' \" $paths"
     result = json.loads(

@@ -10,6 +10,8 @@ from support import ROOT
 
 SCRIPT = """
 import graphsvc
+
+pytestmark = pytest.mark.slow
 with graphsvc.KnowledgeGraph(extractor="names") as graph:
     graph.add([{"id": "a", "text": "Ada Quill lived in Kelmouth."}])
     print(graph.search("Where did Ada Quill live?").results[0].document_id, graphsvc.__file__)

@@ -101,6 +101,8 @@ def test_serve_makes_a_key_that_only_its_owners_client_finds(graph, address, pro
 
 WATCH = """
 import os, sys
+
+pytestmark = pytest.mark.slow
 def watch(event, arguments):
     host = arguments[1] if event in ("socket.connect", "socket.sendto") else arguments
     away = event in ("socket.connect", "socket.sendto", "socket.getaddrinfo") and isinstance(host, tuple)

@@ -53,6 +53,7 @@ def test_case_and_the_question_mark_change_no_feature(example):
         assert all((other.route, other.features) == (routes[0].route, routes[0].features) for other in routes)
 
 
+@pytest.mark.slow
 def test_route_needs_no_store_and_loads_nothing_heavy(tmp_path):
     script = "import sys, graphsvc; graphsvc.KnowledgeGraph().route('Why?'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path).stdout.split()
@@ -68,6 +69,7 @@ def test_route_needs_no_store_and_loads_nothing_heavy(tmp_path):
         KnowledgeGraph(tmp_path, "mistyped").route("Why?")
 
 
+@pytest.mark.slow
 def test_direct_must_be_allowed_and_is_not_taken_for_what_only_the_corpus_knows(
     example_store, eager_router, llm, monkeypatch
 ):
@@ -91,6 +93,7 @@ def test_direct_must_be_allowed_and_is_not_taken_for_what_only_the_corpus_knows(
             graph.ask(WORLDLY, mode="flat", allow_direct=True)
 
 
+@pytest.mark.slow
 def test_ratings_are_stored_resumed_and_vouch_for_a_name(graph, new_graph, address, llm, eager_router, monkeypatch):
     names = invented_names(25)
     graph.add([{"id": name, "title": name, "text": f"{name} rowed."} for name in names])
@@ -111,6 +114,7 @@ def test_ratings_are_stored_resumed_and_vouch_for_a_name(graph, new_graph, addre
 
 
 @both_stores
+@pytest.mark.slow
 def test_a_router_is_trained_from_questions_and_travels_with_its_collection(graph, address, tmp_path):
     names = invented_names(32)
     graph.add([{"id": name, "title": name, "text": f"{name} has boat {at}."} for at, name in enumerate(names)])
@@ -132,6 +136,7 @@ def test_a_router_is_trained_from_questions_and_travels_with_its_collection(grap
     assert (result.route, result.features["popularity.views_max"]) == ("flat", 4)
 
 
+@pytest.mark.slow
 def test_with_a_reader_the_direct_route_is_labelled_too(graph, address, llm, tmp_path):
     graph.add([ADA, BORIS])
     rows = [

@@ -83,6 +83,7 @@ def test_under_a_filter_an_entity_shows_nothing_of_other_documents(graph):
         graph.entity("Zofia Wexcombe", filter={"team": "red"})
 
 
+@pytest.mark.slow
 def test_the_commands_entity_and_documents_print_what_python_gives(graph, address):
     graph.add(TEAMS)
     counted = cli("documents", "--filter", "team=red", "--count-by", "tags", "--store", address, "--json")

@@ -54,6 +54,7 @@ def test_an_unknown_name_or_one_name_twice_is_refused(graph):
         graph.synonyms.block("Helix Works", "HELIX WORKS")
 
 
+@pytest.mark.slow
 def test_the_command_lists_corrections_before_what_was_found(graph, address):
     assert (
         cli("synonyms", "block", *sorted(MISSED), "--store", address).stdout

@@ -136,6 +136,7 @@ def test_a_rebuild_that_is_stopped_in_either_stage_resumes_and_equals_a_fresh_in
 
 
 @needs_torch
+@pytest.mark.slow
 def test_a_real_model_of_the_same_dimension_gets_its_prefixes_and_few_synonyms(graph, new_graph):
     """E5 gives any two names a cosine near 0.8."""
     graph.index(EXAMPLES / "corpus")
@@ -148,6 +149,7 @@ def test_a_real_model_of_the_same_dimension_gets_its_prefixes_and_few_synonyms(g
 
 
 @pytest.mark.usefixtures("spacy_pipeline")
+@pytest.mark.slow
 def test_fetched_models_serve_a_machine_with_no_hub_and_no_cache(tmp_path, monkeypatch):
     assert cli("models", "fetch", "--to", tmp_path / "fetched").returncode == 0
     models = (tmp_path / "fetched").rename(tmp_path / "models")

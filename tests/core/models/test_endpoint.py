@@ -55,6 +55,7 @@ def test_the_dialect_follows_the_servers_refusals(llm, graph_with):
         lambda: {"Retry-After": formatdate(time.time() + 2, usegmt=True)},
     ],
 )
+@pytest.mark.slow
 def test_after_a_429_all_16_workers_wait_and_nothing_is_lost(llm, graph_with, header):
     numbers, together, refused_at, arrivals = itertools.count(), threading.Barrier(16), [], []
 
@@ -118,6 +119,7 @@ def test_a_refusal_of_one_passage_fails_that_one_alone(llm, graph_with, fault):
         ((200, {}, "<html>"), "not a chat completion"),
     ],
 )
+@pytest.mark.slow
 def test_a_permanent_refusal_stops_the_job_soon_and_names_the_setting(llm, tmp_path, address, answer, setting):
     llm.script = lambda call: answer
     done = cli("index", write_lines(tmp_path / "a.jsonl", meetings(200)), "--store", address)
@@ -138,6 +140,7 @@ def test_a_server_that_never_answers_or_is_not_there_stops_the_job(llm, graph_wi
         graph_with().add(meetings(100))
 
 
+@pytest.mark.slow
 def test_ctrl_c_under_a_server_that_has_stalled_keeps_finished_work(llm, graph_with, tmp_path, address):
     records = meetings(30)
     answered = {record["text"] for record in records[:10]}

@@ -56,6 +56,7 @@ def test_a_copy_there_and_back_keeps_everything_and_loads_no_model(folder, addre
     assert contents(address)[-1]
 
 
+@pytest.mark.slow
 def test_a_target_with_data_is_replaced_only_when_asked_and_its_searchers_follow(folder, graph, store, address):
     graph.add([ADA, BORIS])
     assert found(graph.search("zebrafish"))[0] == "boris"

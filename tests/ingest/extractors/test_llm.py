@@ -93,6 +93,7 @@ def test_instructions_in_a_passage_can_spoil_only_its_own_facts(llm, graph, new_
 
 
 @both_stores
+@pytest.mark.slow
 def test_one_passage_that_always_gets_an_empty_reply_is_listed_and_alone_is_asked_again(llm, graph, address, tmp_path):
     records = meetings(100)
     path, odd = write_lines(tmp_path / "a.jsonl", records), records[72]["text"]
@@ -174,6 +175,7 @@ def test_without_a_model_the_llm_extractor_is_refused_and_no_collection_is_made(
 
 
 @both_stores
+@pytest.mark.slow
 def test_a_rebuild_resumes_keeps_its_vectors_and_equals_a_fresh_index(llm, new_graph, address):
     graph, records = new_graph(), [ADA, BORIS, *meetings(10)]
     graph.add(records)

@@ -54,6 +54,7 @@ def triples(extraction):
         pytest.param("Warfarin inhibits the liver enzyme.", ["Warfarin | inhibits | liver enzyme"], id="common nouns"),
     ],
 )
+@pytest.mark.slow
 def test_triples_come_from_the_parse(extract, text, expected):
     assert triples(extract("", text)) >= set(expected)
 

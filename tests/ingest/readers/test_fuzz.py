@@ -72,6 +72,7 @@ def mutated(content, chance):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
     chance, read = random.Random(name), 0
     assert not any(isinstance(item, Failure) for item in read_file(tmp_path, name, SAMPLES[name]))

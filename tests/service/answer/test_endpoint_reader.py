@@ -47,6 +47,7 @@ def test_an_answer_cites_the_passages_that_its_marks_number(ask, llm):
         ("Timbuktu [1]", ["unsupported"], ["Grey Petrel"]),
     ],
 )
+@pytest.mark.slow
 def test_an_answer_that_is_not_properly_cited_is_marked(ask, reply, warnings, cited):
     result = ask(reply)
     assert result.answer in ("Skerrow", "Timbuktu")
@@ -56,6 +57,7 @@ def test_an_answer_that_is_not_properly_cited_is_marked(ask, reply, warnings, ci
 @pytest.mark.parametrize(
     "reply", ["unanswerable", '"Unanswerable."', "I don't know.", "No answer.", "There is no information on that."]
 )
+@pytest.mark.slow
 def test_an_abstention_is_null_and_is_not_streamed(ask, reply):
     result = ask(lambda call: streamed(*reply), listener=(heard := Heard()))
     assert (result.answer, result.status, result.citations, heard.pieces) == (None, "abstained", [], [])
@@ -75,6 +77,7 @@ def test_an_abstention_is_null_and_is_not_streamed(ask, reply):
         ("hang", "llm_timeout"),
     ],
 )
+@pytest.mark.slow
 def test_a_reader_that_fails_leaves_the_passages_and_the_cause(ask, llm, monkeypatch, reply, code):
     monkeypatch.setenv("GRAPHSVC_LLM_TIMEOUT", "0.3" if reply == "hang" else "60")
     result = ask(llm.hang if reply == "hang" else lambda call: reply)
@@ -151,6 +154,7 @@ def test_rounds_are_capped_and_a_failed_step_does_not_cost_the_answer(ask, llm):
         ask("Skerrow", rounds=2)
 
 
+@pytest.mark.slow
 def test_the_command_streams_text_as_text_and_exits_3_if_the_reader_fails(example_store, llm):
     llm.script = lambda call: streamed("Sker", "row\x1b[31m [2]")
     done = cli("ask", PETREL, "--store", example_store)
@@ -171,6 +175,7 @@ def test_without_any_reader_the_passages_come_with_advice(example_store, monkeyp
     assert "GRAPHSVC_LLM_URL" in result.problem.message
 
 
+@pytest.mark.slow
 def test_eval_scores_answers_beside_the_closed_book(graph, address, llm, tmp_path):
     graph.add([ADA, BORIS])
     replies = {"Where?": "the Kelmouth [1]", "Who?": "It was Boris Tarn [1]", "When?": "unanswerable", "Why?": None}

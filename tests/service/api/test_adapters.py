@@ -16,7 +16,7 @@ from graphsvc.langchain import GraphsvcRetriever
 from neo4j_support import free_ports
 from support import ADA, EXAMPLES
 
-pytestmark = pytest.mark.xdist_group("routes")
+pytestmark = [pytest.mark.xdist_group("routes"), pytest.mark.slow]
 
 QUESTION = "In which town did the designer of the Grey Petrel grow up?"
 

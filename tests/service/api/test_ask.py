@@ -8,7 +8,7 @@ from graphsvc import Client, NotFoundError
 from service_support import Served, bearer
 from support import PETREL, Heard
 
-pytestmark = pytest.mark.xdist_group("ask")
+pytestmark = [pytest.mark.xdist_group("ask"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

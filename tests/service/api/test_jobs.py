@@ -21,6 +21,8 @@ from neo4j_support import Relay
 from service_support import Served, until
 from support import ADA, BORIS, both_stores, found, meetings, on_neo4j, texts, write_files
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def queue(address, store):

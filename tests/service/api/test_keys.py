@@ -9,7 +9,7 @@ from graphsvc_core.text.keys import entity_id
 from service_support import Served, bearer
 from support import ADA, cli
 
-pytestmark = pytest.mark.xdist_group("routes")
+pytestmark = [pytest.mark.xdist_group("routes"), pytest.mark.slow]
 
 KEYS = '[[keys]]\nkey = "red-s3cret"\nrole = "write"\ncollections = ["red", "new"]\n'
 BODIES = {

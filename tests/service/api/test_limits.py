@@ -25,6 +25,8 @@ from graphsvc_core.settings import load_settings
 from service_support import Served, until
 from support import ADA, BORIS, both_stores, found, meetings, texts
 
+pytestmark = pytest.mark.slow
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 

@@ -12,7 +12,7 @@ from graphsvc import KnowledgeGraph
 from service_support import Served
 from support import unavailable
 
-pytestmark = pytest.mark.xdist_group("routes")
+pytestmark = [pytest.mark.xdist_group("routes"), pytest.mark.slow]
 
 QUESTION = "In which town did the designer of the Grey Petrel grow up?"
 MARKUP = '<img src=x onerror="window.ran=1">'

@@ -17,7 +17,7 @@ from graphsvc_core.stores import open_queue
 from service_support import Served, until
 from support import ADA, cli
 
-pytestmark = pytest.mark.xdist_group("routes")
+pytestmark = [pytest.mark.xdist_group("routes"), pytest.mark.slow]
 
 QUESTION = "In which town did the designer of the Grey Petrel grow up?"
 
@@ -68,7 +68,7 @@ def test_two_collections_with_the_same_ids_are_never_mixed(served):
         ("POST", "/v1/search", {"json": {"question": " "}}, 422),
         ("POST", "/v1/search", {"json": {"question": "a" * 10_001}}, 422),
         ("POST", "/v1/search", {"json": {"question": "a", "k": 1001}}, 422),
-        ("POST", "/v1/search", {"json": {"question": "a", "filter": {"a": {"lt": 1}}}}, 422),
+        ("POST", "/v1/search", {"json": {"question": "a", "filter": {"a": {"near": 1}}}}, 422),
         ("POST", "/v1/search", {"json": {"question": "a", "store": "other"}}, 422),
         ("POST", "/v1/search", {"json": {"question": "a", "collection": "../absent"}}, 404),
         ("POST", "/v1/search", {"content": "{", "headers": {"content-type": "application/json"}}, 422),

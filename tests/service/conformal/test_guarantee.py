@@ -47,6 +47,7 @@ def test_the_simulation_catches_a_flawed_threshold(flawed):
     ("method", "share"), [("harmonic", 0.3), ("bonferroni", 0.3), ("bonferroni", 0.98), ("even", 0)]
 )
 @pytest.mark.parametrize("correlation", [-1, 0, 1])
+@pytest.mark.slow
 def test_two_stages_cover_together_however_they_depend_on_each_other(method, share, correlation):
     random, trials, covered, refused = np.random.default_rng(0), 1500, 0, 0
     for _ in range(trials):

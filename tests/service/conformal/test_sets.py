@@ -17,6 +17,8 @@ from graphsvc_router.policy import Router
 from service_support import Served
 from support import SEQ2SEQ, both_stores, cli, found, invented_names, needs_torch, write_lines
 
+pytestmark = pytest.mark.slow
+
 NAMES = invented_names(48)
 PAIRS = list(zip(NAMES[:24], NAMES[24:], strict=True))
 QUESTION = f"Which boat has the mentor of {NAMES[0]}?"

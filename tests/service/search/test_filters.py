@@ -105,6 +105,7 @@ def test_a_filtered_search_equals_a_search_of_only_those_documents(new_graph):
             assert [hit.score for hit in filtered.results] == pytest.approx([h.score for h in alone.results], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_takes_filters(catalogue):
     done = cli(
         "search",

@@ -58,6 +58,7 @@ def test_the_walk_finds_a_passage_that_shares_nothing_with_the_question(graph, w
     ("written", "title"),
     [("the NTA", "Northern Tidewater Authority"), ("Kelmouth Harbour Works", "Kelmouth Harbor Works")],
 )
+@pytest.mark.slow
 def test_synonym_edges_bridge_two_spellings(graph, without, written, title):
     ship = {"id": "ship", "title": "Grey Petrel", "text": f"The Grey Petrel was made by {written}."}
     graph.add([ship, {"id": "maker", "title": title, "text": f"{title} began at Skerrow."}, *LOOK_ALIKES])
@@ -99,6 +100,7 @@ def test_a_misspelt_name_links_by_its_vector(graph):
 
 
 @pytest.mark.parametrize("written", ["grey petrle", "Grey Petreel", "grei petrel", "Grey Ptrel"])
+@pytest.mark.slow
 def test_a_name_that_is_one_edit_away_is_mended_in_any_case(graph, written):
     graph.index(EXAMPLES / "corpus")
     result = graph.search(f"where did the designer of the {written} grow up", 2, mode="graph")
@@ -137,6 +139,7 @@ def test_a_chain_of_four_passages_is_found(graph):
     assert set(hits) >= set(texts)
 
 
+@pytest.mark.slow
 def test_the_first_results_do_not_depend_on_how_many_are_asked_for(graph):
     graph.add([{"text": f"{name} was a ship builder."} for name in invented_names(150)])
     every = graph.search("Which ship builder was Arvo Ashgrove?", 150, mode="graph").results
@@ -160,6 +163,7 @@ def test_a_known_name_that_the_extractor_missed_is_a_derived_step(graph):
     assert not mentioned or graph.stats().settings["extractor"] == "parser"
 
 
+@pytest.mark.slow
 def test_every_step_of_every_path_is_in_the_store(graph):
     graph.index(EXAMPLES / "corpus")
     graph.add([{"id": "lower case", "text": "a note on ilsa marrowby and the orlock slipway company, grey with age."}])

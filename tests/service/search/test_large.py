@@ -13,6 +13,8 @@ from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.cells import units
 from support import EXAMPLES, found, invented_names
 
+pytestmark = pytest.mark.slow
+
 NAMES = invented_names(300)
 TRADES = ["mended nets", "brewed cider", "kept bees", "built clocks", "bred horses", "sold maps", "taught Greek"]
 

@@ -29,6 +29,7 @@ def folder(own_environment, tmp_path_factory):
 
 
 @pytest.mark.parametrize("question", [QUESTION, QUESTION.lower()])
+@pytest.mark.slow
 def test_both_pieces_of_evidence_are_found_and_the_path_shows_who_joins_them(folder, question):
     with KnowledgeGraph(folder) as graph:
         hits = [hit for hit in graph.search(question).results if hit.document_id in ("choir", "club")]

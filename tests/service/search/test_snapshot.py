@@ -21,6 +21,7 @@ def assert_equals_a_fresh_build(store, updated):
         assert np.array_equal(one, other), name
 
 
+@pytest.mark.slow
 def test_new_documents_are_found_whichever_process_indexed_them(graph, store, address, tmp_path):
     graph.add([ADA])
     assert found(graph.search("zebrafish")) == ["ada"]
@@ -50,6 +51,7 @@ def test_an_update_reads_only_what_changed_and_equals_a_fresh_build(graph, store
 
 
 @pytest.mark.usefixtures("no_polling")
+@pytest.mark.slow
 def test_patched_indexes_equal_fresh_ones_as_names_come_go_and_change_their_standing(new_graph, store, monkeypatch):
     graph, chance, patched = new_graph(passage_words=12), random.Random(0), []
     names = [*invented_names(6), "Blue Anvil", "Blue Anvil Works", "Anvil", "The Who", "Helix", "Helix Works"]

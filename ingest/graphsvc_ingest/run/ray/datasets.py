@@ -111,17 +111,19 @@ class Cluster:
         items = (item for parcel in parcels for item in self._receive(parcel, warn=warn))
         return (_next_file(items, file) for file in files)
 
-    def _receive(self, parcel: Parcel, *, warn: bool) -> list[Item | None]:
+    def _receive(self, parcel: Parcel, *, warn: bool) -> Iterator[Item | None]:
         if parcel.error:
             raise parcel.error
-        for warning in parcel.warnings if warn else ():
-            logging.getLogger("graphsvc.readers").warning("%s", warning)
         for piece in parcel.pieces:
             prepared = self._prepared[piece.document_id]
             prepared.passages[piece.text] = piece.vector, piece.extraction
             prepared.names.update(piece.names)
             self.usage.update(passages_extracted=bool(piece.extraction), passages_encoded=bool(piece.vector))
-        return parcel.items
+        for item in parcel.items:  # a warning keeps its place among them, and so its file
+            if not isinstance(item, str):
+                yield item
+            elif warn:
+                logging.getLogger("graphsvc.readers").warning("%s", item)
 
 
 def _next_file(items: Iterator[Item | None], file: File) -> Iterator[Item]:

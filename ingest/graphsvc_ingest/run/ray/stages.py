@@ -59,9 +59,8 @@ class Piece:
 class Parcel:
     """A `None` among the items ends a file. A document comes with its last pieces, or after them."""
 
-    items: list[Item | None] = field(default_factory=list)
+    items: list[Item | str | None] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     error: GraphsvcError | None = None
 
 
@@ -94,8 +93,6 @@ def read(rows: Rows, passage_words: int, expected: Mapping[str, str]) -> Iterato
         for part in _parts(order, passage_words):
             if isinstance(part, Piece):
                 parcel.pieces.append(part)
-            elif isinstance(part, str):
-                parcel.warnings.append(part)
             else:
                 parcel.items.append(part)
             if len(parcel.pieces) >= _PASSAGES or len(parcel.items) >= _ITEMS:
