@@ -8,10 +8,10 @@ import pytest
 import graphsvc
 from support import ROOT
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """
 import graphsvc
-
-pytestmark = pytest.mark.slow
 with graphsvc.KnowledgeGraph(extractor="names") as graph:
     graph.add([{"id": "a", "text": "Ada Quill lived in Kelmouth."}])
     print(graph.search("Where did Ada Quill live?").results[0].document_id, graphsvc.__file__)

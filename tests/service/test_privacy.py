@@ -16,6 +16,8 @@ from graphsvc.own_keys import running_here
 from service_support import Served
 from support import ADA, BORIS, both_stores, cli, found, write_files
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def open_umask():
@@ -101,8 +103,6 @@ def test_serve_makes_a_key_that_only_its_owners_client_finds(graph, address, pro
 
 WATCH = """
 import os, sys
-
-pytestmark = pytest.mark.slow
 def watch(event, arguments):
     host = arguments[1] if event in ("socket.connect", "socket.sendto") else arguments
     away = event in ("socket.connect", "socket.sendto", "socket.getaddrinfo") and isinstance(host, tuple)

@@ -8,7 +8,9 @@ from graphsvc import ModelError
 from graphsvc_core.models.llm.local import load_tokenizer, prompt_tokens
 from graphsvc_core.settings import load_settings
 from graphsvc_ingest.extractors.llm.prompts import entities_request
-from support import ADA, BORIS, names, unavailable, write_lines
+from support import ADA, BORIS, names, needs_torch, unavailable, write_lines
+
+pytestmark = needs_torch
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
