@@ -46,14 +46,18 @@ def long_title(folder: Path, count: int) -> Path:
 
 def inputs(folder: Path) -> None:
     cases: dict[Callable[[Path, int], Path], tuple[int, ...]] = {
-        blank_lines: (50_000, 500_000, 5_000_000),
+        blank_lines: (1, 50_000, 500_000, 5_000_000),
         empty_paragraphs: (95_000, 950_000, 3_000_000),
         long_title: (50_000, 500_000),
     }
     for make, counts in cases.items():
         for count in counts:
             store, path, began = folder / f"{make.__name__}{count}", make(folder, count), time.perf_counter()
-            job = subprocess.Popen([*COMMAND, "index", path, "--store", store], stdout=subprocess.DEVNULL)
+            job = subprocess.Popen(
+                [*COMMAND, "index", path, "--store", store, "--extractor", "names"],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
             _, status, usage = os.wait4(job.pid, 0)
             seconds = time.perf_counter() - began
             with KnowledgeGraph(store) as graph:

@@ -150,7 +150,7 @@ def _look(holders: list[Any]) -> _Look:
 
 def _within(container: Any, tags: tuple[str, ...]) -> Iterator[Any]:
     """The outermost elements with these tags, also inside insertions and content controls."""
-    for child in container:
+    for child in container.xpath("*[* or @*]") if tag_of(container) == "body" else container:  # less empty ones
         if (tag := tag_of(child)) in tags:
             yield child
         elif tag not in _UNSEEN:
