@@ -28,8 +28,8 @@ from graphsvc.snapshot.view import View
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
-from graphsvc_ingest.resolution import near_names
-from graphsvc_ingest.resolution.name_table import NameTable
+from graphsvc_ingest.resolution.synonyms import near_names
+from graphsvc_ingest.resolution.synonyms.name_table import NameTable
 
 SAMPLED_NAMES = 4096
 LIMITS = ("SCANNED_VECTORS", "SCANNED_POSTINGS", "SHORTLIST", "POOL", "HUB_EDGES")

@@ -7,8 +7,13 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
+from graphsvc_core.curation import Curation
+from graphsvc_core.records import Document, Extraction, IndexedDocument, Passage
 from graphsvc_core.text.tokens import terms, words
+from graphsvc_ingest.extractors.packing import pack
 from graphsvc_ingest.extractors.parsing.pipelines import load_parser
+from graphsvc_ingest.extractors.protocol import Findings
+from graphsvc_ingest.resolution.document import Resolver
 
 
 def content(*texts: str) -> set[str]:
@@ -31,6 +36,12 @@ def matches(triple: tuple[str, str, str], gold: list[str]) -> bool:
     )
 
 
+def resolved(sentence: str, findings: Findings) -> Extraction:
+    passage = Passage("", 0, len(sentence), sentence, "", b"", Extraction(), findings=pack(findings))
+    indexed = IndexedDocument(Document("", "", sentence), "", (passage,))
+    return Resolver((), Curation()).resolved(indexed).passages[0].extraction
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
@@ -42,7 +53,7 @@ def main() -> None:
     extractor = load_parser("en_core_web_sm", None)
     right = found = recalled = 0
     for sentence, tuples in gold.items():
-        extraction = extractor.extract("", sentence)
+        extraction = resolved(sentence, extractor.extract("", sentence))
         name = {mention.entity: mention.name for mention in extraction.mentions}
         triples = [(name[fact.subject], fact.predicate, name[fact.object]) for fact in extraction.facts]
         found += len(triples)

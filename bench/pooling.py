@@ -10,7 +10,7 @@ from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
-from graphsvc_ingest.resolution.synonyms import find_synonyms
+from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
 
 POOLED = "pooled"
 

@@ -23,7 +23,7 @@ from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import writing
 from graphsvc_core.stores.protocol import Batch
 from graphsvc_ingest.collection import new_settings, with_encoder
-from graphsvc_ingest.resolution.synonyms import find_synonyms
+from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
 from graphsvc_ingest.run.batches import plan_batch
 
 QUESTIONS, BATCH, ADDITIONS = 1000, 25_000, 5

@@ -55,11 +55,14 @@ UNWIND $rows AS id
 MATCH (p:Passage {graphsvc_key: $prefix + id}) USING INDEX p:Passage(graphsvc_key)
 MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
 RETURN id, p.start, p.end, p.page, p.failure, CASE WHEN p.summary THEN p.text END, right(v.content, 24), v.vector,
+  v.findings, coalesce(v.aliases, []), coalesce(v.refers, ''),
   [(p)-[m:MENTIONS]->(e {graphsvc_collection: $collection}) WHERE m.kind IS NOT NULL
-    | [right(e.graphsvc_key, 24), m.name, m.kind, m.about, coalesce(m.label, '')]],
+    | [right(e.graphsvc_key, 24), coalesce(m.resolved, m.name), m.kind, m.about, coalesce(m.label, ''),
+       coalesce(m.type, ''), coalesce(m.written, [])]],
   COLLECT {
     MATCH (s)-[r:RELATES {graphsvc_passage: $prefix + id}]->(o) USING INDEX r:RELATES(graphsvc_passage)
-    RETURN [right(s.graphsvc_key, 24), r.predicate, right(o.graphsvc_key, 24)]
+    RETURN [right(s.graphsvc_key, 24), r.predicate, right(o.graphsvc_key, 24), coalesce(r.start, 0), coalesce(r.end, 0),
+      coalesce(r.origin, 'text')]
   };
 
 // name: passages_with_content
@@ -91,13 +94,25 @@ UNWIND $rows AS id
 MATCH (e:Entity {graphsvc_key: $prefix + id})<-[m:MENTIONS]-(p {graphsvc_collection: $collection})
 USING INDEX e:Entity(graphsvc_key)
 WHERE m.kind IS NOT NULL AND NOT p.document_id IN $without
-RETURN id, collect(DISTINCT m.name);
+RETURN id, collect(DISTINCT coalesce(m.resolved, m.name));
+
+// name: mentioning
+UNWIND $rows AS id
+MATCH (e:Entity {graphsvc_key: $prefix + id})<-[m:MENTIONS]-(p {graphsvc_collection: $collection})
+USING INDEX e:Entity(graphsvc_key)
+WHERE m.kind IS NOT NULL
+RETURN DISTINCT p.document_id;
 
 // name: aliases
 UNWIND $rows AS id
 MATCH (e:Entity {graphsvc_key: $prefix + id})-[r:RELATES {predicate: $predicate}]-() USING INDEX e:Entity(graphsvc_key)
 WHERE left(r.graphsvc_passage, size($prefix)) = $prefix
 RETURN DISTINCT right(startNode(r).graphsvc_key, 24), right(endNode(r).graphsvc_key, 24);
+
+// name: stated_aliases
+UNWIND $rows AS id
+MATCH (k:GraphsvcKey {key: $prefix + id}) USING INDEX k:GraphsvcKey(key)
+RETURN DISTINCT k.row[0], k.row[1];
 
 // name: synonyms
 UNWIND $rows AS id

@@ -36,6 +36,16 @@ CREATE INDEX graphsvc_pending IF NOT EXISTS FOR (n:GraphsvcVector) ON (n.pending
 // name: graphsvc_fact
 CREATE INDEX graphsvc_fact IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.graphsvc_passage);
 
+// Unconnected nodes by which references and stated aliases are looked up. `owner` is the key of their document.
+// name: graphsvc_lookup
+CREATE INDEX graphsvc_lookup IF NOT EXISTS FOR (n:GraphsvcKey) ON (n.key);
+
+// name: graphsvc_lookup_owner
+CREATE INDEX graphsvc_lookup_owner IF NOT EXISTS FOR (n:GraphsvcKey) ON (n.owner);
+
+// name: graphsvc_reference
+CREATE INDEX graphsvc_reference IF NOT EXISTS FOR ()-[r:REFERS_TO]-() ON (r.graphsvc_owner);
+
 // name: graphsvc_queue
 CREATE CONSTRAINT graphsvc_queue IF NOT EXISTS FOR (n:GraphsvcQueue) REQUIRE n.graphsvc_key IS UNIQUE;
 

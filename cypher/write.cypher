@@ -43,7 +43,8 @@ UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row.document}) USING INDEX d:Document(graphsvc_key)
 CREATE (d)-[:HAS_PASSAGE]->(p:Passage {graphsvc_key: $prefix + row.id, graphsvc_collection: $collection})
 SET p += row.properties
-CREATE (:GraphsvcVector {graphsvc_key: $prefix + row.id, content: $prefix + row.content, failed: row.failed, vector: row.vector});
+CREATE (:GraphsvcVector {graphsvc_key: $prefix + row.id, content: $prefix + row.content, failed: row.failed,
+  vector: row.vector, findings: row.findings, aliases: row.aliases, refers: row.refers});
 
 // name: add_next
 UNWIND $rows AS row
@@ -62,7 +63,8 @@ UNWIND $rows AS row
 MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
 UNWIND row[1] AS mention
 MATCH (e:Entity {graphsvc_key: $prefix + mention[0]}) USING INDEX e:Entity(graphsvc_key)
-CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3], label: mention[4]}]->(e)
+CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3], label: mention[4], type: mention[5],
+  resolved: mention[6], written: mention[7]}]->(e)
 WITH p, e, mention WHERE mention[3]
 CREATE (p)-[:ABOUT]->(e);
 
@@ -70,7 +72,8 @@ CREATE (p)-[:ABOUT]->(e);
 UNWIND $rows AS row
 MATCH (s:Entity {graphsvc_key: $prefix + row[1]}) USING INDEX s:Entity(graphsvc_key)
 MATCH (o:Entity {graphsvc_key: $prefix + row[3]}) USING INDEX o:Entity(graphsvc_key)
-CREATE (s)-[:RELATES {predicate: row[2], passage: row[0], graphsvc_passage: $prefix + row[0]}]->(o);
+CREATE (s)-[:RELATES {predicate: row[2], passage: row[0], graphsvc_passage: $prefix + row[0], start: row[4],
+  end: row[5], origin: row[6]}]->(o);
 
 // name: remove_entities
 UNWIND $rows AS id
@@ -105,6 +108,7 @@ SET a.name = row[1], a.data = row[2];
 CALL () {
   MATCH (n:GraphsvcChange) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:GraphsvcArtifact) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:GraphsvcKey) WHERE n.owner STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Document) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Passage) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Entity) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n

@@ -1,5 +1,6 @@
 """`Client`: a collection behind the HTTP service, with the methods and results of `KnowledgeGraph`."""
 
+import builtins
 import json
 import logging
 import os
@@ -18,9 +19,10 @@ from urllib.parse import quote
 import httpx2
 from pydantic import TypeAdapter
 
+from graphsvc.curation import Curation
 from graphsvc.listener import Listener
 from graphsvc.options.declaring import Options, declared
-from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions
+from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions, FactsOptions
 from graphsvc.options.files import FolderOptions, Paths, UploadOptions
 from graphsvc.options.search import (
     MAX_BATCH,
@@ -36,9 +38,11 @@ from graphsvc.results import (
     AskResult,
     CollectionInfo,
     Connection,
+    CurationStatement,
     DocumentPage,
     EntityDetail,
     EntityMatch,
+    FactPage,
     Failure,
     IndexResult,
     Round,
@@ -181,9 +185,18 @@ class Client:
         return _typed(RouteResult, self._call("POST", "route", json=_question(question, options)))
 
     @taking(EntitiesOptions)
-    def entities(self, query: str, options: EntitiesOptions) -> list[EntityMatch]:
+    def entities(self, options: EntitiesOptions) -> list[EntityMatch]:
         asked = {"limit" if name == "k" else name: value for name, value in _query(options).items()}
-        return [_typed(EntityMatch, row) for row in self._call("GET", "entities", {"q": query, **asked})["entities"]]
+        asked |= {} if options.query is None else {"q": options.query}
+        return [_typed(EntityMatch, row) for row in self._call("GET", "entities", asked)["entities"]]
+
+    @taking(FactsOptions)
+    def facts(self, options: FactsOptions) -> FactPage:
+        return _typed(FactPage, self._call("GET", "facts", _query(options)))
+
+    @property
+    def curation(self) -> Curation:
+        return _RemoteCuration(self._call)
 
     @taking(EntityOptions)
     def entity(self, name: str, options: EntityOptions) -> EntityDetail:
@@ -294,6 +307,21 @@ class Client:
         except (ValueError, LookupError, TypeError):
             kind = errors.ServiceUnavailableError if response.is_server_error else errors.GraphsvcError
             return kind(f"{self._where} answered {response.status_code}, but not as graphsvc does. Check the URL.")
+
+
+class _RemoteCuration(Curation):
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self._call = call
+
+    def state(self, action: str, names: builtins.list[str], value: str | None = None) -> CurationStatement:
+        body = {"action": action, "names": names, "value": value}
+        return _typed(CurationStatement, self._call("POST", "curation", json=body))
+
+    def list(self) -> builtins.list[CurationStatement]:
+        return [_typed(CurationStatement, row) for row in self._call("GET", "curation")["statements"]]
+
+    def undo(self, id: str) -> CurationStatement:
+        return _typed(CurationStatement, self._call("DELETE", f"curation/{_segment(id)}"))
 
 
 def _add_key(key: str, request: httpx2.Request) -> None:

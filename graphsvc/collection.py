@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from graphsvc.answer.pipeline import ask
 from graphsvc.answer.readers.choice import no_reader, open_reader
 from graphsvc.answer.readers.protocol import Reader
+from graphsvc.manage.synonyms import Edit
 from graphsvc.options.files import IndexOptions, Paths
 from graphsvc.options.filters import Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
@@ -19,6 +20,7 @@ from graphsvc.search.pipeline import search
 from graphsvc.search.revision import Revision
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.view import View
+from graphsvc_core.curation import Statement
 from graphsvc_core.errors import LlmError, NoCollectionError, UsageError
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.llm.calls import Llm
@@ -56,7 +58,7 @@ class Collection:
         self.follower = follower(self.store, settings, self.progress)
         self._lent_reader = reader
         self._search_llm: Llm | None = None
-        self._deleting = threading.Lock()  # so that this process's own deletions do not find the collection busy
+        self._editing = threading.Lock()  # so that this process's own edits do not find the collection busy
 
     def revision(self) -> Revision:
         return self.follower.current()
@@ -110,8 +112,19 @@ class Collection:
         from graphsvc_ingest.readers.records import as_id
 
         wanted = [storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids)]
-        with self._deleting:
+        with self._editing:
             return self.write(lambda _, progress: delete_documents(self.store, wanted, progress))
+
+    def curate(self, edit: Edit) -> list[Statement]:
+        """Returns the statements that came or went."""
+        from graphsvc_ingest.pipeline import curate
+        from graphsvc_ingest.run.workers import Models
+
+        with self._editing, closing(Llm(self.settings, self.store.replies)) as llm:
+            try:
+                return curate(self.store, edit, Models(self.settings, llm), self.progress)
+            finally:
+                self.follower.expire()
 
     def write(
         self,

@@ -13,16 +13,19 @@ from functools import partial
 from typing import Any, Literal, Self, TypeAlias, cast
 
 from graphsvc.collection import Collection
+from graphsvc.curating import LocalCuration
+from graphsvc.curation import Curation
 from graphsvc.explore.connections import connect
 from graphsvc.explore.documents import list_documents, read_document
 from graphsvc.explore.drawing import draw, require_neo4j
-from graphsvc.explore.entities import find_entities
+from graphsvc.explore.entities import find_entities, resolve_entity
+from graphsvc.explore.facts import list_facts
 from graphsvc.explore.neighbourhood import describe_entity
 from graphsvc.manage.catalogue import describe_collection, stats_of
 from graphsvc.manage.export import export_lines
 from graphsvc.manage.synonyms import Synonyms
 from graphsvc.options.declaring import PathLike
-from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions
+from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions, FactsOptions
 from graphsvc.options.files import FileOptions, IndexOptions, Paths
 from graphsvc.options.labelled import CalibrationOptions, EvaluationOptions, RouterOptions, TokenOptions
 from graphsvc.options.search import AskOptions, LocalSearchOptions, RouteOptions, checked_questions
@@ -37,6 +40,7 @@ from graphsvc.results import (
     EntityMatch,
     Estimate,
     Evaluation,
+    FactPage,
     IndexResult,
     RouteResult,
     SearchResult,
@@ -95,7 +99,15 @@ class KnowledgeGraph:
 
     @property
     def synonyms(self) -> Synonyms:
-        return Synonyms(self._store, self._collection.progress, self._collection.follower.expire)
+        def look_up(name: str) -> tuple[str, str]:
+            row = resolve_entity(view := self._collection.view(), name)
+            return view.snapshot.entity_id(row), view.snapshot.name(row)
+
+        return Synonyms(self._store, look_up, self._collection.curate)
+
+    @property
+    def curation(self) -> Curation:
+        return LocalCuration(self._collection)
 
     def add(
         self,
@@ -144,19 +156,20 @@ class KnowledgeGraph:
     def rebuild(
         self, *, extractor: str | None = None, encoder: str | None = None, max_tokens: int | None = None
     ) -> IndexResult:
-        """Move to another extractor or encoder, as it is now set up, from the stored text. Resumes when run again."""
-        from graphsvc_ingest.pipeline import rebuild_extractions, rebuild_vectors
+        """Move to another extractor or encoder, as it is now set up, from the stored text. Resumes when run again.
 
-        if not (extractor or encoder):
-            raise UsageError("Say what to rebuild with: --extractor, --encoder or both.")
+        With neither, bring the graph up to this release's rules, which calls no LLM.
+        """
+        from graphsvc_ingest.pipeline import rebuild_graph, rebuild_vectors
+
         collection, result = self._collection, None
         wanted = load_settings(**{**dict(collection.settings), "extractor": extractor, "encoder": encoder})
         if encoder:
             result = collection.write(partial(rebuild_vectors, self._store), None, wanted)
             collection.settings = collection.settings.model_copy(update={"encoder": None})  # as it is stored
-        if extractor:
+        if extractor or not encoder:
             usage = Counter(result.usage if result else {})
-            result = collection.write(partial(rebuild_extractions, self._store, wanted), max_tokens)
+            result = collection.write(partial(rebuild_graph, self._store, wanted if extractor else None), max_tokens)
             usage.update(result.usage)
             result = dataclasses.replace(result, usage=dict(usage))
             collection.settings = collection.settings.model_copy(update={"extractor": "auto", "spacy_model": None})
@@ -201,9 +214,14 @@ class KnowledgeGraph:
         return self._collection.route(question, **options.values())
 
     @taking(EntitiesOptions)
-    def entities(self, query: str, options: EntitiesOptions) -> list[EntityMatch]:
-        """Entities whose names are, hold or resemble `query`."""
-        return find_entities(self._collection.view(options.filter), query, options.k)
+    def entities(self, options: EntitiesOptions) -> list[EntityMatch]:
+        """Entities whose names or aliases are, hold or resemble `query`. With none, those that matter most."""
+        return find_entities(self._collection.view(options.filter), options.query, options.k, options.type)
+
+    @taking(FactsOptions)
+    def facts(self, options: FactsOptions) -> FactPage:
+        """Facts by their subject, predicate or object, each with the sentence that states it."""
+        return list_facts(self._collection.view(options.filter), options)
 
     @taking(EntityOptions)
     def entity(self, name: str, options: EntityOptions) -> EntityDetail:
@@ -223,7 +241,7 @@ class KnowledgeGraph:
     def document(self, id: str) -> StoredDocument:
         from graphsvc_ingest.readers.records import as_id
 
-        return read_document(self._store, as_id(id))
+        return read_document(self._store, self._collection.view, as_id(id))
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """Remove documents, and all that only they said. An unknown id is listed as failed."""

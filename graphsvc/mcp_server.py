@@ -12,10 +12,10 @@ from pydantic import Field
 from graphsvc import __version__
 from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc.options.declaring import Options
-from graphsvc.options.exploring import EntityOptions
+from graphsvc.options.exploring import EntityOptions, FactsOptions
 from graphsvc.options.fields import schema_parameters
 from graphsvc.options.search import SearchOptions
-from graphsvc.results import Connection, EntityDetail, SearchResult
+from graphsvc.results import Connection, EntityDetail, FactPage, SearchResult
 from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.signatures import spread
 
@@ -41,6 +41,12 @@ def mcp_server(graph: KnowledgeGraph) -> MCPServer:
     def entity(name: str, options: EntityOptions) -> EntityDetail:
         """The facts, neighbours and source passages of one entity, given by its name or its id."""
         return graph.entity(name, **options.values())
+
+    @tool
+    @_with(FactsOptions)
+    def facts(options: FactsOptions) -> FactPage:
+        """Facts by their subject, predicate or object, each with the sentence that states it."""
+        return graph.facts(**options.values())
 
     @tool
     def connect(a: str, b: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Connection:

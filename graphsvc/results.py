@@ -7,7 +7,7 @@ from graphsvc_core.records import Failure as Failure
 from graphsvc_core.records import IndexWarning as IndexWarning
 from graphsvc_core.records import Skipped as Skipped
 
-Edge: TypeAlias = Literal["about", "mention", "fact", "synonym"]
+Edge: TypeAlias = Literal["about", "mention", "fact", "synonym", "reference"]
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -48,8 +48,8 @@ class PathFact(_Json):
 class PathStep(_Json):
     """A node on a path. The fields after `name` describe the edge from the step before, so the first has none.
 
-    `via` is the fact's predicate, or "about", "mentions" or "synonym". `derived` marks a name that the passage holds
-    but the extractor missed there.
+    `via` is the fact's predicate, or "about", "mentions" or "synonym". For a reference it is what the document of the
+    passage before does to this one, such as "replaces". `derived` marks a name that the extractor missed there.
     """
 
     kind: Literal["entity", "passage"]
@@ -77,6 +77,7 @@ class Hit(_Json):
 
     `page` is where it begins, and `headings` are those of its section, the outermost first.
     The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
+    `superseded_by` has the ids of the documents that replace its own.
     """
 
     document_id: str
@@ -93,6 +94,7 @@ class Hit(_Json):
     path: list[PathStep]
     summary: bool
     covers: list[str]
+    superseded_by: list[str] = field(default_factory=list)
     mentions: list[Mention] | None = None
 
     _absent_if_none = ("mentions",)
@@ -219,7 +221,7 @@ class IndexResult(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class Compaction(_Json):
-    """What was erased besides deleted text: cached LLM replies, and synonym corrections of names that are gone.
+    """What was erased besides deleted text: cached LLM replies, and curation of names that are gone.
 
     `left` has the damaged files that a restore moved aside, which may still hold deleted text.
     """
@@ -268,7 +270,7 @@ class FailedPassage(_Json):
 class Stats(_Json):
     """`failed` counts passages whose extraction failed, and files whose latest version could not be read.
 
-    `failures` lists up to 1,000 of them. That of a file has no `passage_id`.
+    `failures` lists up to 1,000 of them. That of a file has no `passage_id`. `advice` names a command that is due.
     """
 
     collection: str
@@ -281,17 +283,27 @@ class Stats(_Json):
     revision: str
     settings: dict[str, Any]
     failures: list[FailedPassage]
+    advice: str | None = None
+
+    _absent_if_none = ("advice",)
 
 
 @dataclass(frozen=True, kw_only=True)
 class EntityMatch(_Json):
-    """An entity, its type in the vocabulary, the number of passages that mention it, and its closest synonyms."""
+    """An entity, the number of passages that mention it, its closest synonyms, and the other names that it has.
+
+    A local one, such as a contract's Supplier, has the `document_id` in which it holds.
+    """
 
     id: str
     name: str
     type: str | None
     passages: int
     synonyms: list[str]
+    aliases: list[str] = field(default_factory=list)
+    document_id: str | None = None
+
+    _absent_if_none = ("document_id",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -301,7 +313,7 @@ class SynonymPair(_Json):
     first: str
     second: str
     score: float
-    origin: Literal["vector", "acronym", "alias", "added", "blocked"]
+    origin: Literal["vector", "acronym", "short", "alias", "added", "blocked"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -313,9 +325,36 @@ class Neighbour(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class EntityFact(PathFact):
+    """A fact with the sentence that states it. Its `origin` is running "text", or a "field"."""
+
     subject_id: str
     object_id: str
     document_id: str
+    sentence: str = ""
+    origin: Literal["text", "field"] = "text"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactPage(_Json):
+    """`total` counts all that match. `reason` says why there are none, if a name is unknown."""
+
+    facts: list[EntityFact]
+    total: int
+    reason: str | None = None
+
+    _absent_if_none = ("reason",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurationStatement(_Json):
+    """`value` is the type that was set, or the predicate of the fact that was removed."""
+
+    id: str
+    action: Literal["merge", "split", "hide", "type", "remove-fact", "add-synonym", "block-synonym"]
+    names: list[str]
+    value: str | None = None
+
+    _absent_if_none = ("value",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -337,6 +376,7 @@ class EntityDetail(_Json):
     id: str
     name: str
     type: str | None
+    aliases: list[str] = field(default_factory=list)
     synonyms: list[Neighbour]
     neighbours: list[Neighbour]
     facts: list[EntityFact]
@@ -374,8 +414,20 @@ class DocumentInfo(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DocumentReference(_Json):
+    """The document `document_id` cites, requires or replaces `target_id`, as the passage says."""
+
+    document_id: str
+    target_id: str
+    relation: str
+    passage_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class StoredDocument(DocumentInfo):
     text: str
+    references: list[DocumentReference] = field(default_factory=list)
+    referenced_by: list[DocumentReference] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,12 @@ from typing import Any, Literal, TypeAlias
 
 # A proper name; a common noun phrase; a date or a quantity; a term that only the vocabulary found.
 MentionKind: TypeAlias = Literal["name", "phrase", "value", "term"]
-SynonymOrigin: TypeAlias = Literal["vector", "acronym", "alias", "added"]
+SynonymOrigin: TypeAlias = Literal["vector", "acronym", "short", "alias", "added"]
+FactOrigin: TypeAlias = Literal["text", "field"]
+
+# Raise it when the same findings are resolved into another graph. `rebuild` brings a collection up to it.
+GRAPH_VERSION = 2
+OLD_GRAPH = "An earlier release built this graph. `graphsvc rebuild` gives it types, aliases and references."
 
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
 ALIAS_PREDICATE = "also known as"
@@ -39,9 +44,10 @@ class Document:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Mention:
-    """An entity as one passage spells it. `about` marks the passage's subject.
+    """An entity in one passage, by the fullest name that its document has for it. `about` marks the subject.
 
-    `label` is its type in the collection's vocabulary, and empty for a name that is not listed there.
+    `label` is its type in the collection's vocabulary, and `type` the one that its document suggests. `written` holds
+    the passage's own words for it, if any of them is another name.
     """
 
     entity: str
@@ -49,29 +55,62 @@ class Mention:
     kind: MentionKind
     about: bool
     label: str = ""
+    type: str = ""
+    written: tuple[str, ...] = ()
+
+    @property
+    def vote(self) -> str:
+        """For its entity's type. Graph version 1 had no types."""
+        return self.label or self.type or {"phrase": "concept", "value": "value"}.get(self.kind, "other")
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Fact:
-    """A triple. Its ends are ids of entities that the same passage mentions."""
+    """A triple. Its ends are ids of entities that the same passage mentions.
+
+    Its sentence is the passage's text from `start` to `end`. A fact from metadata has none, nor one of graph version 1.
+    """
 
     subject: str
     predicate: str
     object: str
+    start: int = 0
+    end: int = 0
+    origin: FactOrigin = "text"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Reference:
+    """What a passage says of a document, by a key that some document may answer to. See references.py.
+
+    An `inverse` relation runs from that document to this one, as in "superseded by".
+    """
+
+    key: str
+    relation: str
+    inverse: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
-    """One passage's mentions (one per entity) and facts, both sorted."""
+    """One passage's part of the graph, all sorted. It has one mention for each entity.
+
+    `aliases` pair a mentioned entity with the id of another name that the passage states for it.
+    """
 
     mentions: tuple[Mention, ...] = ()
     facts: tuple[Fact, ...] = ()
     failure: str | None = None
+    aliases: tuple[tuple[str, str], ...] = ()
+    references: tuple[Reference, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
     """`text` is the document's text from `start` to `end`. `content` keys its model work.
+
+    That is its `vector` and its `findings`: what the extractor found, packed by graphsvc_ingest, and empty in graph
+    version 1. `extraction` is resolved from them.
 
     The text of a `summary` is the LLM's account of that span instead. Summaries follow a document's own passages.
     """
@@ -85,6 +124,7 @@ class Passage:
     extraction: Extraction
     page: int | None = None
     summary: bool = False
+    findings: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +169,7 @@ class Synonym:
 class CollectionSettings:
     """What a collection was built with, and must go on being built and searched with.
 
-    While `reencoding`, some of its vectors are still the former encoder's.
+    While `reencoding`, some of its vectors are still the former encoder's. `graph_version` is that of its oldest part.
     """
 
     encoder: str
@@ -142,6 +182,7 @@ class CollectionSettings:
     query_prefix: str = ""
     passage_prefix: str = ""
     reencoding: bool = False
+    graph_version: int = 1
 
 
 @dataclass(frozen=True, slots=True)

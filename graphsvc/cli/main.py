@@ -15,12 +15,14 @@ from graphsvc.cli.commands import (
     compact,
     connect,
     copy,
+    curate,
     delete,
     documents,
     entities,
     entity,
     evaluate,
     export,
+    facts,
     index,
     mcp,
     models,
@@ -42,9 +44,11 @@ app.command("ask", rich_help_panel="Index and search")(ask.ask)
 app.command("serve", rich_help_panel="Index and search")(serve.serve)
 app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
 app.command("entity", rich_help_panel="Explore the graph")(entity.entity)
+app.command("facts", rich_help_panel="Explore the graph")(facts.facts)
 app.command("documents", rich_help_panel="Explore the graph")(documents.documents)
 app.command("connect", rich_help_panel="Explore the graph")(connect.connect)
 app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
+app.command("curate", rich_help_panel="Explore the graph")(curate.curate)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
 app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
 app.command("rebuild", rich_help_panel="Manage a collection")(rebuild.rebuild)

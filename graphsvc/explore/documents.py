@@ -4,10 +4,13 @@ from collections.abc import Callable
 
 from graphsvc.options.exploring import DocumentsOptions
 from graphsvc.options.filters import Condition, Filter, conditions_of
-from graphsvc.results import DocumentInfo, DocumentPage, StoredDocument
+from graphsvc.results import DocumentInfo, DocumentPage, DocumentReference, StoredDocument
 from graphsvc.snapshot.arrays import distinct
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.phrases import word_hash
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
+from graphsvc_core.references import RELATIONS
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.tokens import storable
@@ -35,9 +38,32 @@ def list_documents(store: Store, view_of: Callable[[Filter | None], View], optio
     )
 
 
-def read_document(store: Store, id: str) -> StoredDocument:
+def read_document(store: Store, view_of: Callable[[], View], id: str) -> StoredDocument:
     require_head(store)
     id = storable(id)
-    for d in (indexed.document for indexed in store.documents([id])):
-        return StoredDocument(id=d.id, title=d.title, source=d.source, metadata=dict(d.metadata), text=d.text)
+    for indexed in store.documents([id]):
+        d, edges = indexed.document, _references(view_of().snapshot, id)
+        return StoredDocument(
+            id=d.id,
+            title=d.title,
+            source=d.source,
+            metadata=dict(d.metadata),
+            text=d.text,
+            references=[edge for edge in edges if edge.document_id == id],
+            referenced_by=[edge for edge in edges if edge.target_id == id],
+        )
     raise NotFoundError(f"No document has the id {id!r}.")
+
+
+def _references(snapshot: Snapshot, id: str) -> list[DocumentReference]:
+    passages, edges = snapshot.segment.passages, snapshot.references.values
+    own = (passages.document[edges["source"]] == word_hash(id)) | (passages.document[edges["target"]] == word_hash(id))
+    rows = sorted(
+        (
+            *(snapshot.document(end)["document_id"] for end in (source, target)),
+            RELATIONS[relation],
+            passages.id[passage].decode(),
+        )
+        for passage, source, target, relation, _ in edges[own].tolist()
+    )
+    return [DocumentReference(document_id=a, target_id=b, relation=kind, passage_id=at) for a, b, kind, at in rows]

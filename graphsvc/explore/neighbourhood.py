@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from graphsvc.explore.entities import resolve_entity
-from graphsvc.results import EntityDetail, EntityFact, EntitySource, Neighbour
+from graphsvc.explore.entities import aliases_of, resolve_entity
+from graphsvc.explore.facts import fact_at
+from graphsvc.explore.typing import Types
+from graphsvc.results import EntityDetail, EntitySource, Neighbour
 from graphsvc.snapshot.arrays import top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import ABOUT
+from graphsvc.snapshot.rows import ABOUT
 from graphsvc.snapshot.view import View
 
 _EXCERPT = 300  # characters
@@ -32,13 +34,14 @@ def describe_entity(view: View, name: str, limit: int, offset: int) -> EntityDet
     return EntityDetail(
         id=snapshot.entity_id(entity),
         name=snapshot.name(entity),
-        type=snapshot.type_of(entity),
+        type=view.derived(Types).of(entity),
+        aliases=aliases_of(snapshot, entity),
         synonyms=[
             _neighbour(snapshot, other, shared[others == other].sum())
             for other in snapshot.synonyms[entity]["entity"].tolist()
         ],
         neighbours=[_neighbour(snapshot, others[at], shared[at]) for at in closest],
-        facts=[_fact(snapshot, position) for position in facts[page]],
+        facts=[fact_at(snapshot, position) for position in facts[page]],
         sources=[
             _source(snapshot, row, kind == ABOUT) for row, kind in zip(passages[page], kinds[order][page], strict=True)
         ],
@@ -48,21 +51,6 @@ def describe_entity(view: View, name: str, limit: int, offset: int) -> EntityDet
 
 def _neighbour(snapshot: Snapshot, entity: int, shared: int) -> Neighbour:
     return Neighbour(id=snapshot.entity_id(entity), name=snapshot.name(entity), shared_passages=int(shared))
-
-
-def _fact(snapshot: Snapshot, position: int) -> EntityFact:
-    subject, predicate, object, passage_id = snapshot.fact(position)
-    ends = snapshot.facts.values[position]
-    document = snapshot.document(int(snapshot.facts.offsets.searchsorted(position, "right")) - 1)
-    return EntityFact(
-        subject=subject,
-        predicate=predicate,
-        object=object,
-        passage_id=passage_id,
-        subject_id=snapshot.entity_id(ends["subject"]),
-        object_id=snapshot.entity_id(ends["object"]),
-        document_id=document["document_id"],
-    )
 
 
 def _source(snapshot: Snapshot, row: int, about: bool) -> EntitySource:

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 from graphsvc.results import CollectionInfo, FailedPassage, Stats
 from graphsvc_core.errors import NotFoundError, StoreError
+from graphsvc_core.records import GRAPH_VERSION, OLD_GRAPH
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store, require_head
 from graphsvc_core.stores.protocol import Store
@@ -37,6 +38,7 @@ def stats_of(store: Store) -> Stats:
         **asdict(replace(counts, failed=counts.failed + len(outdated))),
         revision=head.revision,
         settings=asdict(head.settings),
+        advice=OLD_GRAPH if head.settings.graph_version < GRAPH_VERSION else None,
         failures=[
             FailedPassage(document_id=document, passage_id=id, message=cause)
             for document, id, cause in [*outdated, *store.failures(_LISTED_FAILURES)][:_LISTED_FAILURES]

@@ -3,18 +3,21 @@
 import json
 import re
 import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 from xml.sax.saxutils import escape
 
+from graphsvc_core.entity_types import leading_type
 from graphsvc_core.errors import StoreError
+from graphsvc_core.references import edges_of, stated_in
 from graphsvc_core.stores.protocol import Store
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # Valid in both formats; but terminals obey them, and some readers split lines at them.
 _CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_GRAPHML_KEYS = {"node": ("label", "name", "text"), "edge": ("type", "predicate", "passage", "score")}
+_GRAPHML_KEYS = {"node": ("label", "name", "text", "entity_type"), "edge": ("type", "predicate", "passage", "score")}
 
 
 def export_lines(store: Store, format: str) -> Iterator[str]:
@@ -39,7 +42,7 @@ def export_lines(store: Store, format: str) -> Iterator[str]:
 
 def _rows(store: Store) -> Iterator[dict[str, Any]]:
     names = {entity.id: entity.name for entity in store.entities()}
-    yield from ({"kind": "entity", "id": id, "name": name} for id, name in names.items())
+    votes, stated = defaultdict[str, Counter[str]](Counter), []
     for s in store.synonyms():
         yield {
             "kind": "synonym",
@@ -52,6 +55,7 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
         }
     for indexed in store.documents():
         d = indexed.document
+        stated += stated_in(indexed)
         yield {
             "kind": "document",
             "id": d.id,
@@ -73,11 +77,13 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
                 "covers": indexed.covered_by(p),
             }
             for m in p.extraction.mentions:
+                votes[m.entity][m.vote] += 1
                 yield {
                     "kind": "mention",
                     "passage_id": p.id,
                     "entity_id": m.entity,
-                    "name": m.name,
+                    "name": m.written[0] if m.written else m.name,
+                    "written": m.written,
                     "type": m.kind,
                     "label": m.label or None,
                     "about": m.about,
@@ -91,7 +97,14 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
                     "subject": names.get(f.subject),
                     "predicate": f.predicate,
                     "object": names.get(f.object),
+                    "sentence": p.text[f.start : f.end] or None,
+                    "origin": f.origin,
                 }
+    for id, name in names.items():
+        yield {"kind": "entity", "id": id, "name": name, "type": leading_type(votes[id])}
+    for each, (source, target) in edges_of(stated):
+        edge = {"document_id": source, "target_id": target, "relation": each.relation, "passage_id": each.passage}
+        yield {"kind": "reference", **edge}
 
 
 def _json(row: dict[str, Any]) -> list[str]:
@@ -120,7 +133,10 @@ def _graphml(row: dict[str, Any]) -> list[str]:
                 *(_edge(row["id"], id, type="SUMMARIZES") for id in row["covers"]),
             ]
         case "entity":
-            return [_node(row["id"], label="Entity", name=row["name"])]
+            return [_node(row["id"], label="Entity", name=row["name"], entity_type=row["type"])]
+        case "reference":
+            ends = (f"document:{row[end]}" for end in ("document_id", "target_id"))
+            return [_edge(*ends, type="REFERS_TO", predicate=row["relation"], passage=row["passage_id"])]
         case "mention":
             return [_edge(row["passage_id"], row["entity_id"], type="ABOUT" if row["about"] else "MENTIONS")]
         case "fact":

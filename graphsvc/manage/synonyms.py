@@ -1,42 +1,34 @@
-"""`KnowledgeGraph.synonyms`: seeing a collection's synonym edges, and correcting them."""
+"""`KnowledgeGraph.synonyms`: seeing a collection's synonym edges, and correcting them by statements of curation."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from typing import TypeAlias
 
 from graphsvc.results import SynonymPair
+from graphsvc_core.curation import ON_SYNONYMS, Action, Statement, load_curation
 from graphsvc_core.errors import NotFoundError, UsageError
-from graphsvc_core.progress import Progress
 from graphsvc_core.stores import require_head
-from graphsvc_core.stores.lease import writing
-from graphsvc_core.stores.protocol import Batch, Store
+from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.keys import entity_id
-from graphsvc_ingest.resolution.corrections import (
-    ARTIFACT,
-    Correction,
-    Corrections,
-    Verdict,
-    dump_corrections,
-    load_corrections,
-    pair_of,
-)
-from graphsvc_ingest.resolution.synonyms import find_synonyms
+
+Edit: TypeAlias = Callable[[tuple[Statement, ...]], list[Statement]]
 
 
 class Synonyms:
-    """Corrections take effect at once, need no model, and survive re-indexing and copying."""
+    """Corrections take effect at once, need no model, and survive re-indexing and copying.
 
-    def __init__(self, store: Store, progress: Progress, changed: Callable[[], None]) -> None:
+    `look_up` gives the id and the name of an entity that is known by an alias or by its id.
+    """
+
+    def __init__(
+        self, store: Store, look_up: Callable[[str], tuple[str, str]], curate: Callable[[Edit], list[Statement]]
+    ) -> None:
         self._store = store
-        self._progress = progress
-        self._changed = changed
+        self._look_up = look_up
+        self._curate = curate
 
     def list(self, *names: str) -> list[SynonymPair]:
         """The pairs that hold every one of `names`, or all pairs. The user's corrections come first."""
-        require_head(self._store)
-        wanted = {entity_id(name) for name in names}
-        corrections = {pair: c for pair, c in load_corrections(self._store).items() if wanted <= pair}
-        if not corrections:
-            self._spellings(*names)
+        wanted = self._ids(names)
         edges = [
             s for s in self._store.synonyms(wanted or None) if wanted <= {s.first, s.second} and s.origin != "added"
         ]
@@ -47,52 +39,49 @@ class Synonyms:
             if len(ends := [spelling[end] for end in (s.first, s.second) if end in spelling]) == 2  # else just deleted
         ]
         corrected = [
-            SynonymPair(first=c.first, second=c.second, score=float(c.verdict == "added"), origin=c.verdict)
-            for c in sorted(corrections.values())
+            SynonymPair(
+                first=min(c.names), second=max(c.names), score=float(added), origin="added" if added else "blocked"
+            )
+            for c in load_curation(self._store).saying(*ON_SYNONYMS)
+            if wanted <= set(c.entities)
+            for added in [c.action == "add-synonym"]
         ]
-        return corrected + sorted(found, key=lambda pair: (pair.first, pair.second))
+        return [pair for own in (corrected, found) for pair in sorted(own, key=lambda pair: (pair.first, pair.second))]
 
     def add(self, first: str, second: str) -> None:
         """Say that two entities are the same thing."""
-        self._judge(first, second, "added")
+        self._judge(first, second, "add-synonym")
 
     def block(self, first: str, second: str) -> None:
         """Say that two entities are not the same thing."""
-        self._judge(first, second, "blocked")
+        self._judge(first, second, "block-synonym")
 
     def reset(self, *names: str) -> int:
         """Forget the corrections that hold every one of `names`, or all of them. Returns how many there were."""
-        wanted = {entity_id(name) for name in names}
-        return self._rewrite(lambda corrections: {pair: c for pair, c in corrections.items() if not wanted <= pair})
-
-    def _judge(self, first: str, second: str, verdict: Verdict) -> None:
-        require_head(self._store)
-        pair = pair_of(first, second)
-        if len(pair) == 1:
-            raise UsageError(f"{first!r} and {second!r} are one entity already. Name two different ones.")
-        spellings = self._spellings(first, second)
-        correction = Correction(min(spellings), max(spellings), verdict)
-        self._rewrite(lambda corrections: {**corrections, pair: correction})
-
-    def _spellings(self, *names: str) -> set[str]:
-        """How the entities of these names are shown. Each must exist."""
-        spelling = {entity.id: entity.name for entity in self._store.entities([entity_id(name) for name in names])}
-        for name in names:
-            if entity_id(name) not in spelling:
-                raise NotFoundError(f"There is no entity {name!r}. Look its spelling up with `graphsvc entities`.")
-        return set(spelling.values())
-
-    def _rewrite(self, edit: Callable[[Corrections], Corrections]) -> int:
-        """Store the edited corrections, and send the entities that they touch through the synonym pass again."""
-        require_head(self._store)
         try:
-            with writing(self._store) as commit:
-                before = load_corrections(self._store)
-                after = edit(before)
-                if touched := [pair for pair in before | after if before.get(pair) != after.get(pair)]:
-                    entities = [replace(entity, pending=True) for entity in self._store.entities(set().union(*touched))]
-                    commit(Batch(entities=entities, artifacts={ARTIFACT: dump_corrections(after)}))
-                find_synonyms(self._store, commit, self._progress)
-                return len(touched)
-        finally:
-            self._changed()
+            wanted = self._ids(names)
+        except NotFoundError:
+            require_head(self._store)
+            return 0
+        return len(self._curate(lambda statements: _without(statements, wanted)))
+
+    def _judge(self, first: str, second: str, action: Action) -> None:
+        require_head(self._store)
+        entities = {self._entity(first), self._entity(second)} if entity_id(first) != entity_id(second) else ()
+        if len(entities) < 2:
+            raise UsageError(f"{first!r} and {second!r} are one entity already. Name two different ones.")
+        ids, names = zip(*sorted(entities, key=lambda entity: entity[::-1]), strict=True)
+        self._curate(lambda statements: [*_without(statements, set(ids)), Statement(action, names, ids)])
+
+    def _ids(self, names: tuple[str, ...]) -> set[str]:
+        """A correction may name an entity that is gone."""
+        require_head(self._store)
+        corrected = {id for each in load_curation(self._store).saying(*ON_SYNONYMS) for id in each.entities}
+        return {entity_id(name) if entity_id(name) in corrected else self._entity(name)[0] for name in names}
+
+    def _entity(self, name: str) -> tuple[str, str]:
+        return next(((e.id, e.name) for e in self._store.entities([entity_id(name)])), None) or self._look_up(name)
+
+
+def _without(statements: tuple[Statement, ...], ids: set[str]) -> list[Statement]:
+    return [each for each in statements if not (each.action in ON_SYNONYMS and ids <= set(each.entities))]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc.results import Hit, Mention
-from graphsvc.snapshot.arrays import Scored
+from graphsvc.snapshot.arrays import Scored, locate
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
-from graphsvc.snapshot.segment import PHRASE, VALUE
+from graphsvc.snapshot.rows import PHRASE, VALUE
 from graphsvc_core.text.tokens import placed_words
 from graphsvc_router.policy import Route
 
@@ -26,17 +26,21 @@ def hits_of(snapshot: Snapshot, best: Scored) -> list[Hit]:
 
 def with_mentions(snapshot: Snapshot, hit: Hit) -> Hit:
     """Its names, and those of its other entities that are on its path. They are in order, and do not overlap."""
-    links = snapshot.links[int(snapshot.segment.passages.id.searchsorted(hit.passage_id.encode()))]
-    on_path = {step.id for step in hit.path}
+    row = int(snapshot.segment.passages.id.searchsorted(hit.passage_id.encode()))
+    links, on_path = snapshot.links[row], {step.id for step in hit.path}
     shown = {
         entity
         for entity, kind in zip(links["entity"].tolist(), links["kind"].tolist(), strict=True)
         if kind not in (PHRASE, VALUE) or snapshot.entity_id(entity) in on_path
     }
-    placed = list(placed_words(hit.text))
-    firsts, lasts, positions = find_phrases(word_hashes(word for word, _, _ in placed), snapshot.phrases)
+    placed, forms = list(placed_words(hit.text)), np.sort(snapshot.segment.passages.forms[row], order="phrase")
+    hashes, found = word_hashes(word for word, _, _ in placed), []
+    own = forms["phrase"], locate(snapshot.segment.entities.key, forms["entity"])
+    for phrases, entities in (own, (snapshot.phrases, snapshot.phrase_entities)):
+        firsts, lasts, positions = find_phrases(hashes, phrases)
+        found += np.stack([firsts, lasts - 1, entities[positions]], axis=1).tolist()
     mentions: list[Mention] = []
-    for first, last, entity in np.stack([firsts, lasts - 1, snapshot.phrase_entities[positions]], axis=1).tolist():
+    for first, last, entity in sorted(found, key=lambda match: (match[0], -match[1])):
         start, end = placed[first][1], placed[last][2]
         if entity in shown and (not mentions or mentions[-1].end <= start):
             mentions.append(Mention(id=snapshot.entity_id(entity), name=snapshot.name(entity), start=start, end=end))

@@ -8,7 +8,7 @@ import numpy as np
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import ABOUT, DERIVED, FIRST_SENTENCE, HEAD
+from graphsvc.snapshot.rows import ABOUT, DERIVED, FIRST_SENTENCE, HEAD
 
 _SYNONYM_FLOOR = 0.75  # the score at which a synonym edge would weigh nothing
 # A second entity of a passage is tied to a first if they share a sentence, or it is the subject and the text names it.
@@ -51,11 +51,11 @@ class Graph:
         self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
         self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
         # Dates and quantities join nothing: two passages are not related by a year.
-        by_kind = np.array([1, 1, weights.phrase, 0, 0], np.float32)
+        by_kind = np.array([1, 1, weights.phrase, 0, 0, 1], np.float32)
         self.link_trust = np.where(kind == DERIVED, np.sqrt(snapshot.nameness)[self.link_entity], by_kind[kind]).astype(
             np.float32
         )
-        pull = self.link_trust * np.array([weights.about, 1, 1, 1, 1], np.float32)[kind]
+        pull = self.link_trust * np.array([weights.about, 1, 1, 1, 1, 1], np.float32)[kind]
         # A document counts once, so the passages of a long one do not thin each other out. A weak link stays weak
         # when it is the only one, hence the floor of 1.
         repeat = snapshot.links.values["repeat"]

@@ -7,9 +7,10 @@ from typing import Any
 
 from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import Array, Ragged, locate
+from graphsvc.snapshot.arrays import Array, Ragged
 from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
+from graphsvc_core.references import RELATIONS
 
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
@@ -40,6 +41,9 @@ class Snapshot:
     facts: Ragged  # by passage
     entity_facts: Ragged  # by entity: positions in `facts`, first those of which it is the subject
     synonyms: Ragged  # by entity, the strongest first
+    references: Ragged  # by the first passage of the document that is cited, required or replaced
+    form_phrases: Array  # sorted hashes of aliases and local names, once for each passage that writes one
+    form_uses: Array  # parallel to them: the entity, the passage, and the position in the segment's `forms`
 
     @property
     def passage_count(self) -> int:
@@ -54,11 +58,6 @@ class Snapshot:
         """Whether a search is approximate. One under a narrow filter is not."""
         return self.segment.is_compact and len(self.searched) >= scale.EXACT_PASSAGES
 
-    def type_of(self, entity: int) -> str | None:
-        """In the vocabulary."""
-        [row] = locate(self.segment.terms.key, self.segment.entities.key[entity : entity + 1])
-        return self.segment.terms.type.text(row) if row >= 0 else None
-
     def document(self, passage: int) -> dict[str, Any]:
         return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))
 
@@ -72,7 +71,10 @@ class Snapshot:
         }
 
     def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:
-        return Hit(score=float(f"{score:.6g}"), path=list(path), **self.passage(passage))
+        edges = self.references[self.openings[passage]]
+        later = edges["source"][edges["relation"] == RELATIONS.index("replaces")].tolist() if len(edges) else []
+        superseded_by = sorted({self.document(row)["document_id"] for row in later})
+        return Hit(score=float(f"{score:.6g}"), path=list(path), superseded_by=superseded_by, **self.passage(passage))
 
     def predicates(self, passage: int) -> list[str]:
         return list(json.loads(self.segment.passages.predicates.text(passage)))

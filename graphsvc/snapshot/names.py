@@ -26,6 +26,17 @@ def entities_named(snapshot: Snapshot, name: str) -> list[int]:
     return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]]]
 
 
+def entities_called(snapshot: Snapshot, name: str) -> list[int]:
+    """Those that some document calls so, besides the entity of that name; the one with most such passages first."""
+    return called_by(snapshot, phrase_hash(name_key(name).split()))
+
+
+def called_by(snapshot: Snapshot, phrase: int) -> list[int]:
+    first, last = (snapshot.form_phrases.searchsorted(np.uint64(phrase), side) for side in ("left", "right"))
+    entities, counts = np.unique(snapshot.form_uses["entity"][first:last], return_counts=True)
+    return [int(entity) for entity in entities[np.argsort(-counts, kind="stable")]]
+
+
 def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
     vector = encoder.names([name_key(name)])

@@ -9,9 +9,11 @@ import numpy as np
 from graphsvc.results import PathFact, PathStep
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.segment import ABOUT, DERIVED
+from graphsvc.snapshot.rows import ABOUT, CITED, DERIVED
+from graphsvc_core.references import RELATIONS
 
 _OPENING = 40  # characters that name a passage without a title
+_PASSIVE = ("is cited by", "is required by", "is replaced by")
 
 
 class Node(NamedTuple):
@@ -42,7 +44,21 @@ class Paths:
 
     def along(self, nodes: list[Node]) -> list[PathStep]:
         on_path = {node.row for node in nodes if node.kind == "entity"}
-        return [self._step(before, node, on_path) for before, node in pairwise([None, *nodes]) if node]
+        steps = [self._step(before, node, on_path) for before, node in pairwise([None, *nodes]) if node]
+        passages = [at for at, node in enumerate(nodes) if node.kind == "passage"]
+        for before, at in pairwise(passages if len(self._graph.snapshot.references.values) else ()):
+            if via := self._reference(nodes[before].row, nodes[at].row, on_path):
+                steps[at] = PathStep(kind="passage", id=steps[at].id, name=steps[at].name, edge="reference", via=via)
+        return steps
+
+    def _reference(self, before: int, after: int, on_path: set[int]) -> str | None:
+        """What the first passage's document does to the second's, if the path goes by the name of one of them."""
+        snapshot, ways = self._graph.snapshot, []
+        for source, target, wording in ((before, after, RELATIONS), (after, before, _PASSIVE)):
+            edges = snapshot.references[snapshot.openings[target]]
+            edges = edges[(edges["source"] == snapshot.openings[source]) & np.isin(edges["entity"], list(on_path))]
+            ways += [(relation, wording[relation]) for relation in edges["relation"].tolist()]
+        return max(ways)[1] if ways else None
 
     def _step(self, before: Node | None, node: Node, on_path: set[int]) -> PathStep:
         """Of several facts, one between two entities of the path; else one that is asked for; else one of names."""
@@ -77,6 +93,8 @@ class Paths:
         kind = links["kind"][links["entity"].searchsorted(entity)]
         if kind == ABOUT:
             return PathStep(kind=node.kind, id=id, name=name, edge="about", via="about"), []
+        if kind == CITED:
+            return PathStep(kind=node.kind, id=id, name=name, edge="reference", via="refers to"), []
         facts = snapshot.facts[passage]
         stating = ((facts["subject"] == entity) | (facts["object"] == entity)).nonzero()[0]
         step = PathStep(kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED))

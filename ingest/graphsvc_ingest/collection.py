@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graphsvc_core.errors import SettingsConflictError, UsageError
 from graphsvc_core.models.encoders.loading import rebuild_command, wanted_encoder
-from graphsvc_core.records import CollectionSettings
+from graphsvc_core.records import GRAPH_VERSION, CollectionSettings
 from graphsvc_core.settings import Settings
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
 from graphsvc_ingest.passages import DEFAULT_PASSAGE_WORDS
@@ -39,7 +39,7 @@ def choose_extractor(wanted: Settings) -> tuple[str, str | None]:
 def new_settings(wanted: Settings) -> CollectionSettings:
     """As yet without an encoder."""
     passage_words = DEFAULT_PASSAGE_WORDS if wanted.passage_words is None else wanted.passage_words
-    return CollectionSettings("", "", 0, *choose_extractor(wanted), passage_words)
+    return CollectionSettings("", "", 0, *choose_extractor(wanted), passage_words, graph_version=GRAPH_VERSION)
 
 
 def with_encoder(settings: CollectionSettings, wanted: Settings) -> CollectionSettings:

@@ -14,7 +14,12 @@ _FUNCTION_WORD = regex.compile(r"\b(?:[Tt]he|and|with|that|from|which|were|for|a
 
 
 def is_common(word: str) -> bool:
-    return word in _common_words()
+    return word in _common_words(_COMMON_BUCKETS)
+
+
+def is_known(word: str) -> bool:
+    """Whether it makes up at least one word in a million."""
+    return word in _common_words(None)
 
 
 def is_foreign(text: str) -> bool:
@@ -26,7 +31,7 @@ def is_foreign(text: str) -> bool:
 
 
 @cache
-def _common_words() -> frozenset[str]:
+def _common_words(buckets: int | None) -> frozenset[str]:
     from wordfreq import get_frequency_list
 
-    return frozenset(word for bucket in get_frequency_list("en", "small")[:_COMMON_BUCKETS] for word in bucket)
+    return frozenset(word for bucket in get_frequency_list("en", "small")[:buckets] for word in bucket)

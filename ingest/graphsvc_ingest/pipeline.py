@@ -3,25 +3,25 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from graphsvc_core.curation import Statement
 from graphsvc_core.errors import BudgetSpentError
 from graphsvc_core.patience import patient
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import CollectionSettings, Failure
+from graphsvc_core.records import GRAPH_VERSION, OLD_GRAPH, CollectionSettings, Failure
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.lease import Commit, writing
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.vocabulary import ARTIFACT, TermList, Vocabulary, dump_vocabulary, joined, load_vocabulary
 from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
-from graphsvc_ingest.extractors.glossary import Glossary
+from graphsvc_ingest.maintenance.overlays import Overlays
 from graphsvc_ingest.maintenance.reencoding import reencode
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.changes import record_tasks
@@ -31,7 +31,7 @@ from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, Origin, dump_o
 from graphsvc_ingest.plan.survey import FileJob, take_survey
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks
 from graphsvc_ingest.readers.records import Input
-from graphsvc_ingest.resolution.synonyms import find_synonyms
+from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
 from graphsvc_ingest.run.batches import plan_batch
 from graphsvc_ingest.run.job import Job
 from graphsvc_ingest.run.ray.connection import connected
@@ -90,22 +90,41 @@ def index_files(store: Store, job: FileJob, models: Models, progress: Progress, 
     return outcome
 
 
-def rebuild_extractions(store: Store, wanted: Settings, models: Models, progress: Progress) -> Outcome:
-    """Extract every stored passage that `wanted`'s extractor has not. Vectors, summaries and imports stay."""
+def rebuild_graph(store: Store, wanted: Settings | None, models: Models, progress: Progress) -> Outcome:
+    """Extract every stored passage that `wanted`'s extractor has not. Vectors, summaries and imports stay.
+
+    With no `wanted` the extractor stays too. What an LLM found is then only resolved again.
+    """
     outcome = Outcome()
     require_head(store)
     with _job(store, outcome, progress) as commit:
-        extractor, spacy_model = choose_extractor(wanted)
-        settings = replace(require_usable(require_head(store)).settings, extractor=extractor, spacy_model=spacy_model)
-        load_extractor(settings, models)
-        progress.begin("Rebuilding", "passages", store.counts().documents)
+        settings = require_usable(require_head(store)).settings
+        if wanted:
+            extractor, spacy_model = choose_extractor(wanted)
+            settings = replace(settings, extractor=extractor, spacy_model=spacy_model)
+            load_extractor(settings, models)
         with closing(Workers(settings, models)) as workers:
-            job = Job(store, commit, workers, Glossary(load_vocabulary(store).terms), outcome, progress, settings)
-            job.run(_outdated(store, workers, outcome, progress))
+            overlays, extracted = Overlays(store, commit, workers.vectors, progress), set[str]()
+            if wanted or settings.extractor != "llm":
+                job = Job(store, commit, workers, overlays.resolver(), outcome, progress, settings)
+                progress.begin("Rebuilding", "passages", store.counts().documents)
+                job.run(_outdated(store, workers, extracted, progress))
+            if not outcome.failed and require_head(store).settings != settings:  # there was no document to commit
+                commit(Batch(settings=settings))
+            renewed = overlays.renew() - extracted
+            outcome.updated += len(renewed)
+            outcome.unchanged = store.counts().documents - len(extracted | renewed)
             outcome.usage = workers.usage
-        if not outcome.failed and require_head(store).settings != settings:  # there was no document to commit
-            commit(Batch(settings=settings))
     return outcome
+
+
+def curate(
+    store: Store, edit: Callable[[tuple[Statement, ...]], list[Statement]], models: Models, progress: Progress
+) -> list[Statement]:
+    """Store the edited curation, and apply it. Returns the statements that came or went."""
+    require_usable(require_head(store))
+    with _job(store, Outcome(), progress) as commit, closing(Workers(require_head(store).settings, models)) as workers:
+        return Overlays(store, commit, workers.vectors, progress).curate(edit)
 
 
 def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome:
@@ -176,7 +195,9 @@ def _indexing(
     with _job(store, outcome, progress) as commit:
         if proposed and store.head() is None:
             commit(Batch(settings=proposed))
-        require_compatible(wanted, require_usable(require_head(store)).settings)
+        require_compatible(wanted, stored := require_usable(require_head(store)).settings)
+        if stored.graph_version < GRAPH_VERSION:
+            log.warning("%s", OLD_GRAPH)
         yield commit
 
 
@@ -193,31 +214,11 @@ def _index(
 ) -> None:
     settings = require_head(store).settings
     with closing(Workers(settings, models)) as workers:
-        glossary = _apply_vocabulary(store, commit, extras.vocabulary, workers, progress)
+        resolver = Overlays(store, commit, workers.vectors, progress).resolver(extras.vocabulary)
         progress.begin("Indexing", "passages", size)
-        Job(store, commit, workers, glossary, outcome, progress).run(cluster.with_work(tasks) if cluster else tasks)
+        Job(store, commit, workers, resolver, outcome, progress).run(cluster.with_work(tasks) if cluster else tasks)
         elsewhere = cluster.usage if cluster else Counter()
         outcome.usage = {name: count + elsewhere[name] for name, count in workers.usage.items()}
-
-
-def _apply_vocabulary(
-    store: Store, commit: Commit, given: TermList | None, workers: Workers, progress: Progress
-) -> Glossary:
-    """A changed vocabulary is applied to all documents that the collection has."""
-    stored = load_vocabulary(store)
-    wanted = Vocabulary(stored.lists if given is None else joined(stored.lists, given))
-    glossary = Glossary(wanted.terms)
-    if not stored.applied or stored.terms != wanted.terms:
-        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(replace(wanted, applied=False))}))
-        progress.begin("Applying the vocabulary", "documents", store.counts().documents)
-        for documents in portions(store.documents(), _BATCH):
-            if changed := [marked for indexed in documents if (marked := glossary.marked(indexed)) != indexed]:
-                commit(plan_batch(store, changed, [], workers.vectors.names))
-            progress.advance(len(documents), len(documents))
-        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(wanted)}))
-    elif stored != wanted:
-        commit(Batch(artifacts={ARTIFACT: dump_vocabulary(wanted)}, quiet=True))
-    return glossary
 
 
 def _save_origins(
@@ -236,13 +237,14 @@ def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:
     return len(ids)
 
 
-def _outdated(store: Store, workers: Workers, outcome: Outcome, progress: Progress) -> Iterator[Task]:
+def _outdated(store: Store, workers: Workers, given: set[str], progress: Progress) -> Iterator[Task]:
+    """Adds the id of each to `given`."""
     for indexed in store.documents():
         document, own = indexed.document, [passage for passage in indexed.passages if not passage.summary]
         is_done = all(p.content == workers.content_key(document.heading, p.text) for p in own)
         if indexed.fingerprint and (is_done or import_marks(indexed.fingerprint)):
-            outcome.unchanged += 1
             progress.advance(0, 1)
         else:
+            given.add(document.id)
             marks = tuple(indexed.fingerprint.split()) or (document_mark(document),)
             yield Task(document, marks, [(p.start, p.end) for p in own], 1, is_new=False, previous=indexed)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc_ingest.resolution import synonyms
+from graphsvc_ingest.resolution.synonyms import linking
 from graphsvc_ingest.run import job
 from support import COMMAND, both_stores, invented_names, write_lines
 
@@ -55,7 +55,7 @@ def fresh(request, extractor, new_graph, no_polling, monkeypatch):
     if extractor == "parser":
         request.getfixturevalue("spacy_pipeline")
     monkeypatch.setattr(job, "BATCH_PASSAGES", 3)
-    monkeypatch.setattr(synonyms, "_NAMES_PER_COMMIT", 4)
+    monkeypatch.setattr(linking, "_NAMES_PER_COMMIT", 4)
     numbers = itertools.count()
     return lambda: new_graph(f"c{next(numbers)}", extractor=extractor, passage_words=12)
 

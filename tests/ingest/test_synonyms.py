@@ -1,6 +1,6 @@
 import pytest
 
-from graphsvc_ingest.resolution import name_table, near_names
+from graphsvc_ingest.resolution.synonyms import name_table, near_names
 from support import both_stores, invented_names, synonyms
 
 

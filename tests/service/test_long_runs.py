@@ -5,7 +5,7 @@ import zipfile
 import docx
 import pytest
 
-from graphsvc_ingest.extractors.subjects import _KNOWN_AS
+from graphsvc_ingest.extractors.phrasing import _KNOWN_AS
 from graphsvc_ingest.extractors.terms import _DEFINED
 from reader_support import read
 

@@ -130,8 +130,11 @@ class Store(Protocol):
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         """Whole documents, sorted by id."""
 
-    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
-        """The vector and extraction of a stored passage for each of these content keys that has a sound one."""
+    def mentioning(self, entities: Collection[str]) -> set[str]:
+        """The ids of the documents that mention one of these entities."""
+
+    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, bytes | Extraction]]:
+        """For each of these content keys that a sound passage has: its vector, and its findings or else its graph."""
 
     def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]: ...
 
@@ -142,7 +145,7 @@ class Store(Protocol):
         """How each entity is spelt outside the documents `without`. One that is not mentioned there is absent."""
 
     def aliases(self, entities: Collection[str]) -> set[tuple[str, str]]:
-        """The two ends of each alias fact that touches one of these entities."""
+        """The ids of each alias fact and each stated alias that has one of these. A stated one may be no entity."""
 
     def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
         """Each synonym edge that touches one of these entities, once."""

@@ -34,6 +34,15 @@ def entity_id(name: str) -> str:
     return digest("entity", name_key(name))
 
 
+def local_id(name: str, document: str) -> str:
+    """For a name that means something in one document only, such as "the Supplier"."""
+    return digest("entity", name_key(name), document)
+
+
+def is_local(id: str, name: str) -> bool:
+    return id != entity_id(name)
+
+
 def question_hash(question: str) -> str:
     """Enough to know a question again, whatever its case and punctuation, without keeping it."""
     return digest("question", words(question))[:12]

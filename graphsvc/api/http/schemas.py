@@ -16,7 +16,7 @@ from graphsvc.options.search import (
     RouteOptions,
     SearchOptions,
 )
-from graphsvc.results import CollectionInfo, EntityMatch, IndexResult, SearchResult
+from graphsvc.results import CollectionInfo, CurationStatement, EntityMatch, IndexResult, SearchResult
 from graphsvc_core.settings import MAX_COLLECTION_NAME
 from graphsvc_core.stores.jobs import Status
 
@@ -141,8 +141,21 @@ class BatchResult(BaseModel):
 
 
 class EntityList(BaseModel):
-    query: str
+    query: str | None
     entities: list[EntityMatch]
+
+
+class CurationRequest(_Request):
+    """`value` is the type for `type`, and the predicate for `remove-fact`, whose `names` are its two ends."""
+
+    action: Literal["merge", "split", "hide", "type", "remove-fact"]
+    names: Annotated[list[str], Field(min_length=1, max_length=2)]
+    value: str | None = None
+    collection: Annotated[str | None, Field(min_length=1, max_length=MAX_COLLECTION_NAME)] = None
+
+
+class CurationList(BaseModel):
+    statements: list[CurationStatement]
 
 
 class CollectionList(BaseModel):

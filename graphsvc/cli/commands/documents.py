@@ -35,7 +35,9 @@ def documents(
     elif isinstance(result, StoredDocument):
         about = {"id": result.id, "title": result.title, "source": result.source}
         about |= {"metadata": json.dumps(result.metadata, ensure_ascii=False)} if result.metadata else {}
-        print_table([[name, shown(value)] for name, value in about.items()])
+        edges = [(edge.relation, edge.target_id) for edge in result.references]
+        edges += [(f"{edge.relation.removesuffix('s')}d by", edge.document_id) for edge in result.referenced_by]
+        print_table([[name, shown(value)] for name, value in (*about.items(), *sorted(set(edges)))])
         print("", *map(shown, result.text.splitlines()), sep="\n")
     elif result.counts is not None:
         print_table([[f"{count:,}", shown(value)] for value, count in result.counts.items()])

@@ -25,6 +25,8 @@ def entity(
         print_json(detail.to_dict())
         return
     print(shown(detail.name + (f" ({detail.type})" if detail.type else "")))
+    if detail.aliases:
+        print(shown(f"Also: {', '.join(detail.aliases)}"))
     if detail.synonyms:
         print(shown(f"Synonyms: {', '.join(other.name for other in detail.synonyms)}"))
     sections = {

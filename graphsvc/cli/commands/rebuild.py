@@ -16,7 +16,7 @@ def rebuild(
     collection: flags.Collection = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Move a collection to another extractor, LLM or encoder, from its stored text."""
+    """Bring a collection up to this release, or move it to another extractor, LLM or encoder."""
     from graphsvc.cli.render.progress import terminal_progress
     from graphsvc.knowledge_graph import KnowledgeGraph
 

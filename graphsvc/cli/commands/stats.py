@@ -12,9 +12,12 @@ def stats(store: flags.Store = None, collection: flags.Collection = None, as_jso
         print_json(figures)
         return
     settings, failures = figures.pop("settings"), figures.pop("failures")
+    advice = figures.pop("advice", None)
     for name, value in (figures | settings).items():
         if value not in (None, "") and value is not False:
             print(f"{name.replace('_', ' '):<16}{f'{value:,}' if isinstance(value, int) else shown(value)}")
+    if advice:
+        print(advice)
     for failure in failures:
         passage = failure["passage_id"] and f", passage {failure['passage_id']}"
         print(shown(f"failed: {failure['document_id']}{passage}: {failure['message']}"))

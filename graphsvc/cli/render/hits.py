@@ -10,6 +10,7 @@ from rich.text import Text
 
 from graphsvc.cli.render.output import shown
 from graphsvc.results import Connection, PathStep, SearchResult
+from graphsvc_core.text.sentences import Sentences
 
 _EXCERPT = 400  # characters
 _MAX_WIDTH = 110
@@ -41,6 +42,8 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
         tag = f"  {tags[hit.passage_id]}" if tags and hit.passage_id in tags else ""
         title = shown(hit.title or hit.document_id)
         grid.add_row(f"{rank}.", Text.assemble((title, "bold"), " ", (where, "dim"), (tag, "yellow")))
+        if hit.superseded_by:
+            grid.add_row("", Text(shown(f"superseded by {', '.join(hit.superseded_by)}"), "yellow"))
         if section := [heading for heading in hit.headings if heading != hit.title]:
             grid.add_row("", Text(shown(" > ".join(section)), "italic"))
         grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
@@ -72,7 +75,13 @@ def print_connection(connection: Connection) -> None:
         console.print(Text(shown(f"{rank}. {f'through {join.entity}' if join.entity else 'in one passage'}"), "bold"))
         for line in _path_lines(join.path, opening=""):
             console.print(Text("   ") + line)
-        console.print(Text(f"   from  {shown(', '.join(hit.document_id for hit in join.evidence))}\n", "dim"))
+        for hit in join.evidence:
+            names = [step.name for step in join.path if step.kind == "entity"]
+            start, end = Sentences(hit.text).stating(*names)
+            console.print(
+                Text.assemble((f"   {shown(hit.document_id)}: ", "dim"), shown(hit.text[start:end][:_EXCERPT]))
+            )
+        console.print()
 
 
 def _route_line(route: str, features: Mapping[str, float | None]) -> str:
@@ -100,6 +109,10 @@ def _edge(before: PathStep | None, step: PathStep) -> str:
         return f"fact: {step.fact.subject} | {step.fact.predicate} | {step.fact.object}"
     if step.fact:
         return "by the same fact"
+    if step.edge == "reference" and step.via != "refers to":
+        return f"reference: the document before {step.via} this one"
+    if step.edge == "reference":
+        return "refers to it" if step.kind == "passage" else "is referred to there"
     if step.edge == "synonym":
         return "is a synonym"
     if step.edge == "about":

@@ -13,7 +13,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, Scored, best_of, distinct, greatest, locate, matching, top
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.segment import ABOUT
+from graphsvc.snapshot.rows import ABOUT
 
 _MAX_WAYS = 4000  # links that hops may leave by. Only passages that are whole documents have so many
 

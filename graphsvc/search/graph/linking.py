@@ -1,5 +1,6 @@
 """Which entities a question names."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,14 @@ from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, Scored, locate
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.names import Link, nearest_entities
-from graphsvc.snapshot.phrases import outermost
-from graphsvc.snapshot.segment import CUE_VALUES, cues
+from graphsvc.snapshot.names import Link, called_by, nearest_entities
+from graphsvc.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc.snapshot.rows import CUE_VALUES, cues
 from graphsvc_core.text.keys import could_be_synonyms
 from graphsvc_core.text.tokens import STOP_WORDS, distinguishing_marks, terms, words
 
 _MAX_LOOKUPS = 3  # by vector, per question: each costs an encoding
+_MOST_CALLED = 5  # entities that go by one alias; more, and it tells nothing
 _PHRASE_CONFIDENCE = 0.3  # "steam engine" is a weaker lead than a proper name
 _UNCAPITALISED = 0.4  # for a lower-case match, in a question that does capitalise names
 
@@ -81,6 +83,9 @@ def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
     found = {int(entities[at]): float(confidences[at]) for at in kept}
 
     matched = [set(spans[at]) for at in kept]
+    for span, called in _called(snapshot, question, capitalised, [spans[at] for at in kept]):
+        matched.append(set(span))
+        found = dict.fromkeys(called, 1 / len(called)) | found
     unknown = [run for run in runs if not any(span.issuperset(set(run) - STOP_WORDS) for span in matched)]
     covered = set().union(*matched)
     for run in [run for run in unknown if not covered.issuperset(set(run) - STOP_WORDS)][:_MAX_LOOKUPS]:
@@ -93,6 +98,20 @@ def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
                 found.setdefault(near.entity, near.confidence)
                 break
     return [Link(entity, confidence) for entity, confidence in found.items()]
+
+
+def _called(
+    snapshot: Snapshot, question: Question, capitalised: set[str], matched: list[list[str]]
+) -> Iterator[tuple[list[str], list[int]]]:
+    """Aliases and local names that are no part of a name that was matched. One word alone must have its capital."""
+    if not len(snapshot.form_phrases):
+        return
+    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.form_phrases)
+    for at in np.flatnonzero(outermost(ends, np.ones(len(ends), bool))).tolist():
+        span = question.words[starts[at] : ends[at]]
+        if (len(span) > 1 or span[0] in capitalised) and not any(set(span) <= set(name) for name in matched):
+            called = called_by(snapshot, int(snapshot.form_phrases[positions[at]]))
+            yield from [(span, called)] * (len(called) <= _MOST_CALLED and not STOP_WORDS.issuperset(span))
 
 
 def _capitalised_runs(text: str) -> list[list[str]]:

@@ -15,7 +15,7 @@ from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, distinct, greatest, locate, top
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import HEAD
+from graphsvc.snapshot.rows import HEAD
 from graphsvc_core.text.tokens import terms, words
 
 _STARTS = 3

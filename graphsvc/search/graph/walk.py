@@ -14,7 +14,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.segment import ABOUT
+from graphsvc.snapshot.rows import ABOUT
 
 
 def walk(graph: Graph, question: Question, linked: Linked, seeds: Seeds, tuning: Tuning) -> Ranks:

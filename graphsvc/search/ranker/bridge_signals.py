@@ -10,7 +10,7 @@ from graphsvc.snapshot.arrays import Array, greatest, locate, matching, shares
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
-from graphsvc.snapshot.segment import FIRST_SENTENCE, HEAD
+from graphsvc.snapshot.rows import FIRST_SENTENCE, HEAD
 
 
 def entity_bridges(graph: Graph, links: Links, tables: TermTables, count: int) -> dict[str, Array]:

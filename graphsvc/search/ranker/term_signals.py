@@ -8,7 +8,7 @@ from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, best_of, locate, most, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
-from graphsvc.snapshot.segment import PLACES
+from graphsvc.snapshot.rows import PLACES
 from graphsvc_core.text.tokens import STOP_WORDS
 
 _COVERED = 2  # how much a word's score in a chain cancels its score in a next passage

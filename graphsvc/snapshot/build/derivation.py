@@ -6,13 +6,16 @@ from graphsvc.snapshot.arrays import Array, Ragged, locate, records
 from graphsvc.snapshot.build.former import Former
 from graphsvc.snapshot.build.links import Names, link_passages
 from graphsvc.snapshot.build.postings import index_terms
+from graphsvc.snapshot.build.references import join_references, with_cited
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import ABOUT, CUES, Segment
+from graphsvc.snapshot.rows import ABOUT, CUES
+from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
 
 MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user stated are never cut
 
 _FACT = np.dtype([("subject", "i4"), ("object", "i4"), ("cues", "u2", (CUES,))])
+_FORM = np.dtype([("entity", "i4"), ("passage", "i4"), ("position", "i4")])
 _SYNONYM = np.dtype([("entity", "i4"), ("score", "f4")])
 
 
@@ -20,7 +23,7 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
     """`former` only saves work, except that a large snapshot keeps the cells of its sketches."""
     passages, entities = segment.passages, segment.entities
     count = len(entities.id)
-    order = np.argsort(entities.phrase).astype(np.int32)
+    order = np.argsort(entities.phrase).astype(np.int32)[np.count_nonzero(entities.phrase == 0) :]
     names = Names(entities.phrase[order], order)
     postings = index_terms(passages.terms, former)
     linked = link_passages(segment, names, postings, former)
@@ -28,6 +31,9 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
     raw = passages.facts.values
     ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
     openings, lengths = _openings(segment), _lengths(passages.terms)
+    form_phrases, form_uses = _forms(segment)
+    references = join_references(segment, openings)
+    linked = linked._replace(links=with_cited(linked.links, references.values, count))
     passage_sketch, name_sketch = _sketches(segment, former)
     return Snapshot(
         segment=segment,
@@ -49,6 +55,9 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
             np.concatenate(list(ends.values())), np.tile(np.arange(len(raw), dtype=np.int32), 2), count
         ),
         synonyms=capped_synonyms(segment),
+        references=references,
+        form_phrases=form_phrases,
+        form_uses=form_uses,
     )
 
 
@@ -64,6 +73,14 @@ def capped_synonyms(segment: Segment) -> Ragged:
     place = np.arange(len(order)) - np.searchsorted(source[order], source[order])
     order = order[(place < MAX_SYNONYMS) | (score[order] == 1)]
     return Ragged.grouped(source[order], records(_SYNONYM, entity=target[order], score=score[order]), len(keys))
+
+
+def _forms(segment: Segment) -> tuple[Array, Array]:
+    table = segment.passages.forms
+    order = np.argsort(table.values["phrase"], kind="stable")
+    entities = locate(segment.entities.key, table.values["entity"][order])
+    uses = records(_FORM, entity=entities, passage=table.owners()[order], position=order)
+    return table.values["phrase"][order], uses
 
 
 def _openings(segment: Segment) -> Array:

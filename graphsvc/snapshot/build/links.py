@@ -10,7 +10,8 @@ from graphsvc.snapshot.build.former import Former
 from graphsvc.snapshot.build.postings import Postings
 from graphsvc.snapshot.indexes import MIN_NAMENESS
 from graphsvc.snapshot.phrases import find_phrases, outermost
-from graphsvc.snapshot.segment import DERIVED, NAME, Segment
+from graphsvc.snapshot.rows import CITED, DERIVED, NAME
+from graphsvc.snapshot.segment import Segment
 
 # Without capitals an extractor misses most occurrences of a name, so their share says little.
 _CASELESS_NAMENESS = 0.5
@@ -60,7 +61,7 @@ def link_passages(segment: Segment, names: Names, postings: Postings, former: Fo
     changed = _changed_names(segment, former, former.snapshot.nameness >= MIN_NAMENESS, namelike)
     rows = _redone(segment, postings, rows, changed)
     scan = scan if len(rows) == len(scan.rows) else _Scan(segment, names, mentioned, rows)
-    table = Ragged(former.snapshot.links.offsets, former.snapshot.links.values.copy())
+    table = former.snapshot.links.where(former.snapshot.links.values["kind"] != CITED)
     table.values["entity"] = former.later_entities[table.values["entity"]]
     return Linked(occurrences, written, nameness, former.patched(table, rows, scan.links(namelike)))
 
@@ -105,6 +106,7 @@ class _Scan:
         which, positions = segment.passages.mentions.spread(rows)
         self._extracted = which * self._count + mentioned[positions]
         self._kinds = segment.passages.mentions.values["kind"][positions]
+        self._places = segment.passages.mentions.values["places"][positions]
         self._blocks = [self._matches(names, first) for first in range(0, len(rows), _BLOCK)]
 
     def occurrences(self, named: Array) -> Ragged:
@@ -120,6 +122,7 @@ class _Scan:
         kinds = np.full(len(every), DERIVED, np.uint8)
         kinds[every.searchsorted(self._extracted)] = self._kinds
         places = np.zeros(len(every) + 1, np.uint16)  # the last takes the names that are no link
+        places[every.searchsorted(self._extracted)] = self._places
         for block, whole in blocks:
             np.bitwise_or.at(places, locate(every, block.pairs[whole]), np.uint16(1) << block.places[whole])
         which, entities = np.divmod(every, self._count)

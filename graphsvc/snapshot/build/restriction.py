@@ -10,8 +10,9 @@ import numpy as np
 from graphsvc.snapshot.arrays import Array, Ragged, locate
 from graphsvc.snapshot.build.derivation import capped_synonyms, mean_of
 from graphsvc.snapshot.build.links import nameness_of
+from graphsvc.snapshot.build.references import cited_pairs
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.segment import DERIVED, NAME
+from graphsvc.snapshot.rows import CITED, DERIVED, NAME
 
 
 def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
@@ -19,19 +20,24 @@ def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
     segment, count = snapshot.segment, snapshot.entity_count
     entity, kind = snapshot.links.values["entity"], snapshot.links.values["kind"]
     linked, stated = _of_rows(snapshot.links, allowed), _of_rows(snapshot.facts, allowed)
-    present = np.bincount(entity[linked & (kind != DERIVED)], minlength=count) > 0
+    present = np.bincount(entity[linked & (kind < DERIVED)], minlength=count) > 0
     named = np.bincount(entity[linked & (kind <= NAME)], minlength=count)
     written = np.bincount(snapshot.occurrences.values[_of_rows(snapshot.occurrences, allowed)], minlength=count)
     nameness = nameness_of(segment, named, written)
     linked &= (kind != DERIVED) | (nameness[entity] >= MIN_NAMENESS)
 
-    pairs, facts = segment.synonyms, segment.passages.facts.values
-    aliases = facts[stated & facts["alias"]]
-    said = locate(np.sort(aliases["subject"] ^ aliases["object"]), pairs["first"] ^ pairs["second"]) >= 0
+    references = snapshot.references
+    references = references.where(allowed[references.values["source"]] & allowed[references.values["target"]])
+    if len(cited := np.flatnonzero(kind == CITED)):
+        own = (snapshot.links.offsets.searchsorted(cited, "right") - 1) * count + entity[cited]
+        linked[cited] &= locate(cited_pairs(references.values, count), own) >= 0
+
+    pairs, aliases = segment.synonyms, segment.passages.aliases
+    said = locate(np.sort(aliases.values[_of_rows(aliases, allowed)]), pairs["first"] ^ pairs["second"]) >= 0
     keys = segment.entities.key[present]
     kept = (locate(keys, pairs["first"]) >= 0) & (locate(keys, pairs["second"]) >= 0) & (said | ~pairs["alias"])
     segment = replace(segment, synonyms=pairs[kept])
-    known = present[snapshot.phrase_entities]
+    known, used = present[snapshot.phrase_entities], allowed[snapshot.form_uses["passage"]]
     return replace(
         snapshot,
         segment=segment,
@@ -49,6 +55,9 @@ def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
         facts=snapshot.facts.where(stated),
         entity_facts=_renumbered(snapshot.entity_facts, stated),
         synonyms=capped_synonyms(segment),
+        references=references,
+        form_phrases=snapshot.form_phrases[used],
+        form_uses=snapshot.form_uses[used],
     )
 
 

@@ -1,4 +1,4 @@
-"""Passages to entities and facts."""
+"""Passages to names and triples. resolution/ makes entities and facts of those."""
 
 import sys
 from functools import cache
@@ -16,13 +16,14 @@ from graphsvc_ingest.extractors.protocol import Extractor
 
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
 # Raise it when an extractor's rules change, so that their earlier output is no longer reused.
-_RULES_VERSION = 1
+_RULES_VERSION = 2
+_LLM_RULES_VERSION = 1
 
 
 def extractor_signature(settings: CollectionSettings, llm: Llm) -> str:
     """All that an extraction depends on, besides its passage."""
     if settings.extractor == "llm":
-        return f"llm/{llm.signature}/{llm.settings.llm_calls}/{prompts_digest()}/{_RULES_VERSION}"
+        return f"llm/{llm.signature}/{llm.settings.llm_calls}/{prompts_digest()}/{_LLM_RULES_VERSION}"
     return f"{settings.extractor}/{settings.spacy_model}/{_RULES_VERSION}"
 
 

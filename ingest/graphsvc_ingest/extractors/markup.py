@@ -1,8 +1,12 @@
 """The prose inside Markdown and HTML, so that markup becomes neither an entity nor part of a predicate."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+
 import regex
 
 from graphsvc_core.text.layout import PAGE_END
+from graphsvc_ingest.extractors.protocol import Findings, Name, Triple
 from graphsvc_ingest.wrapping import unwrapped
 
 _DROPPED = regex.compile(
@@ -17,6 +21,8 @@ _EMPHASIS = regex.compile(r"(?<![\w*])(\*{1,3}|_{1,2}|`)(?=\S)([^\n]{1,200}?)(?<
 _MARKED_LINE = regex.compile(r"^[ \t]*(?:\#{1,6}|[-*+•]|\d{1,3}[.)])[ \t]+(\S[^\n]*)", regex.M)
 _TABLE_ROW = regex.compile(r"^[ \t]*\|([^\n]*)", regex.M)
 _QUOTED = regex.compile(r"^>+[ \t]", regex.M)
+_WORD = regex.compile(r"[^\W_]+")
+_TRIES = 20  # later places of a word, and words that a link or a tag may hold
 _GAP = regex.compile(r"[^\S\n]{2,}")
 
 
@@ -32,3 +38,43 @@ def prose(text: str) -> str:
 def _sentence(line: regex.Match[str], content: str) -> str:
     goes_on = line.string[line.end() + 1 : line.end() + 9].lstrip(" \t")[:1].islower()  # a wrapped list item
     return content if goes_on or content.endswith((".", "!", "?", "。")) else content.removesuffix(":") + "."
+
+
+def placed_in(text: str, plain: str, names: Iterable[Name], triples: Iterable[Triple]) -> Findings:
+    """What was found in `plain`, which is `prose(text)`, with its offsets moved to `text`."""
+    if text.startswith(plain):
+        return Findings(tuple(names), tuple(triples))
+    starts, origins = _aligned(text, plain)
+
+    def origin(offset: int) -> int:
+        at = max(bisect_right(starts, offset) - 1, 0)
+        return min(max(origins[at] + offset - starts[at], 0), len(text) - 1)
+
+    def moved(name: Name) -> Name:
+        if name.start < 0:
+            return name
+        return name._replace(start=(start := origin(name.start)), end=max(origin(name.end - 1), start) + 1)
+
+    return Findings(tuple(map(moved, names)), tuple(Triple(moved(s), said, moved(o)) for s, said, o in triples))
+
+
+def _aligned(text: str, plain: str) -> tuple[list[int], list[int]]:
+    """Where the words of `plain` start, there and in `text`. It has the same words in order, less some."""
+    whole, left = list(_WORD.finditer(text)), list(_WORD.finditer(plain))
+    places: dict[str, list[int]] = {}
+    for at, word in enumerate(whole):
+        places.setdefault(word[0], []).append(at)
+    starts, origins, at = [0], [0], 0
+    for number, word in enumerate(left):
+        if at == len(whole) or whole[at][0] != word[0]:
+            own, following = places.get(word[0], []), [each[0] for each in left[number : number + 3]]
+            later = own[(first := bisect_left(own, at)) : first + _TRIES]
+            fitting = [place for place in later if [each[0] for each in whole[place : place + 3]] == following]
+            near = [place for place in later if place - at <= _TRIES]
+            if not (found := fitting or near):
+                continue  # a word that was broken at a line's end
+            at = found[0]
+        starts.append(word.start())
+        origins.append(whole[at].start())
+        at += 1
+    return starts, origins

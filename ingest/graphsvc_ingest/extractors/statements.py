@@ -1,4 +1,4 @@
-"""Entities and triples that a model wrote as plain strings, made into an `Extraction`."""
+"""Entities and triples that a model wrote as plain strings, made into `Findings`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,12 +6,11 @@ from typing import Any
 
 import regex
 
-from graphsvc_core.records import Extraction, MentionKind
 from graphsvc_core.text.tokens import STOP_WORDS, storable, words
 from graphsvc_ingest.extractors.capitals import CALENDAR, find_names
-from graphsvc_ingest.extractors.markup import prose
-from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
-from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.extractors.markup import placed_in, prose
+from graphsvc_ingest.extractors.phrasing import find_aliases
+from graphsvc_ingest.extractors.protocol import Findings, Name, NameKind, Triple
 
 _MAX_CHARACTERS = 300  # of a name or a predicate
 _STEM_LETTERS = 4
@@ -54,21 +53,19 @@ class Support:
         return bool(wanted) and all(word in self._words or not self._stems.isdisjoint(_stems(word)) for word in wanted)
 
 
-def to_extraction(title: str, text: str, found: Iterable[Statements]) -> Extraction:
-    """The passage's subject and its stated aliases are found by rule, as for the other extractors."""
-    found, text = list(found), prose(text)
-    listed = {name for statements in found for name in statements.entities}
-    by_rule = longest([*title_in_text(title, text), *find_names(text)])
-    subjects = find_subjects(title, text, by_rule)
+def to_findings(text: str, found: Iterable[Statements]) -> Findings:
+    """The aliases that the passage states are found by rule, as for the other extractors."""
+    found, plain = list(found), prose(text)
+    listed = dict.fromkeys(name for statements in found for name in statements.entities)
 
     def named(name: str) -> Name:
         return Name(name, _kind(name, listed=name in listed))
 
     triples = [Triple(named(s), predicate, named(o)) for statements in found for s, predicate, o in statements.triples]
-    return assemble(subjects, map(named, listed), [*find_aliases(text, subjects, by_rule), *triples])
+    return placed_in(text, plain, map(named, listed), [*find_aliases(plain, find_names(plain)), *triples])
 
 
-def _kind(name: str, *, listed: bool) -> MentionKind:
+def _kind(name: str, *, listed: bool) -> NameKind:
     parts = words(name)
     plain = " ".join(part for part in name.split() if part.casefold().strip(",.") not in CALENDAR)
     if any(part[0].isdigit() for part in parts) and not _CAPITAL_OR_UNCASED.search(plain):

@@ -3,17 +3,18 @@
 import logging
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from graphsvc_core.curation import ARTIFACT, Curation, Statement, dump_curation, load_curation
 from graphsvc_core.errors import StoreError
 from graphsvc_core.files.scratch import erase_abandoned
 from graphsvc_core.models.llm.reply_cache import ReplyCache
 from graphsvc_core.stores import no_collection, require_head
 from graphsvc_core.stores.lease import holding
 from graphsvc_core.stores.protocol import Batch, Store
+from graphsvc_core.text.tokens import words
 from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, dump_origins, load_origins
-from graphsvc_ingest.resolution.corrections import ARTIFACT, dump_corrections, load_corrections
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,17 +35,16 @@ def compact_collection(store: Store) -> Erased:
         return Erased(erased, 0, left)
     require_head(store)
     with holding(store) as owner:
-        corrections = load_corrections(store)
-        present = {entity.id for entity in store.entities(set[str]().union(*corrections))}
-        kept = {pair: correction for pair, correction in corrections.items() if pair <= present}
-        if kept != corrections:
-            store.commit(Batch(artifacts={ARTIFACT: dump_corrections(kept)}), owner)
+        curation = load_curation(store)
+        kept = replace(curation, statements=_still_named(store, curation))
+        if kept != curation:
+            store.commit(Batch(artifacts={ARTIFACT: dump_curation(kept)}), owner)
         known = load_origins(store)
         if (used := [origin for origin in known if store.stamps_from(origin.key)]) != known:
             store.commit(Batch(artifacts={ORIGINS_ARTIFACT: dump_origins(used)}, quiet=True), owner)
         store.compact(owner)
         _remove(store.cache_dir)
-        return Erased(replies.erase(keep_others=False), len(corrections) - len(kept), left)
+        return Erased(replies.erase(keep_others=False), len(curation.statements) - len(kept.statements), left)
 
 
 def drop_collection(store: Store) -> None:
@@ -56,6 +56,17 @@ def drop_collection(store: Store) -> None:
         store.drop(owner)
     _remove(store.cache_dir)
     time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
+
+
+def _still_named(store: Store, curation: Curation) -> tuple[Statement, ...]:
+    """A hidden or merged name is no entity, so it is looked for in the text."""
+    names = {id: name for each in curation.statements for id, name in zip(each.entities, each.names, strict=True)}
+    present = {entity.id for entity in store.entities(names)}
+    absent = {id: set(words(name)) for id, name in names.items() if id not in present}
+    for document in (indexed.document for indexed in (store.documents() if absent else ())):
+        held = set(words(f"{document.id} {document.title} {document.text} {document.metadata}"))
+        absent = {id: own for id, own in absent.items() if not own <= held}
+    return tuple(each for each in curation.statements if absent.keys().isdisjoint(each.entities))
 
 
 def _remove(folder: Path) -> None:

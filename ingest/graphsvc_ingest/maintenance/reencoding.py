@@ -19,8 +19,8 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Entity, Failure, IndexedDocument, Passage
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.text.keys import digest
-from graphsvc_ingest.run.vectors import VectorWork, checked, no_vector
+from graphsvc_core.text.keys import digest, entity_id
+from graphsvc_ingest.run.vectors import VectorWork, checked, needs_vector, no_vector
 
 _VERSION = 1
 _DOCUMENTS = 100
@@ -36,7 +36,7 @@ def reencode(
     counts, failed = store.counts(), []
     name = digest(settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix)
     with _kept(store.cache_dir / f"vectors-v{_VERSION}-{name}.sqlite") as db:
-        encode = partial(_encode, db, {"passage": work.passages, "name": work.names})
+        encode = partial(_encode, db, {"passage": work.passages, "name": partial(_encode_names, work)})
         for stage, deliver in (("Encoding", None), ("Storing vectors", commit)):
             progress.begin(stage, "texts", counts.passages + counts.entities)
             if deliver:
@@ -55,8 +55,14 @@ def _batches(store: Store, encode: Encode) -> Iterator[Batch]:
     for documents in portions(store.documents(), _DOCUMENTS):
         yield Batch(documents=_with_vectors(documents, encode))
     for entities in portions(store.entities(), _ENTITIES):
-        vectors = encode("name", [entity.name for entity in entities])
+        vectors = encode("name", [entity.name * needs_vector(entity.id, entity.name) for entity in entities])
         yield Batch(entities=[Entity(e.id, e.name, vector) for e, vector in zip(entities, vectors, strict=True)])
+
+
+def _encode_names(work: VectorWork, names: list[str]) -> list[bytes]:
+    ids = list(map(entity_id, names))
+    vectors = dict(zip(dict.fromkeys(ids), work.names(dict(zip(ids, names, strict=True))), strict=True))
+    return [vectors[id] for id in ids]
 
 
 def _with_vectors(documents: Sequence[IndexedDocument], encode: Encode) -> list[IndexedDocument]:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument
+from graphsvc_core.records import SUMMARISED, Document, Failure, IndexedDocument
 from graphsvc_core.text.keys import digest
 from graphsvc_core.vocabulary import TermList
+from graphsvc_ingest.extractors.protocol import Findings
 from graphsvc_ingest.extractors.statements import Statements
 from graphsvc_ingest.passages import CUTTING_VERSION, cut_passages
 from graphsvc_ingest.readers.triples import ImportedTriples
@@ -28,7 +29,7 @@ class Extras(NamedTuple):
 class Prepared(NamedTuple):
     """A document's model work that a cluster has done: by the text of each passage, and by the key of each name."""
 
-    passages: dict[str, tuple[bytes | None, Extraction | None]]
+    passages: dict[str, tuple[bytes | None, Findings | None]]
     names: dict[str, bytes]
 
 

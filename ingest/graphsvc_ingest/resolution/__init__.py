@@ -1,1 +1,1 @@
-"""Which names are one thing. Start at synonyms.py."""
+"""From what the extractor found to entities, facts and references. Start at document.py."""

@@ -3,14 +3,16 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from graphsvc_core.errors import ReplyError
 from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument, Passage
 from graphsvc_core.text.keys import digest
 from graphsvc_core.text.layout import Outline
-from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_extraction
-from graphsvc_ingest.extractors.statements import Support, to_extraction
+from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_findings
+from graphsvc_ingest.extractors.packing import findings_of, pack, unpack
+from graphsvc_ingest.extractors.protocol import Findings
+from graphsvc_ingest.extractors.statements import Support, to_findings
 from graphsvc_ingest.plan.tasks import Task
 from graphsvc_ingest.run.vectors import NO_VECTOR, checked, no_vector
 from graphsvc_ingest.run.workers import Workers
@@ -18,15 +20,18 @@ from graphsvc_ingest.run.workers import Workers
 _AHEAD = 1024  # passages of one document that are under way at a time
 
 
+ModelWork: TypeAlias = Mapping[str, tuple[bytes, bytes | Extraction]]
+
+
 class Work:
-    """A passage's vector and extraction. Once they have come, it lets go of all that made them."""
+    """A passage's vector, its packed findings and any failure. Once they have come, it lets go of the work."""
 
     __slots__ = ("_result",)
 
-    def __init__(self, wait: Callable[[], tuple[bytes, Extraction]]) -> None:
-        self._result: Callable[[], tuple[bytes, Extraction]] | tuple[bytes, Extraction] = wait
+    def __init__(self, wait: Callable[[], tuple[bytes, bytes, Extraction]]) -> None:
+        self._result: Callable[[], tuple[bytes, bytes, Extraction]] | tuple[bytes, bytes, Extraction] = wait
 
-    def __call__(self) -> tuple[bytes, Extraction]:
+    def __call__(self) -> tuple[bytes, bytes, Extraction]:
         if callable(self._result):
             self._result = self._result()
         return self._result
@@ -44,9 +49,7 @@ def content_keys(task: Task, workers: Workers) -> list[str]:
 class Analysis:
     """`stored` is model work that the store already has. `started` is work under way, which this adds its own to."""
 
-    def __init__(
-        self, task: Task, workers: Workers, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]
-    ) -> None:
+    def __init__(self, task: Task, workers: Workers, stored: ModelWork, started: dict[str, Work]) -> None:
         self.task = task
         self._workers = workers
         self._contents = content_keys(task, workers)
@@ -64,7 +67,8 @@ class Analysis:
             text = document.text[start:end]
             repeats[text] += 1
             id = digest("passage", document.id, text, repeats[text])
-            yield Passage(id, start, end, text, content, *self._ahead.popleft()(), self._outline.page(start))
+            vector, findings, unresolved = self._ahead.popleft()()
+            yield Passage(id, start, end, text, content, vector, unresolved, self._outline.page(start), False, findings)
 
     def finish(self, passages: list[Passage]) -> Analysed:
         document, marks, failure = self.task.document, self.task.marks, None
@@ -86,30 +90,37 @@ class Analysis:
             )
         return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
 
-    def _start_each(self, stored: Mapping[str, tuple[bytes, Extraction]], started: dict[str, Work]) -> Iterator[Work]:
+    def _start_each(self, stored: ModelWork, started: dict[str, Work]) -> Iterator[Work]:
         task, document = self.task, self.task.document
         at_hand = task.prepared.passages if task.prepared else {}
         if task.previous:
             at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary and any(p.vector)}
-        kept = {p.text: p.extraction for p in task.kept.passages if not p.summary} if task.kept else {}
+        kept = {p.text: findings_of(p) for p in task.kept.passages if not p.summary} if task.kept else {}
         for (start, end), content in zip(task.spans, self._contents, strict=True):
             text = document.text[start:end]
-            vector, extraction = stored.get(content, at_hand.get(text, (None, None)))
+            vector, findings = at_hand.get(text, (None, None))
+            if content in stored:
+                vector, findings = stored[content][0], unpack(stored[content][1])
             if task.imported:
-                yield self._start(text, vector, to_extraction(document.heading, text, [task.imported]))
+                yield self._start(text, vector, to_findings(text, [task.imported]))
                 continue
             if text in kept:
                 yield self._start(text, vector, kept[text])
                 continue
             if content not in started:
-                started[content] = self._start(text, vector, extraction)
+                started[content] = self._start(text, vector, findings)
             yield started[content]
 
-    def _start(self, text: str, vector: bytes | None, extraction: Extraction | None) -> Work:
+    def _start(self, text: str, vector: bytes | None, findings: Findings | None) -> Work:
         title = self.task.document.heading
         get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
-        get_extraction = self._workers.start_extraction(title, text) if extraction is None else lambda: extraction
-        return Work(lambda: (found := get_vector(), checked(found, get_extraction())))
+        get_findings = self._workers.start_extraction(title, text) if findings is None else lambda: findings
+
+        def wait() -> tuple[bytes, bytes, Extraction]:
+            encoded, found = get_vector(), get_findings()
+            return encoded, pack(found._replace(is_verbatim=False)), checked(encoded, Extraction(failure=found.failure))
+
+        return Work(wait)
 
     def _summary_passages(self, document: Document, summaries: list[Summary]) -> list[Passage]:
         support = Support(document.title, document.text) if summaries else Support()
@@ -121,7 +132,8 @@ class Analysis:
                 text=text,
                 content=digest("summary", document.heading, text),
                 vector=self._workers.start_vector(document.heading, text)(),
-                extraction=summary_extraction(document.heading, text, support),
+                extraction=Extraction(),
+                findings=pack(summary_findings(text, support)),
                 page=self._outline.page(start),
                 summary=True,
             )

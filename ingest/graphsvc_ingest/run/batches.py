@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument
 from graphsvc_core.stores.protocol import Batch, Store
@@ -13,9 +13,11 @@ def plan_batch(
     store: Store,
     documents: Sequence[IndexedDocument],
     removed: Sequence[str],
-    encode_names: Callable[[list[str]], list[bytes]],
+    encode_names: Callable[[Mapping[str, str]], list[bytes]],
 ) -> Batch:
     """The batch that stores `documents` and removes the ids `removed`. The caller holds the lease.
+
+    `encode_names` is given the name of each new id.
 
     An entity exists while a passage mentions it, and shows its best-ranked spelling. It becomes pending when it is
     new, or its spelling or its aliases change.
@@ -40,7 +42,7 @@ def plan_batch(
             new[id] = name
         elif name != stored[id].name or id in realiased:
             changed.append(Entity(id, name, stored[id].vector))
-    vectors = encode_names(list(new.values())) if new else []
+    vectors = encode_names(new) if new else []
     created = [Entity(id, name, vector) for (id, name), vector in zip(new.items(), vectors, strict=True)]
     return Batch(documents=documents, removed_documents=removed, entities=[*created, *changed], removed_entities=gone)
 
@@ -68,10 +70,6 @@ def _spellings(documents: Iterable[IndexedDocument]) -> dict[str, set[str]]:
 
 
 def _aliases(documents: Iterable[IndexedDocument]) -> set[tuple[str, str]]:
-    return {
-        (fact.subject, fact.object)
-        for indexed in documents
-        for passage in indexed.passages
-        for fact in passage.extraction.facts
-        if fact.predicate == ALIAS_PREDICATE
-    }
+    extractions = [passage.extraction for indexed in documents for passage in indexed.passages]
+    facts = (fact for each in extractions for fact in each.facts if fact.predicate == ALIAS_PREDICATE)
+    return {(fact.subject, fact.object) for fact in facts} | {pair for each in extractions for pair in each.aliases}

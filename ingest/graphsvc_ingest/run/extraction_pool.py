@@ -10,8 +10,9 @@ from concurrent.futures import BrokenExecutor, Executor
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
-from graphsvc_core.records import CollectionSettings, Extraction
+from graphsvc_core.records import CollectionSettings
 from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
+from graphsvc_ingest.extractors.protocol import Findings
 
 PARSED_IN_THREADS = 300  # passages; for fewer, loading the pipeline again in each process would not pay
 _MAX_PROCESSES = 8  # each holds the pipeline, and the one writer keeps up with no more
@@ -28,7 +29,7 @@ class ExtractionPool:
         self._started = 0
         self._processes: Executor | None = None
 
-    def start(self, title: str, text: str) -> Callable[[], Extraction]:
+    def start(self, title: str, text: str) -> Callable[[], Findings]:
         settings = self._model[0]
         if self._started == PARSED_IN_THREADS and settings.extractor == "parser" and (count := _process_count()) > 1:
             self._processes = _processes(count, settings)
@@ -40,7 +41,7 @@ class ExtractionPool:
         except BrokenExecutor as error:
             raise _killed() from error
 
-        def result() -> Extraction:
+        def result() -> Findings:
             try:
                 return future.result()
             except BrokenExecutor as error:
@@ -85,7 +86,7 @@ def _end_with(job: int) -> None:
     os._exit(1)
 
 
-def _extract(settings: CollectionSettings, models: Path | None, title: str, text: str) -> Extraction:
+def _extract(settings: CollectionSettings, models: Path | None, title: str, text: str) -> Findings:
     return load_local_extractor(settings, models).extract(title, text)
 
 

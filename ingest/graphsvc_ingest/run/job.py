@@ -11,9 +11,9 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import CollectionSettings, Failure
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.extractors.glossary import Glossary
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.tasks import Task
+from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.advice import Advice
 from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
 from graphsvc_ingest.run.batches import plan_batch
@@ -34,7 +34,7 @@ class Job:
         store: Store,
         commit: Commit,
         workers: Workers,
-        glossary: Glossary,
+        resolver: Resolver,
         outcome: Outcome,
         progress: Progress,
         settings: CollectionSettings | None = None,
@@ -42,7 +42,7 @@ class Job:
         self._store = store
         self._commit = commit
         self._workers = workers
-        self._glossary = glossary
+        self._resolver = resolver
         self._advice = Advice(workers.settings)
         self._outcome = outcome
         self._progress = progress
@@ -95,7 +95,7 @@ class Job:
         ready, self._ready = self._ready, []
         if not ready:
             return
-        documents = [self._glossary.marked(analysed.indexed) for _, analysed in ready]
+        documents = [self._resolver.resolved(analysed.indexed) for _, analysed in ready]
         known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
         batch = plan_batch(self._store, documents, [], partial(self._workers.vectors.names, known=known))
         self._commit(replace(batch, settings=self._settings))

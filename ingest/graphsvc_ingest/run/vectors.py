@@ -9,7 +9,7 @@ from functools import cached_property
 from graphsvc_core.models.encoders.encoder import Encoder, Vectors
 from graphsvc_core.portions import portions
 from graphsvc_core.records import Extraction, Failure
-from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.keys import is_local, name_key
 
 NO_VECTOR = "the embedding endpoint refused a passage"
 _NAMES_PER_TASK = 16  # at least: handing a thread one name costs a tenth of encoding it
@@ -18,6 +18,11 @@ _NAMES_PER_TASK = 16  # at least: handing a thread one name costs a tenth of enc
 def checked(vector: bytes, extraction: Extraction) -> Extraction:
     """A passage that got no vector counts as failed, so that it is listed and tried again."""
     return extraction if any(vector) else replace(extraction, failure=NO_VECTOR)
+
+
+def needs_vector(id: str, name: str) -> bool:
+    """A number and a local name are near to nothing."""
+    return any(map(str.isalpha, name)) and not is_local(id, name)
 
 
 def no_vector(id: str) -> Failure:
@@ -39,7 +44,8 @@ class _Batch:
 class VectorWork:
     """For one thread to use. Loads the encoder at its first use."""
 
-    def __init__(self, pool: Executor, load: Callable[[], Encoder]) -> None:
+    def __init__(self, pool: Executor, load: Callable[[], Encoder], dimensions: int) -> None:
+        self._dimensions = dimensions
         self._pool = pool
         self._load = load
         self._open: _Batch | None = None
@@ -58,10 +64,11 @@ class VectorWork:
     def passages(self, texts: list[str]) -> list[bytes]:
         return [finish() for finish in [self.start(text) for text in texts]]
 
-    def names(self, names: list[str], known: Mapping[str, bytes] | None = None) -> list[bytes]:
-        """Vectors are of the key, so they stay valid when an entity's spelling changes. `known` has some by key."""
-        self.usage["names_encoded"] += len(names)
-        keys, vectors = list(map(name_key, names)), dict(known or {})
+    def names(self, names: Mapping[str, str], known: Mapping[str, bytes] | None = None) -> list[bytes]:
+        """`names` are by id. Vectors are of the key, so they outlast a change of spelling. `known` has some by key."""
+        keys = [name_key(name) * needs_vector(id, name) for id, name in names.items()]
+        self.usage["names_encoded"] += sum(map(bool, keys))
+        vectors = {"": bytes(self._dimensions), **(known or {})}
         if missing := [key for key in keys if key not in vectors]:
             batches = self._pool.map(
                 self._encoder.names, portions(missing, max(self._encoder.model.batch, _NAMES_PER_TASK))

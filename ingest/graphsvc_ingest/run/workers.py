@@ -12,11 +12,11 @@ from graphsvc_core.models.encoders.encoder import encoding_threads, passage_inpu
 from graphsvc_core.models.encoders.loading import stored_encoder
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.patience import work_for_job
-from graphsvc_core.records import CollectionSettings, Extraction
+from graphsvc_core.records import CollectionSettings
 from graphsvc_core.settings import Settings
 from graphsvc_ingest.extractors import content_key, extractor_signature, load_local_extractor
 from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
-from graphsvc_ingest.extractors.protocol import Extractor, failed_extraction
+from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
 from graphsvc_ingest.run.extraction_pool import ExtractionPool
 from graphsvc_ingest.run.vectors import VectorWork
 
@@ -39,7 +39,7 @@ class Workers:
         self._ended = threading.Event()
         self._pool = ThreadPoolExecutor(encoding_threads(), "graphsvc-model", work_for_job, (self._ended,))
         self._blas = threadpool_limits(1, "blas")  # the pool already fills the cores
-        self.vectors = VectorWork(self._pool, lambda: stored_encoder(settings, models.wanted))
+        self.vectors = VectorWork(self._pool, lambda: stored_encoder(settings, models.wanted), settings.dimensions)
         self._extractor: ExtractionPool | LlmExtractor | None = None
         self._extracted = 0
 
@@ -53,11 +53,11 @@ class Workers:
     def start_vector(self, title: str, text: str) -> Callable[[], bytes]:
         return self.vectors.start(passage_input(title, text))
 
-    def start_extraction(self, title: str, text: str) -> Callable[[], Extraction]:
+    def start_extraction(self, title: str, text: str) -> Callable[[], Findings]:
         self._extractor = self._extractor or self._new_extractor()
         finish = self._extractor.start(title, text)
 
-        def result() -> Extraction:
+        def result() -> Findings:
             try:
                 extraction = finish()
             except GraphsvcError:

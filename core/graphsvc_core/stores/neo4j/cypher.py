@@ -23,7 +23,7 @@ def statements(*files: str) -> dict[str, str]:
 
 
 def statement(name: str) -> str:
-    return statements("schema", "collection", "read", "write", "migrate", "jobs")[name]
+    return statements("schema", "collection", "read", "write", "derived", "migrate", "jobs")[name]
 
 
 def key_prefix(collection: str) -> str:

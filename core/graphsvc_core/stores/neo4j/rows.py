@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
+from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.neo4j.connection import Transaction
 from graphsvc_core.stores.protocol import Batch
 from graphsvc_core.text.keys import digest
@@ -34,11 +35,12 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         "add_summarises": [
             [p.id, id] for indexed in batch.documents for p in indexed.passages for id in indexed.covered_by(p)
         ],
-        "add_mentions": [
-            [p.id, [[m.entity, m.name, m.kind, m.about, m.label or None] for m in p.extraction.mentions]]
+        "add_mentions": [[p.id, list(map(_mention_row, p.extraction.mentions))] for _, p in passages],
+        "add_facts": [
+            [p.id, f.subject, f.predicate, f.object, f.start, f.end, f.origin]
             for _, p in passages
+            for f in p.extraction.facts
         ],
-        "add_facts": [[p.id, f.subject, f.predicate, f.object] for _, p in passages for f in p.extraction.facts],
         "remove_entities": sorted(batch.removed_entities),
         "settle_entities": sorted(batch.settled),
         "add_synonyms": [[s.first, s.second, s.score, s.origin] for s in batch.synonyms],
@@ -60,12 +62,17 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
 
 
 def to_passage(row: Any, document_text: str) -> Passage:
-    id, start, end, page, failure, summary, content, vector, mentions, facts = row
+    id, start, end, page, failure, summary, content, vector, findings, aliases, refers, mentions, facts = row
     extraction = Extraction(
-        tuple(Mention(*m) for m in sorted(mentions)), tuple(Fact(*f) for f in sorted(facts)), failure
+        tuple(Mention(*m[:-1], written=tuple(m[-1])) for m in sorted(mentions)),  # type: ignore[misc]
+        tuple(Fact(*f) for f in sorted(facts)),
+        failure,
+        tuple(zip(aliases[::2], aliases[1::2], strict=True)),
+        load_references(refers),
     )
+    text = summary or document_text[start:end]
     return Passage(
-        id, start, end, summary or document_text[start:end], content, bytes(vector), extraction, page, bool(summary)
+        id, start, end, text, content, bytes(vector), extraction, page, bool(summary), bytes(findings or b"")
     )
 
 
@@ -102,8 +109,18 @@ def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:
         "content": passage.content,
         "failed": passage.extraction.failure is not None,
         "vector": passage.vector,
+        "findings": passage.findings or None,
+        "aliases": [id for pair in passage.extraction.aliases for id in pair] or None,
+        "refers": dump_references(passage.extraction.references) or None,
         "properties": properties,
     }
+
+
+def _mention_row(mention: Mention) -> list[Any]:
+    """Its `name` is as the passage writes it."""
+    name, resolved = (mention.written[0], mention.name) if mention.written else (mention.name, None)
+    rest = mention.label, mention.type, resolved, list(mention.written)
+    return [mention.entity, name, mention.kind, mention.about, *(value or None for value in rest)]
 
 
 def _caption(text: str) -> str:

@@ -30,6 +30,7 @@ from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.migration import migrate_collection
 from graphsvc_core.stores.neo4j.connection import USUAL_DATABASE, Connection, Transaction
 from graphsvc_core.stores.neo4j.cypher import key_prefix
+from graphsvc_core.stores.neo4j.derived import linking_documents, typing_entities
 from graphsvc_core.stores.neo4j.rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (
     FORMAT_VERSION,
@@ -124,10 +125,13 @@ class Neo4jStore:
         for start in range(0, len(wanted), _DOCUMENT_PAGE):
             yield from self._server.read(partial(read_documents, ids=wanted[start : start + _DOCUMENT_PAGE]))
 
-    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
+    def mentioning(self, entities: Collection[str]) -> set[str]:
+        return {id for (id,) in self._each("mentioning", list(entities))}
+
+    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, bytes | Extraction]]:
         ids = [id for (id,) in self._each("passages_with_content", list(contents))]
         passages = (to_passage(row, "") for row in self._each("passages", ids))
-        return {passage.content: (passage.vector, passage.extraction) for passage in passages}
+        return {passage.content: (passage.vector, passage.findings or passage.extraction) for passage in passages}
 
     def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]:
         for id, name, vector, pending in self._by_entity("entities", ids):
@@ -140,7 +144,8 @@ class Neo4jStore:
         return {id: set(names) for id, names in self._each("spellings", list(entities), without=list(without))}
 
     def aliases(self, entities: Collection[str]) -> set[tuple[str, str]]:
-        return {(first, second) for first, second in self._each("aliases", list(entities), predicate=ALIAS_PREDICATE)}
+        facts = self._each("aliases", list(entities), predicate=ALIAS_PREDICATE)
+        return {(first, second) for first, second in (*facts, *self._each("stated_aliases", list(entities)))}
 
     def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
         return iter({Synonym(*row) for row in self._by_entity("synonyms", entities)})
@@ -201,8 +206,9 @@ class Neo4jStore:
             state = self._held_state(transaction, owner)
             if state.get("revision") == batch.revision:
                 return  # an earlier attempt went through, though its answer was lost
-            for name, values in rows.items():
-                transaction.each(name, values)
+            with typing_entities(transaction, batch), linking_documents(transaction, batch):
+                for name, values in rows.items():
+                    transaction.each(name, values)
             if batch.quiet:
                 transaction.run("update", properties={"quiet_commit": batch.revision})
                 return

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from sys import intern
 
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
+from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.protocol import Batch
 
 AMONG = "IN (SELECT value FROM json_each(:keys))"  # for hexadecimal keys only: json_each cuts text at a NUL
@@ -21,8 +22,8 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         return None
     number, fingerprint, title, text, source, metadata, file, origin = row
     rows = db.execute(
-        "SELECT number, id, start, stop, page, content, failure, summary, vector FROM passages WHERE document = ? "
-        "ORDER BY summary IS NOT NULL, start, stop",
+        "SELECT number, id, start, stop, page, content, failure, summary, vector, findings, refers FROM passages "
+        "WHERE document = ? ORDER BY summary IS NOT NULL, start, stop",
         (number,),
     ).fetchall()
     passages = tuple(
@@ -33,26 +34,36 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
             summary or text[start:stop],
             content,
             vector,
-            read_extraction(db, passage, failure),
+            read_extraction(db, passage, failure, refers),
             page,
             bool(summary),
+            findings,
         )
-        for passage, key, start, stop, page, content, failure, summary, vector in rows
+        for passage, key, start, stop, page, content, failure, summary, vector, findings, refers in rows
     )
     document = Document(id, title, text, source, json.loads(metadata), file, origin)
     return IndexedDocument(document, fingerprint, passages)
 
 
-def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None) -> Extraction:
-    mentions = db.execute(
-        "SELECT entity, name, kind, about, label FROM mentions WHERE passage = ? ORDER BY 1", (passage,)
+def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, refers: str) -> Extraction:
+    mentions, facts, aliases = (
+        db.execute(f"SELECT {columns} WHERE passage = ? ORDER BY {order}", (passage,))
+        for columns, order in (
+            ("entity, name, kind, about, label, type, written FROM mentions", "1"),
+            ("subject, predicate, object, start, stop, origin FROM facts", "1, 2, 3"),
+            ("entity, other FROM aliases", "1, 2"),
+        )
     )
-    facts = db.execute("SELECT subject, predicate, object FROM facts WHERE passage = ? ORDER BY 1, 2, 3", (passage,))
+    # A long document repeats its names, and sharing their strings halves its memory.
     return Extraction(
-        # A long document repeats its names, and sharing their strings halves its memory.
-        tuple(Mention(intern(id), intern(name), kind, bool(about), label) for id, name, kind, about, label in mentions),
-        tuple(Fact(*map(intern, fact)) for fact in facts),
+        tuple(
+            Mention(intern(id), intern(name), kind, bool(about), label, intern(type), tuple(written.splitlines()))
+            for id, name, kind, about, label, type, written in mentions
+        ),
+        tuple(Fact(intern(subject), intern(said), intern(object), *rest) for subject, said, object, *rest in facts),
         failure,
+        tuple(aliases),
+        load_references(refers),
     )
 
 
@@ -73,7 +84,7 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     ).lastrowid
     for p in indexed.passages:
         passage = db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 number,
                 p.id,
@@ -84,16 +95,22 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
                 p.extraction.failure,
                 p.text if p.summary else None,
                 p.vector,
+                p.findings,
+                dump_references(p.extraction.references),
             ),
         ).lastrowid
         db.executemany(
-            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)",
-            ((passage, m.entity, m.name, m.kind, m.about, m.label) for m in p.extraction.mentions),
+            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (passage, m.entity, m.name, m.kind, m.about, m.label, m.type, "\n".join(m.written))
+                for m in p.extraction.mentions
+            ),
         )
         db.executemany(
-            "INSERT INTO facts VALUES (?, ?, ?, ?)",
-            ((passage, f.subject, f.predicate, f.object) for f in p.extraction.facts),
+            "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ((passage, f.subject, f.predicate, f.object, f.start, f.end, f.origin) for f in p.extraction.facts),
         )
+        db.executemany("INSERT INTO aliases VALUES (?, ?, ?)", ((passage, *pair) for pair in p.extraction.aliases))
 
 
 def write_entities(db: sqlite3.Connection, batch: Batch) -> None:

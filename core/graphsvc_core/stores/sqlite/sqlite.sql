@@ -28,6 +28,7 @@ CREATE TABLE documents (
 CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint);
 
 -- A passage's text is its document's, from start to stop, unless it is a summary of that span.
+-- `refers` holds its references as JSON, and a mention's `written` a name on each line.
 CREATE TABLE passages (
     number INTEGER PRIMARY KEY,
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
@@ -38,7 +39,9 @@ CREATE TABLE passages (
     content TEXT NOT NULL,
     failure TEXT,
     summary TEXT,
-    vector BLOB NOT NULL
+    vector BLOB NOT NULL,
+    findings BLOB NOT NULL DEFAULT x'',
+    refers TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX passages_by_document ON passages (document, start);
 CREATE INDEX passages_by_content ON passages (content);
@@ -51,6 +54,8 @@ CREATE TABLE mentions (
     kind TEXT NOT NULL,
     about INTEGER NOT NULL,
     label TEXT NOT NULL,
+    type TEXT NOT NULL DEFAULT '',
+    written TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (passage, entity)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_entity ON mentions (entity);
@@ -60,10 +65,22 @@ CREATE TABLE facts (
     subject TEXT NOT NULL,
     predicate TEXT NOT NULL,
     object TEXT NOT NULL,
+    start INTEGER NOT NULL DEFAULT 0,
+    stop INTEGER NOT NULL DEFAULT 0,
+    origin TEXT NOT NULL DEFAULT 'text',
     PRIMARY KEY (passage, subject, predicate, object)
 ) WITHOUT ROWID;
 CREATE INDEX aliases_by_subject ON facts (subject) WHERE predicate = 'also known as';
 CREATE INDEX aliases_by_object ON facts (object) WHERE predicate = 'also known as';
+
+CREATE TABLE aliases (
+    passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE,
+    entity TEXT NOT NULL,
+    other TEXT NOT NULL,
+    PRIMARY KEY (passage, entity, other)
+) WITHOUT ROWID;
+CREATE INDEX aliases_by_entity ON aliases (entity);
+CREATE INDEX aliases_by_other ON aliases (other);
 
 CREATE TABLE entities (
     id TEXT NOT NULL PRIMARY KEY,

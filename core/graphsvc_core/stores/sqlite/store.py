@@ -39,6 +39,7 @@ from graphsvc_core.text.keys import digest
 
 _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
 _DOCUMENT_PAGE = 100
+_TABLES = ("aliases", "facts", "mentions", "passages", "documents", "synonyms", "entities", "artifacts", "changes")
 # The statements that lead to each format from the one before it.
 _MIGRATIONS = {
     2: (
@@ -46,6 +47,17 @@ _MIGRATIONS = {
         f"UPDATE documents SET origin = '{UNPLACED}' || source WHERE file <> ''",
         "DROP INDEX documents_by_source",
         "CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint)",
+        "ALTER TABLE passages ADD COLUMN findings BLOB NOT NULL DEFAULT x''",
+        "ALTER TABLE passages ADD COLUMN refers TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE mentions ADD COLUMN type TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE mentions ADD COLUMN written TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE facts ADD COLUMN start INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE facts ADD COLUMN stop INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE facts ADD COLUMN origin TEXT NOT NULL DEFAULT 'text'",
+        "CREATE TABLE aliases (passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE, entity TEXT NOT NULL, "
+        "other TEXT NOT NULL, PRIMARY KEY (passage, entity, other)) WITHOUT ROWID",
+        "CREATE INDEX aliases_by_entity ON aliases (entity)",
+        "CREATE INDEX aliases_by_other ON aliases (other)",
     )
 }
 
@@ -129,13 +141,20 @@ class SqliteStore:
                 page = [read_document(db, id) for id in wanted[start : start + _DOCUMENT_PAGE]]
             yield from filter(None, page)
 
-    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, Extraction]]:
-        query = "SELECT number, vector FROM passages WHERE content = ? AND failure IS NULL LIMIT 1"
+    def mentioning(self, entities: Collection[str]) -> set[str]:
+        query = (
+            "SELECT DISTINCT d.id FROM mentions m JOIN passages p ON p.number = m.passage "
+            f"JOIN documents d ON d.number = p.document WHERE m.entity {AMONG}"
+        )
+        return {id for (id,) in self._rows(query, keys=key_list(entities))}
+
+    def model_work(self, contents: Collection[str]) -> dict[str, tuple[bytes, bytes | Extraction]]:
+        query = "SELECT number, vector, findings FROM passages WHERE content = ? AND failure IS NULL LIMIT 1"
         with self._file.transaction() as db:
             return {
-                content: (vector, read_extraction(db, number, None))
+                content: (vector, findings or read_extraction(db, number, None, ""))
                 for content in contents
-                for number, vector in db.execute(query, (content,)).fetchall()
+                for number, vector, findings in db.execute(query, (content,)).fetchall()
             }
 
     def entities(self, ids: Collection[str] | None = None) -> Iterator[Entity]:
@@ -170,9 +189,9 @@ class SqliteStore:
     def aliases(self, entities: Collection[str]) -> set[tuple[str, str]]:
         # The predicate is spelt out because SQLite uses a partial index only for a literal.
         select = f"SELECT subject, object FROM facts WHERE predicate = '{ALIAS_PREDICATE}'"
-        return set(
-            self._rows(f"{select} AND subject {AMONG} UNION {select} AND object {AMONG}", keys=key_list(entities))
-        )
+        stated = f"SELECT entity, other FROM aliases WHERE entity {AMONG} OR other {AMONG}"
+        query = f"{select} AND subject {AMONG} UNION {select} AND object {AMONG} UNION {stated}"
+        return set(self._rows(query, keys=key_list(entities)))
 
     def synonyms(self, entities: Collection[str] | None = None) -> Iterator[Synonym]:
         select = "SELECT first, second, score, origin FROM synonyms"
@@ -261,7 +280,7 @@ class SqliteStore:
     def emptied(self, owner: str) -> Iterator[None]:
         """The commits inside join this one transaction, so a copy that fails leaves the former contents."""
         with self._leased(owner) as db:
-            for table in ("facts", "mentions", "passages", "documents", "synonyms", "entities", "artifacts", "changes"):
+            for table in _TABLES:
                 db.execute(f"DELETE FROM {table}")
             yield
 

@@ -94,6 +94,14 @@ def collection_of(request: Request, named: str | None) -> str:
     return access_of(request).collection(named, service_of(request).settings.collection_name)
 
 
+def collection_to_change(request: Request, named: str | None) -> str:
+    """A misspelt parameter must not send a write to the default collection."""
+    collection = collection_of(request, named)
+    if request.query_params.keys() - {"collection"}:
+        raise UsageError("The only query parameter here is `collection`.")
+    return collection
+
+
 async def on_collection(
     request: Request, named: str | None, work: Callable[[Collection], _T], lane: Lane | None = None
 ) -> _T:

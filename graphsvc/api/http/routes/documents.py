@@ -13,7 +13,14 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 
 from graphsvc.api.http.responses import answer
-from graphsvc.api.http.routes.context import InCollection, collection_of, in_query, on_collection, service_of
+from graphsvc.api.http.routes.context import (
+    InCollection,
+    collection_of,
+    collection_to_change,
+    in_query,
+    on_collection,
+    service_of,
+)
 from graphsvc.api.http.routes.jobs import shown_job
 from graphsvc.api.http.schemas import DeletionRequest, DocumentsRequest, Job, UploadFolder, UploadForm
 from graphsvc.api.jobs.uploads import MAX_FILES, pack
@@ -61,7 +68,7 @@ async def list_documents(
 async def add_documents(request: Request, collection: InCollection = None) -> Response:
     """Index records or files. The job is stored before the answer, and survives a restart."""
     service = service_of(request)
-    _collection_to_change(request, collection)
+    collection_to_change(request, collection)
 
     def submit(read: Callable[[], tuple[str | None, bytes]]) -> QueuedJob:
         named, payload = read()
@@ -92,7 +99,7 @@ async def delete_documents(request: Request, body: DeletionRequest, collection: 
 async def get_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
     """A document, with its text."""
     return answer(
-        await on_collection(request, collection, lambda own: documents.read_document(own.store, id).to_dict())
+        await on_collection(request, collection, lambda own: documents.read_document(own.store, own.view, id).to_dict())
     )
 
 
@@ -106,7 +113,7 @@ async def delete_document(request: Request, id: _Id, collection: InCollection = 
 
 
 async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
-    service, name = service_of(request), _collection_to_change(request, collection)
+    service, name = service_of(request), collection_to_change(request, collection)
 
     def delete(collection: Collection) -> IndexResult:
         if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
@@ -114,14 +121,6 @@ async def _delete(request: Request, ids: list[str], collection: str | None) -> I
         return collection.delete(ids)
 
     return await on_collection(request, collection, delete, service.writes)
-
-
-def _collection_to_change(request: Request, named: str | None) -> str:
-    """A misspelt parameter must not send a write to the default collection."""
-    collection = collection_of(request, named)
-    if request.query_params.keys() - {"collection"}:
-        raise UsageError("The only query parameter here is `collection`.")
-    return collection
 
 
 def _records(body: bytes) -> tuple[str | None, bytes]:

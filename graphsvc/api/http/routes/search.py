@@ -9,8 +9,9 @@ from graphsvc.api.http.routes.context import InCollection, InFilter, in_query, o
 from graphsvc.api.http.schemas import BatchRequest, BatchResult, EntityList, RouteRequest, SearchRequest
 from graphsvc.collection import Collection
 from graphsvc.explore import connections, entities
+from graphsvc.explore.facts import list_facts
 from graphsvc.explore.neighbourhood import describe_entity
-from graphsvc.options.exploring import EntityOptions
+from graphsvc.options.exploring import EntityOptions, FactsOptions
 from graphsvc.options.search import (
     LLM_MODES,
     MAX_BATCH_RESULTS,
@@ -19,7 +20,7 @@ from graphsvc.options.search import (
     RouteOptions,
     SearchOptions,
 )
-from graphsvc.results import Connection, EntityDetail, RouteResult, SearchResult
+from graphsvc.results import Connection, EntityDetail, FactPage, RouteResult, SearchResult
 from graphsvc.search.pipeline import begin, finish, is_quick
 from graphsvc_core.errors import UsageError
 
@@ -63,15 +64,20 @@ async def route(request: Request, body: RouteRequest) -> Response:
 @router.get("/v1/entities", response_model=EntityList, tags=["graph"])
 async def find_entities(
     request: Request,
-    q: Annotated[str, Query(min_length=1, max_length=MAX_QUESTION_CHARACTERS, description="A name, or part of one.")],
+    q: Annotated[
+        str | None, Query(min_length=1, max_length=MAX_QUESTION_CHARACTERS, description="A name, or part of one.")
+    ] = None,
+    type: Annotated[str | None, Query(description="Only entities of this type.")] = None,
     limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10,
     offset: Annotated[int, Query(ge=0, lt=MAX_RESULTS)] = 0,
     filter: InFilter = None,
     collection: InCollection = None,
 ) -> Response:
-    """Entities whose names are, hold or resemble `q`; the first 1,000 can be paged through."""
+    """Entities whose names are, hold or resemble `q`, or the main ones. The first 1,000 can be paged through."""
     most = min(offset + limit, MAX_RESULTS)
-    matches = await on_collection(request, collection, lambda own: entities.find_entities(own.view(filter), q, most))
+    matches = await on_collection(
+        request, collection, lambda own: entities.find_entities(own.view(filter), q, most, type)
+    )
     return answer({"query": q, "entities": [match.to_dict() for match in matches[offset:]]})
 
 
@@ -88,6 +94,15 @@ async def get_entity(
         return describe_entity(opened.view(options.filter), id, options.limit, options.offset).to_dict()
 
     return answer(await on_collection(request, collection, work))
+
+
+@router.get("/v1/facts", response_model=FactPage, tags=["graph"])
+async def get_facts(
+    request: Request, options: Annotated[FactsOptions, in_query(FactsOptions)], collection: InCollection = None
+) -> Response:
+    """Facts by their subject, predicate or object, each with the sentence that states it."""
+    page = await on_collection(request, collection, lambda own: list_facts(own.view(options.filter), options))
+    return answer(page.to_dict())
 
 
 @router.get("/v1/connect", response_model=Connection, tags=["graph"])

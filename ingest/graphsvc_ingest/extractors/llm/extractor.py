@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,10 @@ from graphsvc_core.errors import ReplyError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, approximate_tokens
 from graphsvc_core.models.llm.replies import reply_field
-from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.llm.prompts import entities_request, one_call_request, triples_request
-from graphsvc_ingest.extractors.statements import Statements, Support, to_extraction
+from graphsvc_ingest.extractors.protocol import Findings
+from graphsvc_ingest.extractors.statements import Statements, Support, to_findings
 from graphsvc_ingest.passages import cut_passages
 
 WINDOW_WORDS = 100  # given more, models lose triples and invent others
@@ -29,18 +28,18 @@ class LlmExtractor:
         self._llm = llm
         self._one_call = llm.settings.llm_calls == 1
 
-    def start(self, title: str, text: str) -> Callable[[], Extraction]:
+    def start(self, title: str, text: str) -> Callable[[], Findings]:
         support = Support(title, text)
         futures = [self._llm.submit(partial(self._read, title, window, support)) for window in _windows(text)]
 
-        def finish() -> Extraction:
+        def finish() -> Findings:
             found, failure = [], None
             for future in futures:
                 try:
                     found.append(future.result())
                 except ReplyError as error:
                     failure = str(error)
-            return replace(to_extraction(title, text, found), failure=failure)
+            return to_findings(text, found)._replace(failure=failure)
 
         return finish
 

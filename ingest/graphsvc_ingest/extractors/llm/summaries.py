@@ -11,12 +11,10 @@ from graphsvc_core.errors import ReplyError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, object_schema
 from graphsvc_core.models.llm.replies import reply_field
-from graphsvc_core.records import Extraction
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.extractors.capitals import find_names
-from graphsvc_ingest.extractors.protocol import assemble
+from graphsvc_ingest.extractors.protocol import Findings
 from graphsvc_ingest.extractors.statements import Support
-from graphsvc_ingest.extractors.subjects import find_subjects
 from graphsvc_ingest.passages import count_words, cut_passages
 
 LONG_WORDS = 400  # a shorter document is its own summary
@@ -63,10 +61,9 @@ def plan_summaries(llm: Llm, title: str, text: str) -> Iterator[tuple[Request, f
         yield None if known else (request, _SUMMARY_TOKENS)
 
 
-def summary_extraction(title: str, summary: str, support: Support) -> Extraction:
-    """Its subject and those of its names that the document has. Facts come from the document's own words alone."""
-    names = [name for name in find_names(summary) if support.holds(name.text)]
-    return assemble(find_subjects(title, "", []), names, [])
+def summary_findings(summary: str, support: Support) -> Findings:
+    """Those of its names that the document has. Facts come from the document's own words alone."""
+    return Findings(tuple(name for name in find_names(summary) if support.holds(name.text)))
 
 
 def _outline(text: str) -> list[tuple[int, int, Sequence[int]]]:

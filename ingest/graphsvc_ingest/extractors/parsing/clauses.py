@@ -1,196 +1,284 @@
-"""Triples from a dependency parse, with the labels of spaCy's English pipelines."""
+"""Triples from a dependency parse, with the labels of spaCy's English pipelines.
+
+A small pipeline errs most on long attachments, so a common noun must stand close to its verb, and a name need not.
+"""
 
 from collections.abc import Iterator
 
 from spacy.tokens import Doc, Token
 
+from graphsvc_ingest.extractors.parsing.moods import children, describes, is_asserted, is_purpose
 from graphsvc_ingest.extractors.parsing.referents import SUBJECTS, Referents
 from graphsvc_ingest.extractors.protocol import Name, Triple
 
-_OBJECTS = frozenset({"dobj", "attr", "oprd", "dative", "npadvmod"})
 _PREPOSITIONS = frozenset({"prep", "agent", "dative"})
-_AUXILIARIES = frozenset({"aux", "auxpass", "neg"})
-_CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will"}
-_CONDITIONS = frozenset({"if", "unless", "whether"})
-_DOUBTING = (
-    "deny",
-    "denie",
-    "denial",
-    "doubt",
-    "disput",
-    "refut",
-    "reject",
-    "rumo",
-    "myth",
-    "pretend",
-    "suppos",
-    "wish",
-)
+_AUXILIARIES = ("aux", "auxpass", "neg")
+_CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will", "'ll": "will", "’ll": "will", "'ve": "have"}
 _NEGATIONS = frozenset({"no", "neither"})
+_NEAR, _FAR = 8, 30  # words between a verb and a preposition, and between a verb and a subject that it shares
 
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
     for token in doc:
         if token.pos_ in ("VERB", "AUX") and token.dep_ not in ("aux", "auxpass", "amod", "compound"):
-            if not referents.name_at(token) and not _is_doubted(token):
-                yield from _clause(token, referents)
+            if not referents.name_at(token) and is_asserted(token) and not children(token, "expl"):
+                yield from (triple for triple in _clause(token, referents) if not referents.runs_on(triple))
         elif token.dep_ == "appos" and not referents.same_name(token, token.head):
             yield from _apposition(token, referents)
         elif token.dep_ == "prep" and token.lower_ in ("in", "of") and not referents.name_at(token):
             yield from _belonging(token, referents)
+        elif token.dep_ == "prep" and (token.lower_ == "including" or doc[token.i - 1 : token.i + 1].text == "such as"):
+            yield from _examples(token, referents)
+        elif token.dep_ in ("compound", "nmod", "poss"):
+            yield from _attribute(token, referents)
 
 
 def _belonging(preposition: Token, referents: Referents) -> list[Triple]:
     """As in "Dover in Kent" and "Ada of Warwick"."""
     name = referents.name_at(preposition.head)
-    if not name or name.kind != "name" or preposition.head.dep_ == "attr":
+    if not name or name.kind != "name" or preposition.head.dep_ == "attr" or preposition.head.i + 1 != preposition.i:
         return []
-    return [Triple(name, said, end) for said, end in _prepositional("", preposition, referents) if end.kind == "name"]
+    ends = _prepositional("", preposition, referents)
+    return [Triple(name, said, end) for said, end in ends if end.kind == "name" and end.type and name.type]
+
+
+def _attribute(word: Token, referents: Referents) -> list[Triple]:
+    """As in "the author Ada Quill" and "Acme's Dover Works"."""
+    if not (name := referents.proper_name_at(word.head)):
+        return []
+    if word.dep_ == "poss":
+        owner = referents.proper_name_at(word)
+        return [Triple(owner, "has", name)] if owner and owner != name else []
+    is_role = word.tag_ == "NN" and not referents.name_at(word) and word.idx + len(word) + 1 == name.start
+    return [Triple(name, "is", role)] if is_role and name.type and (role := referents.of(word)) else []
+
+
+def _examples(preposition: Token, referents: Referents) -> Iterator[Triple]:
+    """As in "ports such as Dover"."""
+    if (
+        preposition.head.tag_ == "NNS"
+        and preposition.i - preposition.head.i < 4
+        and (kind := referents.of(preposition.head))
+    ):
+        for _, end in _prepositional("", preposition, referents):
+            yield Triple(kind, "include", end)
 
 
 def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
     owner = verb
     # In "written and directed by Y", the first verb shares the second one's complements.
-    while not any(_complements(owner, "", referents)) and (after := _children(owner, {"conj"})):
-        if _children(after[0], SUBJECTS) or after[0].tag_ != verb.tag_ or after[0].i - owner.i > 2:
+    while not any(_complements(owner, "", referents)) and (after := children(owner, "conj")):
+        if children(after[0], *SUBJECTS) or after[0].tag_ != verb.tag_ or after[0].i - owner.i > 2:
             break
         owner = after[0]
-    predicate = _predicate(verb)
+    if verb.i > 1 and verb.nbor(-1).is_quote and verb.nbor(-2).is_punct:  # in `"No," said Ada`, the subject comes last
+        return
+    predicate = _predicate(verb, referents)
     complements = list(_complements(owner, predicate, referents))
-    for subject in _subjects(verb, referents):
-        yield from (Triple(subject, said, end) for said, end in complements)
+    for subject in _subjects(verb, referents) if predicate else ():
+        is_sure = subject.kind != "phrase" or not _restricts(verb)
+        yield from (Triple(subject, said, end) for said, end in complements if is_sure or _is_specific(said, end))
     # "Her father was John"
-    for role in _children(verb, {"nsubj"}):
-        for named in _children(verb, {"attr"}):
-            if not referents.name_at(role) and (name := referents.name_at(named)) and name.kind == "name":
+    for role in children(verb, "nsubj"):
+        for named in children(verb, "attr"):
+            if role.pos_ == "NOUN" and not referents.name_at(role) and (name := referents.proper_name_at(named)):
                 yield from _role(name, predicate, role, referents)
-
-
-def _is_doubted(verb: Token) -> bool:
-    """Whether the clause is a condition, or what someone denies or rumours, and so states no fact."""
-    while verb.dep_ in ("conj", "xcomp"):
-        verb = verb.head
-    marks = {mark.lower_ for mark in _children(verb, {"mark"})}
-    reported = verb.dep_ == "ccomp" or "that" in marks
-    denied = verb.head.lower_.startswith(_DOUBTING) or ("that" in marks and _children(verb.head, {"neg"}))
-    return bool(marks & _CONDITIONS or (reported and denied))
 
 
 def _apposition(second: Token, referents: Referents) -> Iterator[Triple]:
     """Both "Ada, the daughter of Byron" and "Byron's daughter, Ada"."""
     named, role = (second.head, second) if referents.name_at(second.head) else (second, second.head)
-    name = referents.name_at(named)
-    if not name or name.kind != "name" or not (subject := referents.of(named)):
+    if not (subject := referents.proper_name_at(named)):
         return
     if other := referents.name_at(role):
         # "Dover, Kent" is a place within a place; other pairs of names are as often a list.
         if named.ent_type_ in ("GPE", "FAC", "LOC") and role.ent_type_ == "GPE" and not role.conjuncts:
             yield Triple(subject, "is in", other)
         return
+    between = second.doc[second.head.i + 1 : second.left_edge.i]
+    is_introduced = role != second or bool(children(role, "det", "poss", "prep")) or named.ent_type_ == "PERSON"
+    if not is_introduced or (role == second and between.text.strip(' `"“') not in (",", "(", "-", "--", "—")):
+        return
     for noun in _with_conjuncts(role) if role == second else [role]:
-        if noun.pos_ == "NOUN":
-            yield from list(_role(subject, "is", noun, referents)) or [Triple(subject, "is", referents.phrase(noun))]
+        if (
+            noun.pos_ == "NOUN"
+            and (noun.tag_ == "NN" or named.conjuncts)
+            and (what := referents.of(noun, apposed=False))
+        ):
+            yield from list(_role(subject, "is", noun, referents)) or [Triple(subject, "is", what)]
 
 
 def _role(holder: Name, verb: str, noun: Token, referents: Referents) -> Iterator[Triple]:
     said = f"{verb} {referents.phrase(noun).text}"
-    for owner in _children(noun, {"poss"}):
-        if end := referents.of(owner):
+    for owner in children(noun, "poss"):
+        if (end := referents.of(owner)) and verb.split()[-1:] in (["is"], ["was"], ["are"], ["were"], ["been"]):
             yield Triple(holder, f"{said} of", end)
-    for preposition in _children(noun, {"prep"}):
-        yield from (Triple(holder, words, end) for words, end in _prepositional(said, preposition, referents))
+    for preposition in children(noun, "prep"):
+        if 0 < preposition.i - noun.i <= _NEAR:
+            yield from (Triple(holder, words, end) for words, end in _prepositional(said, preposition, referents))
+    for clause in children(noun, "acl", "relcl"):  # "has the right to refuse work", "was the first ship to reach Dover"
+        if clause.i == noun.i + 2 and clause.nbor(-1).tag_ == "TO":
+            lead = f"{said} to {clause.lower_}"
+            yield from (Triple(holder, words, end) for words, end in _complements(clause, lead, referents))
 
 
 def _subjects(verb: Token, referents: Referents) -> list[Name]:
-    while not (own := _children(verb, SUBJECTS)):
+    own_verb = verb
+    while not (own := children(verb, *SUBJECTS)):
         if verb.dep_ in ("acl", "relcl"):
-            described = referents.described_by(verb.head)
-            return [described] if described else []
-        if verb.dep_ == "xcomp" and (objects := _children(verb.head, {"dobj"})):  # "asked Y to build Z"
-            own = objects
+            return list(filter(None, [referents.described_by(_described(verb))]))
+        if verb.dep_ == "xcomp" and (objects := children(verb.head, "dobj")):  # "asked Y to build Z"
+            own = objects if _becomes_passive(verb.head) else []
             break
-        if verb.dep_ not in ("conj", "xcomp", "advcl"):
+        is_bare = verb.tag_ in ("VB", "VBG") and not children(verb, "aux")  # an order, or a noun that was misread
+        is_mismatched = verb.dep_ == "conj" and is_bare and verb.tag_ != verb.head.tag_
+        if verb.dep_ not in ("conj", "xcomp", "advcl") or is_mismatched:
             return []
         verb = verb.head
-    return [name for head in own for token in _with_conjuncts(head) if (name := referents.of(token))]
+    found = [name for head in own[-1:] for token in _with_conjuncts(head) if (name := referents.subject(token))]
+    is_far = bool(own) and verb != own_verb and abs(own_verb.i - own[0].i) > _FAR
+    return [name for name in found if not is_far or name.kind != "phrase"]
 
 
-def _predicate(verb: Token) -> str:
+def _described(clause: Token) -> Token:
+    """In "a museum in Leeds, designed by Y", the museum."""
+    noun = clause.head
+    while clause.dep_ == "acl" and noun.ent_type_ == "GPE" and noun.dep_ in ("pobj", "appos"):
+        noun = noun.head.head if noun.dep_ == "pobj" else noun.head
+    return noun if noun.pos_ in ("NOUN", "PROPN") else clause.head
+
+
+def _restricts(verb: Token) -> bool:
+    while verb.dep_ in ("conj", "xcomp") and not children(verb, *SUBJECTS):
+        verb = verb.head
+    is_of_noun = all(subject.tag_ in ("WDT", "WP") for subject in children(verb, *SUBJECTS))
+    return verb.dep_ in ("acl", "relcl") and is_of_noun and not describes(verb)
+
+
+def _is_specific(predicate: str, end: Name) -> bool:
+    """Whether it is worth saying of only some of a kind: "debt filed with the SEC", "pressure caused by heat"."""
+    return end.kind in ("name", "value") or predicate.endswith(("ed by", "known as", "called"))
+
+
+def _becomes_passive(verb: Token) -> bool:
+    return verb.lower_.endswith("ed") and not children(verb, "aux")
+
+
+def _predicate(verb: Token, referents: Referents) -> str:
     """The verb with its auxiliaries, negation and particle: "was not taken over", "refused to join"."""
-    helpers = _children(verb, _AUXILIARIES)
+    helpers = children(verb, *_AUXILIARIES)
     leader = verb
     # "was neither written nor directed", "did not write or direct"
-    while not helpers and leader.dep_ == "conj" and leader.head.tag_ == verb.tag_ and not _children(leader, SUBJECTS):
+    while not helpers and leader.dep_ == "conj" and leader.head.tag_ == verb.tag_ and not children(leader, *SUBJECTS):
         leader = leader.head
-        contrast = any(word.lower_ == "but" for word in _children(leader, {"cc"}))
-        helpers = [word for word in _children(leader, _AUXILIARIES) if not (contrast and word.dep_ == "neg")]
-    parts = sorted([*helpers, verb, *_children(verb, {"prt"})], key=lambda token: token.i)
+        contrast = any(word.lower_ == "but" for word in children(leader, "cc"))
+        helpers = [word for word in children(leader, *_AUXILIARIES) if not (contrast and word.dep_ == "neg")]
+    hedges = [word for word in children(verb, "advmod") if word.lower_ in ("almost", "nearly", "hardly", "scarcely")]
+    parts = sorted([*helpers, *hedges, verb, *children(verb, "prt")], key=lambda token: token.i)
     said = [_CONTRACTED.get(token.lower_, token.lower_) for token in parts]
     no_longer = any(child.lower_ == "longer" and child.n_lefts for child in verb.children)
-    if no_longer or any(_is_denied(token) for token in (verb, leader, *_children(verb, SUBJECTS))):
+    if no_longer or any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
         said.insert(0, "not")
-    if verb.dep_ == "xcomp" and verb.head.pos_ == "VERB":
-        governing = _predicate(verb.head)
-        said.insert(0, f"was {governing}" if _children(verb.head, {"dobj"}) else governing)
+    governed = leader if leader.dep_ == "xcomp" else verb
+    if governed.dep_ == "xcomp":
+        if governed.head.pos_ not in ("VERB", "AUX") or children(governed.head, "acomp", "attr"):
+            return ""
+        said.insert(0, f"{'was ' * bool(children(governed.head, 'dobj'))}{_predicate(governed.head, referents)}")
+    elif is_purpose(leader):  # "used a ladder to reach"
+        means = [referents.of(noun) or Name(noun.lower_) for noun in children(leader.head, "dobj")]
+        said[:0] = [_predicate(leader.head, referents), *(name.text for name in means)]
     return " ".join(said)
 
 
 def _complements(verb: Token, predicate: str, referents: Referents) -> Iterator[tuple[str, Name]]:
     """Each thing that the verb acts on or points to, with the words that lead up to it."""
-    objects = [child for child in _children(verb, _OBJECTS) if child.pos_ != "ADP"]
-    for head in objects:
-        said = f"{predicate} no" if _is_denied(head) else predicate
-        for noun in _with_conjuncts(head):
-            if head.dep_ == "attr" and referents.name_at(noun) and not referents.name_at(head):
-                continue  # the tail of a list in "is a film starring A, B and C", attached too high
-            # "is the daughter of Byron" says more than "is daughter".
-            roles = (
-                [] if referents.name_at(noun) or noun.pos_ != "NOUN" else list(_role(Name(""), said, noun, referents))
-            )
-            through = [(role.predicate, role.object) for role in roles if role.object.kind == "name"]
-            yield from through
-            if (end := referents.of(noun)) and not (through and end.kind == "phrase" and " " not in end.text):
-                yield said, end
+    objects = [child for child in children(verb, "dobj", "attr", "oprd", "dative", "npadvmod") if child.pos_ != "ADP"]
+    direct = next((head for head in objects if head.dep_ == "dobj"), None)
+    taken = direct is not None and (referents.of(direct) or Name(direct.lower_ * (direct.pos_ == "PRON")))
     # "sold Y to Z" must not become "sold to Z" alone.
-    direct = next((name for head in objects if head.dep_ == "dobj" and (name := referents.of(head))), None)
-    lead = f"{predicate} {'no ' * any(map(_is_denied, objects))}{direct.text}" if direct else predicate
+    lead = f"{predicate} {'no ' * any(map(_is_denied, objects))}{taken.text}" if taken else predicate
+    if not any(child.dep_ == "xcomp" and child.tag_ == "VB" for child in verb.children) or not _becomes_passive(verb):
+        for head in objects:
+            said = {"oprd": lead, "npadvmod": lead, "dative": f"{lead} to"}.get(head.dep_, predicate)
+            yield from _object(head, f"{said} no" if _is_denied(head) else said, referents)
+    # Likewise "became a regular in Y" must not become "became in Y".
+    completing = children(verb, "attr", "acomp", "oprd")
+    completed = [own.text for head in completing if (own := referents.of(head) or referents.quality(head))]
+    is_whole = (
+        len(completed) == len(completing) and not (taken and not taken.text) and not children(verb, "ccomp", "xcomp")
+    )
     for child in verb.children:
         if child.dep_ in _PREPOSITIONS:
-            yield from _prepositional(lead, child, referents)
+            for words, end in _prepositional(" ".join([lead, *completed]), child, referents):
+                is_sure = end.kind in ("name", "value") or child.dep_ == "agent"
+                if (is_whole and _is_close(child)) or (is_sure and len(completed) == len(completing)):
+                    yield words, end
         elif child.dep_ in ("acomp", "advmod"):  # "is famous for Y", "lies north of Y"
-            for preposition in _children(child, {"prep"}):
+            for preposition in children(child, "prep"):
                 yield from _prepositional(f"{lead} {child.lower_}", preposition, referents)
+            for adjective in _with_conjuncts(child) if child.dep_ == "acomp" else ():
+                yield from [(predicate, quality)] if (quality := referents.quality(adjective)) else []
+            for clause in children(child, "xcomp") if child.dep_ == "acomp" else ():  # "is likely to meet Y"
+                yield from _complements(clause, f"{lead} {child.lower_} to {clause.lower_}", referents)
+
+
+def _is_close(preposition: Token) -> bool:
+    verb = preposition.head
+    if preposition.i < verb.i:
+        return preposition.lower_ in ("in", "under", "after", "during", "before")
+    between = verb.doc[verb.i : preposition.i]
+    return len(between) <= _NEAR and not any(token.is_punct and token.text != "-" for token in between)
+
+
+def _object(head: Token, said: str, referents: Referents) -> Iterator[tuple[str, Name]]:
+    for noun in _with_conjuncts(head):
+        if head.dep_ == "attr" and referents.name_at(noun) and not referents.name_at(head):
+            continue  # the tail of a list in "is a film starring A, B and C", attached too high
+        end = referents.of(noun)
+        if head.dep_ == "oprd" and not end and (quality := referents.quality(noun)):
+            end = quality
+        if head.dep_ == "npadvmod":
+            yield from [(said, end)] if end and end.kind == "value" else []
+            continue
+        # "is the daughter of Byron" says more than "is daughter".
+        roles = [] if referents.name_at(noun) or noun.pos_ != "NOUN" else list(_role(Name(""), said, noun, referents))
+        through = [(words, own) for _, words, own in roles if own.kind != "pronoun" or words.endswith(" of")]
+        yield from through
+        is_completed = any(words.endswith(" of") or own.kind == "name" for words, own in through)
+        if end and not (is_completed and end.kind == "phrase" and " " not in end.text):
+            yield said, end
 
 
 def _prepositional(lead: str, preposition: Token, referents: Referents) -> Iterator[tuple[str, Name]]:
     said = f"{lead} {preposition.lower_}".strip()
-    for inner in _children(preposition, {"prep"}):  # "out of"
-        yield from _prepositional(said, inner, referents)
-    for other in _children(preposition, {"conj"}):  # "in Y and in Z"
+    for inner in children(preposition, "prep"):  # "out of"; but not "from Monday to Friday"
+        yield from _prepositional(said if inner.i == preposition.i + 1 else lead, inner, referents)
+    for gerund in children(preposition, "pcomp"):  # "by buying shares"
+        if gerund.tag_ == "VBG" and gerund.i == preposition.i + 1 and lead:
+            yield from _complements(gerund, f"{said} {gerund.lower_}", referents)
+    for other in children(preposition, "conj"):  # "in Y and in Z"
         yield from _prepositional(lead, other, referents)
-    for head in _children(preposition, {"pobj"}):
+    for head in children(preposition, "pobj"):
         for noun in _with_conjuncts(head):
-            if not (end := referents.of(noun)):
+            end = referents.of(noun)
+            if noun.pos_ != "NOUN" or referents.name_at(noun):
+                yield from [(f"{said} no" if _is_denied(noun) else said, end)] if end else []
                 continue
             # "born in the town of Dover" points to Dover.
             inner_ends = [
-                (f"{said} {end.text} {words}", name)
-                for inner in _children(noun, {"prep"})
+                (f"{said} {referents.phrase(noun).text} {words}", name)
+                for inner in children(noun, "prep")
                 for words, name in _prepositional("", inner, referents)
-                if end.kind == "phrase" and name.kind == "name"
+                if name.kind == "name" or (words == "of" and " " not in referents.phrase(noun).text)
             ]
-            yield from inner_ends or [(f"{said} no" if _is_denied(noun) else said, end)]
-
-
-def _children(token: Token, labels: frozenset[str] | set[str]) -> list[Token]:
-    return [child for child in token.children if child.dep_ in labels]
+            yield from inner_ends or ([(f"{said} no" if _is_denied(noun) else said, end)] if end else [])
 
 
 def _with_conjuncts(token: Token) -> list[Token]:
-    """The items of "A, B and C", but for any that "not" leaves out."""
-    later = (other for other in token.conjuncts if other.i > token.i)
-    return [token, *(other for other in later if not _children(other, {"neg"}) and other.nbor(-1).lower_ != "not")]
+    """The items of "A, B and C", but for any that "not" leaves out, and any that only seems to belong."""
+    later = (other for other in token.conjuncts if 0 < other.i - token.i <= _FAR)
+    return [token, *(other for other in later if not children(other, "neg") and other.nbor(-1).lower_ != "not")]
 
 
 def _is_denied(token: Token) -> bool:
-    return any(child.lower_ in _NEGATIONS for child in _children(token, {"det", "preconj"}))
+    return any(child.lower_ in _NEGATIONS for child in children(token, "det", "preconj"))

@@ -1,18 +1,19 @@
 """The `parser` extractor: a trained English pipeline finds entities, key phrases and triples."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
-from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
-from graphsvc_ingest.extractors.markup import prose
+from graphsvc_ingest.extractors.markup import placed_in, prose
 from graphsvc_ingest.extractors.parsing.clauses import find_triples
-from graphsvc_ingest.extractors.parsing.referents import Referents
-from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
-from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.extractors.parsing.referents import SUBJECTS, Referents
+from graphsvc_ingest.extractors.phrasing import find_aliases, title_in_text
+from graphsvc_ingest.extractors.protocol import Findings, Name, Triple, longest
 from graphsvc_ingest.extractors.terms import rare_terms
 from graphsvc_ingest.passages import cut_passages
 
@@ -20,8 +21,12 @@ from graphsvc_ingest.passages import cut_passages
 PIECE_WORDS = 600
 _SPACE = re.compile(r"[\s\0]")  # the pipeline takes any but a plain space for a word
 VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL", "DT", "TI", "QT"})
-# The other labels of spaCy's own English pipelines. With these, a span in lower case is an error.
-_PROPER_LABELS = frozenset("PERSON NORP FAC ORG GPE LOC PRODUCT EVENT WORK_OF_ART LAW LANGUAGE".split())  # noqa: SIM905
+# A span in lower case with one of these labels is an error. Pipelines of other languages have the last five.
+TYPES_OF_LABELS = {
+    **{"PERSON": "person", "ORG": "organization", "GPE": "place", "LOC": "place", "FAC": "place", "EVENT": "event"},
+    **{"PRODUCT": "product", "WORK_OF_ART": "work", "LAW": "document", "NORP": "concept", "LANGUAGE": "concept"},
+    **{"PER": "person", "PS": "person", "OG": "organization", "LC": "place", "persName": "person"},
+}
 _EDGE_TAGS = frozenset({"POS", "CC", "IN"})
 
 
@@ -29,27 +34,42 @@ class ParserExtractor:
     def __init__(self, nlp: Language) -> None:
         self._nlp = nlp
 
-    def extract(self, title: str, text: str) -> Extraction:
-        text = prose(text)
-        subjects: list[Name] | None = None
-        names: list[Name] = []
-        triples: list[Triple] = []
-        for start, end in cut_passages(text, PIECE_WORDS):
-            doc = parse(self._nlp, text[start:end])
-            tagged = list(_tagged(doc))
-            spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text[start:end]), *tagged])
-            proper = [name for name in spans if name.kind == "name"]
-            if subjects is None:
-                subjects = find_subjects(title, text[start:end], proper)
-            aliases = list(find_aliases(doc.text, subjects, proper))
-            full_names = {alias.object for alias in aliases if alias.subject == subjects[0]} if subjects else set()
-            referents = Referents(doc, spans, subjects[0] if subjects else None, full_names)
-            triples += [*aliases, *find_triples(doc, referents)]
-            names += [
-                name for name in [*proper, *tagged] if name.kind == "name" and not referents.shortens_subject(name)
-            ]
-            names += [*referents.key_phrases(), *rare_terms(doc.text, proper)]
-        return assemble(find_subjects(title, "", []) if subjects is None else subjects, names, triples)
+    def extract(self, title: str, text: str) -> Findings:
+        return in_pieces(text, partial(self._read, title))
+
+    def _read(self, title: str, text: str) -> tuple[list[Name], list[Triple]]:
+        doc = parse(self._nlp, text)
+        tagged = list(_tagged(doc))
+        spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text), *tagged])
+        spans = [_described(doc, name) for name in spans]
+        proper, referents = [name for name in spans if name.kind == "name"], Referents(doc, spans)
+        whole = {(name.start, name.end) for name in spans}
+        inner = [name for name in tagged if name.kind == "name" and (name.start, name.end) not in whole]
+        names = [*proper, *inner, *referents.key_phrases(), *rare_terms(doc.text, proper)]
+        return names, [*find_aliases(doc.text, proper), *find_triples(doc, referents)]
+
+
+def in_pieces(text: str, read: Callable[[str], tuple[list[Name], list[Triple]]]) -> Findings:
+    plain, names, triples = prose(text), list[Name](), list[Triple]()
+    for start, end in cut_passages(plain, PIECE_WORDS):
+        found, stated = read(plain[start:end])
+        names += [_shifted(name, start) for name in found]
+        triples += [Triple(_shifted(subject, start), said, _shifted(object, start)) for subject, said, object in stated]
+    return placed_in(text, plain, names, triples)
+
+
+def _shifted(name: Name, by: int) -> Name:
+    return name._replace(start=name.start + by, end=name.end + by) if by else name
+
+
+def _described(doc: Doc, name: Name) -> Name:
+    """With the type that the pipeline gives to most of its words, and its role."""
+    if name.kind != "name" or not (span := doc.char_span(name.start, name.end, alignment_mode="expand")):
+        return name
+    [(label, count)] = Counter(token.ent_type_ for token in span).most_common(1)
+    label = span[-1].ent_type_ if 2 * count <= len(span) else label
+    is_subject = span.root.dep_ in SUBJECTS and not span.root.conjuncts
+    return name._replace(type=TYPES_OF_LABELS.get(label, ""), role="subject" * is_subject)
 
 
 def parse(nlp: Language, text: str) -> Doc:
@@ -70,9 +90,11 @@ def _tagged(doc: Doc) -> Iterator[Name]:
             continue
         if entity.label_ in VALUE_LABELS:
             yield Name(span.text, "value", span.start_char, span.end_char)
-        elif not (span.text.islower() and entity.label_ in _PROPER_LABELS) and not _is_half_of_a_word(span):
+        elif not (span.text.islower() and entity.label_ in TYPES_OF_LABELS) and not _is_half_of_a_word(span):
             text = span.text[:-1] if span.text.endswith(".") and span.text.count(".") == 1 else span.text
-            yield Name(text, "name", span.start_char, span.start_char + len(text))
+            yield Name(
+                text, "name", span.start_char, span.start_char + len(text), TYPES_OF_LABELS.get(entity.label_, "")
+            )
 
 
 def _is_tail(token: Token, label: str) -> bool:

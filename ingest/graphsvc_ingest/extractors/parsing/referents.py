@@ -1,46 +1,45 @@
-"""Which entity a word of a parsed passage stands for."""
+"""Which name or phrase a word of a parsed passage stands for."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
-from graphsvc_core.text.keys import name_key
-from graphsvc_ingest.extractors.protocol import Name
+from graphsvc_ingest.extractors.protocol import Name, NameKind, Triple
 
 SUBJECTS = frozenset({"nsubj", "nsubjpass"})
 _MODIFIERS = frozenset({"compound", "amod", "nmod", "nummod"})
 _MAX_PHRASE_TOKENS = 6
 _RELATIVE = frozenset({"who", "whom", "which", "that"})
-_PRONOUN_CLASS = {
-    form: forms[0]
-    for forms in (("he", "him", "his"), ("she", "her"), ("it", "its"), ("they", "them", "their"))
-    for form in forms
-}
+# Alone, these nouns say nothing: they belong to idioms, as in "of course", or stand for another noun.
+_EMPTY = frozenset(
+    """addition advance basis bit case cases contrary course end example extent fact general hand instance kind least
+    lot lots matter moment nature number one ones opinion order other others part particular place point purpose
+    purposes regard relation respect rest result sake sense sort terms thing things time times turn type view way ways
+    whole""".split()  # noqa: SIM905
+)
+_PRONOUNS = frozenset("he him his she her it its they them their i me my".split())  # noqa: SIM905
 
 
 class Referents:
-    def __init__(self, doc: Doc, names: Sequence[Name], subject: Name | None, aliases: set[Name]) -> None:
+    def __init__(self, doc: Doc, names: Sequence[Name]) -> None:
         self._doc = doc
-        self._subject = subject
-        self._aliases = aliases
         self._named = {
             token.i: name
             for name in names
             for token in doc.char_span(name.start, name.end, alignment_mode="expand") or ()
         }
-        clause_subjects = [token for token in doc if token.dep_ in SUBJECTS]
-        # The subject is one of he, she, it and they: the one that the passage first builds a clause on.
-        pronouns = [*clause_subjects, *(token for token in doc if token.dep_ == "poss")]
-        self._pronoun = next(
-            (_PRONOUN_CLASS[t.lower_] for t in pronouns if t.lower_ in _PRONOUN_CLASS and not _is_dummy(t)), None
-        )
+        self._openers = [
+            token.idx
+            for token in doc[1:]
+            if token.is_title and token.is_stop and token.text != "I" and token.i not in self._named
+            if token.nbor(-1).is_lower or token.nbor(-1).text in (":", "]")
+        ]
         # After "Mirror is a 1975 film", "the film" is Mirror.
         self._categories = {
-            noun.lower_
-            for token in clause_subjects[:1]
-            if (name := self.name_at(token))
-            and subject
-            and (name in aliases or name_key(name.text) == name_key(subject.text))
+            noun.lower_: name
+            for token in [token for token in doc if token.dep_ in SUBJECTS][:1]
+            if (name := self.name_at(token)) and name.kind == "name"
             for noun in token.head.children
             if noun.dep_ == "attr"
         }
@@ -51,47 +50,60 @@ class Referents:
     def same_name(self, first: Token, second: Token) -> bool:
         return first.i in self._named and self._named[first.i] == self.name_at(second)
 
-    def shortens_subject(self, name: Name) -> bool:
-        """Whether `name` is the subject's surname, used as the subject of a clause or as an owner."""
-        parts = self._subject.text.split() if self._subject else []
-        if not (1 < len(parts) <= 4 and name.text == parts[-1] and all(p[0].isupper() and p[-1] != "," for p in parts)):
-            return False
-        span = self._doc.char_span(name.start, name.end, alignment_mode="expand")
-        return bool(span and span.root.dep_ in (*SUBJECTS, "poss"))
-
-    def of(self, token: Token) -> Name | None:
-        """The entity for the head of a noun phrase."""
+    def of(self, token: Token, *, apposed: bool = True) -> Name | None:
+        """For the head of a noun phrase. A pronoun is left for the pass over the whole document."""
         if name := self.name_at(token):
-            return self._subject if name in self._aliases or self.shortens_subject(name) else name
-        if _PRONOUN_CLASS.get(token.lower_) in ("he", "she") and (agent := self._agent_before(token)):
-            return agent
-        if token.lower_ in _PRONOUN_CLASS:
-            return self._subject if _PRONOUN_CLASS[token.lower_] == self._pronoun and not _is_dummy(token) else None
+            return name
+        if token.lower_ in _PRONOUNS:
+            return None if _is_dummy(token) else _placed(token, "pronoun")
         if token.lower_ in _RELATIVE:
             clause = next((head for head in token.ancestors if head.dep_ == "relcl"), None)
             return self.described_by(clause.head) if clause is not None else None
         if token.pos_ == "NUM":
-            return Name(token.text, "value")
+            return _placed(token, "value")
         if token.pos_ not in ("NOUN", "PROPN"):
             return None
-        if named := self.apposed_name(token):
+        if apposed and (named := self.apposed_name(token)):
             return self.of(named)
         if token.lower_ in self._categories and [left.lower_ for left in token.lefts] in (["the"], ["this"]):
-            return self._subject
-        return self.phrase(token)
+            return self._categories[token.lower_]._replace(start=token.idx, end=token.idx + len(token), role="")
+        phrase = self.phrase(token)
+        return (
+            None
+            if phrase.text.lower() in _EMPTY or not (phrase.text[0].isalnum() or phrase.text[0] in "$£€")
+            else phrase
+        )
 
-    def _agent_before(self, pronoun: Token) -> Name | None:
-        """The person in "The team is led by Priya Raman. She ...", where the clause's own subject is no person."""
-        if not (start := pronoun.sent.start):
-            return None
-        before = self._doc[start - 1].sent
-        if any(
-            t.dep_ in SUBJECTS and (t.ent_type_ == "PERSON" or _PRONOUN_CLASS.get(t.lower_) in ("he", "she"))
-            for t in before
+    def subject(self, token: Token) -> Name | None:
+        """A bare noun keeps its "of": the "use of a cache" is slow, and not just any "use"."""
+        name = self.of(token)
+        inner = [noun for of in token.rights if of.lower_ == "of" for noun in of.rights if noun.dep_ == "pobj"]
+        if (
+            self.name_at(token)
+            or token.pos_ != "NOUN"
+            or not inner
+            or (name and (name.kind != "phrase" or " " in name.text))
         ):
+            return name
+        if not (end := self.of(inner[0])) or end.kind == "pronoun" or inner[0].conjuncts:
             return None
-        agents = [t for t in before if t.head.dep_ == "agent" and t.dep_ == "pobj" and t.ent_type_ == "PERSON"]
-        return self.name_at(agents[0]) if len(agents) == 1 else None
+        return Name(f"{token.text} of {end.text}", "phrase", token.idx, max(end.end, token.idx + 1), role="subject")
+
+    def quality(self, adjective: Token) -> Name | None:
+        """The "very old" of "is very old", unless more must follow, as after "able"."""
+        if adjective.pos_ != "ADJ" or any(child.dep_ not in ("cc", "conj", "punct") for child in adjective.rights):
+            return None
+        span = self._doc[adjective.left_edge.i : adjective.i + 1]
+        return Name(span.text, "value", span.start_char, span.end_char) if len(span) <= 3 else None
+
+    def proper_name_at(self, token: Token) -> Name | None:
+        return name if (name := self.name_at(token)) and name.kind == "name" else None
+
+    def runs_on(self, triple: Triple) -> bool:
+        """Whether a new sentence begins between its ends, in a text that lacks full stops."""
+        first, last = sorted((triple.subject.start, triple.object.start))
+        at = bisect_right(self._openers, first)
+        return at < len(self._openers) and self._openers[at] <= last
 
     def described_by(self, noun: Token) -> Name | None:
         """What a clause on `noun` speaks of: X, in "X is a film directed by Y" and in "X, a film directed by Y"."""
@@ -143,7 +155,12 @@ class Referents:
     def _phrase_from(self, start: int, noun: Token) -> Name:
         while start and self._doc[start - 1].is_alpha and not self._doc[start - 1].whitespace_:
             start -= 1  # the tokenizer splits some words, such as "id"
-        return Name(self._doc[start : noun.i + 1].text, "phrase")
+        span = self._doc[start : noun.i + 1]
+        return Name(span.text, "phrase", span.start_char, span.end_char, role="subject" * (noun.dep_ in SUBJECTS))
+
+
+def _placed(token: Token, kind: NameKind) -> Name:
+    return Name(token.text, kind, token.idx, token.idx + len(token), role="subject" * (token.dep_ in SUBJECTS))
 
 
 def _is_dummy(token: Token) -> bool:

@@ -3,19 +3,17 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-from graphsvc_core.records import Extraction
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names
-from graphsvc_ingest.extractors.markup import prose
 from graphsvc_ingest.extractors.names import neighbour_triples
-from graphsvc_ingest.extractors.parsing.parser import PIECE_WORDS, VALUE_LABELS, parse
-from graphsvc_ingest.extractors.protocol import Name, Triple, assemble, longest
-from graphsvc_ingest.extractors.subjects import find_aliases, find_subjects, title_in_text
+from graphsvc_ingest.extractors.parsing.parser import TYPES_OF_LABELS, VALUE_LABELS, in_pieces, parse
+from graphsvc_ingest.extractors.phrasing import find_aliases, title_in_text
+from graphsvc_ingest.extractors.protocol import Findings, Name, NameKind, Triple, longest
 from graphsvc_ingest.extractors.terms import east_asian_names, without_particle
-from graphsvc_ingest.passages import cut_passages
 
 # German's pipelines have labels of their own, which come last in each of these.
 _SUBJECTS = ("nsubj", "sb")
@@ -29,34 +27,28 @@ class UniversalExtractor:
         self._nlp = nlp
         self._lock = threading.Lock()  # the segmenters of Chinese, Japanese and Korean are not safe to share
 
-    def extract(self, title: str, text: str) -> Extraction:
-        text = prose(text)
-        subjects: list[Name] | None = None
-        names: list[Name] = []
-        triples: list[Triple] = []
-        for start, end in cut_passages(text, PIECE_WORDS):
-            piece = text[start:end]
-            with self._lock:
-                doc = parse(self._nlp, piece)
-            tagged = [*_tagged(doc), *east_asian_names(piece)]
-            # German capitalises every noun.
-            by_rule = [] if self._nlp.lang == "de" else find_names(piece)
-            spans = longest([*title_in_text(title, piece), *tagged, *by_rule])
-            proper = [name for name in spans if name.kind == "name"]
-            if subjects is None:
-                subjects = find_subjects(title, piece, proper)
-            names += [name for name in [*spans, *tagged] if name.kind != "value"]
-            triples += find_aliases(piece, subjects, proper)
-            triples += _clauses(doc, spans) if doc.has_annotation("DEP") else neighbour_triples(piece, subjects, proper)
-        return assemble(find_subjects(title, "", []) if subjects is None else subjects, names, triples)
+    def extract(self, title: str, text: str) -> Findings:
+        return in_pieces(text, partial(self._read, title))
+
+    def _read(self, title: str, text: str) -> tuple[list[Name], list[Triple]]:
+        with self._lock:
+            doc = parse(self._nlp, text)
+        tagged = [*_tagged(doc), *east_asian_names(text)]
+        by_rule = [] if self._nlp.lang == "de" else find_names(text)  # German capitalises every noun
+        spans = longest([*tagged, *title_in_text(title, text), *by_rule])
+        proper = [name for name in spans if name.kind == "name"]
+        triples = _clauses(doc, spans) if doc.has_annotation("DEP") else neighbour_triples(text, proper)
+        return [name for name in [*spans, *tagged] if name.kind != "value"], [*find_aliases(text, proper), *triples]
 
 
 def _tagged(doc: Doc) -> Iterator[Name]:
     for entity in doc.ents:
         text = without_particle(entity.text.rstrip(" .,;:。，"))
         if len(text) > 1 and len(entity) <= MAX_NAME_WORDS:
-            kind = "value" if entity.label_ in VALUE_LABELS else "name"
-            yield Name(text, kind, entity.start_char, entity.start_char + len(text))  # type: ignore[arg-type]
+            kind: NameKind = "value" if entity.label_ in VALUE_LABELS else "name"
+            yield Name(
+                text, kind, entity.start_char, entity.start_char + len(text), TYPES_OF_LABELS.get(entity.label_, "")
+            )
 
 
 def _clauses(doc: Doc, names: Sequence[Name]) -> Iterator[Triple]:

@@ -116,9 +116,9 @@ class Cluster:
             raise parcel.error
         for piece in parcel.pieces:
             prepared = self._prepared[piece.document_id]
-            prepared.passages[piece.text] = piece.vector, piece.extraction
+            prepared.passages[piece.text] = piece.vector, piece.findings
             prepared.names.update(piece.names)
-            self.usage.update(passages_extracted=bool(piece.extraction), passages_encoded=bool(piece.vector))
+            self.usage.update(passages_extracted=bool(piece.findings), passages_encoded=bool(piece.vector))
         for item in parcel.items:  # a warning keeps its place among them, and so its file
             if not isinstance(item, str):
                 yield item

@@ -18,12 +18,12 @@ import numpy as np
 from graphsvc_core.errors import ClusterError, GraphsvcError, InputError
 from graphsvc_core.models.encoders.encoder import Encoder, passage_input
 from graphsvc_core.models.encoders.loading import stored_encoder
-from graphsvc_core.records import CollectionSettings, Document, Extraction, Failure
+from graphsvc_core.records import CollectionSettings, Document, Failure
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
-from graphsvc_ingest.extractors.protocol import Extractor, failed_extraction
+from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
 from graphsvc_ingest.plan.tasks import passage_spans
 from graphsvc_ingest.readers.files import read_file
 from graphsvc_ingest.readers.folders import File
@@ -50,7 +50,7 @@ class Piece:
     document_id: str
     heading: str
     text: str
-    extraction: Extraction | None = None
+    findings: Findings | None = None
     vector: bytes | None = None
     names: dict[str, bytes] = field(default_factory=dict)  # vectors, by key
 
@@ -167,9 +167,9 @@ class Extract(_ModelStage):
     def _work_on(self, piece: Piece) -> None:
         extractor = self._extractor
         try:
-            piece.extraction = extractor.extract(piece.heading, piece.text)
+            piece.findings = extractor.extract(piece.heading, piece.text)
         except Exception as error:
-            piece.extraction = failed_extraction(error)
+            piece.findings = failed_extraction(error)
 
     @cached_property
     def _extractor(self) -> Extractor:
@@ -181,7 +181,9 @@ class Encode(_ModelStage):
     def _work_on(self, piece: Piece) -> None:
         encoder = self._encoder
         piece.vector = encoder.passages([passage_input(piece.heading, piece.text)]).astype("<f4").tobytes()
-        keys = [name_key(mention.name) for mention in piece.extraction.mentions] if piece.extraction else []
+        names, triples = piece.findings[:2] if piece.findings else ((), ())
+        every = (*names, *(end for triple in triples for end in (triple.subject, triple.object)))
+        keys = {name_key(name.text) for name in every if name.kind != "pronoun" and any(map(str.isalpha, name.text))}
         piece.names = {key: _name_vector(encoder, key) for key in keys}
 
     @cached_property

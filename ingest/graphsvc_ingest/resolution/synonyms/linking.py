@@ -8,14 +8,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from graphsvc_core.curation import ON_SYNONYMS, load_curation
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import Synonym, SynonymOrigin
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.text.keys import could_be_synonyms
-from graphsvc_ingest.resolution.corrections import load_corrections
-from graphsvc_ingest.resolution.name_table import Array, NameTable
-from graphsvc_ingest.resolution.near_names import NearNames, Pairs, in_turns, within
+from graphsvc_ingest.resolution.synonyms.name_table import Array, NameTable
+from graphsvc_ingest.resolution.synonyms.near_names import NearNames, Pairs, in_turns, within
+from graphsvc_ingest.resolution.synonyms.pairs import contrast, short_forms, short_key
 
 _STATED_SCORE = 1.0  # a passage or the user says so
 _ACRONYM_SCORE = 0.9  # the letters fit, but no passage says so
@@ -36,27 +37,29 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         later, earlier = sorted(ends, key=lambda row: -turns[row])
         return later, earlier
 
-    near, acronyms = NearNames(table.rows, turns, progress), in_turns(_acronym_pairs(table.rows, turns), len(turns))
+    near = NearNames(table.rows, turns, progress)
+    acronyms, shortened = (
+        in_turns(_matching_pairs(table.rows[short], table.rows[long], turns), len(turns))
+        for short, long in (("letters", "initials"), ("key", "short_forms"))
+    )
     corrections = {
-        in_order(rows.values()): correction.verdict
-        for pair, correction in load_corrections(store).items()
-        if len(rows := table.find(pair)) == len(pair)
+        in_order(rows.values()): each.action
+        for each in load_curation(store).saying("split", *ON_SYNONYMS)
+        if len(rows := table.find(each.entities)) == 2
     }
     settled = len(turns) - len(pending)
     progress.begin("Linking synonyms", "names", (len(turns) ** 2 - settled**2) / 2)
     for start in range(0, len(pending), _NAMES_PER_COMMIT):
         stop = min(start + _NAMES_PER_COMMIT, len(pending))
         ids = table.ids(pending[start:stop])
-        found: dict[tuple[int, int], tuple[float, SynonymOrigin]] = {
-            pair: (cosine, "vector") for pair, cosine in _believable(store, table, list(near.of(start, stop)))
-        }
+        found = _by_name(store, table, list(near.of(start, stop)), within(shortened, pending[start:stop]))
         later, earlier = (side.tolist() for side in within(acronyms, pending[start:stop]))
         found |= dict.fromkeys(zip(later, earlier, strict=True), (_ACRONYM_SCORE, "acronym"))
-        for pair in (in_order(table.find(ends).values()) for ends in store.aliases(ids)):
-            if turns[pair[0]] < stop:
+        for rows in map(table.find, store.aliases(ids)):
+            if len(rows) == 2 and turns[(pair := in_order(rows.values()))[0]] < stop:
                 found[pair] = (_STATED_SCORE, "alias")
-        for pair, verdict in corrections.items():
-            if start <= turns[pair[0]] < stop and verdict == "added":
+        for pair, action in corrections.items():
+            if start <= turns[pair[0]] < stop and action == "add-synonym":
                 found[pair] = (_STATED_SCORE, "added")
             else:
                 found.pop(pair, None)
@@ -69,25 +72,35 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
     table.keep()
 
 
-def _believable(
-    store: Store, table: NameTable, near: list[tuple[int, int, float]]
-) -> Iterator[tuple[tuple[int, int], float]]:
-    rows = np.array(sorted({row for pair in near for row in pair[:2]}), np.intp)
+def _by_name(
+    store: Store, table: NameTable, near: list[tuple[int, int, float]], shortened: Pairs
+) -> dict[tuple[int, int], tuple[float, SynonymOrigin]]:
+    """Those pairs that the names themselves bear out."""
+    short = list(zip(shortened.later.tolist(), shortened.earlier.tolist(), strict=True))
+    rows = np.array(sorted({row for pair in (*near, *short) for row in pair[:2]}), np.intp)
     ids = dict(zip(table.ids(rows), rows.tolist(), strict=True))
     names = {ids[entity.id]: entity.name for entity in store.entities(ids)}
+    found: dict[tuple[int, int], tuple[float, SynonymOrigin]] = {}
     for row, other, cosine in near:
-        if could_be_synonyms(names[row], names[other], cosine):
-            yield (row, other), cosine
+        pair = sorted((names[row], names[other]))
+        if not contrast(*pair) and could_be_synonyms(pair[0], pair[1], cosine):
+            found[row, other] = (cosine, "vector")
+    for row, other in short:
+        one, two = names[row], names[other]
+        score = max(short_forms(one).get(short_key(two), 0), short_forms(two).get(short_key(one), 0))
+        if score > found.get((row, other), (0,))[0] and not contrast(*sorted((one, two))):
+            found[row, other] = (score, "short")
+    return found
 
 
-def _acronym_pairs(rows: Array, turns: Array) -> Iterator[Pairs]:
-    """Names of which one abbreviates the other, and one is pending."""
-    short = np.flatnonzero(rows["short"])
-    short = short[np.argsort(rows["short"][short])]
-    letters = rows["short"][short]
-    for initials in rows["initials"].T:
-        long = np.flatnonzero(initials)
-        first, last = (letters.searchsorted(initials[long], side) for side in ("left", "right"))
+def _matching_pairs(own: Array, offered: Array, turns: Array) -> Iterator[Pairs]:
+    """Names of which one has its `own` hash among those that the other has `offered`, and one is pending."""
+    short = np.flatnonzero(own)
+    short = short[np.argsort(own[short])]
+    hashes = own[short]
+    for column in offered.T:
+        long = np.flatnonzero(column)
+        first, last = (hashes.searchsorted(column[long], side) for side in ("left", "right"))
         for offset in range(int((last - first).max(initial=0))):  # "WHO" and "W.H.O." have the same letters
             one, other = long[first + offset < last], short[first[first + offset < last] + offset]
             for later, earlier in ((one, other), (other, one)):

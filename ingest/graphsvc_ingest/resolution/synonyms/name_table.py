@@ -15,21 +15,25 @@ from graphsvc_core.portions import portions
 from graphsvc_core.records import Entity
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
-from graphsvc_core.text.keys import KEY_LENGTH
+from graphsvc_core.text.keys import KEY_LENGTH, is_local
 from graphsvc_core.text.tokens import distinguishing_marks
-from graphsvc_ingest.resolution.acronyms import initials, short_form
+from graphsvc_ingest.resolution.names.acronyms import initials, short_form
+from graphsvc_ingest.resolution.synonyms.pairs import MOST_SHORT_FORMS, short_forms, short_key
 
 Array: TypeAlias = NDArray[Any]
 
 KEPT_FROM = 10_000  # names; fewer are read from the store in a moment
 _REWRITTEN_FROM = 1000  # changed names; fewer are read again by the next pass, which is quicker than writing all
-_PREFIX = "names-v2-"  # raise the version with any change to a column's meaning
+_PREFIX = "names-v3-"  # raise the version with any change to a column's meaning
 _MIN_ACRONYM_LETTERS = 3  # two letters fit too many names
 _PORTION = 4096
 
 
 class NameTable:
-    """A row for each entity, sorted by id. `marks`, `short` and `initials` are hashes, and 0 where there is none."""
+    """A row for each entity, sorted by id. The others than `id`, `length`, `pending` and `vector` are hashes, or 0.
+
+    `letters` are an acronym's own, and `initials` those that it could have. Likewise `key` and `short_forms`.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -37,8 +41,10 @@ class NameTable:
             [
                 ("id", f"S{KEY_LENGTH}"),
                 ("marks", "u8"),
-                ("short", "u8"),
+                ("letters", "u8"),
                 ("initials", "u8", (2,)),
+                ("key", "u8"),
+                ("short_forms", "u8", (MOST_SHORT_FORMS,)),
                 ("length", "f4"),
                 ("pending", "?"),
                 ("vector", "i1", (require_head(store).settings.dimensions,)),
@@ -92,11 +98,15 @@ class NameTable:
         return rows.take(np.argsort(rows["id"], kind="stable"))
 
     def _described(self, entities: list[Entity]) -> Array:
-        rows, names = np.zeros(len(entities), self._dtype), [entity.name for entity in entities]
+        rows = np.zeros(len(entities), self._dtype)
+        names = [entity.name * (any(entity.vector) or not is_local(entity.id, entity.name)) for entity in entities]
         rows["id"], rows["pending"] = [entity.id for entity in entities], [entity.pending for entity in entities]
         rows["marks"] = [_hash(" ".join(distinguishing_marks(name))) for name in names]
-        rows["short"] = [_acronym(short_form(name) or "") for name in names]
+        rows["letters"] = [_acronym(short_form(name) or "") for name in names]
         rows["initials"] = [[*map(_acronym, sorted(initials(name))), 0, 0][:2] for name in names]
+        rows["key"] = [_hash(short_key(name)) for name in names]
+        forms = ([*map(_hash, short_forms(name)), *[0] * MOST_SHORT_FORMS] for name in names)
+        rows["short_forms"] = [hashes[:MOST_SHORT_FORMS] for hashes in forms]
         rows["vector"] = np.frombuffer(b"".join(entity.vector for entity in entities), np.int8).reshape(len(rows), -1)
         floats = rows["vector"].astype(np.float32)
         rows["length"] = np.sqrt(np.maximum(np.vecdot(floats, floats), 1))

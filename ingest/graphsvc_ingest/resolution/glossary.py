@@ -1,14 +1,11 @@
-"""Marking the terms of a vocabulary in passages, on top of what any extractor found.
-
-The marks can be taken off again, so a changed vocabulary needs no extraction.
-"""
+"""Marking the terms of a vocabulary in passages, on top of what any extractor found."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graphsvc_core.models.encoders.encoder import passage_input
-from graphsvc_core.records import Extraction, IndexedDocument, Mention
+from graphsvc_core.records import Extraction, Mention
 from graphsvc_core.text.keys import entity_id, name_key
 from graphsvc_core.text.layout import rejoined
 from graphsvc_core.text.tokens import words
@@ -26,19 +23,14 @@ class Glossary:
                 first = key.partition(" ")[0]
                 self._longest[first] = max(self._longest.get(first, 0), key.count(" ") + 1)
 
-    def marked(self, indexed: IndexedDocument) -> IndexedDocument:
-        title = indexed.document.heading
-        passages = (replace(p, extraction=self._mark(title, p.text, p.extraction)) for p in indexed.passages)
-        return replace(indexed, passages=tuple(passages))
-
-    def _mark(self, title: str, text: str, extraction: Extraction) -> Extraction:
-        if not self._forms and not any(mention.label for mention in extraction.mentions):
+    def mark(self, title: str, text: str, extraction: Extraction) -> Extraction:
+        if not self._forms:
             return extraction
-        mentions = {m.entity: replace(m, label="") for m in extraction.mentions if m.kind != "term"}
+        mentions = {mention.entity: mention for mention in extraction.mentions}
         subjects = {id for id, mention in mentions.items() if mention.about}
         for form, term in self._find(passage_input(title, rejoined(text))):
             id, about = entity_id(term.name), entity_id(form) in subjects
-            known = mentions.get(id, Mention(id, term.name, "term", about))
+            known = mentions.get(id, Mention(id, term.name, "term", about, type="other"))
             mentions[id] = replace(known, label=term.type, about=known.about or (about and known.kind == "term"))
         return replace(extraction, mentions=tuple(sorted(mentions.values())))
 

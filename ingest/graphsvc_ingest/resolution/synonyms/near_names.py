@@ -7,7 +7,7 @@ import numpy as np
 
 from graphsvc_core.cells import find_centres, nearest_cells
 from graphsvc_core.progress import Progress
-from graphsvc_ingest.resolution.name_table import Array
+from graphsvc_ingest.resolution.synonyms.name_table import Array
 
 MIN_COSINE = 0.8  # HippoRAG's threshold; search weighs the weaker pairs down
 EXACT_COMPARISONS = 2e10  # as for 200,000 new names

@@ -1,0 +1,71 @@
+// What only Browser needs: entities' types as labels, and references as edges. derived.py runs these around a batch.
+
+// name: leaving_votes
+UNWIND $rows AS id
+MATCH (d:Document {graphsvc_key: $prefix + id})-[:HAS_PASSAGE]->()-[m:MENTIONS]->(e {graphsvc_collection: $collection})
+USING INDEX d:Document(graphsvc_key)
+WHERE m.type IS NOT NULL
+WITH right(e.graphsvc_key, 24) AS entity, coalesce(m.label, m.type) AS type, count(*) AS votes
+RETURN collect([entity, type, votes]);
+
+// name: votes
+UNWIND $rows AS id
+MATCH (v:GraphsvcVector {graphsvc_key: $prefix + id}) USING INDEX v:GraphsvcVector(graphsvc_key)
+RETURN collect([id, coalesce(v.votes, '{}')]);
+
+// name: put_votes
+UNWIND $rows AS row
+MATCH (v:GraphsvcVector {graphsvc_key: $prefix + row[0]}) USING INDEX v:GraphsvcVector(graphsvc_key)
+SET v.votes = row[1];
+
+// name: put_types
+UNWIND $rows AS row
+MATCH (e:Entity {graphsvc_key: $prefix + row[0]}) USING INDEX e:Entity(graphsvc_key)
+WITH e, row[1] AS type, e.type AS former
+SET e.type = type
+FOREACH (_ IN [x IN [former] WHERE x IS NOT NULL] |
+  REMOVE e:Person:Organization:Place:Product:Work:Event:NamedDocument:Concept:Value:Other)
+FOREACH (_ IN [x IN [type] WHERE x = 'person'] | SET e:Person)
+FOREACH (_ IN [x IN [type] WHERE x = 'organization'] | SET e:Organization)
+FOREACH (_ IN [x IN [type] WHERE x = 'place'] | SET e:Place)
+FOREACH (_ IN [x IN [type] WHERE x = 'product'] | SET e:Product)
+FOREACH (_ IN [x IN [type] WHERE x = 'work'] | SET e:Work)
+FOREACH (_ IN [x IN [type] WHERE x = 'event'] | SET e:Event)
+FOREACH (_ IN [x IN [type] WHERE x = 'document'] | SET e:NamedDocument)
+FOREACH (_ IN [x IN [type] WHERE x = 'concept'] | SET e:Concept)
+FOREACH (_ IN [x IN [type] WHERE x = 'value'] | SET e:Value)
+FOREACH (_ IN [x IN [type] WHERE x = 'other'] | SET e:Other);
+
+// name: remove_keys
+UNWIND $rows AS id
+MATCH (k:GraphsvcKey {owner: $prefix + id}) USING INDEX k:GraphsvcKey(owner)
+WITH k, substring(k.key, size($prefix)) AS key, id
+DELETE k
+RETURN collect([key, id]);
+
+// name: add_keys
+UNWIND $rows AS row
+CREATE (:GraphsvcKey {key: $prefix + row[0], owner: $prefix + row[1], row: row[2]});
+
+// name: keys
+UNWIND $rows AS key
+MATCH (k:GraphsvcKey {key: $prefix + key}) USING INDEX k:GraphsvcKey(key)
+RETURN collect([key, k.row]);
+
+// name: citations_of
+UNWIND $rows AS id
+MATCH (k:GraphsvcKey {owner: $prefix + id}) USING INDEX k:GraphsvcKey(owner)
+WITH k, substring(k.key, size($prefix)) AS key WHERE key STARTS WITH 'to:'
+RETURN collect([key, k.row]);
+
+// An edge's `graphsvc_owner` is the key of the document that states it.
+// name: remove_references
+UNWIND $rows AS id
+MATCH ()-[r:REFERS_TO {graphsvc_owner: $prefix + id}]->() USING INDEX r:REFERS_TO(graphsvc_owner)
+DELETE r;
+
+// name: add_references
+UNWIND $rows AS row
+MATCH (a:Document {graphsvc_key: $prefix + row[1]}) USING INDEX a:Document(graphsvc_key)
+MATCH (b:Document {graphsvc_key: $prefix + row[2]}) USING INDEX b:Document(graphsvc_key)
+CREATE (a)-[:REFERS_TO {graphsvc_owner: $prefix + row[0], kind: row[3], passage: row[4]}]->(b);

@@ -1,0 +1,67 @@
+"""Joining references to the documents that answer to them, and letting the walk follow them."""
+
+import json
+from functools import cache
+
+import numpy as np
+
+from graphsvc.snapshot.arrays import Array, Ragged, distinct, locate, records
+from graphsvc.snapshot.rows import ABOUT, CITED, type_code
+from graphsvc.snapshot.segment import Segment
+from graphsvc_core.references import IS, RELATIONS, Stated, edges_of
+
+# `source` and `target` are documents' first passages. `entity` is what the one that `passage` names is about, or -1.
+_REFERENCE = np.dtype([("passage", "i4"), ("source", "i4"), ("target", "i4"), ("relation", "u1"), ("entity", "i4")])
+
+
+def join_references(segment: Segment, openings: Array) -> Ragged:
+    """By the first passage of their target."""
+    table, rows = segment.passages.references, {}
+    is_claim, keys = table.values["relation"] == RELATIONS.index(IS), table.values["key"]
+    met = np.intersect1d(keys[is_claim], keys[~is_claim])
+    positions = np.flatnonzero(locate(met, keys) >= 0)
+
+    @cache
+    def document(opening: int) -> str:
+        rows[id := str(json.loads(segment.passages.shared.text(opening))["document_id"])] = opening
+        return id
+
+    stated = [
+        Stated(str(key), RELATIONS[relation], inverse, document(int(openings[passage])), str(passage))
+        for (key, relation, inverse), passage in zip(
+            table.values[positions].tolist(), table.owners()[positions].tolist(), strict=True
+        )
+    ]
+    subject = cache(lambda id: _subject(segment, rows[id]))
+    edges = {
+        (int(each.passage), rows[source], rows[target], RELATIONS.index(each.relation), subject(named))
+        for each, (source, target) in edges_of(stated)
+        for named in [source if each.inverse else target]
+    }
+    values = np.array(sorted(edges), _REFERENCE)
+    return Ragged.grouped(values["target"], values, len(openings))
+
+
+def with_cited(links: Ragged, references: Array, entities: int) -> Ragged:
+    """A link for each reference whose passage does not name that entity anyway."""
+    wanted = cited_pairs(references, entities)
+    if not len(wanted):
+        return links
+    held = links.owners().astype(np.int64) * entities + links.values["entity"]
+    passages, new = np.divmod(missing := wanted[locate(held, wanted) < 0], entities)
+    added = records(links.values.dtype, entity=new, kind=np.full(len(new), CITED))
+    values = np.insert(links.values, held.searchsorted(missing), added)
+    return Ragged.sized(links.lengths() + np.bincount(passages, minlength=len(links)), values)
+
+
+def cited_pairs(references: Array, entities: int) -> Array:
+    """Each as a passage x the number of entities + an entity, sorted."""
+    named = references[references["entity"] >= 0]
+    return distinct(named["passage"].astype(np.int64) * entities + named["entity"])
+
+
+def _subject(segment: Segment, opening: int) -> int:
+    mentions = segment.passages.mentions[opening]
+    about = mentions[mentions["kind"] == ABOUT]
+    best = about["entity"][np.argsort(about["type"] != type_code("document"), kind="stable")[:1]]
+    return int(locate(segment.entities.key, best)[0]) if len(best) else -1

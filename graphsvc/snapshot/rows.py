@@ -1,0 +1,171 @@
+"""One stored passage as a row of a segment."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from graphsvc.snapshot.phrases import phrase_hash, word_hash, word_hashes
+from graphsvc_core.records import ALIAS_PREDICATE, IndexedDocument, Mention, Passage
+from graphsvc_core.references import RELATIONS
+from graphsvc_core.text.keys import KEY_LENGTH, is_local, name_key
+from graphsvc_core.text.layout import Outline, rejoined
+from graphsvc_core.text.sentences import sentence_starts
+from graphsvc_core.text.tokens import terms, words
+
+# How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
+# CITED: it refers to a document that is about the entity.
+ABOUT, NAME, PHRASE, VALUE, DERIVED, CITED = range(6)
+_KINDS = {"name": NAME, "term": NAME, "phrase": PHRASE, "value": VALUE}
+
+# Where in a passage a word or a name stands, as bits: HEAD for the name of its subject, then one for each sentence.
+# Sentences past the last bit share it.
+PLACES = 16
+HEAD, FIRST_SENTENCE = 1, 2
+_TITLE_CHARACTERS = 1000  # of a hit; the stored document has all of it
+_MAX_COUNT = np.iinfo(np.uint16).max
+
+CUES = 3  # words of a predicate that are kept for matching
+CUE_VALUES = 1 << 16  # few enough for a lookup table per question, and enough that a clash is rare
+_CUE_LETTERS = 5
+_AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
+
+ID = f"S{KEY_LENGTH}"
+_TERM = np.dtype([("term", "u8"), ("count", "u2"), ("places", "u2")])
+_MENTION = np.dtype([("entity", "u8"), ("kind", "u1"), ("type", "u4"), ("places", "u2")])  # the places of its forms
+_FORM = np.dtype([("entity", "u8"), ("phrase", "u8")])
+_REFERENCE = np.dtype([("key", "u8"), ("relation", "u1"), ("inverse", "?")])
+_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,)), ("span", "u4", (2,)), ("field", "?")])
+PASSAGE_COLUMNS: dict[str, Any] = {
+    "id": ID,
+    "document": "u8",
+    "start": "i8",
+    "record": "u1",
+    "shared": "u1",
+    "predicates": "u1",
+    "vector": "<f4",
+    "words": "u8",
+    "places": "u1",
+    "terms": _TERM,
+    "mentions": _MENTION,
+    "facts": _FACT,
+    "forms": _FORM,
+    "spelt": "u1",
+    "aliases": "u8",
+    "references": _REFERENCE,
+}
+
+
+def short_key(id: str) -> int:
+    """The first 64 bits of an id, which sort as the ids do."""
+    return int(id[:16], 16)
+
+
+def type_code(type: str) -> int:
+    return word_hash(type) % (1 << 32)
+
+
+def cues(stems: Iterable[str]) -> list[int]:
+    """What a predicate and a question must share for the one to answer the other. Never 0."""
+    return [word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % (CUE_VALUES - 1) + 1 for stem in stems]
+
+
+def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
+    outline = Outline(indexed.document.text)
+    for at, passage in enumerate(indexed.passages):
+        yield _passage_row(indexed, passage, outline.headings(passage.start), opening=not at)
+
+
+def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> dict[str, bytes]:
+    document, whole = indexed.document, rejoined(passage.text)
+    title = words(document.heading)
+    sentences = [words(whole[start:end]) for start, end in pairwise([0, *sentence_starts(whole), len(whole)])]
+    numbers = [min(number, PLACES - 1) for number in range(1, len(sentences) + 1)]
+    extraction = passage.extraction
+    record = {
+        "text": passage.text,
+        "page": passage.page,
+        "headings": headings,
+        "start": passage.start,
+        "end": passage.end,
+        "summary": passage.summary,
+        "covers": indexed.covered_by(passage),
+    }
+    shared = {
+        "document_id": document.id,
+        "title": document.title[:_TITLE_CHARACTERS],
+        "source": document.source,
+        "metadata": document.metadata,
+        "file": document.file,
+    }
+    counts = Counter(terms(title))
+    places = {term: HEAD for mention in extraction.mentions if mention.about for term in terms(words(mention.name))}
+    for number, stems in zip(numbers, map(terms, sentences), strict=True):
+        counts.update(stems)
+        places |= {term: places.get(term, 0) | 1 << number for term in stems}
+    # A passage is also found by its section's headings, and by the halves of a word that a line's end may have broken.
+    # A ticket's id is in neither its title nor its text.
+    context = [*headings, passage.text if whole != passage.text else ""]
+    context += [mention.name for mention in extraction.mentions if mention.about and mention.type == "document"]
+    counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
+    forms = [(m.entity, form) for m in extraction.mentions for form in _forms(m)]
+    spaced, placed = [f" {' '.join(sentence)} " for sentence in sentences] if forms else [], Counter[str]()
+    for entity, form in forms:
+        key = f" {name_key(form)} "
+        placed[entity] |= sum({1 << number for number, own in zip(numbers, spaced, strict=True) if key in own})
+    mentions = [
+        (
+            short_key(m.entity),
+            ABOUT if m.about else NAME if m.label else _KINDS[m.kind],
+            type_code(m.vote),
+            placed[m.entity],
+        )
+        for m in extraction.mentions
+    ]
+    aliases = [
+        *extraction.aliases,
+        *((f.subject, f.object) for f in extraction.facts if f.predicate == ALIAS_PREDICATE),
+    ]
+    references = [(short_key(r.key), RELATIONS.index(r.relation), r.inverse) for r in extraction.references]
+    facts = [
+        (
+            short_key(fact.subject),
+            short_key(fact.object),
+            [*cues(terms(words(fact.predicate))), *[0] * CUES][:CUES],
+            (fact.start, fact.end),
+            fact.origin == "field",
+        )
+        for fact in extraction.facts
+    ]
+    return {
+        "id": passage.id.encode(),
+        "document": np.uint64(word_hash(document.id)).tobytes(),
+        "start": np.int64(passage.start).tobytes(),
+        "record": json.dumps(record, ensure_ascii=False).encode(),
+        "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
+        "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
+        "vector": passage.vector,
+        # No name holds the empty word, so none is found across it.
+        "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
+        "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),
+        "terms": np.array(
+            [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], _TERM
+        ).tobytes(),
+        "mentions": np.array(mentions, _MENTION).tobytes(),
+        "facts": np.array(facts, _FACT).tobytes(),
+        "forms": np.array(
+            [(short_key(id), phrase_hash(name_key(form).split())) for id, form in forms], _FORM
+        ).tobytes(),
+        "spelt": "\n".join(form for _, form in forms).encode(),
+        "aliases": np.array([short_key(first) ^ short_key(second) for first, second in aliases], np.uint64).tobytes(),
+        "references": np.array(references, _REFERENCE).tobytes(),
+    }
+
+
+def _forms(mention: Mention) -> list[str]:
+    own = [mention.name] if mention.kind == "name" and mention.type and is_local(mention.entity, mention.name) else []
+    return own + [form for form in mention.written if name_key(form) != name_key(mention.name)]

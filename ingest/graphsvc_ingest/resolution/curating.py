@@ -1,0 +1,80 @@
+"""The user's curation, laid over one passage's mentions and facts."""
+
+from dataclasses import replace
+
+from graphsvc_core.curation import Curation, Statement
+from graphsvc_core.entity_types import TYPES
+from graphsvc_core.records import Extraction, Fact, Mention
+from graphsvc_core.text.keys import name_key
+
+_KIND_RANK = {"name": 0, "term": 1, "value": 2, "phrase": 3}
+
+
+class Curator:
+    """A statement about an entity also holds for the one that it is merged into. `split` has pairs of ids."""
+
+    def __init__(self, curation: Curation) -> None:
+        self.split = {frozenset(each.entities) for each in curation.saying("split")}
+        self._merged: dict[str, tuple[str, str]] = {}
+        for at, each in enumerate(curation.statements):
+            if each.action == "merge":
+                self._merge(each, curation.statements[at:])
+        self._hidden = {self.final(each.entities[0]) for each in curation.saying("hide")}
+        self._types = {self.final(each.entities[0]): each.value for each in curation.saying("type")}
+        self._removed = {
+            (self.final(each.entities[0]), name_key(each.value), self.final(each.entities[1]))
+            for each in curation.saying("remove-fact")
+        }
+        self._named = {*self._merged, *self._hidden, *self._types, *(fact[0] for fact in self._removed)}
+
+    def final(self, entity: str) -> str:
+        return self._merged[entity][0] if entity in self._merged else entity
+
+    def hides(self, entity: str) -> bool:
+        return self.final(entity) in self._hidden
+
+    def curated(self, extraction: Extraction) -> Extraction:
+        if self._named.isdisjoint(mention.entity for mention in extraction.mentions):
+            return extraction
+        mentions: dict[str, Mention] = {}
+        for mention in sorted(extraction.mentions, key=lambda m: (m.entity in self._merged, _KIND_RANK[m.kind])):
+            if not self.hides(mention.entity):
+                mention = self._renamed(mention)
+                mentions[mention.entity] = _joined(mentions.get(mention.entity, mention), mention)
+        for id in mentions.keys() & self._types.keys():
+            type = self._types[id]
+            mentions[id] = replace(mentions[id], type=type, label="" if type in TYPES else type)
+        facts: dict[tuple[str, str, str], Fact] = {}
+        for fact in extraction.facts:
+            subject, object = self.final(fact.subject), self.final(fact.object)
+            is_removed = (subject, name_key(fact.predicate), object) in self._removed
+            if subject != object and subject in mentions and object in mentions and not is_removed:
+                facts.setdefault((subject, fact.predicate, object), replace(fact, subject=subject, object=object))
+        aliases = {(self.final(id), other) for id, other in extraction.aliases if self.final(id) in mentions}
+        return replace(
+            extraction,
+            mentions=tuple(sorted(mentions.values())),
+            facts=tuple(sorted(facts.values())),
+            aliases=tuple(sorted(pair for pair in aliases if pair[0] != pair[1])),
+        )
+
+    def _merge(self, merge: Statement, later: tuple[Statement, ...]) -> None:
+        """Unless a later split would be broken by it."""
+        source, target = map(self.final, merge.entities)
+        parted = ({self.final(id) for id in each.entities} for each in later if each.action == "split")
+        if source != target and {source, target} not in parted:
+            into = self._merged.get(merge.entities[1], (target, merge.names[1]))
+            self._merged = {id: into if own[0] == source else own for id, own in self._merged.items()} | {source: into}
+
+    def _renamed(self, mention: Mention) -> Mention:
+        if mention.entity not in self._merged:
+            return mention
+        id, name = self._merged[mention.entity]
+        return replace(mention, entity=id, name=name, written=mention.written or (mention.name,))
+
+
+def _joined(first: Mention, second: Mention) -> Mention:
+    if first is second:
+        return first
+    written = {*(first.written or (first.name,)), *(second.written or (second.name,))}
+    return replace(first, about=first.about or second.about, written=tuple(sorted(written)))

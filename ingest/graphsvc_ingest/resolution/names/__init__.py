@@ -1,0 +1,1 @@
+"""Which names of one document are one thing, and of what type. Start at clusters.py."""

@@ -1,0 +1,190 @@
+"""From the forms of one document to its entities."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphsvc_core.records import MentionKind
+from graphsvc_core.text.keys import entity_id, local_id
+from graphsvc_core.text.tokens import STOP_WORDS
+from graphsvc_ingest.resolution.names.acronyms import initials, short_form
+from graphsvc_ingest.resolution.names.companies import split_legal_form, trading_names
+from graphsvc_ingest.resolution.names.forms import Form
+from graphsvc_ingest.resolution.names.given_names import is_given_name
+from graphsvc_ingest.resolution.names.people import HONORIFICS
+from graphsvc_ingest.resolution.names.persons import Apart, find_persons
+from graphsvc_ingest.resolution.names.typing import type_of
+from graphsvc_ingest.resolution.names.words import INTERJECTIONS, ROLES, is_ordinary
+
+_SUBORDINATORS = frozenset({"a", "an", "any", "each", "if", "no", "under", "unless", "when", "where"})
+_EMPHATIC = frozenset({"may", "must", "none", "not", "shall", "should"})
+_CLASH_SHARE = 0.2  # of the rarer name's uses. Fewer may be an extractor's slips
+
+
+class Thing(NamedTuple):
+    """An entity as one document knows it. `gender` is "he", "she" or unknown."""
+
+    id: str
+    name: str
+    kind: MentionKind
+    type: str
+    gender: str = ""
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What a whole document shows of its names. All are known here by their keys."""
+
+    forms: dict[str, Form] = field(default_factory=dict)
+    equated: list[tuple[str, str]] = field(default_factory=list)  # a short name, and the one that it is defined as
+    contrasted: Counter[frozenset[str]] = field(default_factory=Counter)  # two ends of a fact, or of an "and"
+    together: Counter[frozenset[str]] = field(default_factory=Counter)  # neighbours in a sentence
+    local: set[str] = field(default_factory=set)
+    lower_case: set[str] = field(default_factory=set)
+    subject: str = ""
+    misread: dict[str, str] = field(default_factory=dict)  # the name in each form that has a word too many
+
+    def form(self, key: str, text: str) -> Form:
+        if key not in self.forms:
+            self.forms[key] = Form(key, text, len(self.forms))
+        return self.forms[key]
+
+
+def find_things(evidence: Evidence, document: str, split: Container[frozenset[str]]) -> dict[str, Thing]:
+    """The entity of each form that is a name. `split` has the pairs of ids that the user keeps apart."""
+    full = (form.key for form in evidence.forms.values() if " " in form.key and is_given_name(form.key.split()[0]))
+    surnames = {key.rpartition(" ")[2] for key in full}
+    forms = [f for f in evidence.forms.values() if f.key in surnames or not _is_only_capitalised(f, evidence)]
+    types = {form.key: type_of(form, evidence.lower_case) for form in forms}
+
+    def is_split(first: Form, second: Form) -> bool:
+        return bool(split) and frozenset((entity_id(first.text), entity_id(second.text))) in split
+
+    def apart(first: Form, second: Form) -> bool:
+        clashes = evidence.contrasted.get(frozenset((first.key, second.key)), 0)
+        return clashes > _CLASH_SHARE * min(first.uses, second.uses) or is_split(first, second)
+
+    for form in forms:
+        if form.key in surnames and types[form.key] in ("concept", "other") and not form.signs["article"]:
+            types[form.key] = "person"
+    things: dict[str, Thing] = {}
+    glued = [(form.key, rest) for form in forms if (rest := _without_opener(form, evidence))]
+    evidence.misread = {key: evidence.forms[rest].text for key, rest in glued}
+    defined = {short for short, _ in (*evidence.equated, *glued)} | evidence.local
+    undefined = [form for form in forms if form.key not in defined]
+    for person in find_persons(undefined, types, apart, evidence.together, evidence.subject):
+        members = [form for form, _ in person.members]
+        name = next((form.text for form in members if form.key == evidence.subject), person.name)
+        if len(members) > 1 and any(is_split(form, Form("", name)) for form in members):
+            continue
+        type = "person" if any(types[form.key] == "person" for form in members) else "other"
+        things |= dict.fromkeys(
+            (form.key for form in members), Thing(entity_id(name), name, "name", type, person.gender)
+        )
+    left = [form for form in undefined if form.key not in things]
+    for form in forms:
+        if form.key not in things:
+            is_local = form.key in evidence.local or (form.key in ROLES and form.key != evidence.subject)
+            id = local_id(form.text, document) if is_local else entity_id(form.text)
+            things[form.key] = Thing(id, form.text, "name", types[form.key])
+    pairs = [
+        *glued,
+        *_companies(left, apart),
+        *_acronyms(left, apart),
+        *_plurals(left, types),
+        *_definite(evidence.equated),
+    ]
+    joins = [
+        pair for pair in pairs if set(pair) <= things.keys() and not is_split(*map(evidence.forms.__getitem__, pair))
+    ]
+    return _joined(things, joins, evidence.subject)
+
+
+def _is_only_capitalised(form: Form, evidence: Evidence) -> bool:
+    """An everyday word that has its capital from a sentence's start or a heading."""
+    if " " in form.key or form.stated or form.key == evidence.subject or form.key in ROLES:
+        return False
+    is_word = form.key in evidence.lower_case or (is_ordinary(form.key) and not form.tags)
+    return (
+        form.key in INTERJECTIONS
+        or (form.key in _EMPHATIC and not form.tags["person"])
+        or (is_word and not form.signs["inner"] and not form.text.islower())
+    )
+
+
+def _without_opener(form: Form, evidence: Evidence) -> str:
+    """The key of "Hale" for "Luckily Hale", whose first word has its capital from the sentence's start."""
+    first, _, rest = form.key.partition(" ")
+    other = evidence.forms.get(rest.removeprefix("the "))
+    if not other or form.stated or form.key == evidence.subject or first in HONORIFICS or is_given_name(first):
+        return ""
+    is_word = first in evidence.lower_case or first in STOP_WORDS | INTERJECTIONS or first.endswith("ly")
+    is_glued = (is_word or is_ordinary(first)) and not form.signs["inner"] and (other.signs["inner"] or other.stated)
+    return other.key if first in _SUBORDINATORS | INTERJECTIONS or (is_glued and other.uses > form.uses) else ""
+
+
+def _companies(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
+    """Acme Limited is Acme Ltd, and Acme is either; but Acme Inc is another company."""
+    spelt, called = defaultdict(list), defaultdict[str, dict[tuple[str, str], Form]](dict)
+    for form in sorted(forms, key=lambda form: (-form.uses, form.key)):
+        if (parts := split_legal_form(form.key))[1]:
+            spelt[parts].append(form)
+            for short in trading_names(form.key):
+                called[short][parts] = spelt[parts][0]
+    for first, *others in spelt.values():
+        yield from ((form.key, first.key) for form in others)
+    for form in forms:
+        companies, is_place = list(called.get(form.key, {}).values()), form.tag == "place" and form.often("place", 0.3)
+        if len(companies) == 1 and not is_place and not apart(form, companies[0]):
+            yield form.key, companies[0].key
+
+
+def _acronyms(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
+    short = {letters: form for form in forms if len(letters := short_form(form.text) or "") > 2}
+    spelt_out = defaultdict(list)
+    for form in forms if short else ():
+        for letters in initials(form.text) & short.keys():
+            spelt_out[letters].append(form)
+    for letters, (full, *others) in spelt_out.items():
+        if not others and not apart(short[letters], full):
+            yield short[letters].key, full.key
+
+
+def _plurals(forms: list[Form], types: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for key in (form.key for form in forms if form.key.endswith("s")):
+        for singular in (key[:-1], key[:-2], f"{key[:-3]}y"):
+            if "concept" in (types[key], types.get(singular)) and singular in types and _is_plural(key, singular):
+                yield key, singular
+
+
+def _is_plural(plural: str, singular: str) -> bool:
+    return plural in (f"{singular}s", f"{singular}es") or (singular[-1:] == "y" and plural.endswith("ies"))
+
+
+def _definite(equated: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """A term that is defined as two different things stays by itself."""
+    meanings = defaultdict(set)
+    for short, full in equated:
+        meanings[short].add(full)
+    for short, keys in meanings.items():
+        if len({key.removesuffix("s") for key in keys}) == 1:
+            yield short, min(keys)
+
+
+def _joined(things: dict[str, Thing], joins: Iterable[tuple[str, str]], subject: str) -> dict[str, Thing]:
+    """Each short name goes to its fuller one; but the document's subject keeps its name, by which others know it."""
+    fuller: dict[str, Thing] = {}
+
+    def final(thing: Thing) -> Thing:
+        while (later := fuller.get(thing.id, thing)) != thing:
+            thing = later
+        return thing
+
+    for keys in joins:
+        short, full = (final(things[key]) for key in keys)
+        if short.id != full.id:
+            if subject in things and short.id == final(things[subject]).id:
+                short, full = full, short._replace(type=full.type if short.type == "other" else short.type)
+            fuller[short.id] = fuller[full.id] = full
+    return {key: final(thing) for key, thing in things.items()}

@@ -1,0 +1,84 @@
+"""The ways in which one document writes its names, and what the words around each of them suggest."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import regex
+
+from graphsvc_core.text.keys import name_key, spelling_rank
+from graphsvc_core.text.tokens import STOP_WORDS
+from graphsvc_ingest.extractors.capitals import opens_sentence
+from graphsvc_ingest.extractors.protocol import Name
+
+key_of = lru_cache(maxsize=1 << 14)(name_key)
+
+_SAYS = "said|says|asked|replied|cried|answered|added|exclaimed|remarked|murmured|whispered|continued|explained"
+_BEFORE = regex.compile(
+    rf"""(?rx) \b(?: (?P<person>{_SAYS}|dear|thanks?,?|thank[ ]you,?|hi|hey|hello|told|married|sister|brother|friend)
+                  | (?P<organization>joined|founded|acquired|work(?:s|ed)?[ ](?:at|for)|employed[ ]by|CEO[ ]of)
+                  | (?P<place>[Ii]n|[Aa]t|near|across|throughout) | (?P<article>[Tt]he)
+                  | (?P<common>[Aa]n?|[Aa]ny|[Ee]ach|[Ee]very|[Aa]ll|[Ss]uch|other|its|their|your|[Tt]his|[Tt]hese) )\s$
+              | (?P<code>`[\w.]{0, 10}|_)$"""
+)
+_AFTER = regex.compile(
+    rf"""(?x) (?P<owner>['’]s\b) | \s(?P<acts>may|will|expects|considers|requires|offers|provides|has|announced|sends)\b
+            | \s(?P<version>v?\d{{1,2}}\.\d)
+            | ,?\s(?P<person>{_SAYS}|who|whom|himself|herself|smiled|laughed|nodded|felt|thought|agreed|knew|spoke)\b"""
+)
+_PRONOUN_AFTER = regex.compile(
+    r"""(?:[\s,]+\p{Ll}+){1,5}?\s(?:(?P<he>his|himself)|(?P<she>herself|her(?=\s\p{Ll}{3})))\b"""
+)
+_PHRASE_ENDS = regex.compile(
+    rf"\s*(?:[^\w\s]|$|\d|\p{{Lu}}|(?:{'|'.join(sorted(STOP_WORDS))}|must|may|shall|under|\w+(?:ed|ing|ly))\b)"
+)
+_CONTEXT = 13  # characters before a name
+
+
+@dataclass(slots=True)
+class Form:
+    """One name, in all its spellings. `signs` counts what `_BEFORE` and `_AFTER` found, and uses that were `inner`.
+
+    `tags` are the extractor's guesses at its type. `stated` is a type that the text or its layout leaves no doubt of.
+    """
+
+    key: str
+    text: str
+    number: int = 0  # in the order of first use
+    uses: int = 0
+    signs: Counter[str] = field(default_factory=Counter)
+    tags: Counter[str] = field(default_factory=Counter)
+    stated: str = ""
+
+    def note(self, name: Name, text: str) -> None:
+        self.uses += 1
+        if name.text != self.text:
+            self.text = min(self.text, name.text, key=spelling_rank)
+        if name.type:
+            self.tags[name.type] += 1
+        if name.start < 0 or not opens_sentence(text, name.start):
+            self.signs["inner"] += 1
+        if name.start >= 0:
+            before, after = (
+                _BEFORE.search(text, max(name.start - _CONTEXT, 0), name.start),
+                _AFTER.match(text, name.end),
+            )
+            signs = {match.lastgroup for match in (before, after) if match and match.lastgroup}
+            # Words before a name may belong to the noun after it: "a DMV office", "in Hale's room".
+            is_modifier = "owner" in signs or (signs & {"common", "place"} and not _PHRASE_ENDS.match(text, name.end))
+            self.signs.update(signs - {"common", "place"} if is_modifier else signs)
+            if pronoun := _PRONOUN_AFTER.match(text, name.end):
+                self.signs[str(pronoun.lastgroup)] += 1
+
+    def often(self, sign: str, share: float) -> bool:
+        return self.signs[sign] >= max(share * self.uses, 1)
+
+    @property
+    def gender(self) -> str:
+        """By the pronouns that follow it."""
+        he, she = self.signs["he"], self.signs["she"]
+        return "he" if he > 2 * she + 1 else "she" if she > 2 * he + 1 else ""
+
+    @property
+    def tag(self) -> str:
+        return min(self.tags, key=lambda tag: (-self.tags[tag], tag), default="")

@@ -1,0 +1,1 @@
+"""Edges between the names of different documents. Start at linking.py."""
