@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 from graphsvc import Listener
+from graphsvc_core.curation import Curation
+from graphsvc_core.records import Document, Extraction, IndexedDocument, Passage
+from graphsvc_ingest.extractors.packing import pack
+from graphsvc_ingest.resolution.document import Resolver
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -103,3 +107,15 @@ def write_files(folder, contents):
 
 def texts(graph):
     return {row["id"]: row["text"] for row in exported(graph, "document")}
+
+
+def resolved(extractor, title, text, id="d", **metadata):
+    """The graph of a text that is one passage."""
+    passage = Passage("p", 0, len(text), text, "", b"", Extraction(), findings=pack(extractor.extract(title, text)))
+    indexed = IndexedDocument(Document(id, title, text, metadata=metadata), "", (passage,))
+    return Resolver((), Curation()).resolved(indexed).passages[0].extraction
+
+
+def triples(extraction):
+    name = {mention.entity: mention.name for mention in extraction.mentions}
+    return {f"{name[fact.subject]} | {fact.predicate} | {name[fact.object]}" for fact in extraction.facts}

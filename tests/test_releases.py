@@ -1,8 +1,10 @@
 """The two promises: what a release stored opens whole, and what its docs show still works."""
 
+import json
 import sqlite3
 import stat
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -37,8 +39,12 @@ def old(release, address, monkeypatch):
             graph.drop()  # and its job, whose id is the same each time
 
 
-def as_released(release):
-    return (FOLDER / release / "export.jsonl").read_text().splitlines()
+def is_as_released(graph, release):
+    """Every row is there, and no other. A row may have more fields."""
+    released = [json.loads(line) for line in (FOLDER / release / "export.jsonl").read_text().splitlines()]
+    fields = {row["kind"]: row.keys() for row in released}
+    now = [{name: row[name] for name in fields[row["kind"]]} for row in map(json.loads, graph.export())]
+    return sorted(map(json.dumps, now)) == sorted(map(json.dumps, released))
 
 
 def test_every_released_name_argument_and_flag_is_still_there(release):
@@ -47,7 +53,7 @@ def test_every_released_name_argument_and_flag_is_still_there(release):
 
 @both_stores
 def test_a_released_store_opens_whole(old, release):
-    assert list(old.export()) == as_released(release)
+    assert is_as_released(old, release)
     assert [(match.name, match.type) for match in old.entities("shed", 1)] == [("boathouse", "building")]
     assert {pair.origin for pair in old.synonyms.list()} >= {"added", "blocked"}
     result = old.search(QUESTIONS[0]["question"], coverage=0.8)
@@ -72,7 +78,7 @@ def test_its_folders_are_recognised_with_the_options_that_they_were_indexed_with
     for path in (club / "minutes" / "may.md", club, crew):
         result = old.index(path, sync=True)
         assert (result.added, result.updated, result.deleted, result.warnings) == (0, 0, 0, [])
-    assert list(old.export()) == as_released(release)
+    assert is_as_released(old, release)
     (club / "rules.txt").unlink()
     (club / "new.txt").write_text("Hugo Nuttall joined.")
     assert old.index(club, sync=True).deleted == 1
@@ -96,7 +102,7 @@ def test_a_migration_that_is_stopped_changes_nothing_and_its_result_is_private(o
             old.stats()
     with closing(sqlite3.connect(file)) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
-    assert list(old.export()) == as_released(release)
+    assert is_as_released(old, release)
     assert [stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (file, file.parent)] == [0, 0]
 
 
@@ -119,7 +125,7 @@ def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release,
     assert store.format() == 1
     # Once anything has changed, the number that an earlier release checks is too high for it.
     assert store._server.read(store._state)["format"] == (2 if step else 1)
-    assert list(old.export()) == as_released(release)
+    assert is_as_released(old, release)
     assert set(store.stamps_from("source:club")) == {"club/minutes/may.md", "club/rules.txt"}
 
 
@@ -140,3 +146,37 @@ def test_a_tables_fields_are_worked_out_from_its_documents(graph, store, tmp_pat
     with writing(store) as commit:  # as a migration leaves it
         commit(Batch(refiled={"1": ("source:docs", "t.csv")}, artifacts={"origins": dump_origins([])}))
     assert graph.index(docs, source="docs").unchanged == 1
+
+
+@both_stores
+def test_it_takes_new_documents_names_the_rebuild_and_then_has_the_graph_of_a_new_collection(old, new_graph, caplog):
+    assert "graphsvc rebuild" in old.stats().advice
+    assert old.facts(subject="Ada Quill", object="Grey Fox").facts[0].sentence.startswith("Ada Quill bought")
+    old.add({"id": "late", "text": "Dana Reyes met Ada Quill. Reyes lives in Oslo."})
+    assert "graphsvc rebuild" in caplog.text
+    assert old.entities("Reyes", 1)[0].name == "Dana Reyes"
+    assert old.entities("Ada Quill", 1)[0].type == "person"
+    assert old.rebuild().updated
+    assert (old.stats().advice, old.rebuild().updated) == (None, 0)
+    assert old.facts(predicate="team", object="harbour").total == 2
+    assert {pair.origin for pair in old.synonyms.list()} >= {"added", "blocked"}
+
+
+@both_stores
+def test_its_graph_can_be_curated_and_put_back_without_a_rebuild(old, release):
+    statement = old.curation.hide("Ada Quill")
+    assert "Ada Quill" not in {row["name"] for row in exported(old, "entity")}
+    old.curation.undo(statement.id)
+    assert is_as_released(old, release)
+
+
+def test_what_an_llm_found_for_it_is_resolved_again_with_no_llm(old, store):
+    with writing(store) as commit:
+        commit(Batch(settings=replace(store.head().settings, extractor="llm")))
+    before = {(row["subject"], row["predicate"], row["object"]) for row in exported(old, "fact")}
+    result = old.rebuild()
+    assert result.updated
+    assert not result.usage["passages_extracted"]
+    [fact] = old.facts(subject="Ada Quill", object="Grey Fox").facts
+    assert (fact.subject, fact.predicate, fact.object) in before
+    assert old.entities("Ada Quill", 1)[0].type == "person"

@@ -24,6 +24,7 @@ from graphsvc.search.graph.linking import Linked, link_question
 from graphsvc.search.graph.meetings import find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
+from graphsvc.search.graph.short_names import with_named_first
 from graphsvc.search.graph.spelling import respell
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
@@ -146,6 +147,7 @@ def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuni
         signals = measure_signals(graph, question, linked, candidates, links)
         chains = find_chains(signals, ranker.network(question.text), tuning)
         scores = (1 - tuning.walk_share) * chains.scores + tuning.walk_share * candidates.mass
+        scores = with_named_first(graph, linked, candidates.passages, scores)
     with stage("explain"):
         order = top(scores, k)
         best = _filled(Scored(candidates.passages[order], scores[order]), seeds.openings, k)

@@ -14,7 +14,7 @@ from support import COMMAND, both_stores, invented_names, write_lines
 
 pytestmark = pytest.mark.slow
 
-# Spellings of one name, near names, an acronym, and names that an alias can join.
+# Spellings of one name, near names, an acronym, names that an alias can join, short names, and a document's.
 NAMES = [
     "Helix Works",
     "HELIX WORKS",
@@ -26,8 +26,17 @@ NAMES = [
     "Zürich",
     "Zurich",
     "北京",
+    "Quill",
+    "Helix Works Ltd",
+    "ADR 3",
 ]
 PATTERNS = ["{} bought {}.", "{}, also known as {}, closed.", "It was sold to {} by {}.", "{} is a firm near {}."]
+PATTERNS += [
+    "She met {} ({}).",
+    "This decision replaces {} and {}.",
+    '{} ("the Supplier") paid {}.',
+    "\nOwner: {}, {}\n",
+]
 
 names = st.sampled_from(NAMES)
 sentences = st.builds(str.format, st.sampled_from(PATTERNS), names, names)
@@ -51,13 +60,22 @@ class Killed(BaseException):
 
 @pytest.fixture
 def fresh(request, extractor, new_graph, no_polling, monkeypatch):
-    """Makes empty collections, with batches so small that every job takes several commits."""
+    """Makes curated but empty collections, with batches so small that every job takes several commits."""
     if extractor == "parser":
         request.getfixturevalue("spacy_pipeline")
     monkeypatch.setattr(job, "BATCH_PASSAGES", 3)
     monkeypatch.setattr(linking, "_NAMES_PER_COMMIT", 4)
     numbers = itertools.count()
-    return lambda: new_graph(f"c{next(numbers)}", extractor=extractor, passage_words=12)
+
+    def make():
+        graph = new_graph(f"c{next(numbers)}", extractor=extractor, passage_words=12)
+        graph.add({"id": "curated", "text": "Ada Quill left Zürich for Zurich. NTA hired Boris Tarn."})
+        graph.curation.merge("Zurich", "Zürich")
+        graph.curation.hide("NTA")
+        graph.delete("curated")
+        return graph
+
+    return make
 
 
 def state(graph):

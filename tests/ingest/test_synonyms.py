@@ -14,6 +14,8 @@ def mention_each(graph, *names):
         ("Kelmouth Harbour Board", "Kelmouth Harbor Board", "vector"),
         ("Zürich", "Zurich", "vector"),
         ("NTA", "Northern Tidewater Authority", "acronym"),
+        ("Okafor", "Martin Okafor", "short"),
+        ("Mr. Okafor", "Martin Okafor", "short"),
     ],
 )
 def test_names_in_different_documents_are_joined(graph, one, other, origin):
@@ -27,6 +29,14 @@ def test_names_in_different_documents_are_joined(graph, one, other, origin):
         ("CYP2C9", "CYP2C19"),
         ("Henry II", "Henry III"),
         ("C++", "C#"),
+        ("Northern Tidewater Authority", "Southern Tidewater Authority"),
+        ("Martin Okafor Jr", "Martin Okafor Sr"),
+        ("Martin Okafor Jr", "Martin Okafor"),
+        ("Class A Shares", "Class B Shares"),
+        ("Class A", "Class B"),
+        ("Mr. Okafor", "Mrs. Okafor"),
+        ("Jane Okafor", "Laura Okafor"),
+        ("Orlock Ltd", "Orlock Inc"),
         ("鼹鼠", "麒麟"),
         ("Москва", "Морква"),
         ("Nta", "Northern Tidewater Authority"),
@@ -84,3 +94,8 @@ def test_a_later_pass_takes_settled_names_from_its_kept_table(graph, store, monk
         frozenset(("Kelmouth Harbour Board", "Kelmouth Harbor Board")): "vector",
         frozenset(("NTA", "Northern Tidewater Authority")): "acronym",
     }
+
+
+def test_names_that_differ_by_one_word_each_give_no_pairs(graph):
+    mention_each(graph, *(f"Kelmouth Harbour Pension Fund of {name}" for name in invented_names(60)))
+    assert synonyms(graph) == {}

@@ -46,7 +46,7 @@ def test_the_command_prints_the_way_and_an_unknown_or_repeated_name_is_refused(g
     graph.add([ADA, BORIS])
     shown = cli("connect", "Kelmouth", "Ostrava", "--store", address).stdout
     assert shown.startswith("1. through Boris Tarn\n")
-    assert "from  ada, boris" in shown
+    assert f"boris: {BORIS['text']}" in shown
     with pytest.raises(NotFoundError, match="Nobody"):
         graph.connect("Ada Quill", "Nobody")
     with pytest.raises(UsageError, match="one entity"):

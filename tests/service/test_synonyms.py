@@ -88,4 +88,4 @@ def test_entities_are_looked_up_by_any_text(graph, query, first):
 
 def test_the_entities_command_shows_mentions_and_synonyms(graph, address):
     shown = cli("entities", "kelmouth harbor board", "-k", 1, "--store", address).stdout
-    assert shown == "Kelmouth Harbor Board  (1 passage; synonyms: Kelmouth Harbour Board)\n"
+    assert shown == "Kelmouth Harbor Board  (document; 1 passage; synonyms: Kelmouth Harbour Board)\n"

@@ -57,6 +57,9 @@ class Sentences:
     def number(self, offset: int) -> int:
         return max(bisect_right(self.starts, offset) - 1, 0)
 
+    def block_start(self, offset: int) -> int:
+        return self.blocks[at - 1] if (at := bisect_right(self.blocks, offset)) else 0
+
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Of the sentences that hold the text from `start` to `end`."""
         first, after = self.starts[self.number(start)], self.number(max(end - 1, start)) + 1

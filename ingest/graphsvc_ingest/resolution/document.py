@@ -68,8 +68,10 @@ def _extractions(document: Document, passages: Sequence[Passage], split: set[fro
 
     held, fields = list(readings()) if len(passages) <= _HELD_PASSAGES else [], list(layout.metadata_claims())
     evidence = _gather(document, held or readings(), fields, layout, subject)
-    thing_of = _lookup(find_things(evidence, document.id, split))
-    itself = _itself(document, layout, subject, thing_of)
+    things = find_things(evidence, document.id, split)
+    itself = _itself(layout, subject, thing_of := _lookup(things))
+    if itself and subject:
+        things[key_of(subject.name)] = itself
     pronouns, referrer = Pronouns(document.text, layout, thing_of), Referrer(document, layout.short_name)
     for at, reading in enumerate(held or readings()):
         passage, assembly = reading.passage, Assembly(thing_of, itself or _by_id(document), evidence.misread)
@@ -143,9 +145,7 @@ def _lookup(things: dict[str, Thing]) -> Callable[[Name], Thing | None]:
     return thing_of
 
 
-def _itself(
-    document: Document, layout: Layout, subject: Subject | None, thing_of: Callable[[Name], Thing | None]
-) -> Thing | None:
+def _itself(layout: Layout, subject: Subject | None, thing_of: Callable[[Name], Thing | None]) -> Thing | None:
     """The entity that every passage is about: the short name, else the title."""
     short = layout.short_name
     # "Apollo 13" is a flight or a film, where "ADR 3" is only ever a document.

@@ -1,5 +1,6 @@
 """What he, she, it and I stand for. Where two could be meant, or none, a pronoun stands for nothing."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -23,8 +24,9 @@ _UNNAMED = regex.compile(
     r"""(?x)\b(?: (?P<pronoun>[Hh]e|[Ss]he)
         | (?P<he>man|gentleman|boy|father|brother|husband|son|uncle|nephew|fellow|king)
         | (?P<she>woman|lady|ladyship|girl|mother|sister|wife|daughter|aunt|niece|maid|queen)
-        | (?P<anyone>(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er|[Tt]heir)\s(?:friend|cousin|doctor|manager|person|stranger
-            |companion|client|customer|colleague|officer|lawyer|servant|visitor|guest|child|other|latter|former)) )\b(?!,?\s\p{Lu})"""
+        | (?P<anyone>(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er|[Tt]heir)\s
+            (?:friend|cousin|doctor|manager|person|stranger|companion|client|customer|colleague|officer|lawyer
+              |servant|visitor|guest|child|other|latter|former)) )\b(?!,?\s\p{Lu})"""
 )
 _QUOTED = regex.compile(r"""“[^“”]*(?:”|$)|"[^"]*(?:"|$)|^>[^\n]*""", regex.M)
 _PARAGRAPH = regex.compile(r"\n\s*\n")
@@ -55,13 +57,11 @@ class Pronouns:
     def resolve(self, reading: Reading, topic: Thing | None) -> dict[int, Thing]:
         """By offset in the passage. `topic` is what the text has shown itself to be about."""
         passage, found = reading.passage, dict[int, Thing]()
-        if topic or self._layout.turns or any(name.kind == "pronoun" for name in reading.names):
-            quotes = list(self._quotes(passage.start, passage.end))
-        else:
-            quotes = []
+        quotes, starts = list(self._quotes(passage.start, passage.end)), {name.start for name in reading.names}
         for name in _in_order(reading):
             at, sentence = passage.start + name.start, self._sentences + reading.sentences.number(name.start)
-            quote, turn = next((start for start, end in quotes if start < at < end), 0), self._layout.speaker_at(at)
+            opened, turn = bisect_left(quotes, (at, 0)), self._layout.speaker_at(at)
+            quote = quotes[opened - 1][0] if opened and at < quotes[opened - 1][1] else 0
             here = _Seen(sentence, quote or (turn.start + 1 if turn and turn.opens else 0), None, "", False, False)
             kind, is_subject = (
                 _CLASSES.get(name.text.lower(), "") if name.kind == "pronoun" else "",
@@ -70,7 +70,7 @@ class Pronouns:
             if kind == "i":
                 thing = self._thing_of(Name(turn.speaker)) if turn and not quote else None
             elif kind in ("he", "she"):
-                thing = self._person(here, kind, None if quote else topic, is_object=_is_object(name, reading))
+                thing = self._person(here, kind, None if quote else topic, is_object=_is_object(name, starts))
             elif kind:
                 thing = self._other(here, kind, None if quote else topic)
             elif name.kind == "pronoun":
@@ -142,16 +142,17 @@ class Pronouns:
 def _in_order(reading: Reading) -> list[Name]:
     """The passage's names, and its unnamed people as pronouns whose `type` is their gender."""
     names = {name.start: name for name in reading.names if name.start >= 0 and name.kind != "value"}
+    subjects = {name.end for name in reading.names if name.kind == "phrase" and name.role == "subject"}
     for match in _UNNAMED.finditer(reading.passage.text):
         if match["pronoun"]:
             names.setdefault(match.start(), Name(match[0], "pronoun", *match.span()))
         else:
-            is_subject = any(n.role == "subject" and n.end == match.end() for n in reading.names if n.kind == "phrase")
             gender = "" if match["anyone"] else str(match.lastgroup)
-            names[match.start()] = Name("", "pronoun", *match.span(), gender, "subject" * is_subject)
+            names[match.start()] = Name("", "pronoun", *match.span(), gender, "subject" * (match.end() in subjects))
     return [names[start] for start in sorted(names)]
 
 
-def _is_object(pronoun: Name, reading: Reading) -> bool:
+def _is_object(pronoun: Name, starts: set[int]) -> bool:
+    """ "Her" is not, where a name or a phrase follows."""
     word = pronoun.text.lower()
-    return word == "him" or (word == "her" and not any(0 < n.start - pronoun.end < 3 for n in reading.names))
+    return word == "him" or (word == "her" and pronoun.end + 1 not in starts)

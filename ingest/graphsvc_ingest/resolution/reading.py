@@ -177,7 +177,7 @@ def _claim(triple: Triple, span: tuple[int, int] | None, text: str, sentences: S
     subject, predicate, object = triple
     placed = [end for end in (subject, object) if end.start >= 0]
     first, last = (min(end.start for end in placed), max(end.end for end in placed)) if placed else span or (0, 0)
-    if not span and bisect_right(sentences.blocks, first) != bisect_right(sentences.blocks, last - 1):
+    if not span and sentences.block_start(last - 1) > first:
         return None  # a parser ran two lines together
     span = span or sentences.span(first, last)
     first = first if subject.start >= 0 else span[0]

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -11,9 +12,10 @@ from graphsvc_core.text.keys import digest
 from graphsvc_core.text.layout import Outline
 from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_findings
 from graphsvc_ingest.extractors.packing import findings_of, pack, unpack
-from graphsvc_ingest.extractors.protocol import Findings
+from graphsvc_ingest.extractors.protocol import Findings, failed_extraction
 from graphsvc_ingest.extractors.statements import Support, to_findings
 from graphsvc_ingest.plan.tasks import Task
+from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.vectors import NO_VECTOR, checked, no_vector
 from graphsvc_ingest.run.workers import Workers
 
@@ -70,7 +72,7 @@ class Analysis:
             vector, findings, unresolved = self._ahead.popleft()()
             yield Passage(id, start, end, text, content, vector, unresolved, self._outline.page(start), False, findings)
 
-    def finish(self, passages: list[Passage]) -> Analysed:
+    def finish(self, passages: list[Passage], resolver: Resolver) -> Analysed:
         document, marks, failure = self.task.document, self.task.marks, None
         summaries = (
             [passage for passage in self.task.previous.passages if passage.summary] if self.task.previous else []
@@ -82,13 +84,19 @@ class Analysis:
             failure = Failure(
                 document.id, "summary_failed", f"{document.id}: no summaries ({error}). Index again to retry."
             )
-        if cause := next((p.extraction.failure for p in passages if p.extraction.failure), None):
+        indexed = IndexedDocument(document, "", (*passages, *summaries))
+        try:
+            indexed = resolver.resolved(indexed)
+        except Exception as error:
+            failed = Extraction(failure=failed_extraction(error).failure)
+            indexed = replace(indexed, passages=tuple(replace(p, extraction=failed) for p in indexed.passages))
+        if cause := next((p.extraction.failure for p in indexed.passages if p.extraction.failure), None):
             marks = ()
             message = f"{document.id}: extraction failed ({cause}). The text is searchable; run again to retry."
             failure = (
                 no_vector(document.id) if cause == NO_VECTOR else Failure(document.id, "extraction_failed", message)
             )
-        return Analysed(IndexedDocument(document, " ".join(marks), (*passages, *summaries)), failure)
+        return Analysed(replace(indexed, fingerprint=" ".join(marks)), failure)
 
     def _start_each(self, stored: ModelWork, started: dict[str, Work]) -> Iterator[Work]:
         task, document = self.task, self.task.document

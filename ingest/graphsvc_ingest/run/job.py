@@ -84,7 +84,7 @@ class Job:
         for passage in analysis.passages():
             passages.append(passage)
             self._progress.advance(1, task.size / len(task.spans))
-        analysed = analysis.finish(passages)
+        analysed = analysis.finish(passages, self._resolver)
         if analysed.failure:
             self._outcome.failed.append(analysed.failure)
         if analysed.failure and task.previous and task.previous.fingerprint:
@@ -95,7 +95,7 @@ class Job:
         ready, self._ready = self._ready, []
         if not ready:
             return
-        documents = [self._resolver.resolved(analysed.indexed) for _, analysed in ready]
+        documents = [analysed.indexed for _, analysed in ready]
         known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
         batch = plan_batch(self._store, documents, [], partial(self._workers.vectors.names, known=known))
         self._commit(replace(batch, settings=self._settings))

@@ -1,11 +1,14 @@
+from functools import partial
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.names import NamesExtractor
+from support import resolved
 
-extract = NamesExtractor().extract
+extract = partial(resolved, NamesExtractor())
 
 
 def facts(extraction):
@@ -37,7 +40,7 @@ def test_names_are_runs_of_capitalised_words(text, expected):
         ("", "Mary Stone wrote to John Hill.", {"Mary Stone"}),
         ("", "The Girl from Skerrow is a film.", {"The Girl from Skerrow"}),
         ("", "Ma and Pa Kettle is a film.", {"Ma and Pa Kettle"}),
-        ("", "Mary Ann Stone (born 1950) is a chemist.", {"Mary Ann Stone", "Mary Stone", "Ann Stone"}),
+        ("", "Mary Ann Stone (born 1950) is a chemist.", {"Mary Ann Stone"}),
         ("", "Orlock Slipway Company (OSC) is a yard.", {"Orlock Slipway Company"}),
         ("", "Mary Stone and John Hill were the founders.", {"Mary Stone"}),
         ("", "Mary Stone met John Hill (a chemist).", {"Mary Stone"}),

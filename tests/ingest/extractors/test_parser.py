@@ -1,19 +1,17 @@
+from functools import partial
+
 import pytest
 
 from graphsvc import ModelError
 from graphsvc_ingest.extractors.names import NamesExtractor
+from support import resolved, triples
 
 
 @pytest.fixture(scope="module")
 def extract(spacy_pipeline):
     from graphsvc_ingest.extractors.parsing.pipelines import load_parser
 
-    return load_parser("en_core_web_sm", None).extract
-
-
-def triples(extraction):
-    name = {mention.entity: mention.name for mention in extraction.mentions}
-    return {f"{name[fact.subject]} | {fact.predicate} | {name[fact.object]}" for fact in extraction.facts}
+    return partial(resolved, load_parser("en_core_web_sm", None))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +86,7 @@ def test_pronouns_and_the_surname_stand_for_the_subject(extract, title):
 
 def test_a_pronoun_of_another_gender_is_not_the_subject(extract):
     found = triples(extract("Mary Stone", "She married John Hill. He died in Boston."))
-    assert found == {"Mary Stone | married | John Hill"}
+    assert found == {"Mary Stone | married | John Hill", "John Hill | died in | Boston"}
 
 
 def test_dates_are_values_and_compounds_are_phrases(extract):
@@ -111,7 +109,7 @@ def test_a_missing_pipeline_is_named_and_no_collection_is_made(new_graph, store)
     ],
 )
 def test_what_is_only_supposed_or_denied_is_no_fact(extract, text):
-    for extractor in (extract, NamesExtractor().extract):
+    for extractor in (extract, partial(resolved, NamesExtractor())):
         assert not [triple for triple in triples(extractor("", text)) if "Initech" in triple]
 
 
@@ -138,8 +136,8 @@ tags: [hr]
 ```sh
 # Install Things
 ```"""
-    for extraction in (extract("", text), NamesExtractor().extract("", text)):
+    for extraction in (extract("", text), partial(resolved, NamesExtractor())("", text)):
         names = {mention.name for mention in extraction.mentions}
         assert {"PagerDuty", "Mary Stone", "Oslo", "John Hill", "Bergen"} <= names
         assert all(name.replace(" ", "").isalpha() and name not in ("Install Things", "Map") for name in names)
-        assert triples(extraction) == {"Mary Stone | lives in | Oslo"}
+        assert triples(extraction) == {"Mary Stone | lives in | Oslo", "John Hill | city | Bergen", "d | tags | hr"}

@@ -1,5 +1,6 @@
 """Short names that a text defines: `World Health Organization (WHO)`, `Acme Ltd ("the Supplier")`."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import regex
@@ -35,12 +36,12 @@ def find_definitions(text: str, names: Sequence[Name], sentences: Sentences) -> 
             yield short, full
         elif group == "term":
             boundary = _PARTY_BEGINS.search(text, start, match.start())
-            block = max((at for at in sentences.blocks if at <= match.start()), default=0)
-            start = max(boundary.end() if boundary else start, block)
-            before = [name for name in names if start <= name.start and name.end <= match.start()]
+            start = max(boundary.end() if boundary else start, sentences.block_start(match.start()))
+            first, last = (bisect_left(names, at, key=lambda name: name.start) for at in (start, match.start()))
+            before = [name for name in names[first:last] if name.end <= match.start()]
             yield short, _party(text, [name for name in before if name.kind == "name"], match.start(), short)
     for match in _MEANS.finditer(text) if "mean" in text or "refers" in text else ():
-        for name in names:
+        for name in names[(at := bisect_left(names, match.end(), key=lambda name: name.start)) : at + 1]:
             if name.start == match.end() and name.kind == "name" and _ENDS.match(text, name.end):
                 yield Name(match["term"], "name", *match.span("term")), name
 

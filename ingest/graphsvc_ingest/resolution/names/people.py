@@ -37,6 +37,7 @@ _GENERATION = regex.compile(r"[JS]n?r|Junior|Senior|[IVX]{2,5}")
 _LETTERS_AFTER = frozenset("AM MP MS MEP MSP MLA QC KC OBE MBE CBE PhD MD Esq".split())
 _PART = regex.compile(r"(?:\p{Ll}{1,2}['’])?\p{Lu}[\p{L}\p{M}'’\-]*")
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}")
+_WORD = regex.compile(r"[^\s,.]+\.?")
 _MOST_PARTS = 5
 
 
@@ -62,14 +63,15 @@ class PersonalName(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def personal_name(name: str) -> PersonalName | None:
     """`None` if it is not written as people's names are."""
-    words = name.replace(",", " ").replace(".", ". ").split()
-    titles = []
-    while len(words) > 1 and (word := words[0].rstrip(".").lower()) in HONORIFICS:
+    placed, titles = list(_WORD.finditer(name)), []
+    while len(placed) > 1 and (word := placed[0][0].rstrip(".").lower()) in HONORIFICS:
         titles.append(word)
-        del words[0]
-    if len(words) > 2 and words[-1].rstrip(".") in _LETTERS_AFTER:
-        del words[-1]
-    plain, generation = _as_in(name, words), ""
+        del placed[0]
+    if len(placed) > 2 and placed[-1][0].rstrip(".") in _LETTERS_AFTER:
+        del placed[-1]
+    if not placed:
+        return None
+    words, plain, generation = [word[0] for word in placed], name[placed[0].start() : placed[-1].end()], ""
     if len(words) > 1 and _GENERATION.fullmatch(words[-1].rstrip(".")):
         generation = words.pop().lower()
         generation = generation[0] if generation[0] in "js" else generation.rstrip(".")
@@ -111,8 +113,3 @@ def _given_agree(first: str, second: str) -> bool:
     if 1 in (len(first), len(second)):
         return first[0] == second[0]
     return first == second or first in formal_names(second) or second in formal_names(first)
-
-
-def _as_in(name: str, words: list[str]) -> str:
-    start = name.rfind(words[0]) if len(words) == 1 else regex.search(rf"(?<!\w){regex.escape(words[0])}", name).start()  # type: ignore[union-attr]
-    return name[start : name.rfind(words[-1]) + len(words[-1])]

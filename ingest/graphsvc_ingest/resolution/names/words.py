@@ -29,7 +29,8 @@ _HEADS = {
         memorandum minutes notes policy procedure proposal prospectus regulation regulations report rulebook
         rules schedule specification statement statute treaty""",
     "work": "album book comedy documentary drama episode film magazine movie musical novel opera poem series song",
-    "product": "aircraft app car card device drug engine game library loan platform program programme ship software tool",
+    "product": """aircraft app car card device drug engine game library loan platform program
+        programme ship software tool""",
     "person": """actor actress architect artist athlete author businessman chemist composer cricketer daughter director
         engineer father footballer historian journalist king lawyer mother musician novelist painter physicist player
         poet politician producer professor queen scientist singer son songwriter wife writer""",

@@ -16,7 +16,9 @@ _MOST_WORDS, _MOST_CHARACTERS = 8, 80  # a longer value is prose, and the extrac
 _MOST_ITEMS = 30
 _ITEM = regex.compile(r"(?:<[^<>]*>|\([^()]*\)|\"[^\"]*\"|(?!\sand\s)[^,;])+")
 _AND = regex.compile(r"\s*(?:and\s+)?")
-_CORE = regex.compile(r"""[\s*"\[]*(?P<core>.*?)[\s*"]*(?:\]\([^()]*\)|\s<[^<>]*>|\s\(\p{L}[^()]*\))?[\s*]*""", regex.S)
+_CORE = regex.compile(
+    r"""[\s*"\[]*(?P<core>.*?)[\s*"\]]*(?:\]\([^()]*\)|\s<[^<>]*>|\s\(\p{L}[^()]*\))?[\s*]*""", regex.S
+)
 _NO_VALUE = regex.compile(r"://|[`{}=]|[.!?]\s+\p{Lu}\p{Ll}+\s\p{Ll}|^\W*$|\b(?:I|[Ww]e|[Yy]ou|is|are|was|were|will)\s")
 _MONTHS = CALENDAR | {month[:3] for month in CALENDAR}
 _PEOPLE = regex.compile(

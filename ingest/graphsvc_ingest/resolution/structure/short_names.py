@@ -42,7 +42,7 @@ def own_short_name(document: Document) -> ShortName | None:
     stem = path.stem if path.suffix[1:].isalpha() else path.name
     is_file_name = document.title == stem.replace("_", " ")
     if not is_file_name and (match := _OPENS_TITLE.match(document.heading)) and (found := short_name_at(match)):
-        return found
+        return found._replace(is_written=not match["series"].islower())
     if (match := _OPENS_FILE.match(stem)) and (found := short_name_at(match)):
         return _as_used(found, document, is_written=match["series"].isupper())
     for key, value in document.metadata.items():

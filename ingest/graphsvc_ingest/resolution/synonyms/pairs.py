@@ -1,6 +1,7 @@
 """Whether two names may be one thing's, by those two names alone."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import STOP_WORDS, terms
@@ -71,8 +72,9 @@ def _words(name: str) -> tuple[list[str], str]:
 
 
 def _is_marked(words: list[str], own: list[str]) -> bool:
-    """By a word that the other name lacks. A letter counts at the end, as in Class A; elsewhere it is an initial."""
-    is_lettered = len(words) > 1 and words[-1] in own and len(words[-1]) == 1 and words[-1] != "s"
+    """By a word that the other name lacks. A letter counts after a noun, as in Class A; else it is an initial."""
+    letters = (before for before, word in pairwise(words) if len(word) == 1 and word in own and word != "s")
+    is_lettered = any(map(is_ordinary, letters))
     return is_lettered or not _CONTRASTING.isdisjoint(own)
 
 

@@ -1,0 +1,30 @@
+"""A question that names a document by its short name, such as "ADR 3", gets that document first."""
+
+import numpy as np
+
+from graphsvc.search.graph.linking import Linked
+from graphsvc.snapshot.arrays import Array
+from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.rows import ABOUT, type_code
+
+_SURE = 0.35  # a confidence that a short name has even in lower case
+
+
+def with_named_first(graph: Graph, linked: Linked, passages: Array, scores: Array) -> Array:
+    """The best of each such document's `passages` is raised above the rest."""
+    snapshot, raised = graph.snapshot, scores.copy()
+    for entity in linked.entities[(linked.confidences >= _SURE) & (graph.home[linked.entities] >= 0)].tolist():
+        mentions = snapshot.segment.passages.mentions[graph.home[entity]]
+        [type] = mentions["type"][mentions["entity"] == snapshot.segment.entities.key[entity]]
+        if type == type_code("document") and _is_short(snapshot.name(entity)):
+            links = graph.links_to(np.array([entity]))[1]
+            own = np.flatnonzero(np.isin(passages, graph.link_passage[links[graph.link_kind[links] == ABOUT]]))
+            if len(own):
+                best = own[scores[own].argmax()]
+                raised[best] = max(scores[best], scores.max() + 1e-3 * scores[best])
+    return raised
+
+
+def _is_short(name: str) -> bool:
+    parts = name.replace("-", " ").split()
+    return len(parts) == 2 and parts[1][0].isdigit()
