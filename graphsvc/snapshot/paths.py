@@ -94,7 +94,7 @@ class Paths:
         if kind == ABOUT:
             return PathStep(kind=node.kind, id=id, name=name, edge="about", via="about"), []
         if kind == CITED:
-            return PathStep(kind=node.kind, id=id, name=name, edge="reference", via="refers to"), []
+            return PathStep(kind=node.kind, id=id, name=name, edge="reference", via="refers to", derived=True), []
         facts = snapshot.facts[passage]
         stating = ((facts["subject"] == entity) | (facts["object"] == entity)).nonzero()[0]
         step = PathStep(kind=node.kind, id=id, name=name, edge="mention", via="mentions", derived=bool(kind == DERIVED))

@@ -1,19 +1,29 @@
 """The queries that people paste into Neo4j Browser."""
 
 import json
+import secrets
 from itertools import pairwise
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from graphsvc import KnowledgeGraph, UsageError
 from graphsvc_core.stores.neo4j.cypher import FOLDER
-from support import cli
+from support import cli, exported, on_neo4j
 
 RECORDS = [
     {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."},
     {"id": "boris", "title": "Boris Tarn", "text": "Boris Tarn worked for the NTA. He died in Kelmouth."},
     {"id": "nta", "title": "Northern Tidewater Authority", "text": "It was founded by Cyra Vane. It left Kelmouth."},
+    {"id": "new", "text": "Later we saw Dana Reyes and her dog. We thanked Reyes.", "replaces": "ada"},
+    {"id": "newest", "text": "", "title": "latest", "replaces": "new"},
+]
+VERSIONS = [
+    {"title": "ADR 1: Oars", "text": "We rowed in Orlock. Superseded by ADR 2."},
+    {"title": "ADR 2: Sails", "text": "This decision replaces ADR 1. She works for Orlock."},
+    {"title": "Notes", "text": "See ADR 1 and ADR 2. We saw Orlock."},
 ]
 PARAMETERS = {"name": "Ada Quill", "other": "Cyra Vane", "predicate": "founded", "document": "ada"}
 
@@ -30,9 +40,10 @@ def routes(rows):
     return [[node["name"][:10] for node in path.nodes] for (path,) in rows]
 
 
+OVERVIEW = [("Document", None, 5), ("Entity", "person", 3), ("Passage", None, 5)]
 EXPECTED = {
-    "01-overview": (table, [("Document", 3), ("Entity", 6), ("Passage", 3)]),
-    "02-find-entities": (table, [("Ada Quill", 1)]),
+    "01-overview": (lambda rows: [row for row in table(rows) if row[1] in (None, "person")], OVERVIEW),
+    "02-find-entities": (table, [("Ada Quill", "person", 1)]),
     "03-neighbourhood": (
         edges,
         {
@@ -48,8 +59,8 @@ EXPECTED = {
     "07-fact-sources": (
         table,
         [
-            ("Ada Quill", *fact, "ada", RECORDS[0]["text"])
-            for fact in (("lived in", "Kelmouth"), ("was daughter of", "Boris Tarn"))
+            ("Ada Quill", "lived in", "Kelmouth", "ada", "She lived in Kelmouth."),
+            ("Ada Quill", "was daughter of", "Boris Tarn", "ada", "Ada Quill was the daughter of Boris Tarn."),
         ],
     ),
     "08-facts-by-predicate": (edges, {("RELATES", "was founded by", "Cyra Vane")}),
@@ -59,6 +70,12 @@ EXPECTED = {
         lambda rows: {(row["e"]["name"], row["fact"] and row["fact"]["predicate"]) for row in rows},
         {("Ada Quill", "lived in"), ("Ada Quill", "was daughter of"), ("Boris Tarn", None), ("Kelmouth", None)},
     ),
+    "12-aliases": (table, [("Dana Reyes", "person", ["Reyes"])]),
+    "13-references": (
+        lambda rows: [(edge["kind"], other["document_id"]) for _, edge, other in rows],
+        [("replaces", "new")],
+    ),
+    "14-superseded": (table, [("ada", ["newest"]), ("new", ["newest"])]),
 }
 
 
@@ -98,3 +115,24 @@ def test_a_searchs_cypher_draws_its_paths_and_the_link_carries_it(neo4j_server, 
 def test_cypher_is_refused_on_an_embedded_store(graph):
     with pytest.raises(UsageError, match="needs a Neo4j store"):
         graph.search("Ada", cypher=True)
+
+
+@on_neo4j
+@settings(max_examples=6)
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.none() | st.sampled_from(range(len(VERSIONS)))), max_size=8))
+def test_types_and_references_in_neo4j_follow_every_change(neo4j_server, new_graph, no_polling, changes):
+    graph = new_graph(secrets.token_hex(4))
+    graph.add({"id": "c", **VERSIONS[0]})
+    for id, version in changes:
+        graph.delete(id) if version is None else graph.add({"id": id, **VERSIONS[version]})
+    scope, collection = "{graphsvc_collection: $collection}", graph.stats().collection
+    edges = f"MATCH (a {scope})-[r:REFERS_TO]->(b) RETURN a.document_id, b.document_id, r.kind, r.passage"
+    assert sorted(table(neo4j_server.query(edges, collection=collection))) == sorted(
+        (row["document_id"], row["target_id"], row["relation"], row["passage_id"])
+        for row in exported(graph, "reference")
+    )
+    nodes = neo4j_server.query(f"MATCH (e:Entity {scope}) RETURN e.name, e.type, labels(e)", collection=collection)
+    assert sorted((name, type, sorted(labels)) for name, type, labels in nodes) == sorted(
+        (row["name"], row["type"], sorted(["Entity", row["type"].title().replace("Doc", "NamedDoc")]))
+        for row in exported(graph, "entity")
+    )

@@ -48,7 +48,8 @@ function describe(entity) {
       el("span.excerpt", { dir: "auto" }, source.excerpt.replace(/^(?:#{1,6} .*\n+)+/, ""))));
   const section = (title, count, content) => (count ? [el("h3", {}, title, el("span.quiet", {}, ` ${count}`)), content] : []);
   return [
-    el("p.quiet", {}, entity.type && `${entity.type} · `, `in ${counted(entity.totals.sources, "passage")}`),
+    el("p.quiet", {}, entity.type && `${entity.type} · `, `in ${counted(entity.totals.sources, "passage")}`,
+      entity.aliases.length ? ` · also ${entity.aliases.join(", ")}` : ""),
     ...section("Synonyms", entity.synonyms.length, chips(entity.synonyms)),
     ...section("Neighbours", entity.totals.neighbours, chips(entity.neighbours)),
     ...section("Facts", entity.totals.facts, el("ul", {}, facts)),

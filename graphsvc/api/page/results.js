@@ -23,7 +23,8 @@ export function hitList(title, hits, others, highlight) {
 
 function origin(hit) {
   const section = hit.headings.filter((heading) => heading !== hit.title).join(" › ");
-  const parts = [hit.document_id, hit.page && `page ${hit.page}`, section, hit.summary && "summary"];
+  const parts = [hit.document_id, hit.page && `page ${hit.page}`, section, hit.summary && "summary",
+    hit.superseded_by.length && `superseded by ${hit.superseded_by.join(", ")}`];
   return [...parts.filter(Boolean), `score ${hit.score.toFixed(2)}`].join(" · ");
 }
 

@@ -101,7 +101,7 @@ def test_an_mcp_client_can_use_the_three_tools_over_stdio(shared_store):
     with ThreadPoolExecutor(1) as thread:  # the browser's tests leave a loop running on the main one
         tools, (search, entity, connection, unknown) = thread.submit(asyncio.run, converse()).result()
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
-        ("search", "entity", "connect"), True
+        ("search", "entity", "facts", "connect"), True
     )
     assert search.structured_content["results"][1]["title"] == "Ilsa Marrowby"
     assert "Skerrow" in [neighbour["name"] for neighbour in entity.structured_content["neighbours"]]
