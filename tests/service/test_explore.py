@@ -105,7 +105,9 @@ def test_a_searchs_cypher_draws_its_paths_and_the_link_carries_it(neo4j_server, 
     )
     rows = neo4j_server.query(result["cypher"])
     drawn = {(node["graphsvc_key"][-24:], after["graphsvc_key"][-24:]) for node, _, after in rows if after}
-    steps = {(a["id"], b["id"]) for hit in result["results"] for a, b in pairwise(hit["path"])}
+    steps = {
+        (a["id"], b["id"]) for hit in result["results"] for a, b in pairwise(hit["path"]) if b["via"] != "refers to"
+    }
     assert drawn == steps
     assert len(steps) > 2
     link = parse_qs(urlsplit(result["browser_url"]).query)
