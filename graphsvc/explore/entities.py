@@ -21,6 +21,7 @@ from graphsvc_core.text.tokens import words
 
 _MIN_COSINE = 0.6  # lower than for linking: a person chooses among these, and may have misspelt the name
 _ID = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
+_UNTYPED = 0.3  # the weight of a name that nothing tells the type of, which is often no name
 _MOST_ALIASES = 20
 _LISTED = 5  # candidates that a message names
 
@@ -138,7 +139,7 @@ class _Names:
         mentions, stated = (
             np.bincount(own, minlength=snapshot.entity_count) for own in (links["entity"][counted], ends)
         )
-        scores = (mentions + np.sqrt(stated)) * np.where(types.having("other"), 0.5, 1)
+        scores = (mentions + np.sqrt(stated)) * np.where(types.having("other"), _UNTYPED, 1)
         tiers = np.where(types.having("value"), 0, np.where(types.having("concept"), 1, 2))
         return np.asarray((scores + tiers * (scores.max(initial=0) + 1)) * (self.passages > 0))
 

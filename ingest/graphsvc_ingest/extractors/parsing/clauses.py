@@ -15,13 +15,14 @@ _PREPOSITIONS = frozenset({"prep", "agent", "dative"})
 _AUXILIARIES = ("aux", "auxpass", "neg")
 _CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will", "'ll": "will", "’ll": "will", "'ve": "have"}
 _NEGATIONS = frozenset({"no", "neither"})
+_LONG = 50  # tokens of a sentence
 _NEAR, _FAR = 8, 30  # words between a verb and a preposition, and between a verb and a subject that it shares
 
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
     for token in doc:
         if token.pos_ in ("VERB", "AUX") and token.dep_ not in ("aux", "auxpass", "amod", "compound"):
-            if not referents.name_at(token) and is_asserted(token) and not children(token, "expl"):
+            if not referents.name_at(token) and is_asserted(token) and _is_reliable(token):
                 yield from (triple for triple in _clause(token, referents) if not referents.runs_on(triple))
         elif token.dep_ == "appos" and not referents.same_name(token, token.head):
             yield from _apposition(token, referents)
@@ -31,6 +32,16 @@ def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
             yield from _examples(token, referents)
         elif token.dep_ in ("compound", "nmod", "poss"):
             yield from _attribute(token, referents)
+
+
+def _is_reliable(verb: Token) -> bool:
+    """Of a long sentence, only the main clause is. A verb with a capital is in a heading."""
+    main = verb
+    while main.dep_ in ("conj", "xcomp"):
+        main = main.head
+    is_deep = main.dep_ != "ROOT" and len(verb.sent) > _LONG and not any(t.ent_type_ == "PERSON" for t in main.lefts)
+    is_heading = verb.is_title and verb.i > verb.sent.start and verb.nbor(-1).is_title
+    return not (is_deep or is_heading or children(verb, "expl"))
 
 
 def _belonging(preposition: Token, referents: Referents) -> list[Triple]:
@@ -49,7 +60,12 @@ def _attribute(word: Token, referents: Referents) -> list[Triple]:
     if word.dep_ == "poss":
         owner = referents.proper_name_at(word)
         return [Triple(owner, "has", name)] if owner and owner != name else []
-    is_role = word.tag_ == "NN" and not referents.name_at(word) and word.idx + len(word) + 1 == name.start
+    is_role = (
+        word.tag_ == "NN"
+        and word.lower_ not in ("term", "word", "name")
+        and not referents.name_at(word)
+        and word.idx + len(word) + 1 == name.start
+    )
     return [Triple(name, "is", role)] if is_role and name.type and (role := referents.of(word)) else []
 
 
@@ -75,7 +91,7 @@ def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
         return
     predicate = _predicate(verb, referents)
     complements = list(_complements(owner, predicate, referents))
-    for subject in _subjects(verb, referents) if predicate else ():
+    for subject in _subjects(verb, referents) if predicate and not predicate.startswith("to ") else ():
         is_sure = subject.kind != "phrase" or not _restricts(verb)
         yield from (Triple(subject, said, end) for said, end in complements if is_sure or _is_specific(said, end))
     # "Her father was John"
@@ -135,7 +151,8 @@ def _subjects(verb: Token, referents: Referents) -> list[Name]:
         if verb.dep_ not in ("conj", "xcomp", "advcl") or is_mismatched:
             return []
         verb = verb.head
-    found = [name for head in own[-1:] for token in _with_conjuncts(head) if (name := referents.subject(token))]
+    heads = [token for head in own[-1:] for token in _with_conjuncts(head) if token.i - head.i <= 2 * _NEAR]
+    found = list(filter(None, map(referents.subject, heads)))
     is_far = bool(own) and verb != own_verb and abs(own_verb.i - own[0].i) > _FAR
     return [name for name in found if not is_far or name.kind != "phrase"]
 
@@ -177,7 +194,9 @@ def _predicate(verb: Token, referents: Referents) -> str:
     parts = sorted([*helpers, *hedges, verb, *children(verb, "prt")], key=lambda token: token.i)
     said = [_CONTRACTED.get(token.lower_, token.lower_) for token in parts]
     no_longer = any(child.lower_ == "longer" and child.n_lefts for child in verb.children)
-    if no_longer or any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
+    if no_longer:
+        said.insert(len(said) if verb.pos_ == "AUX" else len(said) - 1, "no longer")
+    elif any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
         said.insert(0, "not")
     governed = leader if leader.dep_ == "xcomp" else verb
     if governed.dep_ == "xcomp":

@@ -13,6 +13,7 @@ _REPORTING = tuple(
     mention note observ reali recall remark remember repl report reveal said say show state told tell
     writ wrote""".split()
 )
+_INDEFINITE = frozenset({"a", "an", "any", "each", "every"})
 _DEFINITE = frozenset({"the", "this", "that", "these", "those"})
 
 
@@ -33,6 +34,8 @@ def is_asserted(verb: Token) -> bool:
         is_reported = verb.head.lower_.startswith(_REPORTING) and not children(verb.head, "neg")
         is_reported |= verb.head.lower_ in ("is", "was") and not children(verb.head, "neg", "acomp", "attr")
         return is_reported and verb.tag_ != "VBG" and is_asserted(verb.head)
+    if verb.dep_ == "relcl" and not is_past and not is_aside and _is_any(verb.head):
+        return False  # "a firm that is a branch must ..."
     if is_purpose(verb):
         return is_asserted(verb.head)
     if verb.dep_ in ("acl", "relcl", "advcl", "pcomp", "csubj") and any(word.tag_ == "TO" for word in helpers):
@@ -40,9 +43,14 @@ def is_asserted(verb: Token) -> bool:
     return verb.dep_ not in ("pcomp", "csubj") and not (verb.dep_ == "acl" and "that" in openers)
 
 
+def _is_any(noun: Token) -> bool:
+    return noun.dep_ not in ("attr", "appos") and any(word.lower_ in _INDEFINITE for word in children(noun, "det"))
+
+
 def is_purpose(verb: Token) -> bool:
     """As "study" is in "she moved to Bath to study law"."""
-    follows = verb.dep_ == "advcl" and verb.head.pos_ == "VERB" and 0 < verb.i - verb.head.i <= 10
+    is_main = verb.head.pos_ == "VERB" and verb.head.dep_ in ("ROOT", "conj", "ccomp")
+    follows = verb.dep_ == "advcl" and is_main and 0 < verb.i - verb.head.i <= 10
     return follows and verb.nbor(-1).tag_ == "TO" and not children(verb, "nsubj", "mark")
 
 

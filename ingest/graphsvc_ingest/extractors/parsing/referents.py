@@ -164,5 +164,7 @@ def _placed(token: Token, kind: NameKind) -> Name:
 
 
 def _is_dummy(token: Token) -> bool:
-    """The "it" of "it is thought that ..."."""
-    return token.lower_ == "it" and any(child.dep_ == "ccomp" and child.i > token.i for child in token.head.children)
+    """The "it" of "it is thought that ..." and of "it is useful to ..."."""
+    clauses = ("ccomp", "xcomp", "advcl") if token.head.pos_ == "AUX" else ("ccomp",)
+    later = (child for child in token.head.rights if child.dep_ in clauses)
+    return token.lower_ == "it" and any(child.dep_ == "ccomp" or child.nbor(-1).tag_ == "TO" for child in later)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from graphsvc_core.records import MentionKind
@@ -14,7 +15,7 @@ from graphsvc_ingest.resolution.names.forms import Form
 from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.names.people import HONORIFICS
 from graphsvc_ingest.resolution.names.persons import Apart, find_persons
-from graphsvc_ingest.resolution.names.typing import type_of
+from graphsvc_ingest.resolution.names.typing import find_types
 from graphsvc_ingest.resolution.names.words import INTERJECTIONS, ROLES, is_ordinary
 
 _SUBORDINATORS = frozenset({"a", "an", "any", "each", "if", "no", "under", "unless", "when", "where"})
@@ -53,52 +54,42 @@ class Evidence:
 
 def find_things(evidence: Evidence, document: str, split: Container[frozenset[str]]) -> dict[str, Thing]:
     """The entity of each form that is a name. `split` has the pairs of ids that the user keeps apart."""
-    full = (form.key for form in evidence.forms.values() if " " in form.key and is_given_name(form.key.split()[0]))
+    full = (key for key in evidence.forms if " " in key and is_given_name(key.split()[0]))
     surnames = {key.rpartition(" ")[2] for key in full}
     forms = [f for f in evidence.forms.values() if f.key in surnames or not _is_only_capitalised(f, evidence)]
-    types = {form.key: type_of(form, evidence.lower_case) for form in forms}
-
-    def is_split(first: Form, second: Form) -> bool:
-        return bool(split) and frozenset((entity_id(first.text), entity_id(second.text))) in split
-
-    def apart(first: Form, second: Form) -> bool:
-        clashes = evidence.contrasted.get(frozenset((first.key, second.key)), 0)
-        return clashes > _CLASH_SHARE * min(first.uses, second.uses) or is_split(first, second)
-
+    types = find_types(forms, evidence.lower_case)
     for form in forms:
         if form.key in surnames and types[form.key] in ("concept", "other") and not form.signs["article"]:
             types[form.key] = "person"
-    things: dict[str, Thing] = {}
+
+    def is_split(first: str, second: str) -> bool:
+        return bool(split) and frozenset((entity_id(first), entity_id(second))) in split
+
+    def apart(first: Form, second: Form) -> bool:
+        clashes = evidence.contrasted.get(frozenset((first.key, second.key)), 0)
+        return clashes > _CLASH_SHARE * min(first.uses, second.uses) or is_split(first.key, second.key)
+
     glued = [(form.key, rest) for form in forms if (rest := _without_opener(form, evidence))]
     evidence.misread = {key: evidence.forms[rest].text for key, rest in glued}
     defined = {short for short, _ in (*evidence.equated, *glued)} | evidence.local
     undefined = [form for form in forms if form.key not in defined]
+    things: dict[str, Thing] = {}
     for person in find_persons(undefined, types, apart, evidence.together, evidence.subject):
-        members = [form for form, _ in person.members]
-        name = next((form.text for form in members if form.key == evidence.subject), person.name)
-        if len(members) > 1 and any(is_split(form, Form("", name)) for form in members):
-            continue
-        type = "person" if any(types[form.key] == "person" for form in members) else "other"
-        things |= dict.fromkeys(
-            (form.key for form in members), Thing(entity_id(name), name, "name", type, person.gender)
-        )
+        name = next((form.text for form, _ in person.members if form.key == evidence.subject), person.name)
+        keys = [form.key for form, _ in person.members if not is_split(form.key, name)]
+        type = "person" if any(types[key] == "person" for key in keys) else "other"
+        things |= dict.fromkeys(keys, Thing(entity_id(name), name, "name", type, person.gender))
     left = [form for form in undefined if form.key not in things]
-    for form in forms:
-        if form.key not in things:
-            is_local = form.key in evidence.local or (form.key in ROLES and form.key != evidence.subject)
-            id = local_id(form.text, document) if is_local else entity_id(form.text)
-            things[form.key] = Thing(id, form.text, "name", types[form.key])
-    pairs = [
-        *glued,
-        *_companies(left, apart),
-        *_acronyms(left, apart),
-        *_plurals(left, types),
-        *_definite(evidence.equated),
-    ]
-    joins = [
-        pair for pair in pairs if set(pair) <= things.keys() and not is_split(*map(evidence.forms.__getitem__, pair))
-    ]
-    return _joined(things, joins, evidence.subject)
+    for form in (form for form in forms if form.key not in things):
+        is_local = form.key in evidence.local or (form.key in ROLES and form.key != evidence.subject)
+        id = local_id(form.text, document) if is_local else entity_id(form.text)
+        things[form.key] = Thing(id, form.text, "name", types[form.key])
+    pairs = chain(
+        glued, _companies(left, apart), _acronyms(left, apart), _plurals(left, types), _definite(evidence.equated)
+    )
+    return _joined(
+        things, [pair for pair in pairs if set(pair) <= things.keys() and not is_split(*pair)], evidence.subject
+    )
 
 
 def _is_only_capitalised(form: Form, evidence: Evidence) -> bool:
