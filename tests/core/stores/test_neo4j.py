@@ -120,7 +120,7 @@ def test_deleting_everything_leaves_no_node_behind(graph, store, neo4j_server):
 def test_visible_nodes_have_captions_and_no_vectors(new_graph, store, neo4j_server):
     new_graph(passage_words=8).add([ADA])
     nodes = neo4j_server.query("MATCH (n {graphsvc_collection: $c}) RETURN n", c=store.collection)
-    assert {label for (node,) in nodes for label in node.labels} == {"Document", "Passage", "Entity"}
+    assert {label for (node,) in nodes for label in node.labels} == {"Document", "Passage", "Entity", "Person", "Place"}
     assert all(node["name"] and all(isinstance(value, str | int) for value in node.values()) for (node,) in nodes)
     following = neo4j_server.query(
         "MATCH (a {graphsvc_collection: $c})-[:NEXT]->(b) RETURN a.name, b.name", c=store.collection

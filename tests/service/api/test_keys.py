@@ -17,6 +17,7 @@ BODIES = {
     "/v1/search/batch": {"questions": ["parrot"]},
     "/v1/documents/delete": {"ids": ["ada"]},
     "/v1/documents": {"documents": [ADA]},
+    "/v1/curation": {"action": "hide", "names": ["Ada Quill"]},
 }
 PUBLIC = {"/healthz", "/readyz"}
 
@@ -63,6 +64,8 @@ def test_the_read_key_reads_on_every_route_and_cannot_write(keyed):
         ("POST", "/v1/documents"): 403,
         ("POST", "/v1/documents/delete"): 403,
         ("DELETE", "/v1/documents/ada"): 403,
+        ("POST", "/v1/curation"): 403,
+        ("DELETE", "/v1/curation/ada"): 403,
         ("DELETE", f"/v1/jobs/{keyed.job_id}"): 403,
     }
 

@@ -24,6 +24,7 @@ _MONTHS = CALENDAR | {month[:3] for month in CALENDAR}
 _PEOPLE = regex.compile(
     r"(?i)author|owner|assign|attend|present|chair|from|^to$|^cc$|report|contact|lead|manager|\bby\b"
 )
+_ROW_NUMBERS = ("", "#", "idx", "index", "row", "unnamed: 0")
 # Labels that open a remark, and name no property.
 _REMARKS = frozenset(
     [
@@ -59,8 +60,10 @@ def field_values(key: str, value: str, start: int = -1) -> list[Name]:
 
 
 def metadata_fields(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """A list gives a field for each of its items. What is nested deeper is for filters alone."""
+    """A list gives a field for each of its items. A row's number, and what is nested deeper, are for filters alone."""
     for key, held in metadata.items():
+        if key.lower() in _ROW_NUMBERS and str(held).isdigit():
+            continue
         for value in held[:_MOST_ITEMS] if isinstance(held, list) else [held]:
             if isinstance(value, str | int | float):
                 yield key, str(value).lower() if isinstance(value, bool) else str(value)
