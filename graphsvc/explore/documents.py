@@ -52,7 +52,7 @@ def read_document(store: Store, view_of: Callable[[], View], id: str) -> StoredD
             references=[edge for edge in edges if edge.document_id == id],
             referenced_by=[edge for edge in edges if edge.target_id == id],
         )
-    raise NotFoundError(f"No document has the id {id!r}.")
+    raise NotFoundError(f"No document has the id {id!r}. List the ids with `graphsvc documents`.")
 
 
 def _references(snapshot: Snapshot, id: str) -> list[DocumentReference]:

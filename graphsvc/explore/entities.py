@@ -49,11 +49,15 @@ def find_entities(view: View, query: str | None, limit: int, type: str | None = 
     ]
 
 
-def resolve_entity(view: View, name: str) -> int:
-    """The entity with this id, name or alias; else the only one whose name holds it."""
+def resolve_entity(view: View, name: str, *, strictly: bool = False) -> int:
+    """The entity with this id, name or alias; else the only one whose name holds it.
+
+    One that has this very name comes before local ones that have it too, unless the choice is made `strictly`.
+    """
     first, *others = matching_entities(view, name)
     snapshot = view.snapshot
-    if others and first not in entities_named(snapshot, name):
+    is_shared = strictly and any(name_key(snapshot.name(row)) == name_key(name) for row in others)
+    if is_shared or (others and first not in entities_named(snapshot, name)):
         listed = ", ".join(_told_apart(snapshot, row) for row in (first, *others)[:_LISTED])
         raise UsageError(f"{name!r} could be any of {len(others) + 1} entities. Give the id of one: {listed}.")
     return first
@@ -115,7 +119,9 @@ class _Names:
             [] if _ID.fullmatch(name) else [repr(snapshot.name(row)) for row in self.find(name, 3, self.passages > 0)]
         )
         raise NotFoundError(
-            f"There is no entity {name[:200]!r}. " + (f"Try {' or '.join(near)}." if near else "Check the name.")
+            f"There is no entity {name[:200]!r}. "
+            + (f"Try {' or '.join(near)}." if near else "Check the name.")
+            + " One that is hidden is in `graphsvc curate list`."
         )
 
     def find(self, query: str, limit: int, wanted: Array) -> list[int]:

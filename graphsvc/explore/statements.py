@@ -22,7 +22,7 @@ def make_statement(view: View, action: str, names: list[str], value: str | None)
         )
     if action == "split":
         return _split(view, *names)
-    snapshot, rows = view.snapshot, [resolve_entity(view, name) for name in names]
+    snapshot, rows = view.snapshot, [resolve_entity(view, name, strictly=True) for name in names]
     spelt, ids = tuple(map(snapshot.name, rows)), tuple(map(snapshot.entity_id, rows))
     if action == "merge" and rows[0] == rows[1]:
         raise UsageError(f"{names[0]!r} and {names[1]!r} are one entity already.")

@@ -3,6 +3,10 @@ import json
 import pytest
 
 from graphsvc import Client, KnowledgeGraph, NotFoundError, UsageError
+from graphsvc_core.curation import Curation, Statement
+from graphsvc_core.records import Extraction, Fact, Mention
+from graphsvc_core.text.keys import entity_id
+from graphsvc_ingest.resolution.curating import Curator
 from service_support import Served
 from support import both_stores, cli, facts, names, synonyms
 
@@ -119,3 +123,20 @@ def test_the_command_line_and_the_service_do_the_same(graph, address):
             "entities"
         ]
     assert cli("curate", "merge", "Oslo", "--store", address).returncode == 2
+
+
+def test_a_name_that_is_split_from_one_person_does_not_go_to_a_namesake(graph):
+    text = "We met Mary Okafor. " + "We saw John Okafor. " * 9 + "Then Okafor visited Bergen."
+    graph.add([{"id": "c", "title": "Minutes", "text": text}])
+    assert ("John Okafor", "visited", "Bergen") in facts(graph)
+    graph.curation.split("John Okafor", "Okafor")
+    assert ("Okafor", "visited", "Bergen") in facts(graph)
+
+
+def test_a_removed_fact_takes_its_longer_forms_with_it():
+    ada, acme, year = (Mention(entity_id(name), name, "name", about=False) for name in ("Ada", "Acme", "2019"))
+    said = [("joined", acme), ("joined Acme in", year), ("joined Acmeco in", year)]
+    stated = tuple(Fact(ada.entity, predicate, end.entity) for predicate, end in said)
+    curator = Curator(Curation((Statement("remove-fact", ("Ada", "Acme"), (ada.entity, acme.entity), "joined"),)))
+    left = curator.curated(Extraction((ada, acme, year), stated)).facts
+    assert [fact.predicate for fact in left] == ["joined Acmeco in"]

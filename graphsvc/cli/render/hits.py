@@ -77,7 +77,9 @@ def print_connection(connection: Connection) -> None:
             console.print(Text("   ") + line)
         for hit in join.evidence:
             names = [step.name for step in join.path if step.kind == "entity"]
-            start, end = Sentences(hit.text).stating(*names)
+            facts = [step.fact for step in join.path if step.fact and step.fact.passage_id == hit.passage_id]
+            stated = [part for fact in facts for part in (fact.subject, fact.predicate, fact.object)]
+            start, end = Sentences(hit.text).stating(*stated or names)
             console.print(
                 Text.assemble((f"   {shown(hit.document_id)}: ", "dim"), shown(hit.text[start:end][:_EXCERPT]))
             )

@@ -33,9 +33,9 @@ CALENDAR = frozenset(
 _OPENERS = STOP_WORDS | frozenset(
     """i according across against all along although among another around because besides between born built despite
     during each early even every few finally following here however instead just known last later let like many
-    meanwhile more most much near next now once one only other others over prior see several since some still though
-    three through throughout thus today together two under unlike until upon well whether within without written yes
-    yet""".split()  # noqa: SIM905
+    meanwhile more most much near neither next now once one only other others over prior see several since some still
+    though three through throughout thus today together two under unlike until upon well whether within without
+    written yes yet""".split()  # noqa: SIM905
 )
 
 

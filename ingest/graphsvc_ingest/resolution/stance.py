@@ -12,7 +12,8 @@ _ASKS = regex.compile(
 )
 _CONDITION = regex.compile(
     r"""(?ix)(?<!\b(?:as|even)\s)\b(?: if(?!\s(?:any|necessary|applicable|ever|not|so|possible|needed)\b) | unless
-        | provided\sthat | on\scondition\sthat | in\sthe\sevent\sthat | so\slong\sas | suppos(?:e|ing) | assuming )\b"""
+        | provided\sthat | on\scondition\sthat | in\sthe\sevent\sthat | so\slong\sas | only\s(?:with|when|after|where)
+        | suppos(?:e|ing) | assuming )\b"""
 )
 # What follows one of these, within its clause, is only wished, thought, asked or denied.
 _UNSTATED = regex.compile(
@@ -24,7 +25,12 @@ _UNSTATED = regex.compile(
        (?: \s+that\b[^,;:"“”]*
          | (?:\s+(?:the|an?|that|this|his|her|their|our|my|your|uh|um|all|some)\b)*\s+(?:\w+\s+)? )$"""
 )
-_CLAUSE_OF = regex.compile(r"(?ir)\b(?:if|unless|whether)\b[^,;:.\"“”]*$")
+_CLAUSE_OF = regex.compile(r"(?ir)\b(?:if|unless|whether|(?-i:Where)|to the extent)\b[^,;:.\"“”]*$")
+# A condition does not reach past these.
+_CLAUSE_START, _CLAUSE_END = (
+    regex.compile(r"(?r);|, ?(?:''|[\"”])"),
+    regex.compile(r"; |, but\b(?! only)|, and (?:if|unless)\b"),
+)
 # An item that goes on from "... where:" in the line above.
 _LISTED_CASE = regex.compile(r"\(?(?:[a-z]|[ivx]{2,4})[.)]\s+\p{Ll}")
 _MODALS = "must|shall|should|may|might|can|could|would|will|cannot"
@@ -49,9 +55,12 @@ def as_stated(text: str, sentence: tuple[int, int], ends: tuple[int, int], predi
         return None
     if not _HEDGED.search(predicate) and (hedge := _hedge(text, first, last, predicate)):
         predicate = f"{hedge} {predicate}"
-    clause = text[max(start, text.rfind(";", start, first) + 1, first - 400) : min(end, last + 400)].partition(";")[0]
-    if _CONDITION.search(clause):
-        return f"{predicate} {CONDITIONALLY}" if _MODAL.search(predicate) else None
+    opening = _CLAUSE_START.search(text, low := max(start, first - 400), max(first, low))
+    closing = _CLAUSE_END.search(text, last, high := min(end, last + 400))
+    clause = text[opening.end() if opening else low : closing.start() if closing else high]
+    if found := _CONDITION.search(clause):
+        is_past = found[0].lower().startswith("only")  # "left only after the vote" did happen
+        return f"{predicate} {CONDITIONALLY}" if _MODAL.search(predicate) else predicate if is_past else None
     return predicate
 
 

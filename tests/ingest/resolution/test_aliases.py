@@ -129,3 +129,8 @@ def test_any_document_resolves_to_facts_whose_ends_are_mentioned(title, text, id
         assert fact.subject != fact.object
         assert {fact.subject, fact.object} <= set(mentioned)
         assert 0 <= fact.start <= fact.end <= len(text)
+
+
+def test_a_surname_of_two_stays_apart_though_the_woman_also_has_a_title(graph_of):
+    text = "We met Mary Okafor. We met John Okafor. We thanked Mrs. Okafor. Then we paid Okafor."
+    assert len(set(ids(graph_of("Minutes", text), "Mary Okafor", "John Okafor", "Okafor"))) == 3

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from graphsvc_ingest.extractors import _loaded
 from graphsvc_ingest.extractors.statements import Statements, to_findings
 from support import resolved, triples
 
@@ -124,3 +125,17 @@ def test_a_document_that_cannot_be_resolved_is_listed_and_the_job_goes_on(graph,
     assert [failure.id for failure in result.failed] == ["odd"]
     assert not graph.add({"id": "odd", "text": "Ada Quill rows."}).failed
     assert {match.name for match in graph.entities()} == {"Ada Quill", "Boris Tarn"}
+
+
+def test_a_contracts_parties_keep_their_prohibitions_and_conditions(spacy_pipeline):
+    text = (
+        'Norvik Steel Ltd (the "Supplier") and Halden Marine Inc. (the "Customer") agree.\n\n'
+        "1.3 Neither the Supplier nor the Customer may assign this Agreement.\n\n"
+        "The Customer may audit the Supplier only with written consent."
+    )
+    found = triples(resolved(_loaded("parser", "en_core_web_sm", None), "Deal", text))
+    assert {fact for fact in found if "consent" not in fact} == {
+        "Norvik Steel Ltd | may not assign | Agreement",
+        "Halden Marine Inc | may not assign | Agreement",
+        "Halden Marine Inc | may audit (conditionally) | Norvik Steel Ltd",
+    }

@@ -93,3 +93,9 @@ def test_see_clause_leads_to_that_passage(new_graph):
     assert about.passage_id in {
         hit.passage_id for hit in graph.search("What does late delivery cost?", 2, mode="graph").results
     }
+
+
+def test_one_sentence_can_replace_one_document_and_require_another(graph):
+    texts = {1: "Use files.", 2: "Use queues.", 3: "This decision supersedes ADR 1 and depends on ADR 2."}
+    graph.add({"id": str(n), "title": f"ADR {n}: Storage", "text": text} for n, text in texts.items())
+    assert edges(graph) == {("3", "replaces", "1"), ("3", "requires", "2")}

@@ -4,6 +4,7 @@ A small pipeline errs most on long attachments, so a common noun must stand clos
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from spacy.tokens import Doc, Token
 
@@ -14,9 +15,13 @@ from graphsvc_ingest.extractors.protocol import Name, Triple
 _PREPOSITIONS = frozenset({"prep", "agent", "dative"})
 _AUXILIARIES = ("aux", "auxpass", "neg")
 _CONTRACTED = {"n't": "not", "n’t": "not", "ca": "can", "wo": "will", "'ll": "will", "’ll": "will", "'ve": "have"}
+_CONTRACTED |= {"’ve": "have", "'m": "am", "’m": "am", "'re": "are", "’re": "are"}
+# What a speaker does with these is to hedge, and the parse takes the words that follow for their objects.
+_HEDGES = frozenset({"think", "mean", "guess", "suppose", "know", "see", "say", "worry", "wonder"})
+_HESITATIONS = frozenset({"uh", "um", "er", "erm"})
 _NEGATIONS = frozenset({"no", "neither"})
-_LONG = 50  # tokens of a sentence
-_NEAR, _FAR = 8, 30  # words between a verb and a preposition, and between a verb and a subject that it shares
+_LONG = 60  # tokens of a sentence
+_NEAR, _FAR = 10, 30  # words between a verb and a preposition, and between a verb and a subject that it shares
 
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
@@ -30,18 +35,24 @@ def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
             yield from _belonging(token, referents)
         elif token.dep_ == "prep" and (token.lower_ == "including" or doc[token.i - 1 : token.i + 1].text == "such as"):
             yield from _examples(token, referents)
+        elif token.dep_ == "expl" and is_asserted(token.head):
+            yield from _existence(token.head, referents)
         elif token.dep_ in ("compound", "nmod", "poss"):
             yield from _attribute(token, referents)
 
 
 def _is_reliable(verb: Token) -> bool:
-    """Of a long sentence, only the main clause is. A verb with a capital is in a heading."""
+    """Of a long sentence only the main clause is, and of halting speech nothing. A capital shows a heading."""
     main = verb
     while main.dep_ in ("conj", "xcomp"):
         main = main.head
     is_deep = main.dep_ != "ROOT" and len(verb.sent) > _LONG and not any(t.ent_type_ == "PERSON" for t in main.lefts)
     is_heading = verb.is_title and verb.i > verb.sent.start and verb.nbor(-1).is_title
-    return not (is_deep or is_heading or children(verb, "expl"))
+    is_hedge = verb.lower_ in _HEDGES and any(word.lower_ in ("i", "you") for word in children(verb, "nsubj"))
+    around = verb.doc[max(verb.i - _NEAR, verb.sent.start) : min(verb.i + _NEAR, verb.sent.end)]
+    is_halting = any(a.lower_ in _HESITATIONS or (a.is_alpha and a.lower_ == b.lower_) for a, b in pairwise(around))
+    is_dangling = verb.lower_ in ("being", "wishing", "seeking", "intending") and not children(verb, "aux")
+    return not (is_deep or is_dangling or is_heading or is_hedge or is_halting or children(verb, "expl"))
 
 
 def _belonging(preposition: Token, referents: Referents) -> list[Triple]:
@@ -53,13 +64,24 @@ def _belonging(preposition: Token, referents: Referents) -> list[Triple]:
     return [Triple(name, said, end) for said, end in ends if end.kind == "name" and end.type and name.type]
 
 
+def _existence(verb: Token, referents: Referents) -> Iterator[Triple]:
+    """As in "there are two mills in Dover"."""
+    for noun in children(verb, "attr"):
+        if (thing := referents.of(noun)) and not _is_denied(noun) and not children(verb, "neg", "aux"):
+            for preposition in (*children(noun, "prep"), *children(verb, "prep")):
+                if preposition.lower_ in ("in", "at", "on", "between", "near"):
+                    yield from (Triple(thing, *end) for end in _prepositional(verb.lower_, preposition, referents))
+
+
 def _attribute(word: Token, referents: Referents) -> list[Triple]:
-    """As in "the author Ada Quill" and "Acme's Dover Works"."""
-    if not (name := referents.proper_name_at(word.head)):
-        return []
+    """As in "the author Ada Quill", "Acme's Dover Works" and "Acme's pension fund"."""
+    name = referents.proper_name_at(word.head)
     if word.dep_ == "poss":
-        owner = referents.proper_name_at(word)
-        return [Triple(owner, "has", name)] if owner and owner != name else []
+        owner, owned = referents.proper_name_at(word), name or referents.of(word.head, apposed=False)
+        is_thing = owned and (name or (owned.kind == "phrase" and (" " in owned.text or word.head.tag_ == "NNS")))
+        return [Triple(owner, "has", owned)] if owner and owned and is_thing and owner != owned else []
+    if not name:
+        return []
     is_role = (
         word.tag_ == "NN"
         and word.lower_ not in ("term", "word", "name")
@@ -87,12 +109,14 @@ def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
         if children(after[0], *SUBJECTS) or after[0].tag_ != verb.tag_ or after[0].i - owner.i > 2:
             break
         owner = after[0]
-    if verb.i > 1 and verb.nbor(-1).is_quote and verb.nbor(-2).is_punct:  # in `"No," said Ada`, the subject comes last
-        return
+    follows_speech = verb.i > 1 and verb.nbor(-1).is_quote and verb.nbor(-2).is_punct
+    follows_speech |= verb.lower_ == "said" and verb.sent[0].is_quote
+    if follows_speech and not any(children(subject, "appos") for subject in children(verb, *SUBJECTS)):
+        return  # in `"No," said Ada`, the subject comes last
     predicate = _predicate(verb, referents)
-    complements = list(_complements(owner, predicate, referents))
+    complements = [*_complements(owner, predicate, referents), *_place_of(verb, predicate, referents)]
     for subject in _subjects(verb, referents) if predicate and not predicate.startswith("to ") else ():
-        is_sure = subject.kind != "phrase" or not _restricts(verb)
+        is_sure = subject.kind != "phrase" or not _restricts(verb) or (verb.tag_ == "VBN" and " " in subject.text)
         yield from (Triple(subject, said, end) for said, end in complements if is_sure or _is_specific(said, end))
     # "Her father was John"
     for role in children(verb, "nsubj"):
@@ -101,10 +125,19 @@ def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
                 yield from _role(name, predicate, role, referents)
 
 
+def _place_of(verb: Token, predicate: str, referents: Referents) -> list[tuple[str, Name]]:
+    """As in "Dover, where the tanks were built". With an object, the verb alone would say too little."""
+    is_where = verb.dep_ == "relcl" and verb.left_edge.lower_ == "where" and verb.left_edge.i - verb.head.i <= 2
+    is_bare = not children(verb, "attr", "acomp", "ccomp", "xcomp", "oprd", "dobj")
+    place = referents.of(verb.head) if is_where and is_bare and verb.pos_ == "VERB" else None
+    return [(f"{predicate} in", place)] if place else []
+
+
 def _apposition(second: Token, referents: Referents) -> Iterator[Triple]:
     """Both "Ada, the daughter of Byron" and "Byron's daughter, Ada"."""
     named, role = (second.head, second) if referents.name_at(second.head) else (second, second.head)
-    if not (subject := referents.proper_name_at(named)):
+    is_defined = any(token.doc[token.i + 1 : token.i + 3].text in ('")', "”)") for token in (named, role))
+    if is_defined or not (subject := referents.proper_name_at(named)):  # (the "Supplier") is a name, and no role
         return
     if other := referents.name_at(role):
         # "Dover, Kent" is a place within a place; other pairs of names are as often a list.
@@ -112,8 +145,8 @@ def _apposition(second: Token, referents: Referents) -> Iterator[Triple]:
             yield Triple(subject, "is in", other)
         return
     between = second.doc[second.head.i + 1 : second.left_edge.i]
-    is_introduced = role != second or bool(children(role, "det", "poss", "prep")) or named.ent_type_ == "PERSON"
-    if not is_introduced or (role == second and between.text.strip(' `"“') not in (",", "(", "-", "--", "—")):
+    is_introduced = role != second or bool(children(role, "det", "poss", "prep", "acl")) or named.ent_type_ == "PERSON"
+    if not is_introduced or (role == second and between.text.strip(" `'\"“”") not in (",", "(", "-", "--", "—")):
         return
     for noun in _with_conjuncts(role) if role == second else [role]:
         if (
@@ -191,13 +224,15 @@ def _predicate(verb: Token, referents: Referents) -> str:
         contrast = any(word.lower_ == "but" for word in children(leader, "cc"))
         helpers = [word for word in children(leader, *_AUXILIARIES) if not (contrast and word.dep_ == "neg")]
     hedges = [word for word in children(verb, "advmod") if word.lower_ in ("almost", "nearly", "hardly", "scarcely")]
-    parts = sorted([*helpers, *hedges, verb, *children(verb, "prt")], key=lambda token: token.i)
+    idiom = verb.doc[verb.i + 1 : verb.i + 3]
+    particles = list(idiom) if idiom.text in ("into account", "into consideration") else children(verb, "prt")
+    parts = sorted([*helpers, *hedges, verb, *particles], key=lambda token: token.i)
     said = [_CONTRACTED.get(token.lower_, token.lower_) for token in parts]
     no_longer = any(child.lower_ == "longer" and child.n_lefts for child in verb.children)
     if no_longer:
         said.insert(len(said) if verb.pos_ == "AUX" else len(said) - 1, "no longer")
     elif any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
-        said.insert(0, "not")
+        said.insert(bool(helpers) and parts[0] != verb, "not")
     governed = leader if leader.dep_ == "xcomp" else verb
     if governed.dep_ == "xcomp":
         if governed.head.pos_ not in ("VERB", "AUX") or children(governed.head, "acomp", "attr"):
@@ -212,6 +247,8 @@ def _predicate(verb: Token, referents: Referents) -> str:
 def _complements(verb: Token, predicate: str, referents: Referents) -> Iterator[tuple[str, Name]]:
     """Each thing that the verb acts on or points to, with the words that lead up to it."""
     objects = [child for child in children(verb, "dobj", "attr", "oprd", "dative", "npadvmod") if child.pos_ != "ADP"]
+    if any(token.lower_ == "that" for token in verb.doc[verb.i + 1 : verb.i + 2]):
+        objects = []  # the subject of a clause that the parse has missed
     direct = next((head for head in objects if head.dep_ == "dobj"), None)
     taken = direct is not None and (referents.of(direct) or Name(direct.lower_ * (direct.pos_ == "PRON")))
     # "sold Y to Z" must not become "sold to Z" alone.
@@ -246,7 +283,9 @@ def _is_close(preposition: Token) -> bool:
     if preposition.i < verb.i:
         return preposition.lower_ in ("in", "under", "after", "during", "before")
     between = verb.doc[verb.i : preposition.i]
-    return len(between) <= _NEAR and not any(token.is_punct and token.text != "-" for token in between)
+    is_broken = any(token.is_punct and token.text != "-" and not token.is_quote for token in between)
+    is_plain = not any(token.pos_ in ("VERB", "AUX") for token in between[1:])
+    return len(between) <= _NEAR * (1 + is_plain) and not is_broken
 
 
 def _object(head: Token, said: str, referents: Referents) -> Iterator[tuple[str, Name]]:
@@ -257,12 +296,18 @@ def _object(head: Token, said: str, referents: Referents) -> Iterator[tuple[str,
         if head.dep_ == "oprd" and not end and (quality := referents.quality(noun)):
             end = quality
         if head.dep_ == "npadvmod":
-            yield from [(said, end)] if end and end.kind == "value" else []
+            is_label = noun.i == noun.sent.start and noun.pos_ in ("NUM", "X")  # of a numbered clause
+            yield from ([(said, end)] if end and end.kind == "value" and not is_label else [])
             continue
         # "is the daughter of Byron" says more than "is daughter".
         roles = [] if referents.name_at(noun) or noun.pos_ != "NOUN" else list(_role(Name(""), said, noun, referents))
         through = [(words, own) for _, words, own in roles if own.kind != "pronoun" or words.endswith(" of")]
         yield from through
+        # "bought Acme for $5m", where the parse gives the price to Acme
+        if head.dep_ == "dobj" and end and end.kind == "name" and referents.name_at(noun):
+            for preposition in children(noun, "prep"):
+                if preposition.lower_ != "of" and not referents.name_at(preposition):
+                    yield from _prepositional(f"{said} {end.text}", preposition, referents)
         is_completed = any(words.endswith(" of") or own.kind == "name" for words, own in through)
         if end and not (is_completed and end.kind == "phrase" and " " not in end.text):
             yield said, end
@@ -288,7 +333,7 @@ def _prepositional(lead: str, preposition: Token, referents: Referents) -> Itera
                 (f"{said} {referents.phrase(noun).text} {words}", name)
                 for inner in children(noun, "prep")
                 for words, name in _prepositional("", inner, referents)
-                if name.kind == "name" or (words == "of" and " " not in referents.phrase(noun).text)
+                if name.kind in ("name", "value") or (words == "of" and " " not in referents.phrase(noun).text)
             ]
             yield from inner_ends or ([(f"{said} no" if _is_denied(noun) else said, end)] if end else [])
 

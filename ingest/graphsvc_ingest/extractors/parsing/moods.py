@@ -9,9 +9,9 @@ _CONDITIONS = frozenset({"if", "unless", "whether", "lest", "for"})
 _CASES = frozenset("when whenever where wherever until once before so how why".split())
 # The verbs whose that-clause is offered as true, by their first letters.
 _REPORTING = tuple(
-    """add admit agree announc conclud confirm decid discover explain find found know knew learn mean
-    mention note observ reali recall remark remember repl report reveal said say show state told tell
-    writ wrote""".split()
+    """acknowledg add admit agree announc conclud confirm decid demonstrat disclos discover explain find found indicat
+    knew know learn mean mention note observ reali recall remark remember repl report reveal said say show state told
+    tell writ wrote""".split()
 )
 _INDEFINITE = frozenset({"a", "an", "any", "each", "every"})
 _DEFINITE = frozenset({"the", "this", "that", "these", "those"})
@@ -49,8 +49,8 @@ def _is_any(noun: Token) -> bool:
 
 def is_purpose(verb: Token) -> bool:
     """As "study" is in "she moved to Bath to study law"."""
-    is_main = verb.head.pos_ == "VERB" and verb.head.dep_ in ("ROOT", "conj", "ccomp")
-    follows = verb.dep_ == "advcl" and is_main and 0 < verb.i - verb.head.i <= 10
+    is_main = verb.head.pos_ == "VERB" and verb.head.dep_ in ("ROOT", "conj", "ccomp", "relcl")
+    follows = verb.dep_ == "advcl" and is_main and 0 < verb.i - verb.head.i <= 14
     return follows and verb.nbor(-1).tag_ == "TO" and not children(verb, "nsubj", "mark")
 
 

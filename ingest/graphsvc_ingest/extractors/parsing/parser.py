@@ -20,6 +20,7 @@ from graphsvc_ingest.passages import cut_passages
 # The parser's memory grows with its input, so a passage that was kept whole is read in pieces.
 PIECE_WORDS = 600
 _SPACE = re.compile(r"[\s\0]")  # the pipeline takes any but a plain space for a word
+_CLAUSE_LABEL = re.compile(r"[\w.]*\d\.\w+\.\w+\.? (?:An?|The|Each|Every|Any) (?=\w)")
 VALUE_LABELS = frozenset({"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL", "DT", "TI", "QT"})
 # A span in lower case with one of these labels is an error. Pipelines of other languages have the last five.
 TYPES_OF_LABELS = {
@@ -41,7 +42,7 @@ class ParserExtractor:
         doc = parse(self._nlp, text)
         tagged = list(_tagged(doc))
         spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text), *tagged])
-        spans = [_described(doc, name) for name in spans]
+        spans = [_described(doc, _without_label(name)) for name in spans]
         proper, referents = [name for name in spans if name.kind == "name"], Referents(doc, spans)
         whole = {(name.start, name.end) for name in spans}
         inner = [name for name in tagged if name.kind == "name" and (name.start, name.end) not in whole]
@@ -60,6 +61,12 @@ def in_pieces(text: str, read: Callable[[str], tuple[list[Name], list[Triple]]])
 
 def _shifted(name: Name, by: int) -> Name:
     return name._replace(start=name.start + by, end=name.end + by) if by else name
+
+
+def _without_label(name: Name) -> Name:
+    """The Insurer of "A8.7.2 An Insurer must ..."."""
+    label = _CLAUSE_LABEL.match(name.text) if name.kind == "name" else None
+    return name._replace(text=name.text[label.end() :], start=name.start + label.end()) if label else name
 
 
 def _described(doc: Doc, name: Name) -> Name:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+import regex
 from spacy.tokens import Doc, Token
 
 from graphsvc_ingest.extractors.protocol import Name, NameKind, Triple
@@ -13,11 +14,12 @@ _MAX_PHRASE_TOKENS = 6
 _RELATIVE = frozenset({"who", "whom", "which", "that"})
 # Alone, these nouns say nothing: they belong to idioms, as in "of course", or stand for another noun.
 _EMPTY = frozenset(
-    """addition advance basis bit case cases contrary course end example extent fact general hand instance kind least
-    lot lots matter moment nature number one ones opinion order other others part particular place point purpose
-    purposes regard relation respect rest result sake sense sort terms thing things time times turn type view way ways
-    whole""".split()  # noqa: SIM905
+    """account addition advance basis bit body case cases contrary course end example extent fact general hand instance
+    kind least lot lots matter mind minute moment moments nature number one ones opinion order other others part
+    particular place point purpose purposes regard relation respect rest result sake sense sort terms thing things time
+    times turn type view way ways whole""".split()  # noqa: SIM905
 )
+_BROKEN = regex.compile(r"--|—|^[Gg]ood (?:morning|afternoon|evening)$|\b(?:uh|um)\b")
 _PRONOUNS = frozenset("he him his she her it its they them their i me my".split())  # noqa: SIM905
 
 
@@ -54,12 +56,14 @@ class Referents:
         """For the head of a noun phrase. A pronoun is left for the pass over the whole document."""
         if name := self.name_at(token):
             return name
+        if (teller := _teller(token)) is not None and (name := self.proper_name_at(teller)) and name.type != "person":
+            return name._replace(start=token.idx, end=token.idx + len(token), role="")
         if token.lower_ in _PRONOUNS:
             return None if _is_dummy(token) else _placed(token, "pronoun")
         if token.lower_ in _RELATIVE:
             clause = next((head for head in token.ancestors if head.dep_ == "relcl"), None)
             return self.described_by(clause.head) if clause is not None else None
-        if token.pos_ == "NUM":
+        if token.pos_ == "NUM" and not (token.lower_ == "one" and token.dep_ in SUBJECTS):
             return _placed(token, "value")
         if token.pos_ not in ("NOUN", "PROPN"):
             return None
@@ -70,7 +74,9 @@ class Referents:
         phrase = self.phrase(token)
         return (
             None
-            if phrase.text.lower() in _EMPTY or not (phrase.text[0].isalnum() or phrase.text[0] in "$£€")
+            if phrase.text.lower() in _EMPTY
+            or _BROKEN.search(phrase.text)
+            or not (phrase.text[0].isalnum() or phrase.text[0] in "$£€")
             else phrase
         )
 
@@ -85,16 +91,25 @@ class Referents:
             or (name and (name.kind != "phrase" or " " in name.text))
         ):
             return name
-        if not (end := self.of(inner[0])) or end.kind == "pronoun" or inner[0].conjuncts:
+        ends = [self.of(noun) for noun in (inner[0], *inner[0].conjuncts)]
+        if len(ends) > 3 or not all(end and end.kind != "pronoun" for end in ends):
             return None
-        return Name(f"{token.text} of {end.text}", "phrase", token.idx, max(end.end, token.idx + 1), role="subject")
+        texts, last = (end.text for end in ends if end), max(end.end for end in ends if end)
+        joint = next((word.lower_ for word in inner[0].subtree if word.dep_ == "cc"), "and")
+        return Name(
+            f"{token.text} of {f' {joint} '.join(texts)}", "phrase", token.idx, max(last, token.idx + 1), role="subject"
+        )
 
     def quality(self, adjective: Token) -> Name | None:
         """The "very old" of "is very old", unless more must follow, as after "able"."""
         if adjective.pos_ != "ADJ" or any(child.dep_ not in ("cc", "conj", "punct") for child in adjective.rights):
             return None
         span = self._doc[adjective.left_edge.i : adjective.i + 1]
-        return Name(span.text, "value", span.start_char, span.end_char) if len(span) <= 3 else None
+        return (
+            Name(span.text, "value", span.start_char, span.end_char)
+            if len(span) <= 3 and span[0].tag_ != "WRB"
+            else None
+        )
 
     def proper_name_at(self, token: Token) -> Name | None:
         return name if (name := self.name_at(token)) and name.kind == "name" else None
@@ -161,6 +176,14 @@ class Referents:
 
 def _placed(token: Token, kind: NameKind) -> Name:
     return Name(token.text, kind, token.idx, token.idx + len(token), role="subject" * (token.dep_ in SUBJECTS))
+
+
+def _teller(token: Token) -> Token | None:
+    """For the "it" of "Acme said it would pay", Acme."""
+    verb = token.head.head
+    if token.lower_ != "it" or token.dep_ != "nsubj" or token.head.dep_ != "ccomp" or token.head.pos_ != "VERB":
+        return None
+    return next((child for child in verb.lefts if child.dep_ == "nsubj"), None) if 0 < token.i - verb.i < 3 else None
 
 
 def _is_dummy(token: Token) -> bool:

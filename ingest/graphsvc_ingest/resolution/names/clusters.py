@@ -18,7 +18,7 @@ from graphsvc_ingest.resolution.names.persons import Apart, find_persons
 from graphsvc_ingest.resolution.names.typing import find_types
 from graphsvc_ingest.resolution.names.words import INTERJECTIONS, ROLES, is_ordinary
 
-_SUBORDINATORS = frozenset({"a", "an", "any", "each", "if", "no", "under", "unless", "when", "where"})
+_SUBORDINATORS = frozenset("a an any both each either if neither no under unless when where".split())  # noqa: SIM905
 _EMPHATIC = frozenset({"may", "must", "none", "not", "shall", "should"})
 _CLASH_SHARE = 0.2  # of the rarer name's uses. Fewer may be an extractor's slips
 
@@ -74,7 +74,7 @@ def find_things(evidence: Evidence, document: str, split: Container[frozenset[st
     defined = {short for short, _ in (*evidence.equated, *glued)} | evidence.local
     undefined = [form for form in forms if form.key not in defined]
     things: dict[str, Thing] = {}
-    for person in find_persons(undefined, types, apart, evidence.together, evidence.subject):
+    for person in find_persons(undefined, types, apart, is_split, evidence.together, evidence.subject):
         name = next((form.text for form, _ in person.members if form.key == evidence.subject), person.name)
         keys = [form.key for form, _ in person.members if not is_split(form.key, name)]
         type = "person" if any(types[key] == "person" for key in keys) else "other"

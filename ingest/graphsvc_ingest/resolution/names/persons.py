@@ -42,6 +42,17 @@ class Person:
     def uses(self) -> int:
         return sum(form.uses for form, _ in self.members)
 
+    @property
+    def is_titled_woman(self) -> bool:
+        """Whether she is nearly always Mrs. or Miss, where her surname is used."""
+        surname = self.members[0][1].parts[-1]
+        uses = [
+            (form.uses, name.honorific in ("mrs", "miss", "lady"))
+            for form, name in self.members
+            if name.parts[-1] == surname
+        ]
+        return sum(count for count, titled in uses if titled) > 3 * sum(count for count, titled in uses if not titled)
+
     def admits(self, other: PersonalName) -> bool:
         return all(honorifics_agree(name, other) for _, name in self.members) and (
             {self.gender, other.gender} != {"he", "she"}
@@ -49,18 +60,24 @@ class Person:
 
 
 Apart = Callable[[Form, Form], bool]
+Split = Callable[[str, str], bool]
 
 
 def find_persons(
-    forms: Sequence[Form], types: Mapping[str, str], apart: Apart, together: Mapping[frozenset[str], int], subject: str
+    forms: Sequence[Form],
+    types: Mapping[str, str],
+    apart: Apart,
+    is_split: Split,
+    together: Mapping[frozenset[str], int],
+    subject: str,
 ) -> list[Person]:
-    """`apart` says which two forms the text or the user tells apart, and `together` counts keys that share a sentence.
+    """`apart` says which two forms the text or the user tells apart, and `is_split` which two keys the user does.
 
-    `subject` is the key of the document's subject.
+    `together` counts keys that share a sentence. `subject` is the key of the document's subject.
     """
     named = [(form, name) for form in forms if (name := personal_name(form.text)) and _may_be(form, name, types)]
     named.sort(key=lambda pair: (-len(pair[1].parts), -len(pair[1].parts[0]), -pair[0].uses, pair[0].key))
-    cast = _Cast(apart, together, subject, {form.key: form.uses for form, _ in named})
+    cast = _Cast(apart, is_split, together, subject, {form.key: form.uses for form, _ in named})
     others = {name.parts: name.gender or form.gender for form, name in named if name.honorific != "mrs"}
     for form, name in named:
         if name.is_full:
@@ -92,10 +109,16 @@ def _may_be(form: Form, name: PersonalName, types: Mapping[str, str]) -> bool:
 
 class _Cast:
     def __init__(
-        self, apart: Apart, together: Mapping[frozenset[str], int], subject: str, uses: Mapping[str, int]
+        self,
+        apart: Apart,
+        is_split: Split,
+        together: Mapping[frozenset[str], int],
+        subject: str,
+        uses: Mapping[str, int],
     ) -> None:
         self.persons: list[Person] = []
         self._apart, self._together, self._subject, self._uses = apart, together, subject, uses
+        self._is_split = is_split
         self._by_surname = defaultdict[str, list[Person]](list)
         self._by_given = defaultdict[str, list[Person]](list)
 
@@ -136,14 +159,16 @@ class _Cast:
     def add_bare(self, form: Form, name: PersonalName, *, is_person: bool) -> None:
         [word] = name.parts
         as_surname = [] if self._by_given[word] and is_given_name(word) else self._by_surname[word]
-        fitting = self._free(form, dict.fromkeys([*self._by_given[word], *as_surname]))
+        bearers = dict.fromkeys([*self._by_given[word], *as_surname])
+        fitting = self._free(form, bearers)
+        if any(self._is_split(form.key, other.key) for person in bearers for other, _ in person.members):
+            fitting = []  # that it is not the one's name does not make it another's
         fitting = [person for person in fitting if {person.gender, form.gender} != {"he", "she"}]
         fitting = [person for person in fitting if name.generation in ("", person.members[0][1].generation)]
         if own := [person for person in fitting if any(each.key == self._subject for each, _ in person.members)]:
             fitting = own
-        elif len(fitting) > 1 and word not in map(self._given_name, fitting):
-            # Where women are called Mrs. and Miss, a surname alone is a man's.
-            fitting = [p for p in fitting if not any(other.gender == "she" for _, other in p.members)]
+        elif fitting and word not in map(self._given_name, fitting):
+            fitting = [person for person in fitting if not person.is_titled_woman]  # a surname alone is then a man's
         elif not fitting and not name.generation:
             fitting = self._by_nickname(form, word)
         elif (

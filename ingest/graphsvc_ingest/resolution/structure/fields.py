@@ -19,7 +19,9 @@ _AND = regex.compile(r"\s*(?:and\s+)?")
 _CORE = regex.compile(
     r"""[\s*"\[]*(?P<core>.*?)[\s*"\]]*(?:\]\([^()]*\)|\s<[^<>]*>|\s\(\p{L}[^()]*\))?[\s*]*""", regex.S
 )
-_NO_VALUE = regex.compile(r"://|[`{}=]|[.!?]\s+\p{Lu}\p{Ll}+\s\p{Ll}|^\W*$|\b(?:I|[Ww]e|[Yy]ou|is|are|was|were|will)\s")
+_NO_VALUE = regex.compile(
+    r"://|[`{}=]|[.!?]\s+\p{Lu}\p{Ll}+\s\p{Ll}|^\W*(?i:n/a|n\.a\.|null|tbd)?$|\b(?:I|[Ww]e|[Yy]ou|is|are|was|were|will)\s"
+)
 _MONTHS = CALENDAR | {month[:3] for month in CALENDAR}
 _PEOPLE = regex.compile(
     r"(?i)author|owner|assign|attend|present|chair|from|^to$|^cc$|report|contact|lead|manager|\bby\b"

@@ -47,6 +47,9 @@ DOCUMENT_NOUNS = frozenset(
     ]
 )
 _ADVERBS = r"(?:(?:is|was|has\sbeen|hereby|also|now|therefore|thus|since|\w+ly|\w+s\sand|\w+ed\sand)\s+){0,3}"
+_EARLIER = (
+    rf"(?:{_ADVERBS}(?:{_REPLACES}|{_REQUIRES})\w*\s[^.;\n]{{1,120}}?\sand\s)?"  # "... replaces A and requires B"
+)
 _LINK = regex.compile(
     r"\[[^\[\]\n]{0,200}\]\(<?(?P<path>[^()<>\n#?]{1,300})[^()\n]{0,200}\)|\[\[(?P<title>[^\[\]|#\n]{1,200})"
 )
@@ -68,7 +71,7 @@ class Referrer:
         names = [document.heading, *([own.text] if own else [])]
         spelt = "|".join(r"\W*0*".join(map(regex.escape, regex.findall(r"\w+", name))) for name in names if name)
         itself = rf"\b(?:th(?:is|ese)\s(?:\w+\s){{0,2}}(?:{nouns})s?|this|{spelt or 'this'})\W{{0,3}}\s"
-        self._patterns = itself, rf"(?:^\W*(?:status\W+)?|(?:^|[,;:(]\s*)it\s|{itself}){_ADVERBS}$"
+        self._patterns = itself, rf"(?:^\W*(?:status\W+)?|(?:^|[,;:(]\s*)it\s|{itself}){_EARLIER}{_ADVERBS}$"
 
     def claims(self) -> list[Reference]:
         keys = [_id_key(self._document.id), _title_key(self._document.heading)]
