@@ -229,9 +229,10 @@ def _predicate(verb: Token, referents: Referents) -> str:
     parts = sorted([*helpers, *hedges, verb, *particles], key=lambda token: token.i)
     said = [_CONTRACTED.get(token.lower_, token.lower_) for token in parts]
     no_longer = any(child.lower_ == "longer" and child.n_lefts for child in verb.children)
+    is_inverted = any(word.i and word.nbor(-1).lower_ in ("nor", "neither") for word in helpers)  # "nor did he pay"
     if no_longer:
         said.insert(len(said) if verb.pos_ == "AUX" else len(said) - 1, "no longer")
-    elif any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
+    elif is_inverted or any(_is_denied(token) for token in (verb, leader, *children(verb, *SUBJECTS))):
         said.insert(bool(helpers) and parts[0] != verb, "not")
     governed = leader if leader.dep_ == "xcomp" else verb
     if governed.dep_ == "xcomp":
