@@ -10,7 +10,9 @@ from graphsvc.evaluation.questions import load_dataset
 from graphsvc.search.question import Question
 from graphsvc_core.settings import load_settings
 
-PUBLIC = ("2wiki-dev", "2wiki-dev-untitled", "hotpotqa", "musique", "nq", "news")
+# Not locomo, whose licence bars commercial use.
+DOCUMENTS = ("obliqa", "tatqa", "qmsum", "covidqa", "doc2dial")
+PUBLIC = ("2wiki-dev", "2wiki-dev-untitled", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)
 GENERATED = tuple(DEV)
 
 

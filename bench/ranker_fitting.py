@@ -1,4 +1,4 @@
-"""Fitting the ranker's networks, so that the evidence of a question gets most of the weight of its chains."""
+"""Fitting the ranker, so that the evidence of a question gets most of the weight of its chains."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,13 +8,13 @@ import torch
 
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.chains import find_chains
-from graphsvc.search.ranker.networks import FOLDS, Network, Ranker
+from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, top
 
 UNITS = 24
-ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the networks as they then are
+ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the network as it then is
 BATCH, RATE = 48, 0.02
 DECAY, LINEAR_DECAY = 1e-3, 2e-4  # towards 0, and towards `START`
 KEPT, PIECES = 32, 4  # the candidates of a question that are trained on, and its pieces of evidence
@@ -42,35 +42,29 @@ class Case(NamedTuple):
 
     signals: Signals
     gold: Array
-    fold: int
     weight: float
 
 
 def fit_ranker(cases: Sequence[Case]) -> Ranker:
-    """Each network learns from the folds but its own, and from the beams that networks which never saw them found."""
-    start = _first_network()
-    networks = [start] * FOLDS
+    ranker = start = _first_network()
     spellings = torch.tensor([name in SPELLINGS for name in AFTER + BRIDGES])
-    folds, weights = (torch.tensor(column) for column in zip(*((c.fold, c.weight) for c in cases), strict=True))
+    weights = torch.tensor([case.weight for case in cases])
     for steps in ROUNDS:
-        rows = (_tables(case, networks[case.fold]) for case in cases)
+        rows = (_tables(case, ranker) for case in cases)
         tables = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
-        networks = [
-            _fitted(own, start, tables, weights * (folds != fold), spellings, steps)
-            for fold, own in enumerate(networks)
-        ]
-    return Ranker(tuple(networks))
+        ranker = _fitted(ranker, start, tables, weights, spellings, steps)
+    return ranker
 
 
-def _first_network() -> Network:
+def _first_network() -> Ranker:
     random, layers = np.random.default_rng(0), []
     for names in (ALONE, AFTER + BRIDGES):
         layers.append(np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS))))
         layers[-1][:, 0] = [START.get(name, 0) for name in names]
-    return Network(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
+    return Ranker(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
 
 
-def _tables(case: Case, network: Network) -> tuple[Array, ...]:
+def _tables(case: Case, network: Ranker) -> tuple[Array, ...]:
     """The signals alone and after each prefix, the last step of each prefix, its members, and the gold."""
     chains = find_chains(case.signals, network, TUNING)
     kept = top(chains.scores + case.gold.any(axis=0) + 2 * chains.holds.any(axis=0), KEPT)
@@ -83,15 +77,15 @@ def _tables(case: Case, network: Network) -> tuple[Array, ...]:
 
 
 def _fitted(
-    network: Network,
-    start: Network,
+    network: Ranker,
+    start: Ranker,
     tables: list[torch.Tensor],
     weights: torch.Tensor,
     spellings: torch.Tensor,
     steps: int,
-) -> Network:
+) -> Ranker:
     torch.manual_seed(0)
-    own = Network(*(torch.tensor(array, requires_grad=True) for array in network))
+    own = Ranker(*(torch.tensor(array, requires_grad=True) for array in network))
     linear = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
     optimiser = torch.optim.Adam(own, fused=True)
     for step in range(steps):
@@ -104,10 +98,10 @@ def _fitted(
         after *= 1 - (spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)).float()
         (_loss(own, alone, after, *rest) + penalty).backward()
         optimiser.step()
-    return Network(*(tensor.detach().numpy() for tensor in own))
+    return Ranker(*(tensor.detach().numpy() for tensor in own))
 
 
-def _loss(network: Network, *tables: torch.Tensor) -> torch.Tensor:
+def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
     """`Chains.scores` again, with a gradient, and then the cross-entropy of the evidence."""
     alone, after, steps, holds, gold = tables
     units = (alone @ network.alone + network.bias)[:, None] + after @ network.after

@@ -21,7 +21,7 @@ from graphsvc.evaluation.questions import Query, load_dataset
 from graphsvc.options.search import SearchOptions
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.pipeline import search
-from graphsvc.search.ranker.networks import Ranker
+from graphsvc.search.ranker.network import Ranker
 from graphsvc.snapshot.graph import LinkWeights
 from graphsvc.snapshot.view import View
 from graphsvc_core.settings import load_settings

@@ -3,7 +3,7 @@
     python bench/train_ranker.py DATA STORE [--leave-out FOLDER]
 
 DATA holds the sets of dev_sets.py, and STORE a collection named after each. The figures that it prints are
-cross-validated. With `--leave-out` it also writes a ranker that has not seen each set, for bench/recall.py.
+of those same splits. With `--leave-out` it also writes a ranker that has not seen each set, for bench/recall.py.
 """
 
 import argparse
@@ -11,14 +11,14 @@ import random
 from pathlib import Path
 
 import numpy as np
-from dev_sets import GENERATED, PUBLIC, Split
+from dev_sets import DOCUMENTS, GENERATED, PUBLIC, Split
 from ranker_fitting import TUNING, Case, fit_ranker
 
 import graphsvc.search.ranker
 from graphsvc.evaluation.metrics import holders
 from graphsvc.search.pipeline import gather
 from graphsvc.search.ranker.chains import find_chains
-from graphsvc.search.ranker.networks import RANKER_FILE, Ranker, fold_of
+from graphsvc.search.ranker.network import RANKER_FILE, Ranker
 from graphsvc.search.ranker.signals import measure_signals
 from graphsvc.snapshot.arrays import top
 
@@ -37,12 +37,12 @@ def cases_of(split: Split) -> list[Case]:
         pieces = holders(query, [split.hit(row) for row in candidates.passages.tolist()])
         gold = np.array(sorted([at in piece for at in range(len(candidates))] for piece in pieces))
         signals = measure_signals(graph, question, linked, candidates, links)
-        cases.append(Case(signals, gold, fold_of(text), WEIGHTS.get(split.name, 1) / len(split.queries)))
+        cases.append(Case(signals, gold, WEIGHTS.get(split.name, 1) / len(split.queries)))
     return cases
 
 
 def recall(ranker: Ranker, cases: list[Case]) -> float:
-    rankings = (find_chains(case.signals, ranker.networks[case.fold], TUNING).scores for case in cases)
+    rankings = (find_chains(case.signals, ranker, TUNING).scores for case in cases)
     return 100 * np.mean([c.gold[:, top(own, 5)].any(axis=1).mean() for c, own in zip(cases, rankings, strict=True)])
 
 
@@ -56,7 +56,9 @@ def main() -> None:
     targets = {Path(graphsvc.search.ranker.__file__).with_name(RANKER_FILE): ()}
     if arguments.leave_out:
         arguments.leave_out.mkdir(parents=True, exist_ok=True)
-        groups = {name: (name,) for name in ("2wiki", "hotpotqa", "musique", "nq", "news")} | {"paths": GENERATED}
+        groups = {name: (name,) for name in ("2wiki", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)} | {
+            "paths": GENERATED
+        }
         targets |= {arguments.leave_out / f"{name}.npz": left_out for name, left_out in groups.items()}
     for file, left_out in targets.items():
         ranker = fit_ranker([case for name, own in sets.items() if not name.startswith(left_out) for case in own])

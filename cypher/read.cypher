@@ -133,4 +133,5 @@ UNWIND $paths AS path
 UNWIND range(0, size(path) - 1) AS at
 MATCH (node:Entity|Passage {graphsvc_key: $prefix + path[at]})
 OPTIONAL MATCH (node)-[edge]-(next {graphsvc_key: $prefix + path[at + 1]})
-RETURN DISTINCT node, edge, next;
+OPTIONAL MATCH reference = (node)<-[:HAS_PASSAGE]-()-[:REFERS_TO]-()-[:HAS_PASSAGE]->(:Passage {graphsvc_key: $prefix + path[at + 1]})
+RETURN DISTINCT node, edge, next, reference;

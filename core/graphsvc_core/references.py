@@ -18,6 +18,11 @@ RELATIONS = ("cites", "requires", "replaces", IS)
 
 _MOST_TARGETS = 3  # such as one document in several formats; a key that fits more fits none
 
+DOCUMENT_NOUNS = frozenset(
+    """addendum agreement amendment contract decision document edition guide guideline manual memo notice order policy
+    procedure proposal record regulation report revision rulebook spec specification standard version""".split()  # noqa: SIM905
+)
+
 
 class Stated(NamedTuple):
     """A `Reference`, and the ids of the document and the passage that hold it."""

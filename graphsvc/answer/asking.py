@@ -53,7 +53,7 @@ class Asking:
         while self._reader and latest.new and len(gathering.rounds) < rounds:
             try:
                 task = fit_context(self._reader, self._found.question, self._found.results, self._notes).task
-                self._llm_calls += 1
+                self._llm_calls += self._reader.is_llm
                 step = self._reader.reason(task)
             except _READER_FAULTS as error:
                 self._warn("reasoning_failed", f"The search stopped early. {_problem(error).message}")
@@ -100,7 +100,7 @@ class Asking:
             whole, part = len(context.shown) - len(context.truncated), " and part of one more" * len(context.truncated)
             count = len(self._found.results)
             self._warn("context_cut", f"The reader's window held {whole} of the {count} passages{part}.")
-        self._llm_calls += 1
+        self._llm_calls += reader.is_llm
         reading = reader.answer(context.task, self._stream if self._listener.streams else None)
         if reading.answer:
             self._stream(reading.answer)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from graphsvc.answer.asking import Asking
+from graphsvc.answer.readers.choice import reader_of
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.listener import Listener
@@ -29,7 +30,8 @@ def ask(
         ranking = rank(begun)
         found = cut(begun, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
         return Asking(found, reader, listener).answer_with_set(promise, ranking)
-    found = finish(begun, allow_direct=options.allow_direct and reader is not None)
+    reader = reader if options.iterative else reader_of(begun.question.text, reader)
+    found = finish(begun, allow_direct=options.allow_direct and reader is not None and reader.is_llm)
     asking = Asking(found, reader, listener)
     if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
         return direct

@@ -46,7 +46,7 @@ def run_answers(ask: Callable[[str], AskResult], queries: Sequence[Query], name:
 def run_closed_book(reader: Reader, queries: Sequence[Query], progress: Progress) -> AnswerRun:
     def one(query: Query) -> tuple[dict[str, float], int, int]:
         answer, failed = closed_book_answer(reader, query.text)
-        return _shares(query, answer, failed=failed), 1, 0
+        return _shares(query, answer, failed=failed), int(reader.is_llm), 0
 
     return _run(one, queries, "closed book", progress)
 

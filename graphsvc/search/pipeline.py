@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -20,24 +19,25 @@ from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
 from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
 from graphsvc.search.graph.candidates import Candidates, Links, choose_candidates, join_candidates
 from graphsvc.search.graph.explanation import along_walk, explainer, remark
+from graphsvc.search.graph.lineage import by_lineage
 from graphsvc.search.graph.linking import Linked, link_question
 from graphsvc.search.graph.meetings import find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
-from graphsvc.search.graph.short_names import with_named_first
+from graphsvc.search.graph.short_names import named_documents, with_named_first
 from graphsvc.search.graph.spelling import respell
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
 from graphsvc.search.hits import Found, with_mentions
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.chains import find_chains
-from graphsvc.search.ranker.networks import Ranker
+from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import measure_signals
 from graphsvc.search.revision import Revision
 from graphsvc.search.timing import stage
-from graphsvc.snapshot.arrays import Scored, top
+from graphsvc.snapshot.arrays import Scored, locate
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.paths import Paths
+from graphsvc.snapshot.paths import Node, Paths
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.llm.calls import Llm
@@ -143,19 +143,27 @@ def _find(begun: Search, way: Mode | Route, llm: Llm | None) -> Found:
 
 def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuning: Tuning) -> Found:
     question, linked, seeds, ranks, candidates, links = gather(graph, question, tuning)
+    snapshot = graph.snapshot
     with stage("chain"):
         signals = measure_signals(graph, question, linked, candidates, links)
-        chains = find_chains(signals, ranker.network(question.text), tuning)
+        chains = find_chains(signals, ranker, tuning)
         scores = (1 - tuning.walk_share) * chains.scores + tuning.walk_share * candidates.mass
-        scores = with_named_first(graph, linked, candidates.passages, scores)
+        named = named_documents(graph, linked)
+        scores = with_named_first(snapshot.openings[candidates.passages], named, scores)
+        ranking = Scored(candidates.passages, scores).best(len(scores))
+        ranking, referrers = by_lineage(snapshot, question, ranking, named, seeds.openings)
     with stage("explain"):
-        order = top(scores, k)
-        best = _filled(Scored(candidates.passages[order], scores[order]), seeds.openings, k)
-        nodes_to, paths, hits = explainer(linked, candidates, links), Paths(graph, linked.cued), []
-        for at, row, score in zip_longest(order.tolist(), best.rows.tolist(), best.scores.tolist()):
-            nodes = [] if at is None else nodes_to(at, chains.best_with(at))
-            path = paths.along(nodes if len(nodes) > 1 else along_walk(graph.snapshot, ranks, row))
-            hits.append(graph.snapshot.hit(row, score, path))
+        nodes_to, paths = explainer(linked, candidates, links), Paths(graph, linked.cued)
+
+        def way_to(row: int) -> list[Node]:
+            [at] = locate(candidates.passages, np.array([row])).tolist()
+            nodes = nodes_to(at, chains.best_with(at)) if at >= 0 else []
+            return nodes if len(nodes) > 1 else along_walk(snapshot, ranks, row)
+
+        hits = []
+        for row, score in zip(*(column.tolist() for column in _filled(ranking, seeds.openings, k)), strict=True):
+            nodes = [Node("passage", referrers[row]), Node("passage", row)] if row in referrers else way_to(row)
+            hits.append(snapshot.hit(row, score, paths.along(nodes)))
     return Found(hits, "graph", remark(question, linked))
 
 
@@ -176,7 +184,7 @@ def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
 def _filled(best: Scored, openings: Openings, k: int) -> Scored:
     """After the candidates come the passages that match the question best."""
     if len(best.rows) >= k:
-        return best
+        return Scored(best.rows[:k], best.scores[:k])
     others = openings.best(k).rows
     others = others[~np.isin(others, best.rows)][: k - len(best.rows)]
     return Scored(np.append(best.rows, others), np.append(best.scores, best.scores[-1] / np.arange(2, len(others) + 2)))

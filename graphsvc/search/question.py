@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from graphsvc.search.flat.bm25 import Bm25
+from graphsvc.search.flat.bm25 import Bm25, has_terms
 from graphsvc.search.flat.cosines import Cosines, cosines_with
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, distinct
@@ -14,6 +15,7 @@ from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc.snapshot.view import View
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
+from graphsvc_core.text.exact import FIELD, asked_fields, asked_values
 from graphsvc_core.text.tokens import terms, words
 
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
@@ -44,7 +46,18 @@ class Question:
 
     @lazy
     def terms(self) -> list[str]:
-        return list(dict.fromkeys(terms(self.words)))
+        """Its words' stems; then the values and fields that it names, as far as the collection has them."""
+        stems, asked = terms(self.words), list(asked_values(self.text, self.words))
+        named = [term for value in asked for term in value.terms]
+        extra = list(dict.fromkeys([*named, *(FIELD + term for term in (*named, *asked_fields(self.words)))]))
+        held = dict.fromkeys(compress(extra, has_terms(self._snapshot, extra)))
+        found = (
+            value
+            for value in asked
+            if value.spell and any({term, FIELD + term} & held.keys() for term in value.terms[:1])
+        )
+        spelt = {stem for value in found for stem in terms(value.spell)}
+        return [term for term in dict.fromkeys([*stems, *held]) if term.removeprefix(FIELD) not in spelt]
 
     @lazy
     def vector(self) -> Array:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphsvc.search.coverage.guarantees import Guarantees
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.networks import Ranker, default_ranker
+from graphsvc.search.ranker.network import Ranker, default_ranker
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.view import View

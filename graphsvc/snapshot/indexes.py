@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged
@@ -24,10 +26,10 @@ class Snapshot:
     segment: Segment
     searched: Array  # the rows of the passages that a search may use: all, unless there is a filter
     openings: Array  # by passage: its document's first passage
-    siblings: Ragged  # by a document's first passage: all its passages
+    siblings: Ragged  # by a document's first passage: all its passages, in the order of the text
+    positions: Array  # by passage: its position in `siblings`
     terms: Array  # sorted hashes
     postings: Ragged  # by term
-    lengths: Array  # by passage, in terms
     mean_length: Array  # one number, over the searched passages
     phrases: Array  # sorted hashes of name keys, and of the vocabulary's aliases
     phrase_entities: Array
@@ -54,9 +56,21 @@ class Snapshot:
         return len(self.segment.entities.id)
 
     @property
+    def lengths(self) -> Array:
+        return self.segment.passages.length
+
+    @property
     def is_large(self) -> bool:
         """Whether a search is approximate. One under a narrow filter is not."""
         return self.segment.is_compact and len(self.searched) >= scale.EXACT_PASSAGES
+
+    def around(self, passages: Array, steps: Array) -> Array:
+        """By [passage, step]: the passage so many further on in its document, or -1."""
+        at, order = self.positions[passages][:, None] + steps, self.siblings.values
+        others = order.take(at, mode="clip")
+        return np.where(
+            (at >= 0) & (at < len(order)) & (self.openings[others] == self.openings[passages][:, None]), others, -1
+        )
 
     def document(self, passage: int) -> dict[str, Any]:
         return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))

@@ -6,12 +6,15 @@ import numpy as np
 
 from graphsvc.snapshot.arrays import locate, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import phrase_hash
+from graphsvc.snapshot.phrases import find_phrases, phrase_hash, word_hashes
+from graphsvc.snapshot.rows import NAME, type_code
 from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
 from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.tokens import terms
 
 MIN_COSINE = 0.75  # for a name that the table lacks
 _SHORTLIST = 128  # names with the most sign bits in common, which are then compared exactly
+_MOST_HOLDERS, _NAME_WORDS = 200, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +46,23 @@ def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: flo
     shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
     return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
+
+
+def bearers_of(snapshot: Snapshot, surname: str) -> list[int]:
+    """Those who may be people, and whose name of several words ends in this one. None if very many passages have it."""
+    [wanted], passages = word_hashes([surname]), snapshot.segment.passages
+    rows = locate(snapshot.terms, word_hashes(terms([surname])[:1]))
+    if not len(rows) or rows[0] < 0 or len(holders := snapshot.postings[rows[0]]["passage"]) > _MOST_HOLDERS:
+        return []
+    positions = passages.words.spread(holders)[1]
+    last = positions[passages.words.values[positions] == wanted]
+    windows = np.unique(passages.words.values.take(last[:, None] + np.arange(1 - _NAME_WORDS, 1), mode="clip"), axis=0)
+    starts, ends, found = find_phrases(windows.ravel(), snapshot.phrases)
+    entities = snapshot.phrase_entities[
+        found[(ends % _NAME_WORDS == 0) & (ends - starts > 1) & (ends - starts <= _NAME_WORDS)]
+    ]
+    mentions = passages.mentions.values[passages.mentions.spread(holders)[1]]
+    people = mentions["entity"][
+        np.isin(mentions["type"], [type_code("person"), type_code("other")]) & (mentions["kind"] <= NAME)
+    ]
+    return list(np.unique(entities[np.isin(snapshot.segment.entities.key[entities], people)]).tolist())

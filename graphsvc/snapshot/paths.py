@@ -51,12 +51,13 @@ class Paths:
                 steps[at] = PathStep(kind="passage", id=steps[at].id, name=steps[at].name, edge="reference", via=via)
         return steps
 
-    def _reference(self, before: int, after: int, on_path: set[int]) -> str | None:
-        """What the first passage's document does to the second's, if the path goes by the name of one of them."""
+    def _reference(self, before: int, after: int, on_path: set[int] | None = None) -> str | None:
+        """What one passage's document does to the next one's, if a path by `on_path` has the name of either."""
         snapshot, ways = self._graph.snapshot, []
         for source, target, wording in ((before, after, RELATIONS), (after, before, _PASSIVE)):
             edges = snapshot.references[snapshot.openings[target]]
-            edges = edges[(edges["source"] == snapshot.openings[source]) & np.isin(edges["entity"], list(on_path))]
+            edges = edges[edges["source"] == snapshot.openings[source]]
+            edges = edges if on_path is None else edges[np.isin(edges["entity"], list(on_path))]
             ways += [(relation, wording[relation]) for relation in edges["relation"].tolist()]
         return max(ways)[1] if ways else None
 
@@ -81,6 +82,9 @@ class Paths:
         snapshot, (id, name) = self._graph.snapshot, self._named(node)
         if before is None:
             return PathStep(kind=node.kind, id=id, name=name), []
+        if before.kind == node.kind == "passage":
+            via = self._reference(before.row, node.row) or _PASSIVE[-1]  # by way of others, where there is no edge
+            return PathStep(kind=node.kind, id=id, name=name, edge="reference", via=via), []
         if before.kind == node.kind:
             step = PathStep(kind=node.kind, id=id, name=name, edge="synonym", via="synonym")
             if self._graph.weights.synonym and node.row in snapshot.synonyms[before.row]["entity"]:

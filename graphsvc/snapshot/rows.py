@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
@@ -12,6 +13,7 @@ import numpy as np
 from graphsvc.snapshot.phrases import phrase_hash, word_hash, word_hashes
 from graphsvc_core.records import ALIAS_PREDICATE, IndexedDocument, Mention, Passage
 from graphsvc_core.references import RELATIONS
+from graphsvc_core.text import exact
 from graphsvc_core.text.keys import KEY_LENGTH, is_local, name_key
 from graphsvc_core.text.layout import Outline, rejoined
 from graphsvc_core.text.sentences import sentence_starts
@@ -44,12 +46,14 @@ PASSAGE_COLUMNS: dict[str, Any] = {
     "id": ID,
     "document": "u8",
     "start": "i8",
+    "length": "f4",
     "record": "u1",
     "shared": "u1",
     "predicates": "u1",
     "vector": "<f4",
     "words": "u8",
     "places": "u1",
+    "stems": "u2",
     "terms": _TERM,
     "mentions": _MENTION,
     "facts": _FACT,
@@ -76,14 +80,21 @@ def cues(stems: Iterable[str]) -> list[int]:
 
 def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
     outline = Outline(indexed.document.text)
+    document = indexed.document
+    titled = {exact.FIELD + term for term in terms(words(document.heading))}
+    shared = [term for term in exact.field_terms(document.id, document.metadata) if term not in titled]
+    shared += [term for term, _ in exact.exact_terms(document.heading[:_TITLE_CHARACTERS])]
     for at, passage in enumerate(indexed.passages):
-        yield _passage_row(indexed, passage, outline.headings(passage.start), opening=not at)
+        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, opening=not at)
 
 
-def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str], *, opening: bool) -> dict[str, bytes]:
+def _passage_row(
+    indexed: IndexedDocument, passage: Passage, headings: list[str], fields: list[str], *, opening: bool
+) -> dict[str, bytes]:
     document, whole = indexed.document, rejoined(passage.text)
     title = words(document.heading)
-    sentences = [words(whole[start:end]) for start, end in pairwise([0, *sentence_starts(whole), len(whole)])]
+    starts = [0, *sentence_starts(whole)]
+    sentences = [words(whole[start:end]) for start, end in pairwise([*starts, len(whole)])]
     numbers = [min(number, PLACES - 1) for number in range(1, len(sentences) + 1)]
     extraction = passage.extraction
     record = {
@@ -102,16 +113,26 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         "metadata": document.metadata,
         "file": document.file,
     }
-    counts = Counter(terms(title))
+    counts, sequence = Counter(terms(title)), terms(title)
     places = {term: HEAD for mention in extraction.mentions if mention.about for term in terms(words(mention.name))}
     for number, stems in zip(numbers, map(terms, sentences), strict=True):
         counts.update(stems)
+        sequence += stems
         places |= {term: places.get(term, 0) | 1 << number for term in stems}
     # A passage is also found by its section's headings, and by the halves of a word that a line's end may have broken.
     # A ticket's id is in neither its title nor its text.
     context = [*headings, passage.text if whole != passage.text else ""]
     context += [mention.name for mention in extraction.mentions if mention.about and mention.type == "document"]
     counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
+    length = counts.total()
+    for term, offset in exact.exact_terms(whole):
+        counts[term] += term.startswith(exact.VALUE) or not counts[term]
+        places[term] = places.get(term, 0) | 1 << numbers[bisect_right(starts, offset) - 1]
+    counts.update(
+        term
+        for term in dict.fromkeys([*fields, *(term for term, _ in exact.exact_terms("\n".join(headings)))])
+        if term not in counts
+    )
     forms = [(m.entity, form) for m in extraction.mentions for form in _forms(m)]
     spaced, placed = [f" {' '.join(sentence)} " for sentence in sentences] if forms else [], Counter[str]()
     for entity, form in forms:
@@ -145,6 +166,7 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         "id": passage.id.encode(),
         "document": np.uint64(word_hash(document.id)).tobytes(),
         "start": np.int64(passage.start).tobytes(),
+        "length": np.float32(length).tobytes(),
         "record": json.dumps(record, ensure_ascii=False).encode(),
         "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
         "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
@@ -152,6 +174,7 @@ def _passage_row(indexed: IndexedDocument, passage: Passage, headings: list[str]
         # No name holds the empty word, so none is found across it.
         "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
         "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),
+        "stems": word_hashes(sequence).astype(np.uint16).tobytes(),
         "terms": np.array(
             [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], _TERM
         ).tobytes(),

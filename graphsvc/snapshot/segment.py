@@ -34,12 +34,14 @@ class Passages:
     id: Array
     document: Array  # a hash of its document's id
     start: Array
+    length: Array  # in terms, less those for values and fields
     record: Ragged  # JSON: what a hit shows of the passage
     shared: Ragged  # JSON: what it shows of the document, in the document's first passage only
     predicates: Ragged  # JSON: those of its facts
     vector: Array
     words: Ragged
     places: Ragged  # of each word: the number of its bit
+    stems: Ragged  # in order, each as the low 16 bits of its hash
     terms: Ragged
     mentions: Ragged
     facts: Ragged
@@ -188,5 +190,5 @@ def _passages(documents: Iterable[IndexedDocument], dimensions: int) -> Passages
             column.append(row[name])
     order = np.argsort(columns["id"].flat(), kind="stable")
     table: dict[str, Any] = {name: column.finish(order) for name, column in columns.items()}
-    table |= {name: table[name].values for name in ("id", "document", "start")}
+    table |= {name: table[name].values for name in ("id", "document", "start", "length")}
     return Passages(**{**table, "vector": table["vector"].values.reshape(len(order), dimensions)})

@@ -22,7 +22,7 @@ _MONTH_NAMES = (
     "november novembre noviembre",
     "december dezember décembre diciembre dicembre",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -114,6 +114,10 @@ def periods_of(text: str, day_first: bool | None = None) -> list[Period]:
     return [period for period in periods if period][:1]
 
 
+def english_month(number: int) -> str:
+    return _MONTH_NAMES[number - 1].split()[0]
+
+
 def year_period(year: int) -> Period:
     return Period(datetime(year, 1, 1), datetime(year + 1, 1, 1))
 
@@ -146,7 +150,7 @@ def _plainly(text: str) -> str:
 
 def _period(parts: dict[str, str]) -> Period | None:
     with suppress(ValueError, KeyError, OverflowError):
-        year, month = int(parts["year"]), _MONTHS[parts["name"]] if "name" in parts else int(parts["month"])
+        year, month = int(parts["year"]), MONTHS[parts["name"]] if "name" in parts else int(parts["month"])
         year += 0 if len(parts["year"]) == 4 else 2000 if year < 69 else 1900  # as POSIX reads two digits
         if "day" not in parts:
             return Period(datetime(year, month, 1), datetime(year + month // 12, month % 12 + 1, 1))

@@ -4,6 +4,7 @@ import numpy as np
 
 from graphsvc.answer.readers.local import DEFAULT_READER, LocalReader
 from graphsvc.answer.readers.protocol import Reader
+from graphsvc.answer.readers.quoting import QUOTE, QuotingReader, asks_for_explanation
 from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc_core.errors import UsageError
 from graphsvc_core.models.pretrained import has_local_extra
@@ -11,9 +12,9 @@ from graphsvc_core.settings import Settings
 
 _HOW = (
     "Install the extra `local` (pip install '.[local]' in the clone), or set GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL; "
-    "and do not set the reader to `none`."
+    "and do not set the reader to `none` or `quote`."
 )
-NO_READER = f"There are passages but no answer, because there is no reader. {_HOW}"
+NO_READER = "There are passages but no answer, because the reader is set to `none`. Leave that setting out."
 
 
 def reads_at_endpoint(settings: Settings) -> bool:
@@ -22,7 +23,7 @@ def reads_at_endpoint(settings: Settings) -> bool:
 
 def local_reader_name(settings: Settings) -> str | None:
     """The model that would read in this process, if any."""
-    if settings.reader == "none" or reads_at_endpoint(settings):
+    if settings.reader in ("none", QUOTE) or reads_at_endpoint(settings):
         return None
     if settings.tokens and not settings.reader:
         return read_tokens(settings.tokens)[0].base_model
@@ -34,12 +35,18 @@ def open_reader(settings: Settings) -> Reader | None:
     if settings.tokens or settings.token_count or local_reader_name(settings):
         return local_reader(settings)
     if not reads_at_endpoint(settings):
-        return None
+        return None if settings.reader == "none" else QuotingReader()
     if not (settings.llm_url and settings.llm_model):
         raise UsageError("To read at an endpoint, set both GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL.")
     from graphsvc.answer.readers.endpoint import EndpointReader  # the client is slow to import
 
     return EndpointReader(settings)
+
+
+def reader_of(question: str, reader: Reader | None) -> Reader | None:
+    """The default model writes a few words, which explain nothing."""
+    is_default = isinstance(reader, LocalReader) and reader.is_unchosen
+    return QuotingReader() if is_default and asks_for_explanation(question) else reader
 
 
 def local_reader(settings: Settings) -> LocalReader:

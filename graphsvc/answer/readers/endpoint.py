@@ -46,6 +46,8 @@ _CLOSED_BOOK = (
 class EndpointReader:
     """Implements `Reader`."""
 
+    is_llm = True
+
     def __init__(self, settings: Settings) -> None:
         self.name = settings.llm_model or ""
         self._endpoint = Endpoint(settings, patience=settings.llm_timeout)

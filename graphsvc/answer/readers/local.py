@@ -41,11 +41,18 @@ _loading = threading.Lock()
 class LocalReader:
     """Implements `Reader`. The model is loaded on first use, and once for all collections."""
 
+    is_llm = True
+
     def __init__(self, name: str, settings: Settings, vectors: NDArray[np.float32] | None = None) -> None:
         """`vectors` are those of the virtual tokens."""
         self.name = name
         self.vectors = vectors
         self._settings = settings
+
+    @property
+    def is_unchosen(self) -> bool:
+        """Whether it reads only because the user named no reader."""
+        return not (self._settings.reader or self._settings.tokens)
 
     @cached_property
     def folder(self) -> Path:

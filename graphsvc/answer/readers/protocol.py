@@ -1,4 +1,4 @@
-"""What a reader is: a model that answers a question from passages."""
+"""What a reader is: what answers a question from passages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -45,6 +45,10 @@ class Reader(Protocol):
     @property
     def signature(self) -> str:
         """All that its answers depend on: the model, the prompts and the window."""
+
+    @property
+    def is_llm(self) -> bool:
+        """Whether it knows anything beyond its passages, and its work counts in `llm_calls`."""
 
     def room(self, task: Task) -> int:
         """The tokens that the window has left for passages."""

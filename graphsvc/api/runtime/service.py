@@ -5,7 +5,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from graphsvc.answer.readers.choice import local_reader_name, open_reader, reads_at_endpoint
+from graphsvc.answer.readers.choice import open_reader
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.api.jobs.dispatcher import Dispatcher
 from graphsvc.api.jobs.intake import Intake
@@ -30,7 +30,7 @@ class Service:
         # A thread for each, so that its passages are sent at once. The reader limits how many it reads for.
         self.answers = Lane("answer", MAX_WAITING_OTHERS, MAX_WAITING_OTHERS)
         self.uploads = Intake(MAX_WAITING_OTHERS)
-        self.has_reader = reads_at_endpoint(settings) or bool(local_reader_name(settings))
+        self.has_reader = settings.reader != "none"
         self.reads = Lane("read", 4, MAX_WAITING_OTHERS)
         self.writes = Lane("write", 2, MAX_WAITING_OTHERS)
         self.queue = open_queue(settings)

@@ -11,7 +11,7 @@ from graphsvc.options.search import Mode
 from graphsvc.results import Coverage
 from graphsvc.search.coverage.passage_sets import CONSTANTS, passage_threshold
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.networks import default_ranker
+from graphsvc.search.ranker.network import default_ranker
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.errors import CalibrationError
@@ -19,7 +19,7 @@ from graphsvc_core.lazy import lazy
 from graphsvc_core.records import CollectionSettings
 from graphsvc_core.text.keys import digest
 
-_SCORING = 2  # raise it with any change to search that moves a score and is not a change of a constant
+_SCORING = 3  # raise it with any change to search that moves a score and is not a change of a constant
 
 
 class Target(NamedTuple):

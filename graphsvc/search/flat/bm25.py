@@ -18,6 +18,12 @@ def idf_of(document_frequency: Array, passages: int) -> Array:
     return np.asarray(np.log1p((passages - document_frequency + 0.5) / (document_frequency + 0.5)))
 
 
+def has_terms(snapshot: Snapshot, terms: list[str]) -> list[bool]:
+    """Whether a passage that may be searched holds each."""
+    rows, offsets = locate(snapshot.terms, word_hashes(terms)), snapshot.postings.offsets
+    return list(((rows >= 0) & (offsets[rows + 1] > offsets[rows])).tolist())
+
+
 @dataclass(frozen=True)
 class Bm25:
     """Every score is exact. In a large snapshot, only the passages with the rarest terms can be on the `shortlist`.
@@ -71,6 +77,17 @@ class Bm25:
         """Scores, and the bits of the places where the terms stand."""
         postings, held = self._look_up(passages)
         return self._score(self.idf, postings["count"] * held, passages[:, None]), postings["places"] * held
+
+    def with_neighbours(self, passages: Array, neighbours: Array, weights: Array) -> Array:
+        """Scores, as if each passage also held the words of its row of `neighbours`, by `weights`. -1 is none."""
+        owner, step = (neighbours >= 0).nonzero()
+        rows = np.concatenate([passages, neighbours[owner, step]])
+        mixture = np.eye(len(passages), len(rows))
+        mixture[owner, len(passages) + np.arange(len(owner))] = weights[step]
+        postings, held = self._look_up(rows)
+        counts, lengths = mixture @ (postings["count"] * held), mixture @ self._snapshot.lengths[rows]
+        relative = lengths / mixture.sum(axis=1).mean() / max(float(self._snapshot.mean_length[0]), 1e-9)
+        return np.asarray(_saturated(counts, relative[:, None]) @ self.idf)
 
     def held(self, passages: Array) -> Array:
         return self._look_up(passages)[1]
@@ -131,4 +148,8 @@ class Bm25:
 
     def _score(self, idf: Array, counts: Array, passages: Array) -> Array:
         relative_length = self._snapshot.lengths[passages] / max(float(self._snapshot.mean_length[0]), 1e-9)
-        return np.asarray(idf * counts / (counts + _K1 * (1 - _B + _B * relative_length)))
+        return np.asarray(idf * _saturated(counts, relative_length))
+
+
+def _saturated(counts: Array, relative_length: Array) -> Array:
+    return np.asarray(counts / (counts + _K1 * (1 - _B + _B * relative_length)))

@@ -9,6 +9,7 @@ from graphsvc.search.graph.linking import Linked
 from graphsvc.search.graph.meetings import Meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Seeds
+from graphsvc.search.graph.surroundings import best_neighbours
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, Scored, best_of, distinct, greatest, locate, matching, top
@@ -67,6 +68,7 @@ def choose_candidates(
     sources = [
         reached.best(tuning.candidates).rows,
         seeds.matching,
+        best_neighbours(graph.snapshot, question, seeds.matching, tuning.neighbours),
         question.cosines.shortlist.best(tuning.nearest).rows,
         graph.link_passage[meetings.links[top(meetings.strengths * (1 + meetings.apart), tuning.meeting)]],
     ]

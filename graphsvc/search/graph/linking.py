@@ -10,7 +10,7 @@ from graphsvc.search.question import Question
 from graphsvc.snapshot.arrays import Array, Scored, locate
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.names import Link, called_by, nearest_entities
+from graphsvc.snapshot.names import Link, bearers_of, called_by, nearest_entities
 from graphsvc.snapshot.phrases import find_phrases, outermost, word_hashes
 from graphsvc.snapshot.rows import CUE_VALUES, cues
 from graphsvc_core.text.keys import could_be_synonyms
@@ -62,7 +62,7 @@ def link_question(snapshot: Snapshot, question: Question) -> Linked:
 
 
 def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
-    """By longest match in the name table, whatever the case; and by nearest vector for capitalised names it lacks."""
+    """By longest match in the name table, whatever the case; else, with capitals, as a surname or by its vector."""
     spelt = dict(zip(question.typed, question.words, strict=True))
     runs = [[spelt.get(word, word) for word in run] for run in _capitalised_runs(question.text)]
     capitalised = {word for run in runs for word in run}
@@ -90,6 +90,9 @@ def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
     covered = set().union(*matched)
     for run in [run for run in unknown if not covered.issuperset(set(run) - STOP_WORDS)][:_MAX_LOOKUPS]:
         name = " ".join(run)
+        if len(run) == 1 and 0 < len(bearers := bearers_of(snapshot, name)) <= _MOST_CALLED:
+            found = dict.fromkeys(bearers, 1 / len(bearers)) | found
+            continue
         for near in nearest_entities(snapshot, question.encoder(), name):
             known = snapshot.name(near.entity)
             if distinguishing_marks(known) == distinguishing_marks(name) and could_be_synonyms(

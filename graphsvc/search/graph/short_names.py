@@ -10,18 +10,25 @@ from graphsvc.snapshot.rows import ABOUT, type_code
 _SURE = 0.35  # a confidence that a short name has even in lower case
 
 
-def with_named_first(graph: Graph, linked: Linked, passages: Array, scores: Array) -> Array:
-    """The best of each such document's `passages` is raised above the rest."""
-    snapshot, raised = graph.snapshot, scores.copy()
+def named_documents(graph: Graph, linked: Linked) -> set[int]:
+    """By their first passages."""
+    snapshot, named = graph.snapshot, set[int]()
     for entity in linked.entities[(linked.confidences >= _SURE) & (graph.home[linked.entities] >= 0)].tolist():
         mentions = snapshot.segment.passages.mentions[graph.home[entity]]
         [type] = mentions["type"][mentions["entity"] == snapshot.segment.entities.key[entity]]
         if type == type_code("document") and _is_short(snapshot.name(entity)):
             links = graph.links_to(np.array([entity]))[1]
-            own = np.flatnonzero(np.isin(passages, graph.link_passage[links[graph.link_kind[links] == ABOUT]]))
-            if len(own):
-                best = own[scores[own].argmax()]
-                raised[best] = max(scores[best], scores.max() + 1e-3 * scores[best])
+            named.update(snapshot.openings[graph.link_passage[links[graph.link_kind[links] == ABOUT]]].tolist())
+    return named
+
+
+def with_named_first(documents: Array, named: set[int], scores: Array) -> Array:
+    """`documents` has that of each score. The best score of each one that is `named` is raised above the rest."""
+    raised = scores.copy()
+    for document in named:
+        if len(own := np.flatnonzero(documents == document)):
+            best = own[scores[own].argmax()]
+            raised[best] = max(scores[best], scores.max() + 1e-3 * scores[best])
     return raised
 
 

@@ -32,6 +32,7 @@ class Tuning:
     # Chains, and the candidates that they are made of.
     candidates: int = 45  # the walk's best passages
     matching: int = 35  # those that would be the best seeds
+    neighbours: int = 15  # of those, in their documents
     nearest: int = 5  # by cosine
     meeting: int = 10  # at the best meetings; 0 switches meetings off
     beam: int = 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.networks import Network
+from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, top
 
@@ -29,13 +29,13 @@ class Chains:
         return *self.prefixes[row], int(self._weights[row].argmax()) if holds[row] else candidate
 
 
-def find_chains(signals: Signals, network: Network, tuning: Tuning) -> Chains:
-    count, own = len(signals.alone), network.start(signals.alone)
+def find_chains(signals: Signals, ranker: Ranker, tuning: Tuning) -> Chains:
+    count, own = len(signals.alone), ranker.start(signals.alone)
     beam: dict[tuple[int, ...], float] = {(): 0}
     prefixes, tables = list[tuple[int, ...]](), []
     for _ in range(min(tuning.length, count)):
         held = np.array(list(beam), np.intp)
-        table = network.gains(own, signals.after(held)) + np.array(list(beam.values()))[:, None]
+        table = ranker.gains(own, signals.after(held)) + np.array(list(beam.values()))[:, None]
         table[np.arange(len(held))[:, None], held] = -np.inf
         prefixes += beam
         tables.append(table)

@@ -2,7 +2,9 @@
 
 # Of a candidate on its own.
 ALONE = (
-    "bm25", "bm25 of names", "cover", "best cover", "best sentence", "neighbouring terms in a sentence", "terms",
+    "bm25", "bm25 of names", "bm25 of uncommon words", "values", "fields", "cover", "best cover", "best sentence",
+    "neighbouring terms in a sentence", "terms", "pairs", "rare pairs", "early terms", "bm25 with its neighbours",
+    "matches around it", "best of its document", "early in its document", "documents are long",
     "subject asked", "whole subject asked", "cosine", "cosine near the best", "best cosine", "opening",
     "opening near the best", "walk", "walk's order of magnitude", "link from the question",
     "about an entity of the question", "share of the question's entities", "any is about one", "all are hubs",
@@ -21,5 +23,5 @@ BRIDGES = (
     "bridge", "bridge to its subject", "bridge by an asked fact", "bridge in a matching sentence",
     "bridge in a sentence of the relation", "rare bridge", "rare bridge by an asked fact",
     "rare bridge in a matching sentence", "rare bridge in the first sentence", "bridge at a meeting", "subject named",
-    "whole subject named", "rare subject named", "same document",
+    "whole subject named", "rare subject named", "same document", "next to it",
 )  # fmt: skip

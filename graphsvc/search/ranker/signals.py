@@ -2,7 +2,7 @@
 
 Nearly every signal is a share of some best, so that it means the same in any corpus and with any encoder.
 
-To add one, compute it here, in term_signals.py or in bridge_signals.py; list its name in signal_names.py; and run
+To add one, compute it here or in the file for its kind; list its name in signal_names.py; and run
 bench/train_ranker.py. Until then the stored ranker is refused. After a change of how one is computed, train again too.
 """
 
@@ -15,6 +15,8 @@ from graphsvc.search.graph.candidates import Candidates, Links
 from graphsvc.search.graph.linking import Linked
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.bridge_signals import entity_bridges, subject_signals
+from graphsvc.search.ranker.context_signals import context_signals
+from graphsvc.search.ranker.order_signals import order_signals
 from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
 from graphsvc.search.ranker.term_signals import TermTables, term_tables
 from graphsvc.snapshot.arrays import Array, greatest, most, shares
@@ -50,16 +52,18 @@ def measure_signals(graph: Graph, question: Question, linked: Linked, candidates
     snapshot, passages, count = graph.snapshot, candidates.passages, len(candidates)
     terms, entries = term_tables(snapshot, question, linked.in_name, passages), _entries(linked, links, count)
     subjects, subject_bridges = subject_signals(snapshot, question, passages)
-    together = snapshot.openings[passages][:, None] == snapshot.openings[passages]
+    opening, bm25 = shares(candidates.opening), question.bm25
+    context, places = context_signals(snapshot, question, passages, opening)
     bridges = np.empty((count, len(BRIDGES), count), np.float32)
-    _fill(bridges, BRIDGES, entity_bridges(graph, links, terms, count) | subject_bridges | {"same document": together})
-    bridges[:, [name != "same document" for name in BRIDGES]] *= ~together[:, None]
+    _fill(bridges, BRIDGES, entity_bridges(graph, links, terms, count) | subject_bridges | places)
+    bridges[:, [name not in places for name in BRIDGES]] *= ~places["same document"][:, None]
 
     strength, about, named = entries.max(axis=2).T
     meeting, apart = (greatest(links.owner, own, count) for own in (links.meeting, links.meeting_apart))
-    opening = shares(candidates.opening)
     columns = {
         **terms.alone(),
+        **order_signals(snapshot, question.terms, bm25.idf * (bm25.document_frequency > 0), passages),
+        **context,
         **subjects,
         **_closeness(question.cosines, passages),
         "opening": opening,

@@ -9,10 +9,14 @@ from graphsvc.snapshot.arrays import Array, best_of, locate, most, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc.snapshot.rows import PLACES
-from graphsvc_core.text.tokens import STOP_WORDS
+from graphsvc_core.text.exact import FIELD, VALUE
+from graphsvc_core.text.tokens import STOP_WORDS, terms
+from graphsvc_router.frequency import LEAST_ZIPF, zipf
 
 _COVERED = 2  # how much a word's score in a chain cancels its score in a next passage
 _LEAST_OPEN = 0.05  # of the question: a smaller rest is not scaled up to a whole
+_COMMONEST = 7  # the Zipf frequency at which a word would say nothing
+_MARKS = (VALUE, FIELD + VALUE), FIELD
 _BITS = np.uint16(1) << np.arange(PLACES, dtype=np.uint16)
 
 
@@ -22,6 +26,8 @@ class TermTables:
 
     _weights: Array  # a term's share of the question's idf
     _uniqueness: Array
+    _uncommon: Array  # how rare a term is in the language
+    _kinds: Array  # by [term, whether it is a value or a field]
     _plain: Array  # whether a term is outside the question's names
     _scores: Array
     _held: Array
@@ -33,10 +39,14 @@ class TermTables:
 
     def alone(self) -> dict[str, Array]:
         cover, weights = self._held @ self._weights, self._weights
+        values, fields = (self._held @ (weights[:, None] * self._kinds)).T
         adjacent = (self._in_sentence[..., 1:] * self._in_sentence[..., :-1]) @ np.minimum(weights[1:], weights[:-1])
         return {
             "bm25": self._scores.sum(axis=1),
             "bm25 of names": self._scores @ (1 - self._plain),
+            "bm25 of uncommon words": shares(self._scores @ self._uncommon),
+            "values": values,
+            "fields": fields,
             "cover": cover,
             "best cover": cover.max(),
             "best sentence": shares(self._by_sentence.max(axis=0)),
@@ -85,6 +95,8 @@ def term_tables(snapshot: Snapshot, question: Question, in_name: Array, passages
     return TermTables(
         weights,
         _single(np.maximum(bm25.document_frequency, 1) ** -0.25 * (bm25.document_frequency > 0)),
+        _single(_uncommon(question)),
+        _single(np.array([[term.startswith(mark) for mark in _MARKS] for term in question.terms]).reshape(-1, 2)),
         _single(~in_name),
         scores,
         _single(scores > 0),
@@ -94,6 +106,11 @@ def term_tables(snapshot: Snapshot, question: Question, in_name: Array, passages
         places[1:] @ weights,
         _word_pairs(snapshot, question, passages),
     )
+
+
+def _uncommon(question: Question) -> Array:
+    frequency = {term: zipf(word) for word in question.words for term in terms([word])}
+    return np.array([max(_COMMONEST - frequency.get(term, LEAST_ZIPF), 0.3) for term in question.terms])
 
 
 def _word_pairs(snapshot: Snapshot, question: Question, passages: Array) -> Array:

@@ -30,7 +30,7 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
     names = _with_aliases(segment, names)
     raw = passages.facts.values
     ends = {end: locate(entities.key, raw[end]) for end in ("subject", "object")}
-    openings, lengths = _openings(segment), _lengths(passages.terms)
+    openings = _openings(segment)
     form_phrases, form_uses = _forms(segment)
     references = join_references(segment, openings)
     linked = linked._replace(links=with_cited(linked.links, references.values, count))
@@ -39,11 +39,11 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
         segment=segment,
         searched=np.arange(len(passages.id)),
         openings=openings,
-        siblings=Ragged.grouped(openings, np.arange(len(openings), dtype=np.int32), len(openings)),
+        siblings=(siblings := _siblings(segment, openings)),
+        positions=np.argsort(siblings.values).astype(np.int32),
         terms=postings.terms,
         postings=postings.by_term,
-        lengths=lengths,
-        mean_length=mean_of(lengths),
+        mean_length=mean_of(passages.length),
         phrases=names.phrases,
         phrase_entities=names.entities,
         passage_sketch=passage_sketch,
@@ -89,10 +89,9 @@ def _openings(segment: Segment) -> Array:
     return np.asarray(firsts[locate(documents[firsts], documents)], np.int32)
 
 
-def _lengths(counts: Ragged) -> Array:
-    lengths, filled = np.zeros(len(counts), np.float32), np.flatnonzero(counts.lengths())
-    lengths[filled] = np.add.reduceat(counts.values["count"], counts.offsets[filled], dtype=np.uint32)
-    return lengths
+def _siblings(segment: Segment, openings: Array) -> Ragged:
+    order = np.argsort(segment.passages.start, kind="stable").astype(np.int32)
+    return Ragged.grouped(openings[order], order, len(openings))
 
 
 def _holders(links: Array, count: int) -> Ragged:

@@ -15,7 +15,7 @@ from graphsvc_core.files.arrays import load_arrays, save_arrays
 from graphsvc_core.files.private import private_folder
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 6
+SNAPSHOT_VERSION = 7
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import regex
 
 from graphsvc_core.records import Document, FactOrigin, Passage
+from graphsvc_core.references import DOCUMENT_NOUNS
 from graphsvc_core.text.tokens import words
 from graphsvc_ingest.extractors.protocol import Name
 from graphsvc_ingest.resolution.names.forms import key_of
@@ -15,7 +16,6 @@ from graphsvc_ingest.resolution.names.words import is_ordinary
 from graphsvc_ingest.resolution.structure.clauses import find_clauses
 from graphsvc_ingest.resolution.structure.fields import field_values, metadata_fields, predicate_of
 from graphsvc_ingest.resolution.structure.lines import Cell, Line, find_lines
-from graphsvc_ingest.resolution.structure.references import DOCUMENT_NOUNS
 from graphsvc_ingest.resolution.structure.short_names import CODE, own_short_name, short_name_at
 from graphsvc_ingest.resolution.structure.speakers import Turn, find_turns, is_role
 

@@ -11,7 +11,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph
 from graphsvc.search import revision
-from graphsvc.search.ranker.networks import default_ranker
+from graphsvc.search.ranker.network import default_ranker
 from support import EXAMPLES, found, invented_names
 
 GOLDEN = Path(__file__).with_name("golden.json")

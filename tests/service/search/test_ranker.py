@@ -11,7 +11,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.pipeline import gather
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.chains import find_chains
-from graphsvc.search.ranker.networks import FOLDS, Ranker, default_ranker, fold_of
+from graphsvc.search.ranker.network import FOLDS, Ranker, default_ranker, fold_of
 from graphsvc.search.ranker.signals import measure_signals
 from graphsvc_core.errors import ModelError
 from graphsvc_core.settings import load_settings
@@ -54,8 +54,8 @@ def test_a_question_keeps_its_network_whatever_its_case_and_all_networks_are_use
     ranker, questions = default_ranker(), [f"Who is {name}?" for name in invented_names(60)]
     assert all(ranker.network(text) is ranker.network(text.lower().rstrip("?")) for text in questions)
     assert set(map(fold_of, questions)) == set(range(FOLDS))
-    assert len({network.after.tobytes() for network in ranker.networks}) == FOLDS
-    assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != Ranker(ranker.networks[::-1]).digest
+    assert len({network.after.tobytes() for network in ranker.network}) == FOLDS
+    assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != Ranker(ranker.network[::-1]).digest
 
 
 def test_a_ranker_that_was_trained_on_other_signals_is_refused():

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import regex
 
 from graphsvc_core.records import Document, Reference
-from graphsvc_core.references import IS
+from graphsvc_core.references import DOCUMENT_NOUNS, IS
 from graphsvc_core.text.keys import digest, name_key
 from graphsvc_core.text.sentences import Sentences
 from graphsvc_ingest.resolution.structure.short_names import CODE, ShortName, short_name_at
@@ -17,35 +17,6 @@ _REPLACES, _REQUIRES = "replac|super[sc]ed|obsolet|revok|repeal", "requir|amend|
 _VERB = rf"(?:(?P<replaces>{_REPLACES})|(?P<requires>{_REQUIRES}))"
 _FIELD = regex.compile(rf"(?i){_VERB}(?:e?s|ed(?P<by>[-_ ]?by))(?:[-_ ]?(?:up)?on)?|see[-_ ]also|related|references?")
 _STATES = regex.compile(rf"(?i)\b{_VERB}(?:e?s(?:\s(?:up)?on)?|ed(?P<by>[-\s]by))\b\**:?\**\s")
-DOCUMENT_NOUNS = frozenset(
-    [
-        "addendum",
-        "agreement",
-        "amendment",
-        "contract",
-        "decision",
-        "document",
-        "edition",
-        "guide",
-        "guideline",
-        "manual",
-        "memo",
-        "notice",
-        "order",
-        "policy",
-        "procedure",
-        "proposal",
-        "record",
-        "regulation",
-        "report",
-        "revision",
-        "rulebook",
-        "spec",
-        "specification",
-        "standard",
-        "version",
-    ]
-)
 _ADVERBS = r"(?:(?:is|was|has\sbeen|hereby|also|now|therefore|thus|since|\w+ly|\w+s\sand|\w+ed\sand)\s+){0,3}"
 _EARLIER = (
     rf"(?:{_ADVERBS}(?:{_REPLACES}|{_REQUIRES})\w*\s[^.;\n]{{1,120}}?\sand\s)?"  # "... replaces A and requires B"

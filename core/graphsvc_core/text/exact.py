@@ -1,0 +1,122 @@
+"""Terms for what must match as a value, however it is spelt: dates, versions, codes, identifiers and fields.
+
+Each begins with a mark that no word has, so they share an index with the stems of words.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+import regex
+
+from graphsvc_core.text.tokens import terms, words
+from graphsvc_core.text.values import MONTHS, english_month, periods_of
+
+VALUE, FIELD = "=", ":"
+_JOINED_WORDS = 5  # of a question, which may spell one identifier
+_FIELD_WORDS, _FIELD_TERMS = 12, 100  # a longer value is prose; and the most that one document has
+_LEAP_YEAR = 2000
+_BEFORE_MONTH = frozenset({"in", "of", "from", "since", "during", "until", "last", "the"})
+
+_MONTH = r"\L<months>\b\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
+_DATE = regex.compile(
+    rf"""(?ix)(?<![\p{{L}}\d.])(?=\D{{0,12}}\d)(?:
+        \d{{4}}([./-])\d\d?\1\d\d?(?![./-]?\d) | \d\d?([./-])\d\d?\2(?:\d{{4}}|(?<![.])\d\d)(?![./-]?\d)
+      | (?P<month>\d{{4}}-[01]\d)(?![./-]?\d)
+      | {_DAY}[\s/-]?(?:de\s|of\s)?{_MONTH}(?:[\s,/-]{{1,2}}(?:de\s)?(?P<year>\d{{4}})(?!\d))?
+      | {_MONTH}[\s-]{_DAY}(?![\d\p{{L}}])(?:[\s,-]{{1,2}}(?P<year>\d{{4}})(?!\d))?
+      | {_MONTH}[\s,-]{{1,2}}(?P<month>\d{{4}})(?!\d) )""",
+    months=MONTHS,
+)
+_COMPACT_DATE = regex.compile(r"(?<!\d)((?:19|20)\d\d)_?([01]\d)_?([0-3]\d)(?!\d)")  # in a file's name
+_VERSION = regex.compile(r"(?<![\d.])\d{1,6}(?:\.\d{1,6}){1,5}(?!\.?\d)")
+_CODE = regex.compile(
+    r"""(?x)(?<![\p{L}\d])(?:
+        [\p{L}\d]{1,30}+(?:_++[\p{L}\d]{1,30}+){1,4}                   # max_retry_count
+      | (?=[\p{L}\d-]{0,20}?\d)(?=\d{0,8}-?\p{L})[\p{L}\d]{1,12}+(?:-[\p{L}\d]{1,12}+){0,3}  # KLM-8202, KLM8202
+      | \p{Lu}{2,6}\ \d{1,7}(?![.,]?\d)                                # KLM 8202
+      | \p{Lu}?\p{Ll}{2,30}+(?:\p{Lu}{1,6}+\p{Ll}{0,30}+){1,4}         # maxRetryCount
+    )(?![\p{L}\d])"""
+)
+_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})")
+_PADDING = regex.compile(r"(?<!\d)0+(?=\d)")
+_OPAQUE = regex.compile(r"://|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|^[0-9a-f]{12,}$")  # an address, a UUID or a hash
+_DIGIT = regex.compile(r"\d")
+
+
+class Asked(NamedTuple):
+    """A value in a question. Where a collection has its `terms`, they stand in for the words that `spell` it."""
+
+    terms: list[str]
+    spell: list[str]
+
+
+def exact_terms(text: str) -> Iterator[tuple[str, int]]:
+    """Those of a passage, each with its offset. A day is also found by its month, and without its year."""
+    if _DIGIT.search(text):
+        for date in _DATE.finditer(text):
+            yield from ((term, date.start()) for term in _date_terms(date, every=True))
+        for version in _VERSION.finditer(text):
+            yield VALUE + version[0], version.start()
+    for code in _CODE.finditer(text):
+        parts = words(_HUMP.sub(" ", code[0]))
+        yield _joined(parts), code.start()
+        if _HUMP.search(code[0]):
+            yield from ((term, code.start()) for term in terms(parts))
+
+
+def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
+    """Those of a document's id, which holds its folders and its file's name, and of its metadata's short values."""
+    values = [_COMPACT_DATE.sub(r"\1-\2-\3", id)]
+    for held in metadata.values():
+        items = held[:_FIELD_TERMS] if isinstance(held, list) else [held]
+        values += [str(item) for item in items if isinstance(item, str | int | float) and not isinstance(item, bool)]
+    found: dict[str, None] = {}
+    for value in (value[:1000] for value in values):
+        for part in () if _OPAQUE.search(value) else value.split(", ") if value.count(",") > 1 else [value]:
+            if len(part.split()) <= _FIELD_WORDS:
+                own = [term for term, _ in exact_terms(part)]
+                plain = (word for word in words(part) if len(word) == 4 or not (own and word.isdigit()))
+                found |= dict.fromkeys([*own, *terms(list(plain))])
+    return [FIELD + term for term in islice(found, _FIELD_TERMS)]
+
+
+def asked_values(text: str, tokens: list[str]) -> Iterator[Asked]:
+    """All that a question might mean as a value, whatever its case. `tokens` are its words."""
+    if _DIGIT.search(text):
+        for date in _DATE.finditer(text):
+            yield Asked(_date_terms(date, every=False), [word for word in words(date[0]) if not _is_year(word)])
+        for version in _VERSION.finditer(
+            _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
+        ):
+            yield Asked([VALUE + version[0]], words(version[0]))
+    for start, first in enumerate(tokens):
+        for end in range(start + 1, min(start + _JOINED_WORDS, len(tokens)) + 1) if first[0].isalnum() else ():
+            yield Asked([_joined(tokens[start:end])], [])
+
+
+def asked_fields(tokens: list[str]) -> list[str]:
+    """The stems of a question's words that a field might hold. "May" is a month only after "in" or the like."""
+    return terms([word for before, word in pairwise(["", *tokens]) if word != "may" or before in _BEFORE_MONTH])
+
+
+def _is_year(word: str) -> bool:
+    return len(word) == 4 and word.isdigit()
+
+
+def _joined(parts: list[str]) -> str:
+    """pep-0440, PEP 440 and PEP440 are one."""
+    return VALUE + "".join(part if part.isalpha() else _PADDING.sub("", part) for part in parts)
+
+
+def _date_terms(date: regex.Match[str], *, every: bool) -> list[str]:
+    """03/04/2024 stands for both days, and also for its own spelling."""
+    has_year = bool(date[1] or date[2] or date["year"] or date["month"])
+    periods = periods_of(date[0] if has_year else f"{date[0]} {_LEAP_YEAR}")
+    found = [VALUE + date[0]] * (len(periods) > 1)
+    for start, *_ in periods:
+        day, month, yearly = (f"{VALUE}{start:{form}}" for form in ("%Y-%m-%d", "%Y-%m", "--%m-%d"))
+        found += [month] if date["month"] else [day, month, *[yearly] * every] if has_year else [yearly]
+        found += terms([english_month(start.month), *[str(start.year)] * has_year]) * every
+    return found
