@@ -1,8 +1,8 @@
-"""Passage sets: calibrated on dev and measured on test, and then over random splits of the two together.
+"""Passage sets: calibrated on half of the test questions and measured on the rest, and then over random halves.
 
     python bench/coverage.py DATA STORE
 
-STORE holds a collection named after each set. Nothing is written to it.
+STORE holds a collection named after each set. Nothing is written to it. The ranker was fitted to the dev splits.
 """
 
 import argparse
@@ -42,11 +42,11 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("store")
     arguments = parser.parse_args()
-    print("| set | level | coverage on test | mean size | fixed k | over random splits |")
+    print("| set | level | coverage | mean size | fixed k | over random splits |")
     for name in SETS:
         with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
-            splits = (load_dataset(arguments.data / name, split).queries for split in ("dev", "test"))
-            dev, test = (list(rankings_of(graph, own, "auto")) for own in splits)
+            ranked = list(rankings_of(graph, load_dataset(arguments.data / name, "test").queries, "auto"))
+        dev, test = ranked[::2], ranked[1::2]
         scores = [evidence_score(*pair) for pair in dev + test]
         for level in LEVELS:
             row = passage_covering(test, passage_threshold(scores[: len(dev)], level), level)

@@ -26,7 +26,7 @@ from graphsvc.snapshot.graph import LinkWeights
 from graphsvc.snapshot.view import View
 from graphsvc_core.settings import load_settings
 
-SETS = ("2wiki", "hotpotqa", "musique", "nq", "news")
+SETS = ("locomo", "qmsum", "obliqa", "tatqa", "covidqa", "doc2dial", "2wiki", "hotpotqa", "musique", "nq", "news")
 PATHS = "paths"  # the generated sets together
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from graphsvc import Client, KnowledgeGraph, StoreTooOldError
+from graphsvc import CalibrationError, Client, KnowledgeGraph, StoreTooOldError
 from graphsvc_core.errors import StoreReadOnlyError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
@@ -20,7 +20,7 @@ from graphsvc_core.stores.sqlite.store import _MIGRATIONS
 from graphsvc_ingest.plan.origins.stored import dump_origins
 from release_support import FOLDER, JOB, QUESTIONS, restore, surface, write_sources
 from service_support import Served
-from support import both_stores, exported, found, on_neo4j, write_files
+from support import both_stores, exported, found, on_neo4j, write_files, write_lines
 
 
 @pytest.fixture(params=sorted(path.name for path in FOLDER.iterdir()))
@@ -56,12 +56,18 @@ def test_a_released_store_opens_whole(old, release):
     assert is_as_released(old, release)
     assert [(match.name, match.type) for match in old.entities("shed", 1)] == [("boathouse", "building")]
     assert {pair.origin for pair in old.synonyms.list()} >= {"added", "blocked"}
-    result = old.search(QUESTIONS[0]["question"], coverage=0.8)
-    assert (found(result)[0], result.coverage.valid) == ("crew-0", True)
+    assert found(old.search(QUESTIONS[0]["question"]))[0] == "crew-0"
     assert found(old.search("key", 1, filter={"team": "harbour", "source": "club"})) == ["club/rules.txt"]
     with closing(open_store(load_settings(store=old._collection.settings.store))) as store:
         assert "router" in store.artifacts()
         assert store.format() == FORMAT_VERSION
+
+
+def test_a_calibration_of_another_ranker_is_refused_until_it_is_made_again(old, tmp_path):
+    with pytest.raises(CalibrationError, match="another search method. Run `graphsvc calibrate"):
+        old.search(QUESTIONS[0]["question"], coverage=0.8)
+    old.calibrate(write_lines(tmp_path / "questions.jsonl", QUESTIONS))
+    assert old.search(QUESTIONS[0]["question"], coverage=0.8).coverage.valid
 
 
 @both_stores

@@ -31,7 +31,7 @@ def test_links_short_names_fields_and_sentences_become_edges(graph, docs):
     document = graph.document(postgres)
     assert [edge.target_id for edge in document.references] == [mongo]
     assert [edge.document_id for edge in document.referenced_by] == [backups]
-    [hit] = graph.search("Where are orders kept?", 1).results
+    [hit] = graph.search("Where were orders originally kept?", 1).results
     assert (hit.document_id, hit.superseded_by) == (mongo, [postgres])
     assert graph.search("Where are orders kept?", 1, filter={"id": mongo}).results[0].superseded_by == []
     graph.delete(postgres)

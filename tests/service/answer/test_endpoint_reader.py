@@ -166,13 +166,11 @@ def test_the_command_streams_text_as_text_and_exits_3_if_the_reader_fails(exampl
     assert "GRAPHSVC_LLM_API_KEY" in done.stderr
 
 
-def test_without_any_reader_the_passages_come_with_advice(example_store, monkeypatch):
-    monkeypatch.setattr("graphsvc.answer.readers.choice.has_local_extra", lambda: False)
-    with KnowledgeGraph(example_store) as graph:
+def test_with_the_reader_none_the_passages_come_with_advice(example_store):
+    with KnowledgeGraph(example_store, reader="none") as graph:
         result = graph.ask(PETREL, iterative=True)
     assert (result.status, result.answer, len(result.results)) == ("no_reader", None, 5)
-    assert "`local`" in result.problem.message
-    assert "GRAPHSVC_LLM_URL" in result.problem.message
+    assert "`none`" in result.problem.message
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -80,8 +79,8 @@ def test_recall_on_a_generated_corpus_stays_above_a_floor(guilds, mode):
 
 @pytest.mark.parametrize("layer", ["alone", "after"])
 def test_a_ranker_whose_signals_have_shifted_by_one_falls_below_the_floor(guilds, monkeypatch, layer):
-    networks = [own._replace(**{layer: np.roll(getattr(own, layer), 1, 0)}) for own in default_ranker().networks]
-    monkeypatch.setattr(revision, "default_ranker", lambda: replace(default_ranker(), networks=networks))
+    shifted = default_ranker()._replace(**{layer: np.roll(getattr(default_ranker(), layer), 1, 0)})
+    monkeypatch.setattr(revision, "default_ranker", lambda: shifted)
     assert recall(*guilds, "graph") < FLOOR
 
 

@@ -11,7 +11,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.pipeline import gather
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.chains import find_chains
-from graphsvc.search.ranker.network import FOLDS, Ranker, default_ranker, fold_of
+from graphsvc.search.ranker.network import Ranker, default_ranker
 from graphsvc.search.ranker.signals import measure_signals
 from graphsvc_core.errors import ModelError
 from graphsvc_core.settings import load_settings
@@ -28,7 +28,7 @@ def signals_of(store, text, tuning):
 
 def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candidate(example_store):
     tuning = Tuning(candidates=5, matching=3, nearest=1, meeting=0, beam=100, length=2)
-    signals, network = signals_of(example_store, PETREL, tuning), default_ranker().network(PETREL)
+    signals, network = signals_of(example_store, PETREL, tuning), default_ranker()
     count, own = len(signals.alone), network.start(signals.alone)
 
     def gain(before, last):
@@ -50,12 +50,9 @@ def test_any_question_gives_finite_signals_of_the_scale_that_was_trained_on(exam
         assert np.abs(table).max() <= 4
 
 
-def test_a_question_keeps_its_network_whatever_its_case_and_all_networks_are_used():
-    ranker, questions = default_ranker(), [f"Who is {name}?" for name in invented_names(60)]
-    assert all(ranker.network(text) is ranker.network(text.lower().rstrip("?")) for text in questions)
-    assert set(map(fold_of, questions)) == set(range(FOLDS))
-    assert len({network.after.tobytes() for network in ranker.network}) == FOLDS
-    assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != Ranker(ranker.network[::-1]).digest
+def test_the_digest_follows_the_weights():
+    ranker = default_ranker()
+    assert Ranker.from_bytes(ranker.to_bytes()).digest == ranker.digest != ranker._replace(bias=-ranker.bias).digest
 
 
 def test_a_ranker_that_was_trained_on_other_signals_is_refused():

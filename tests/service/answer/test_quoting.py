@@ -1,0 +1,64 @@
+"""The reader with no model."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import both_stores, needs_torch
+
+REASON = "The ferry stops in January because ice blocks the narrows."
+FERRY = {
+    "id": "ferry",
+    "title": "The Tarn ferry",
+    "text": f"The ferry was bought in 1952. It is painted green. {REASON} Tickets are sold aboard.",
+    "metadata": {"team": "red"},
+}
+FAQ = {
+    "id": "faq",
+    "text": "We are glad to help.\n\nHow do I renew a mooring permit?\n\nSend form B to the clerk with two stamps.",
+    "metadata": {"team": "blue"},
+}
+
+
+@pytest.fixture
+def quoting(new_graph):
+    graph = new_graph(reader="quote")
+    graph.add([FERRY, FAQ])
+    return graph
+
+
+@both_stores
+def test_the_sentence_that_answers_is_quoted_and_cited(quoting):
+    result = quoting.ask("Why does the ferry stop in January?")
+    assert REASON in result.answer
+    assert "1952" not in result.answer
+    assert (result.citations, result.llm_calls, result.warnings) == ([result.results[0].passage_id], 0, [])
+    assert quoting.ask("Why does the ferry stop in January?", filter={"team": "blue"}).status == "abstained"
+
+
+def test_what_follows_a_question_in_the_text_is_its_answer(quoting):
+    assert quoting.ask("How can I renew my mooring permit?").answer == "Send form B to the clerk with two stamps."
+
+
+def test_it_abstains_where_nothing_matches(quoting):
+    assert quoting.ask("Why do volcanoes erupt?").status == "abstained"
+
+
+@needs_torch
+def test_by_default_a_why_question_is_quoted_without_loading_torch(quoting, address):
+    script = (
+        "import json, sys; from graphsvc import KnowledgeGraph\n"
+        "result = KnowledgeGraph(sys.argv[1]).ask('Why does the ferry stop in January?')\n"
+        "print(json.dumps([result.reader, result.answer, 'torch' in sys.modules]))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, address], capture_output=True, check=True)
+    reader, answer, has_torch = json.loads(done.stdout)
+    assert (reader, REASON in answer, has_torch) == ("quote", True, False)
+
+
+def test_with_no_other_reader_every_question_is_quoted(quoting, new_graph, monkeypatch):
+    monkeypatch.setattr("graphsvc.answer.readers.choice.has_local_extra", lambda: False)
+    result = new_graph().ask("When was the ferry bought?", allow_direct=True)
+    assert (result.reader, "1952" in result.answer) == ("quote", True)

@@ -1,0 +1,60 @@
+"""Questions follow references, and the current document comes before the one that it replaced."""
+
+import pytest
+
+from support import both_stores, found
+
+RULES = [
+    ("RULE 1: Mooring", "Boats moor bow first, and pay the mooring fee in coin at the harbour office.", {"year": 2009}),
+    ("RULE 4: Berths", "This rule replaces RULE 1. Berths are paid for by cheque.", {"year": 2015}),
+    ("RULE 9: Quay charges", "This rule supersedes RULE 4. Charges are settled by card.", {"year": 2021}),
+    ("RULE 6: Night lights", "This rule depends on RULE 7. Masts carry a white lantern after dusk.", {}),
+    ("RULE 7: Oil", "Only colza may be stored aboard.", {}),
+    *(
+        (f"RULE {20 + at}: {own}", f"{own} are paid for at the office, after dusk.", {})
+        for at, own in enumerate(["Nets", "Oars"])
+    ),
+]
+
+
+@pytest.fixture
+def rules(graph):
+    graph.add(
+        {"id": title.split()[1][:-1], "title": title, "text": text, "metadata": own} for title, text, own in RULES
+    )
+    return graph
+
+
+@both_stores
+def test_the_last_of_a_line_of_documents_comes_first_with_the_path_to_it(rules):
+    question = "How is the mooring fee paid?"
+    current, *others = rules.search(question).results
+    assert (current.document_id, current.path[-1].edge) == ("9", "reference")
+    assert "1" in [hit.document_id for hit in others]
+    assert found(rules.search(question, 1, filter={"year": {"lt": 2020}})) == ["4"]
+    assert found(rules.search(question, 1, filter={"year": 2009})) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How was the mooring fee originally paid?",
+        "How does RULE 1 say to pay?",
+        "How was the mooring fee paid in 2009?",
+    ],
+)
+def test_a_question_that_asks_for_the_old_document_gets_it(rules, question):
+    assert found(rules.search(question, 1)) == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "via"),
+    [
+        ("Which rule did the one on settling charges by card replace?", ["9", "4"], "replaces"),
+        ("What does the rule about lanterns on masts depend on?", ["6", "7"], "requires"),
+        ("What took the place of the rule that boats moor bow first?", ["1", "4"], "is replaced by"),
+    ],
+)
+def test_a_question_follows_the_reference_that_it_describes(rules, question, expected, via):
+    result = rules.search(question, 2)
+    assert (found(result), result.results[1].path[-1].via) == (expected, via)
