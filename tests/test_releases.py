@@ -64,7 +64,7 @@ def test_a_released_store_opens_whole(old, release):
 
 
 def test_a_calibration_of_another_ranker_is_refused_until_it_is_made_again(old, tmp_path):
-    with pytest.raises(CalibrationError, match="another search method. Run `graphsvc calibrate"):
+    with pytest.raises(CalibrationError, match=r"another search method\. Run `graphsvc calibrate"):
         old.search(QUESTIONS[0]["question"], coverage=0.8)
     old.calibrate(write_lines(tmp_path / "questions.jsonl", QUESTIONS))
     assert old.search(QUESTIONS[0]["question"], coverage=0.8).coverage.valid
