@@ -22,35 +22,46 @@ HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which noth
 # In the training sets a name is nearly always spelt as its passage's title is. Elsewhere it may be an alias. So these
 # signals are hidden from a share of the questions, which must then rely on the graph's links.
 SPELLINGS, HIDDEN = ("subject named", "whole subject named", "rare subject named"), 0.35
-# The linear unit begins as a plain rule, which gives the first round chains worth learning from.
+# The linear unit begins as a plain rule: flat search, with phrases, exact values and the text around a passage.
 START = {
-    "cosine": 2.5,
-    "walk": 1,
-    "link from the question": 1,
-    "near the best meeting": 1,
-    "fresh bm25": 6,
+    "bm25": 2.5,
+    "bm25 of uncommon words": 2,
+    "bm25 with its neighbours": 2,
+    "matches around it": 1,
+    "cosine": 4,
+    "best sentence": 1,
+    "pairs": 3,
+    "rare pairs": 1,
+    "early terms": 1,
+    "values": 4,
+    "fields": 3,
+    "length": 0.5,
+    "fresh bm25": 2,
     "bridge": 3,
-    "link from an unused entity": 1.5,
-    "second or later": -4.5,
+    "link from an unused entity": 1,
+    "second or later": -9,
 }
+ANCHOR = 1.0
 TUNING = Tuning()
 ROWS = 1 + TUNING.beam * (TUNING.length - 1)
 
 
 class Case(NamedTuple):
-    """A question. `gold` is by [piece of evidence, candidate]."""
+    """A question. `gold` is by [piece of evidence, candidate]. `anchor` is how far `START`'s order counts as gold too."""
 
     signals: Signals
     gold: Array
     weight: float
+    anchor: float = 0
 
 
 def fit_ranker(cases: Sequence[Case]) -> Ranker:
     ranker = start = _first_network()
     spellings = torch.tensor([name in SPELLINGS for name in AFTER + BRIDGES])
     weights = torch.tensor([case.weight for case in cases])
+    plain = [case.anchor * _shares(case, start) if case.anchor else np.zeros(len(case.signals.alone)) for case in cases]
     for steps in ROUNDS:
-        rows = (_tables(case, ranker) for case in cases)
+        rows = (_tables(case, own, ranker) for case, own in zip(cases, plain, strict=True))
         tables = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
         ranker = _fitted(ranker, start, tables, weights, spellings, steps)
     return ranker
@@ -64,8 +75,13 @@ def _first_network() -> Ranker:
     return Ranker(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
 
 
-def _tables(case: Case, network: Ranker) -> tuple[Array, ...]:
-    """The signals alone and after each prefix, the last step of each prefix, its members, and the gold."""
+def _shares(case: Case, ranker: Ranker) -> Array:
+    scores = find_chains(case.signals, ranker, TUNING).scores
+    return scores / scores.sum()
+
+
+def _tables(case: Case, plain: Array, network: Ranker) -> tuple[Array, ...]:
+    """The signals alone and after each prefix, the last step of each prefix, its members, the gold and `plain`."""
     chains = find_chains(case.signals, network, TUNING)
     kept = top(chains.scores + case.gold.any(axis=0) + 2 * chains.holds.any(axis=0), KEPT)
     levels = [[prefix for prefix in chains.prefixes if len(prefix) == length] for length in range(TUNING.length)]
@@ -73,7 +89,7 @@ def _tables(case: Case, network: Ranker) -> tuple[Array, ...]:
     steps = [(chains.prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in chains.prefixes[1:]]
     gold = np.zeros((PIECES, KEPT), np.float32)
     gold[: len(case.gold)] = case.gold[:PIECES, kept]
-    return case.signals.alone[kept], after, np.array(steps), np.float32(chains.holds[:, kept]), gold
+    return case.signals.alone[kept], after, np.array(steps), np.float32(chains.holds[:, kept]), gold, np.float32(plain[kept])
 
 
 def _fitted(
@@ -103,7 +119,7 @@ def _fitted(
 
 def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
     """`Chains.scores` again, with a gradient, and then the cross-entropy of the evidence."""
-    alone, after, steps, holds, gold = tables
+    alone, after, steps, holds, gold, plain = tables
     units = (alone @ network.alone + network.bias)[:, None] + after @ network.after
     gains = units[..., 0] + units.relu() @ torch.cat([torch.zeros(1), network.output])
     batch, before = torch.arange(BATCH)[:, None], torch.zeros(BATCH, 1)
@@ -112,5 +128,6 @@ def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
         before = torch.cat([before, before[batch, parent] + gains[batch, parent, last]], dim=1)
     weights = (gains + before[..., None] - 1e4 * holds).flatten(1).softmax(dim=1).view(BATCH, ROWS, KEPT)
     scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * holds).sum(dim=1)
-    shares, present = (gold @ scores[..., None])[..., 0] / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
-    return (-((shares + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(min=1)).mean()
+    scores, present = scores / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
+    found = (((gold @ scores[..., None])[..., 0] + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(min=1)
+    return -((found + (plain * (scores + 1e-6).log()).sum(dim=1)) / (1 + plain.sum(dim=1))).mean()
