@@ -69,3 +69,34 @@ UNWIND $rows AS row
 MATCH (a:Document {graphsvc_key: $prefix + row[1]}) USING INDEX a:Document(graphsvc_key)
 MATCH (b:Document {graphsvc_key: $prefix + row[2]}) USING INDEX b:Document(graphsvc_key)
 CREATE (a)-[:REFERS_TO {graphsvc_owner: $prefix + row[0], kind: row[3], passage: row[4]}]->(b);
+
+// Topics are few, and are written only when asked for, so they have no index.
+// name: remove_topics
+MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
+REMOVE c.has_topics
+WITH c
+MATCH (t:Topic) WHERE t.graphsvc_key STARTS WITH $prefix
+DETACH DELETE t;
+
+// name: add_topics
+MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
+SET c.has_topics = true
+WITH c
+UNWIND $topics AS row
+CREATE (t:Topic {graphsvc_key: $prefix + row.id, graphsvc_collection: $collection, topic_id: row.id})
+SET t += row.properties
+WITH t, row
+CALL (t, row) {
+  UNWIND row.entities AS id
+  MATCH (e:Entity {graphsvc_key: $prefix + id}) USING INDEX e:Entity(graphsvc_key)
+  CREATE (t)-[:HAS_ENTITY]->(e)
+}
+CALL (t, row) {
+  UNWIND range(0, size(row.documents) - 1) AS at
+  MATCH (d:Document {graphsvc_key: $prefix + row.documents[at]}) USING INDEX d:Document(graphsvc_key)
+  CREATE (t)-[:HAS_DOCUMENT {rank: at + 1}]->(d)
+}
+WITH collect(t) AS all, collect([t, row.children]) AS families
+UNWIND families AS family
+WITH family[0] AS parent, [t IN all WHERE t.topic_id IN family[1]] AS children
+FOREACH (child IN children | CREATE (parent)-[:HAS_SUBTOPIC]->(child));

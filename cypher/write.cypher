@@ -109,6 +109,7 @@ CALL () {
   MATCH (n:GraphsvcChange) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:GraphsvcArtifact) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:GraphsvcKey) WHERE n.owner STARTS WITH $prefix RETURN n
+  UNION ALL MATCH (n:Topic) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Document) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Passage) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n
   UNION ALL MATCH (n:Entity) WHERE n.graphsvc_key STARTS WITH $prefix RETURN n

@@ -22,7 +22,14 @@ from pydantic import TypeAdapter
 from graphsvc.curation import Curation
 from graphsvc.listener import Listener
 from graphsvc.options.declaring import Options, declared
-from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions, FactsOptions
+from graphsvc.options.exploring import (
+    DocumentsOptions,
+    EntitiesOptions,
+    EntityOptions,
+    FactsOptions,
+    SummaryOptions,
+    TopicsOptions,
+)
 from graphsvc.options.files import FolderOptions, Paths, UploadOptions
 from graphsvc.options.search import (
     MAX_BATCH,
@@ -51,6 +58,8 @@ from graphsvc.results import (
     Skipped,
     Stats,
     StoredDocument,
+    Summary,
+    Topic,
 )
 from graphsvc_core import errors
 from graphsvc_core.loopback import is_here
@@ -68,6 +77,7 @@ _PART_ITEMS = 1000
 _BODY_BYTES = 500_000  # half of what a body may have that is no upload
 _POLL_SECONDS = 0.2
 _PATIENCE_SECONDS = 60.0  # for a service that restarts under a job
+_LONG_SECONDS = 900.0  # for a summary, which a slow model may write
 _ERRORS = {
     kind.code: kind
     for kind in reversed(vars(errors).values())
@@ -201,6 +211,16 @@ class Client:
     @taking(EntityOptions)
     def entity(self, name: str, options: EntityOptions) -> EntityDetail:
         return _typed(EntityDetail, self._call("GET", f"entities/{_segment(name)}", _query(options)))
+
+    @taking(TopicsOptions)
+    def topics(self, options: TopicsOptions) -> list[Topic]:
+        asked = _query(options) | ({} if options.topic is None else {"topic": options.topic})
+        return [_typed(Topic, row) for row in self._call("GET", "topics", asked, timeout=_LONG_SECONDS)["topics"]]
+
+    @taking(SummaryOptions)
+    def summarize(self, options: SummaryOptions) -> Summary:
+        """The service's own reader writes, if it has one that can."""
+        return _typed(Summary, self._call("POST", "summarize", json=_given(options), timeout=_LONG_SECONDS))
 
     def connect(self, a: str, b: str, k: int = 5) -> Connection:
         return _typed(Connection, self._call("GET", "connect", {"a": a, "b": b, "k": k}))

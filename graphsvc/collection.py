@@ -8,13 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graphsvc.answer.pipeline import ask
-from graphsvc.answer.readers.choice import no_reader, open_reader
+from graphsvc.answer.readers.choice import no_reader, open_reader, writer_settings
 from graphsvc.answer.readers.protocol import Reader
+from graphsvc.answer.summaries.pipeline import summarize
+from graphsvc.explore.topics.tree import list_topics, topic_tree
 from graphsvc.manage.synonyms import Edit
+from graphsvc.options.exploring import SummaryOptions, TopicsOptions
 from graphsvc.options.files import IndexOptions, Paths
 from graphsvc.options.filters import Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
-from graphsvc.results import AskResult, Change, IndexResult, RouteResult, SearchResult
+from graphsvc.results import AskResult, Change, IndexResult, RouteResult, SearchResult, Summary, Topic
 from graphsvc.search.follower import Follower
 from graphsvc.search.pipeline import search
 from graphsvc.search.revision import Revision
@@ -73,7 +76,20 @@ class Collection:
 
     @taking(AskOptions)
     def ask(self, question: str, options: AskOptions) -> AskResult:
-        return ask(self.revision, question, options, self.reader, self.store.replies, self.settings.models)
+        return ask(
+            self.revision, question, options, self.reader, self._writer, self.store.replies, self.settings.models
+        )
+
+    def summarize(self, options: SummaryOptions) -> Summary:
+        return summarize(self.revision(), options, self._writer(options.max_tokens))
+
+    def topics(self, options: TopicsOptions) -> list[Topic]:
+        conditions, revision = conditions_of(options.filter), self.revision()
+        name, view = (
+            None if options.topic is None else checked_question(options.topic, "topic"),
+            revision.view.filtered(conditions),
+        )
+        return list_topics(view.snapshot, topic_tree(view, revision.id, revision.cache_dir), name)
 
     @taking(RouteOptions)
     def route(self, question: str, options: RouteOptions) -> RouteResult:
@@ -171,6 +187,10 @@ class Collection:
         for part in (self._search_llm, vars(self).get("_own_reader"), self.follower, self.store):
             if part:
                 part.close()
+
+    def _writer(self, max_tokens: int | None = None) -> Llm | None:
+        settings = writer_settings(self.settings)
+        return Llm(settings, self.store.replies, max_tokens) if settings else None
 
     @lazy
     def _own_reader(self) -> Reader | None:

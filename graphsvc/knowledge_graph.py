@@ -21,11 +21,19 @@ from graphsvc.explore.drawing import draw, require_neo4j
 from graphsvc.explore.entities import find_entities, resolve_entity
 from graphsvc.explore.facts import list_facts
 from graphsvc.explore.neighbourhood import describe_entity
+from graphsvc.explore.topics.tree import topic_tree
 from graphsvc.manage.catalogue import describe_collection, stats_of
 from graphsvc.manage.export import export_lines
 from graphsvc.manage.synonyms import Synonyms
 from graphsvc.options.declaring import PathLike
-from graphsvc.options.exploring import DocumentsOptions, EntitiesOptions, EntityOptions, FactsOptions
+from graphsvc.options.exploring import (
+    DocumentsOptions,
+    EntitiesOptions,
+    EntityOptions,
+    FactsOptions,
+    SummaryOptions,
+    TopicsOptions,
+)
 from graphsvc.options.files import FileOptions, IndexOptions, Paths
 from graphsvc.options.labelled import CalibrationOptions, EvaluationOptions, RouterOptions, TokenOptions
 from graphsvc.options.search import AskOptions, LocalSearchOptions, RouteOptions, checked_questions
@@ -46,6 +54,8 @@ from graphsvc.results import (
     SearchResult,
     Stats,
     StoredDocument,
+    Summary,
+    Topic,
     TrainedRouter,
     TrainedTokens,
 )
@@ -227,6 +237,28 @@ class KnowledgeGraph:
     def entity(self, name: str, options: EntityOptions) -> EntityDetail:
         """The neighbours, facts and sources of the entity with this name or id."""
         return describe_entity(self._collection.view(options.filter), name, options.limit, options.offset)
+
+    @taking(TopicsOptions)
+    def topics(self, options: TopicsOptions) -> list[Topic]:
+        """What the collection is about, the largest first. With a topic's id or label: that one, then its children."""
+        return self._collection.topics(options)
+
+    def write_topics(self) -> int:
+        """Write all topics into Neo4j, for Browser, and count them. They are removed when a document changes."""
+        from graphsvc.explore.topics.browser import on_neo4j, write_topics
+
+        store, revision = on_neo4j(self._store), self._collection.revision()
+        tree = topic_tree(revision.view, revision.id, revision.cache_dir)
+        write_topics(store, revision.id, revision.view.snapshot, tree)
+        return len(tree)
+
+    @taking(SummaryOptions)
+    def summarize(self, options: SummaryOptions) -> Summary:
+        """Cited sentences on a `document`, an `entity`, a `topic` or the whole collection.
+
+        They are quoted, unless there is an endpoint or a `reader` was named: then that model writes them.
+        """
+        return self._collection.summarize(options)
 
     def connect(self, a: str, b: str, k: int = 5) -> Connection:
         """What joins two entities, given by name or id: first the passages that hold both, then other entities."""

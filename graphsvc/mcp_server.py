@@ -12,10 +12,10 @@ from pydantic import Field
 from graphsvc import __version__
 from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc.options.declaring import Options
-from graphsvc.options.exploring import EntityOptions, FactsOptions
+from graphsvc.options.exploring import EntityOptions, FactsOptions, SummaryOptions, TopicsOptions
 from graphsvc.options.fields import schema_parameters
 from graphsvc.options.search import SearchOptions
-from graphsvc.results import Connection, EntityDetail, FactPage, SearchResult
+from graphsvc.results import Connection, EntityDetail, FactPage, SearchResult, Summary, Topic
 from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.signatures import spread
 
@@ -47,6 +47,18 @@ def mcp_server(graph: KnowledgeGraph) -> MCPServer:
     def facts(options: FactsOptions) -> FactPage:
         """Facts by their subject, predicate or object, each with the sentence that states it."""
         return graph.facts(**options.values())
+
+    @tool
+    @_with(TopicsOptions)
+    def topics(topic: str | None = None, *, options: TopicsOptions) -> list[Topic]:
+        """What the documents are about. With a topic's id: that one, and then its subtopics."""
+        return graph.topics(topic, filter=options.filter)
+
+    @tool
+    @_with(SummaryOptions)
+    def summarize(options: SummaryOptions) -> Summary:
+        """Cited sentences on one document, entity or topic, or on the whole collection."""
+        return graph.summarize(**options.values())
 
     @tool
     def connect(a: str, b: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Connection:

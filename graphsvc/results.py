@@ -119,7 +119,7 @@ class SearchResult(_Json):
     id: str | None = None
     question: str
     mode: str
-    route: Literal["graph", "flat", "direct"]
+    route: Literal["graph", "flat", "broad", "direct"]
     revision: str
     elapsed_ms: float
     reason: str | None
@@ -138,7 +138,7 @@ class RouteResult(_Json):
 
     id: str | None = None
     question: str
-    route: Literal["graph", "flat", "direct"]
+    route: Literal["graph", "flat", "broad", "direct"]
     reason: str
     features: dict[str, float | None]
 
@@ -170,11 +170,27 @@ class Candidate(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sentence(_Json):
+    """One of a summary, with the ids of the passages that it rests on, and the topic that it stands for, if any.
+
+    It is "quoted" word for word, or "written" by a model, or a model's "reflection" on what documents imply together.
+    """
+
+    text: str
+    citations: list[str]
+    origin: Literal["quoted", "written", "reflection"] = "quoted"
+    topic: str | None = None
+
+    _absent_if_none = ("topic",)
+
+
+@dataclass(frozen=True, kw_only=True)
 class AskResult(SearchResult):
     """`answer` is `None` unless `status` is "answered"; `problem` says why the reader failed, or is missing.
 
     The lists of ids name passages of `results`. `context` holds those that the reader was shown, in their order there,
     and `truncated` the one that it saw only the start of. `elapsed_ms` covers the searches, `total_ms` everything.
+    On the `broad` route, the answer is the list of its `points`.
     """
 
     answer: str | None = None
@@ -184,6 +200,7 @@ class AskResult(SearchResult):
     truncated: list[str] = field(default_factory=list)
     omitted: list[str] = field(default_factory=list)
     answer_set: list[Candidate] | None = None
+    points: list[Sentence] | None = None
     warnings: list[Notice]
     problem: Notice | None = None
     reader: str | None
@@ -192,7 +209,7 @@ class AskResult(SearchResult):
     rounds: list[Round] | None = None
     total_ms: float
 
-    _absent_if_none = (*SearchResult._absent_if_none, "answer_set", "rounds")
+    _absent_if_none = (*SearchResult._absent_if_none, "answer_set", "points", "rounds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -441,6 +458,38 @@ class DocumentPage(_Json):
     reason: str | None = None
 
     _absent_if_none = ("counts", "reason")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic(_Json):
+    """`size` counts its passages. `entities` are names, `documents` has the most typical first, `children` are ids."""
+
+    id: str
+    label: str
+    size: int
+    entities: list[str]
+    documents: list[str]
+    children: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(_Json):
+    """`results` are the passages that its sentences cite. `reader` is the model that wrote some of them, if any.
+
+    `warnings` say where a model failed, and sentences were quoted instead. A profile has its `entity`.
+    """
+
+    title: str
+    sentences: list[Sentence]
+    results: list[Hit]
+    revision: str
+    reader: str | None
+    llm_calls: int
+    warnings: list[Notice]
+    entity: EntityMatch | None = None
+    reason: str | None = None
+
+    _absent_if_none = ("entity", "reason")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,10 +11,11 @@ from graphsvc.answer.context import fit_context
 from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.readers.choice import NO_READER
 from graphsvc.answer.readers.protocol import Reader, Task
+from graphsvc.answer.readers.quoting import QUOTE
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.listener import Listener
 from graphsvc.options.search import MAX_QUESTION_CHARACTERS
-from graphsvc.results import AskResult, Notice, SearchResult
+from graphsvc.results import AskResult, Notice, SearchResult, Summary
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
 
 _READER_FAULTS = (LlmError, ModelError, ReplyError)
@@ -77,6 +78,19 @@ class Asking:
             return self._read(self._reader)
         except _READER_FAULTS as error:
             return self._result(status="failed", problem=_problem(error))
+
+    def answer_with_points(self, summary: Summary) -> AskResult:
+        """The results are the passages that the points cite."""
+        self._found = replace(self._found, results=summary.results or self._found.results)
+        self._listener.passages(self._found)
+        self._warnings, self._llm_calls = summary.warnings, summary.llm_calls
+        cited = [hit.passage_id for hit in summary.results]
+        self._stream(answer := "\n".join(f"- {point.text}" for point in summary.sentences))
+        status = "answered" if answer else "abstained"
+        result = self._result(
+            status=status, answer=answer or None, citations=cited, context=cited, points=summary.sentences
+        )
+        return replace(result, reader=summary.reader or QUOTE)
 
     def answer_with_set(self, promise: Promise, ranking: SearchResult) -> AskResult:
         """A set that the reader could not finish is given as empty, and as outside the guarantee."""

@@ -1,6 +1,7 @@
 """One question: which searches it takes, and when the reader is asked."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from graphsvc.answer.asking import Asking
 from graphsvc.answer.readers.choice import reader_of
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.sets.promise import Promise
+from graphsvc.answer.summaries.pipeline import points_on
 from graphsvc.listener import Listener
 from graphsvc.options.search import ROUNDS, AskOptions
 from graphsvc.results import AskResult
 from graphsvc.search.pipeline import begin, cut, finish, rank, search
 from graphsvc.search.revision import Revision
+from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.reply_cache import ReplyScope
 
 
@@ -21,6 +24,7 @@ def ask(
     question: str,
     options: AskOptions,
     reader: Reader | None,
+    writer: Callable[[], Llm | None],
     replies: ReplyScope,
     models: Path | None,
 ) -> AskResult:
@@ -35,6 +39,10 @@ def ask(
     asking = Asking(found, reader, listener)
     if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
         return direct
+    if found.route == "broad" and found.results and reader and not options.iterative:
+        points = points_on(begun.revision, begun.view, begun.question, writer())
+        hits = cut(begun, replace(found, results=points.results)).results
+        return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
         asking.iterate(partial(search, current, options=options), options.k, options.rounds or ROUNDS)
     return asking.answer()

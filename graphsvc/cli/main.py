@@ -31,7 +31,9 @@ from graphsvc.cli.commands import (
     search,
     serve,
     stats,
+    summarize,
     synonyms,
+    topics,
     train,
 )
 from graphsvc.cli.render.output import print_error, show_notices
@@ -42,6 +44,8 @@ app.command("index", rich_help_panel="Index and search")(index.index)
 app.command("search", rich_help_panel="Index and search")(search.search)
 app.command("ask", rich_help_panel="Index and search")(ask.ask)
 app.command("serve", rich_help_panel="Index and search")(serve.serve)
+app.command("topics", rich_help_panel="Explore the graph")(topics.topics)
+app.command("summarize", rich_help_panel="Explore the graph")(summarize.summarize)
 app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
 app.command("entity", rich_help_panel="Explore the graph")(entity.entity)
 app.command("facts", rich_help_panel="Explore the graph")(facts.facts)

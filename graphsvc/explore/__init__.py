@@ -1,1 +1,1 @@
-"""Looking at entities, their connections and documents, without a question."""
+"""Looking at entities, their connections, documents and topics, without a question."""

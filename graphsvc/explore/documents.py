@@ -52,7 +52,19 @@ def read_document(store: Store, view_of: Callable[[], View], id: str) -> StoredD
             references=[edge for edge in edges if edge.document_id == id],
             referenced_by=[edge for edge in edges if edge.target_id == id],
         )
-    raise NotFoundError(f"No document has the id {id!r}. List the ids with `graphsvc documents`.")
+    raise _unknown(id)
+
+
+def opening_of(snapshot: Snapshot, id: str) -> int:
+    """The first passage of a document that may be searched."""
+    own = snapshot.searched[snapshot.segment.passages.document[snapshot.searched] == word_hash(id := storable(id))]
+    if not len(own):
+        raise _unknown(id)
+    return int(snapshot.openings[own[0]])
+
+
+def _unknown(id: str) -> NotFoundError:
+    return NotFoundError(f"No document has the id {id!r}. List the ids with `graphsvc documents`.")
 
 
 def _references(snapshot: Snapshot, id: str) -> list[DocumentReference]:

@@ -34,19 +34,20 @@ def find_entities(view: View, query: str | None, limit: int, type: str | None = 
         rows = _distinct(view.snapshot, top(scores, min(2 * limit, int(np.count_nonzero(scores)))).tolist())[:limit]
     else:
         rows = names.find(checked_question(query, "name"), limit, wanted)
+    return [match_of(view, row) for row in rows]
+
+
+def match_of(view: View, entity: int) -> EntityMatch:
     snapshot = view.snapshot
-    return [
-        EntityMatch(
-            id=snapshot.entity_id(row),
-            name=snapshot.name(row),
-            type=types.of(row),
-            passages=int(names.passages[row]),
-            synonyms=[snapshot.name(other) for other in snapshot.synonyms[row]["entity"]],
-            aliases=aliases_of(snapshot, row),
-            document_id=home_of(snapshot, row),
-        )
-        for row in rows
-    ]
+    return EntityMatch(
+        id=snapshot.entity_id(entity),
+        name=snapshot.name(entity),
+        type=view.derived(Types).of(entity),
+        passages=int(view.derived(_Names).passages[entity]),
+        synonyms=[snapshot.name(other) for other in snapshot.synonyms[entity]["entity"]],
+        aliases=aliases_of(snapshot, entity),
+        document_id=home_of(snapshot, entity),
+    )
 
 
 def resolve_entity(view: View, name: str, *, strictly: bool = False) -> int:

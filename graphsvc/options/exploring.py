@@ -1,10 +1,11 @@
-"""The options of looking at entities, facts and documents."""
+"""The options of looking at entities, facts, documents, topics and summaries."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
-from graphsvc.options.declaring import Option, Options
+from graphsvc.options.declaring import WITH_LLM, Option, Options
 from graphsvc.options.search import MAX_RESULTS, FilterOption
+from graphsvc_core.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,29 @@ class DocumentsOptions(Options):
     limit: Annotated[int, Option("How many documents to list.", (1, MAX_RESULTS), "N")] = 100
     filter: FilterOption = None
     count_by: Annotated[str | None, Option("Also count them by this metadata key, or source.", metavar="KEY")] = None
+
+
+@dataclass(frozen=True)
+class TopicsOptions(Options):
+    topic: str | None = None
+    _: KW_ONLY
+    filter: FilterOption = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryOptions(Options):
+    """With no document, entity or topic, it is of the whole collection."""
+
+    document: Annotated[str | None, Option("A document's id.", metavar="ID")] = None
+    entity: Annotated[str | None, Option("An entity's name, alias or id.", metavar="NAME")] = None
+    topic: Annotated[str | None, Option("A topic's id or label.", metavar="TOPIC")] = None
+    filter: FilterOption = None
+    words: Annotated[int, Option("The most words.", (20, 2000), "N")] = 300
+    max_tokens: Annotated[
+        int | None, Option("Spend no more tokens; what is left is quoted.", (0, None), "N", panel=WITH_LLM)
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if sum(subject is not None for subject in (self.document, self.entity, self.topic)) > 1:
+            raise UsageError("A summary is of one thing. Give a document, an entity or a topic, or none of them.")

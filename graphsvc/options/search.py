@@ -10,7 +10,7 @@ from graphsvc.options.filters import Filter, conditions_of, parse_expressions
 from graphsvc_core.errors import UsageError
 from graphsvc_core.text.tokens import storable
 
-Mode: TypeAlias = Literal["auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
+Mode: TypeAlias = Literal["auto", "graph", "broad", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 
 MODES = ", ".join(get_args(Mode))
 LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step

@@ -14,6 +14,7 @@ import numpy as np
 from graphsvc.options.filters import Condition, conditions_of
 from graphsvc.options.search import LLM_MODES, Mode, SearchOptions, checked_question
 from graphsvc.results import SearchResult
+from graphsvc.search.broad import broad_search
 from graphsvc.search.coverage.guarantees import Target
 from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
 from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
@@ -132,6 +133,8 @@ def _find(begun: Search, way: Mode | Route, llm: Llm | None) -> Found:
     if way == "graph":
         return flat_search(snapshot, question, k, "The graph has no entities, so flat search was used.")
     with stage("rank"):
+        if way == "broad":
+            return broad_search(snapshot, question, k)
         if way not in LLM_MODES:
             return {"flat": flat_search, "dense": dense_search, "bm25": bm25_search}[way](snapshot, question, k)
         from graphsvc.search.hipporag.methods import hipporag2_search, hipporag_search  # igraph is slow to import

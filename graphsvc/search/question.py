@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from graphsvc.search.flat.bm25 import Bm25, has_terms
+from graphsvc.search.flat.bm25 import Bm25, document_frequency
 from graphsvc.search.flat.cosines import Cosines, cosines_with
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, distinct
@@ -50,7 +50,7 @@ class Question:
         stems, asked = terms(self.words), list(asked_values(self.text, self.words))
         named = [term for value in asked for term in value.terms]
         extra = list(dict.fromkeys([*named, *(FIELD + term for term in (*named, *asked_fields(self.words)))]))
-        held = dict.fromkeys(compress(extra, has_terms(self._snapshot, extra)))
+        held = dict.fromkeys(compress(extra, document_frequency(self._snapshot, extra).tolist()))
         found = (
             value
             for value in asked

@@ -12,7 +12,7 @@ from graphsvc_router.features import Features, Sources, features_of
 from graphsvc_router.privacy import private_matter
 from graphsvc_router.tables import Table
 
-Route: TypeAlias = Literal["graph", "flat", "direct"]
+Route: TypeAlias = Literal["graph", "flat", "broad", "direct"]
 
 DEFAULT_FILE = "default.npz"
 # The decisions, by the step that each may skip. The last is the default router's alone, for want of a collection.

@@ -49,6 +49,14 @@ def reader_of(question: str, reader: Reader | None) -> Reader | None:
     return QuotingReader() if is_default and asks_for_explanation(question) else reader
 
 
+def writer_settings(settings: Settings) -> Settings | None:
+    """Those of the LLM that writes summaries. The default reader cannot, so with none chosen they are quoted."""
+    if reads_at_endpoint(settings):
+        return settings
+    name = local_reader_name(settings) if settings.reader else None
+    return settings.model_copy(update={"llm_model": name, "llm_url": None}) if name else None
+
+
 def local_reader(settings: Settings) -> LocalReader:
     """With the virtual tokens of the settings, if any."""
     name = _own_model(settings)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from graphsvc.answer.readers.protocol import OnText, Reading, Source, Task
-from graphsvc_core.text.layout import rejoined
-from graphsvc_core.text.sentences import Sentences
+from graphsvc.answer.sentences import quotable
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_router.frequency import zipf
 
@@ -23,7 +22,7 @@ _REASON = 0.1  # for a sentence with "because" or the like, where the question a
 _LEAST_MATCH = 0.2  # of the question's weight; below it the reader abstains
 _SECOND = 0.5  # of the best sentence's score, which a second must reach
 
-_LEAST_WORDS, _MOST_CHARACTERS = 4, 1000
+_LEAST_WORDS = 4
 _ROOM = 200_000  # characters
 _EXPLANATION = regex.compile(
     r"(?i)(?:^\W*|[.,;?]\s+)(?:why|for what reason|how(?!\s+(?:many|much|long|old|far|often|big|large|tall|high)\b))\b"
@@ -101,16 +100,8 @@ def _scored(task: Task) -> Iterator[tuple[float, float, _Sentence]]:
 
 
 def _sentences(source: Source) -> Iterator[_Sentence]:
-    text = rejoined(source.text)
-    starts = Sentences(text).starts
-    for place, (start, end) in enumerate(zip(starts, [*starts[1:], len(text)], strict=True)):
-        if own := " ".join(text[start:end].split()):
-            shown = (
-                own
-                if len(own) <= _MOST_CHARACTERS
-                else f"{own[:_MOST_CHARACTERS].rpartition(' ')[0] or own[:_MOST_CHARACTERS]} …"
-            )
-            yield _Sentence(source, place, shown, frozenset(terms(words(shown))))
+    for place, text in enumerate(quotable(source.text)):
+        yield _Sentence(source, place, text, frozenset(terms(words(text))))
 
 
 def _weights(question: str, sentences: list[_Sentence]) -> dict[str, float]:

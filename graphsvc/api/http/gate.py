@@ -25,7 +25,7 @@ _SLOWEST = 1000  # bytes a second
 
 # These hold nothing of any collection. Every other path needs a key, and so would one that is added later.
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/openapi\.json|/docs|/(?:page|docs-files)/[\w.-]+")
-_ONLY_READS = ("/v1/search", "/v1/search/batch", "/v1/ask", "/v1/route")  # although they are posted
+_ONLY_READS = ("/v1/search", "/v1/search/batch", "/v1/ask", "/v1/route", "/v1/summarize")  # although they are posted
 _METHODS = ("GET", "HEAD", "POST", "DELETE")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")

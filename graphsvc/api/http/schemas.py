@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from graphsvc.options.declaring import Options, declared
+from graphsvc.options.exploring import SummaryOptions
 from graphsvc.options.fields import schema_parameters
 from graphsvc.options.files import UploadOptions
 from graphsvc.options.search import (
@@ -16,7 +17,7 @@ from graphsvc.options.search import (
     RouteOptions,
     SearchOptions,
 )
-from graphsvc.results import CollectionInfo, CurationStatement, EntityMatch, IndexResult, SearchResult
+from graphsvc.results import CollectionInfo, CurationStatement, EntityMatch, IndexResult, SearchResult, Topic
 from graphsvc_core.settings import MAX_COLLECTION_NAME
 from graphsvc_core.stores.jobs import Status
 
@@ -143,6 +144,17 @@ class BatchResult(BaseModel):
 class EntityList(BaseModel):
     query: str | None
     entities: list[EntityMatch]
+
+
+class TopicList(BaseModel):
+    topics: list[Topic]
+
+
+@_with(SummaryOptions)
+class SummaryRequest(_Request):
+    """With no document, entity or topic, it is of the whole collection."""
+
+    collection: CollectionName | None = None
 
 
 class CurationRequest(_Request):

@@ -4,6 +4,7 @@ import sys
 
 from graphsvc.cli.render.hits import print_heading, print_result
 from graphsvc.cli.render.output import shown
+from graphsvc.cli.render.summaries import print_sentences
 from graphsvc.listener import Listener
 from graphsvc.results import AskResult, Round, SearchResult
 
@@ -12,6 +13,7 @@ class AnswerPrinter(Listener):
     def __init__(self, id: str | None, question: str) -> None:
         self._rounds = 0
         self._streamed = ""
+        self._is_list = False
         print_heading(id, question)
 
     def round(self, round: Round) -> None:
@@ -19,18 +21,22 @@ class AnswerPrinter(Listener):
         print(shown(f"Round {self._rounds}: {round.query} ({len(round.new)} new)"), flush=True)
 
     def passages(self, found: SearchResult) -> None:
+        self._is_list = found.route == "broad"  # which is shown at the end, with each point's citations
         if self._rounds:
             print()
 
     def text(self, text: str) -> None:
-        self._streamed += text
-        print(shown(text), end="", flush=True)
+        if not self._is_list:
+            self._streamed += text
+            print(shown(text), end="", flush=True)
 
     def finish(self, result: AskResult) -> None:
         if self._streamed and self._streamed != result.answer:
             print(" (withdrawn)")
         ranks = {hit.passage_id: f"[{rank}]" for rank, hit in enumerate(result.results, 1)}
-        if result.answer:
+        if result.points:
+            print_sentences(result.points, result.results, result.reader)
+        elif result.answer:
             rest = "" if self._streamed == result.answer else shown(result.answer)
             print(f"{rest} {''.join(ranks[id] for id in result.citations)}".rstrip(), end="\n\n", flush=True)
         elif result.status == "abstained":

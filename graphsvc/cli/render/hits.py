@@ -87,6 +87,8 @@ def print_connection(connection: Connection) -> None:
 
 
 def _route_line(route: str, features: Mapping[str, float | None]) -> str:
+    if route == "broad":
+        return "route broad: the question has no one best passage, so these cover different points"
     step = "retrieval" if route == "direct" else "graph"
     gain, threshold = features[f"{step}_gain"], features[f"{step}_threshold"]
     line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"

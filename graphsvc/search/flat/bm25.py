@@ -18,10 +18,10 @@ def idf_of(document_frequency: Array, passages: int) -> Array:
     return np.asarray(np.log1p((passages - document_frequency + 0.5) / (document_frequency + 0.5)))
 
 
-def has_terms(snapshot: Snapshot, terms: list[str]) -> list[bool]:
-    """Whether a passage that may be searched holds each."""
+def document_frequency(snapshot: Snapshot, terms: list[str]) -> Array:
+    """For each, the number of the passages that hold it, among those that may be searched."""
     rows, offsets = locate(snapshot.terms, word_hashes(terms)), snapshot.postings.offsets
-    return list(((rows >= 0) & (offsets[rows + 1] > offsets[rows])).tolist())
+    return np.where(rows >= 0, offsets[rows + 1] - offsets[rows], 0)
 
 
 @dataclass(frozen=True)

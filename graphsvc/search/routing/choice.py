@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 
 from graphsvc.search.question import Question
+from graphsvc.search.routing.breadth import why_broad
 from graphsvc.search.routing.evidence import corpus_evidence
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import ModelError
@@ -49,7 +51,11 @@ class Routing:
         return None if data is None else Table.from_bytes(data, "The table of knowledgability")
 
     def choose(self, view: View | None, question: Question | str, *, allow_direct: bool) -> Choice:
-        return self.router.choose(self.sources(view, question, self.router), allow_direct=allow_direct)
+        if view is None or not len(view.snapshot.searched):
+            return self.router.choose(self.sources(None, question, self.router), allow_direct=allow_direct)
+        question = Question.of(view, question) if isinstance(question, str) else question
+        choice = self.router.choose(self.sources(view, question, self.router), allow_direct=allow_direct)
+        return replace(choice, route="broad", why=why) if (why := why_broad(view.snapshot, question)) else choice
 
     def sources(self, view: View | None, question: Question | str, router: Router) -> Sources:
         """What `router` needs to know. Without a collection there is no `view`, and it has the text alone."""

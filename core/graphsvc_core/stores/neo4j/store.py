@@ -206,6 +206,8 @@ class Neo4jStore:
             state = self._held_state(transaction, owner)
             if state.get("revision") == batch.revision:
                 return  # an earlier attempt went through, though its answer was lost
+            if state.get("has_topics") and batch.document_ids:
+                transaction.run("remove_topics")
             with typing_entities(transaction, batch), linking_documents(transaction, batch):
                 for name, values in rows.items():
                     transaction.each(name, values)
@@ -218,6 +220,17 @@ class Neo4jStore:
             settings = {"settings": json.dumps(asdict(batch.settings))} if batch.settings else {}
             transaction.run("update", properties={"commits": number, "revision": batch.revision, **settings})
             transaction.run("extend_lease", owner=owner, seconds=LEASE_SECONDS)
+
+        self._server.write(work)
+
+    def put_topics(self, rows: Sequence[dict[str, Any]], revision: str, owner: str) -> None:
+        """They stay until a document changes, so that no label outlives the text that it came from."""
+
+        def work(transaction: Transaction) -> None:
+            if self._held_state(transaction, owner).get("revision") != revision:
+                raise StoreBusyError(f"The collection {self.collection!r} changed meanwhile. Run again.")
+            transaction.run("remove_topics")
+            transaction.run("add_topics", topics=rows)
 
         self._server.write(work)
 

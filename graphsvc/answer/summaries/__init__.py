@@ -1,0 +1,1 @@
+"""Summaries, and the points of a broad answer. Start at pipeline.py."""

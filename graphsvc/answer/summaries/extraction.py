@@ -1,0 +1,145 @@
+"""Picking whole sentences that cover the most with the least repetition.
+
+This is greedy maximum coverage of concepts (Gillick and Favre 2009): stems and pairs of stems, each worth more if
+several passages have it, and if it is rare in the language and in the collection.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import regex
+
+from graphsvc.answer.sentences import quotable
+from graphsvc.answer.summaries.evidence import Part
+from graphsvc.search.flat.bm25 import document_frequency, idf_of
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.text.tokens import terms, words
+from graphsvc_router.frequency import zipf
+
+_SAID = 0.1  # what is left of a concept's worth once a sentence has it
+_ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
+_REPEATS = 0.7  # the share of a sentence's stems that an earlier one may have
+_LENGTH = 0.75  # a sentence's gain is divided by its words to this power
+_LEAST_WORDS = 6
+_POOR = 0.1  # a sentence of less quality is not added to a better one of its part
+_LEANS = regex.compile(
+    r"(?i)\W*(?:this|that|these|those|it|its|they|their|he|she|his|her|such|but|and|or|so|also|however|moreover|thus"
+    r"|furthermore|additionally|meanwhile|therefore|then|yet|instead|conversely|similarly|for (?:example|instance))\b"
+)
+_ENDS = regex.compile(r"""[.!。！।]["'”’»)\]*_]*$""")
+_FILLER = regex.compile(r"(?i)\b(?:um+|uh+|erm|yeah|mm+)\b|https?://|\|")
+
+
+class Quote(NamedTuple):
+    """`place` is its number in its passage."""
+
+    text: str
+    passage: int
+    place: int
+    part: int
+    stems: list[str]
+    size: int  # in words
+    quality: float  # how well it reads on its own
+
+
+Preference: TypeAlias = Callable[[Quote], float]
+
+
+def quotes_in(snapshot: Snapshot, parts: Sequence[Part]) -> list[Quote]:
+    """An LLM's summaries among the passages are no source."""
+    quotes = []
+    for at, part in enumerate(parts):
+        for row in part.passages.tolist():
+            passage = snapshot.passage(row)
+            texts = [] if passage["summary"] else quotable(passage["text"])
+            quotes += [_quote(text, row, place, at) for place, text in enumerate(texts)]
+    return quotes
+
+
+def choose(
+    snapshot: Snapshot,
+    parts: Sequence[Part],
+    quotes: Sequence[Quote],
+    length: int,
+    prefer: Preference = lambda _: 1,
+    given: Sequence[Quote] = (),
+) -> list[Quote]:
+    """Up to `length` words, after those `given`, in the order of their choice. The part that lags most goes next.
+
+    If no sentence is so short, there is one longer one.
+    """
+    weights = {row: own for part in parts for row, own in zip(part.passages.tolist(), part.weights, strict=True)}
+    worth = _worth(snapshot, quotes, weights, len(parts))
+    open_ones = [
+        (quote, _concepts(quote), appeal / max(quote.size, 12) ** _LENGTH)
+        for quote in quotes
+        if (appeal := prefer(quote) * quote.quality * float(weights[quote.passage]))
+    ]
+    chosen, used, waiting = list[Quote](), [0.0] * len(parts), list(given)
+    while open_ones or waiting:
+        if waiting:
+            best = waiting.pop(0)
+        else:
+            fitting = [own for own in open_ones if own[0].size <= length - sum(used)] or open_ones * (not chosen)
+            if not fitting:
+                break
+            part = min({own[0].part for own in fitting}, key=lambda at: ((used[at] + 10) / parts[at].share, at))
+            gains = ((by * sum(map(worth[part].__getitem__, held)), q) for q, held, by in fitting if q.part == part)
+            best = max(gains, key=lambda pair: pair[0])[1]
+        chosen.append(best)
+        used[best.part] += best.size
+        for table in worth:
+            table |= {concept: _SAID * table[concept] for concept in _concepts(best) if concept in table}
+        said, is_poor = set(best.stems), best.quality < _POOR
+        open_ones = [
+            own
+            for own in open_ones
+            if len(said.intersection(own[0].stems)) < _REPEATS * len(set(own[0].stems))
+            and (is_poor or own[0].part != best.part or own[0].quality >= _POOR)
+        ]
+    return chosen
+
+
+def _quote(text: str, passage: int, place: int, part: int) -> Quote:
+    stems = terms(words(text))
+    size = max(len(text.split()), len(stems) // 4)  # a script without spaces has two stems for each character
+    return Quote(text, passage, place, part, stems, size, _quality(text, size) * bool(stems))
+
+
+def _concepts(quote: Quote) -> list[str]:
+    return list(dict.fromkeys([*quote.stems, *map(" ".join, pairwise(quote.stems))]))
+
+
+def _worth(
+    snapshot: Snapshot, quotes: Sequence[Quote], weights: dict[int, float], parts: int
+) -> list[dict[str, float]]:
+    """By part and concept."""
+    spelt = {word for quote in quotes for word in words(quote.text)}
+    unusual = {stem: min(7 - zipf(word), 3.5) for word in sorted(spelt) for stem in terms([word])}
+    stems, total = sorted({stem for quote in quotes for stem in quote.stems}), len(snapshot.searched)
+    idf = idf_of(document_frequency(snapshot, stems), total).tolist()
+    rarity = {stem: max(unusual.get(stem, 2), 0.1) * math.sqrt(0.3 + own) for stem, own in zip(stems, idf, strict=True)}
+    holders: list[dict[str, set[int]]] = [{} for _ in range(parts)]
+    for quote in quotes:
+        for concept in _concepts(quote):
+            holders[quote.part].setdefault(concept, set()).add(quote.passage)
+    everywhere = Counter(concept for own in holders for concept in own)
+    return [
+        {
+            concept: min(map(rarity.__getitem__, concept.split(" ")))
+            * math.log1p(_ALONE * everywhere[concept] + sum(sorted(map(weights.__getitem__, rows))[:-1]))
+            for concept, rows in own.items()
+        }
+        for own in holders
+    ]
+
+
+def _quality(text: str, size: int) -> float:
+    if text.startswith("#") or size < _LEAST_WORDS or text.endswith("?"):
+        return 0.002 if text.startswith("#") else 0.02
+    is_whole, letters = _ENDS.search(text) and not text[0].islower(), sum(map(str.isalpha, text)) / len(text)
+    factors = (1 if is_whole else 0.2), (0.4 if _LEANS.match(text) else 1), 0.7 ** len(_FILLER.findall(text))
+    return max(math.prod(factors) * min(letters / 0.7, 1) ** 3 * min(45 / size, 1), 0.001)

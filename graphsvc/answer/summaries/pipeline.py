@@ -1,0 +1,137 @@
+"""One summary: its evidence is chosen, sentences are picked from that, and an LLM may write from those."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsvc.answer.summaries import evidence
+from graphsvc.answer.summaries.evidence import Part
+from graphsvc.answer.summaries.extraction import Quote, choose, quotes_in
+from graphsvc.answer.summaries.profile import profile
+from graphsvc.answer.summaries.writing import LEAF_WORDS, MOST_LEAVES, write
+from graphsvc.explore.documents import opening_of
+from graphsvc.explore.entities import match_of, resolve_entity
+from graphsvc.explore.topics.tree import below, find_topic, topic_tree
+from graphsvc.options.exploring import SummaryOptions
+from graphsvc.options.filters import conditions_of
+from graphsvc.options.search import checked_question
+from graphsvc.results import EntityMatch, Notice, Sentence, Summary
+from graphsvc.search.broad import on_subject
+from graphsvc.search.question import Question
+from graphsvc.search.revision import Revision
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.view import View
+from graphsvc_core.models.llm.calls import Llm
+
+_SHORTER = 3  # a document's summary has at most one in so many of its words
+_LEAST_WORDS = 40
+
+_one_local_model = threading.Lock()
+
+
+class Plan(NamedTuple):
+    """`pick` gives sentences of up to so many words, in the order in which they are read."""
+
+    title: str
+    parts: list[Part]
+    pick: Callable[[int], list[Quote]]
+    reflects: bool = False
+    entity: EntityMatch | None = None
+
+
+def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> Summary:
+    conditions = conditions_of(options.filter)
+    view = revision.view.filtered(conditions)
+    if options.document is not None:
+        plan = _document_plan(view.snapshot, options.document)
+    elif options.entity is not None:
+        plan = _entity_plan(view, options.entity)
+    else:
+        plan = _topic_plan(revision, view, options.topic)
+    return _carried_out(
+        plan, revision, view, options.words, llm, view.metadata.remark(conditions) if conditions else None
+    )
+
+
+def points_on(revision: Revision, view: View, question: Question, llm: Llm | None) -> Summary:
+    """For a broad question. One with no subject gets the summary of the collection."""
+    snapshot, found = view.snapshot, on_subject(view.snapshot, question)
+    if found is None:
+        return _carried_out(_topic_plan(revision, view, None), revision, view, SummaryOptions.words, llm)
+    passages, weights = found.best(evidence.PASSAGES // 3)
+    parts = [Part(passages, weights)]
+    quotes = quotes_in(snapshot, parts)
+    plan = Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length), reflects=True)
+    return _carried_out(plan, revision, view, SummaryOptions.words, llm)
+
+
+def _document_plan(snapshot: Snapshot, id: str) -> Plan:
+    opening = opening_of(snapshot, id)
+    quotes = quotes_in(snapshot, parts := evidence.of_document(snapshot, opening))
+
+    def pick(length: int) -> list[Quote]:
+        length = min(length, max(sum(quote.size for quote in quotes) // _SHORTER, _LEAST_WORDS))
+        return sorted(choose(snapshot, parts, quotes, length), key=lambda q: (snapshot.positions[q.passage], q.place))
+
+    return Plan(snapshot.document(opening)["title"] or id, parts, pick)
+
+
+def _entity_plan(view: View, name: str) -> Plan:
+    snapshot, entity = view.snapshot, resolve_entity(view, name)
+    match, part = match_of(view, entity), evidence.of_entity(snapshot, entity)
+    quotes = quotes_in(snapshot, [part])
+    return Plan(
+        match.name, [part], lambda length: profile(snapshot, entity, match.aliases, part, quotes, length), entity=match
+    )
+
+
+def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
+    snapshot, tree = view.snapshot, topic_tree(view, revision.id, revision.cache_dir)
+    topic = None if name is None else find_topic(tree, checked_question(name, "topic"))
+    parts = evidence.of_topics(below(tree, topic) or list(filter(None, [topic])))
+    quotes = quotes_in(snapshot, parts)
+
+    def pick(length: int) -> list[Quote]:
+        return sorted(choose(snapshot, parts, quotes, length), key=lambda quote: quote.part)
+
+    return Plan(topic.label if topic else "The collection", parts, pick, reflects=True)
+
+
+def _carried_out(
+    plan: Plan, revision: Revision, view: View, length: int, llm: Llm | None, reason: str | None = None
+) -> Summary:
+    snapshot, ids = view.snapshot, view.snapshot.segment.passages.id
+
+    def cited(quotes: list[Quote]) -> list[Sentence]:
+        return [
+            Sentence(text=q.text, citations=[ids[q.passage].decode()], topic=plan.parts[q.part].topic) for q in quotes
+        ]
+
+    sentences, warnings, calls = list[Sentence](), list[Notice](), 0
+    if llm and (notes := plan.pick(LEAF_WORDS * MOST_LEAVES)):
+        count = min(-(-sum(quote.size for quote in notes) // LEAF_WORDS), MOST_LEAVES, len(notes))
+        leaves = [cited(notes[at[0] : at[-1] + 1]) for at in np.array_split(np.arange(len(notes)), count)]
+        with nullcontext() if llm.settings.llm_url else _one_local_model, closing(llm):
+            sentences, warnings = write(llm, plan.title, leaves, length, reflect=plan.reflects)
+            calls = int(llm.usage.get("llm_calls", 0))
+    reader = llm.settings.llm_model if llm and sentences else None
+    sentences = sentences or cited(plan.pick(length))
+    sources = dict.fromkeys(id for sentence in sentences for id in sentence.citations)
+    hits = [snapshot.hit(int(ids.searchsorted(id.encode())), 1 / rank) for rank, id in enumerate(sources, 1)]
+    empty = (
+        "No document passes the filter." if view.is_filtered and not plan.parts else "There is no sentence to quote."
+    )
+    return Summary(
+        title=plan.title,
+        sentences=sentences,
+        results=hits,
+        revision=revision.id,
+        reader=reader,
+        llm_calls=calls,
+        warnings=warnings,
+        entity=plan.entity,
+        reason=reason or (None if sentences else empty),
+    )

@@ -1,0 +1,1 @@
+"""What a collection is about. Start at tree.py."""

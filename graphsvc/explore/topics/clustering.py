@@ -1,0 +1,115 @@
+"""Splitting passages into nested groups, by Leiden over their vectors, their names and their order in a document."""
+
+import random
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphsvc.snapshot.arrays import Array, locate, numbered
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.rows import NAME
+from graphsvc_core.cells import units
+
+SAMPLE = 15_000  # passages that are clustered. Each of the others joins the nearest group
+_NEAREST = 10
+_NEXT, _NAMED = 0.5, 0.3  # the weights of the edges to the next passage and to a name, beside a cosine
+_COMMON = 0.1  # a name that more of the passages have joins nothing
+_MOST_GROUPS = (16, 8, 8)  # by depth
+_LEAST_SPLIT = 30  # passages of a group that has groups of its own
+_LEAST_SHARE = 0.01  # of its parent's passages, for a group to stand
+_BLOCK = 1024
+
+_seeding = threading.Lock()  # igraph has one generator of random numbers
+
+
+class Group(NamedTuple):
+    """`passages` have the most typical first, and `centre` is their mean direction."""
+
+    passages: Array
+    centre: Array
+    children: list["Group"]
+
+
+def cluster(snapshot: Snapshot, passages: Array) -> list[Group]:
+    """The largest first. They depend on nothing but these passages."""
+    chosen = passages[np.linspace(0, len(passages) - 1, min(len(passages), SAMPLE)).astype(np.intp)]  # ids are hashes
+    stored = snapshot.segment.passages.vector
+    origin = units(stored[chosen]).mean(axis=0)
+    vectors = units(units(stored[chosen]) - origin)
+    network = _network(snapshot, chosen, vectors)
+
+    def closeness(rows: Array, centres: Array) -> Array:
+        blocks = (stored[rows[start : start + _BLOCK]] for start in range(0, len(rows), _BLOCK))
+        return np.concatenate([units(units(block) - origin) @ centres.T for block in blocks])
+
+    def split(members: Array, rows: Array, depth: int) -> list[Group]:
+        """`members` are positions in `chosen`, and `rows` all the passages that they stand for."""
+        if depth and (len(members) < _LEAST_SPLIT or depth == len(_MOST_GROUPS)):
+            return []
+        numbers = _communities(network, members, len(chosen), vectors[members], _MOST_GROUPS[depth])
+        parts = [members[numbers == number] for number in range(numbers.max() + 1)]
+        if depth and len(parts) == 1:
+            return []
+        centres = units(np.array([vectors[part].sum(axis=0) for part in parts]))
+        scores = closeness(rows, centres)
+        homes = scores.argmax(axis=1)
+        homes[rows.searchsorted(chosen[members])] = numbers
+        groups = []
+        for number, part in enumerate(parts):
+            own = rows[homes == number]
+            order = np.argsort(-scores[homes == number, number], kind="stable")
+            groups.append(Group(own[order], centres[number], split(part, own, depth + 1)))
+        return sorted(groups, key=lambda group: -len(group.passages))
+
+    return split(np.arange(len(chosen)), passages, 0)
+
+
+def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
+    """Its nodes are the passages, and then the names that join some of them."""
+    import igraph
+
+    count, edges = len(passages), []
+    for start in range(0, count * (count > 1), _BLOCK):
+        cosines, k = vectors[start : start + _BLOCK] @ vectors.T, min(_NEAREST, count - 1)
+        np.fill_diagonal(cosines[:, start:], -1)
+        near = np.argpartition(cosines, -k, axis=1)[:, -k:]
+        weights = np.take_along_axis(cosines, near, axis=1).clip(0)
+        edges.append((np.arange(start, start + len(near)).repeat(k), near.ravel(), weights.ravel()))
+    following = locate(passages, snapshot.around(passages, np.array([1]))[:, 0])
+    edges.append(((has := np.flatnonzero(following >= 0)), following[has], np.full(len(has), _NEXT)))
+
+    owner, positions = snapshot.links.spread(passages)
+    links = snapshot.links.values[positions]
+    owner, entity = owner[links["kind"] <= NAME], links["entity"][links["kind"] <= NAME]
+    holders = np.bincount(entity)[entity]
+    joins = (holders > 1) & (holders <= max(_COMMON * count, 3))
+    names, nodes = numbered(entity[joins])
+    edges.append((owner[joins], count + nodes, _NAMED / np.sqrt(np.bincount(owner[joins])[owner[joins]])))
+
+    first, second, weight = map(np.concatenate, zip(*edges, strict=True))
+    network = igraph.Graph(count + len(names), np.stack([first, second], axis=1))
+    network.es["weight"] = (weight + 1e-6).tolist()
+    return network
+
+
+def _communities(network: Any, members: Array, first_name: int, vectors: Array, most: int) -> Array:
+    """A number for each member. Communities that are small, or too many, join the nearest."""
+    import igraph
+
+    names = sorted({node for own in network.neighborhood(members.tolist()) for node in own if node >= first_name})
+    own = network.induced_subgraph([*members.tolist(), *names], "create_from_scratch")
+    with _seeding:
+        igraph.set_random_number_generator(random.Random(0))
+        found = own.community_leiden("modularity", "weight" if own.ecount() else None, n_iterations=2).membership
+        igraph.set_random_number_generator(random)
+    numbers = numbered(np.array(found[: len(members)]))[1]
+    sizes, sums = np.bincount(numbers).astype(float), np.zeros((numbers.max() + 1, vectors.shape[1]), np.float32)
+    np.add.at(sums, numbers, vectors)
+    while (left := np.isfinite(sizes)).sum() > 1 and (left.sum() > most or sizes.min() < _LEAST_SHARE * len(members)):
+        smallest = int(sizes.argmin())
+        left[smallest] = False
+        nearest = int(np.where(left, units(sums) @ sums[smallest], -np.inf).argmax())
+        numbers[numbers == smallest], sums[nearest] = nearest, sums[nearest] + sums[smallest]
+        sizes[nearest], sizes[smallest] = sizes[nearest] + sizes[smallest], np.inf
+    return numbered(numbers)[1]

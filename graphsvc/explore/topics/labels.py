@@ -1,0 +1,99 @@
+"""Naming a group of passages by the phrases that it has more often than the passages around it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphsvc.snapshot.arrays import Array, top
+from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
+from graphsvc.snapshot.rows import VALUE
+from graphsvc_core.cells import units
+from graphsvc_core.text.tokens import STOP_WORDS, placed_words, terms, words
+from graphsvc_router.frequency import zipf
+
+ENTITIES = 8  # of a topic
+_SAMPLE = 2000  # passages that are counted
+_SHORTLIST = 40
+_READ = 12  # passages, for a group whose phrases make no label
+_PHRASES, _CHARACTERS = 3, 60  # of a label
+_EVERYDAY = 6.2  # the Zipf frequency at which a word says nothing of a topic
+
+
+class Labeller:
+    """Gives no label twice."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._taken: set[str] = set()
+        links = snapshot.links.values
+        self._usable = np.bincount(links["entity"][links["kind"] < VALUE], minlength=snapshot.entity_count) > 0
+
+    def shares(self, passages: Array) -> Array:
+        """For each entity, the share of `passages` that have its words."""
+        sample, occurrences = np.sort(passages)[:_SAMPLE], self._snapshot.occurrences
+        held = occurrences.values[occurrences.spread(sample)[1]]
+        return np.asarray(np.bincount(held, minlength=len(self._usable)) / len(sample))
+
+    def describe(self, passages: Array, centre: Array, inside: Array, outside: Array) -> tuple[str, list[int]]:
+        """The label, and the main names. `inside` and `outside` are the `shares` of the group and of its siblings."""
+        snapshot = self._snapshot
+        rows = np.flatnonzero(inside)
+        rows = rows[self._usable[rows] & (inside[rows] * len(passages) > min(len(passages) - 1, 1.5))]
+        contrast = inside[rows] ** 0.7 * np.log((inside[rows] + 0.02) / (outside[rows] + 0.02)).clip(0.05)
+        is_name = snapshot.nameness[rows] >= 3 * MIN_NAMENESS
+        names = rows[is_name][top(contrast[is_name], ENTITIES)].tolist()
+
+        best = top(contrast, _SHORTLIST)
+        phrases = [snapshot.name(row) for row in rows[best].tolist()]
+        nearness = (units(snapshot.segment.entities.vector[rows[best]]) @ centre).clip(0) + 0.1
+        scores = contrast[best] * nearness * np.array([_telling(phrase) for phrase in phrases])
+        ranked = [phrases[at] for at in top(scores, int(np.count_nonzero(scores))).tolist()]
+        return self._distinct(self._without_repeats(ranked, passages)), names
+
+    def _without_repeats(self, phrases: list[str], passages: Array) -> Iterator[str]:
+        said: set[str] = set()
+        for source in (phrases, self._frequent_words(passages)):
+            for phrase in source:
+                if (stems := set(terms(words(phrase)))) and said.isdisjoint(stems):
+                    said |= stems
+                    yield phrase
+
+    def _frequent_words(self, passages: Array) -> Iterator[str]:
+        counts, spellings = Counter[str](), dict[str, str]()
+        for passage in map(self._snapshot.passage, passages[:_READ].tolist()):
+            text = f"{passage['title']}\n{passage['text']}"
+            own = {word: text[start:end] for word, start, end in placed_words(text) if word not in STOP_WORDS}
+            counts.update(list(own))
+            spellings = own | spellings
+        ranked = sorted(counts, key=lambda word: -counts[word] * _telling(word))
+        yield from (spellings[word] for word in ranked if _telling(word))
+
+    def _distinct(self, phrases: Iterator[str]) -> str:
+        label, count = "", 0
+        for count, phrase in enumerate(phrases):
+            longer = f"{label}, {phrase}" if label else phrase[0].upper() + phrase[1:] if phrase.islower() else phrase
+            is_full = count >= _PHRASES or (label and len(longer) > _CHARACTERS)
+            if is_full and (slug(label) not in self._taken or count > _PHRASES):
+                break
+            label = longer
+        first = label = label or "Other"
+        while slug(label) in self._taken:
+            count += 1
+            label = f"{first} {count}"
+        self._taken.add(slug(label))
+        return label
+
+
+def slug(label: str) -> str:
+    """A topic's id."""
+    return "-".join(word for word in words(label) if any(map(str.isalnum, word)))
+
+
+def _telling(phrase: str) -> float:
+    """More for uncommon words, and for two or three of them."""
+    own = words(phrase)
+    if not 0 < len(own) <= 5 or len(phrase) > 40 or sum(map(str.isalpha, phrase)) < max(2, len(phrase) / 2):
+        return 0
+    content = [word for word in own if word not in STOP_WORDS and word.isalpha()] or own
+    return min(max(_EVERYDAY - min(map(zipf, content)), 0), 2) * (1 + 0.5 * (len(content) > 1))
