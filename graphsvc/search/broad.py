@@ -3,22 +3,24 @@
 It is greedy facility location: each next hit is the one that best stands in for what the earlier ones leave out.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphsvc.search.hits import Found, hits_of
 from graphsvc.search.question import Question
-from graphsvc.search.wording import subject_words
-from graphsvc.snapshot.arrays import Array, Scored, numbered, shares
+from graphsvc.search.wording import last_clause, subject_words
+from graphsvc.snapshot.arrays import Array, Scored, distinct, numbered, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.cells import units
+from graphsvc_core.text.tokens import words
 
-POOL = 120  # passages on the subject
-_SAMPLE = 600  # of a whole collection
-SHARP = 2
-SIM = 2
-SAME = 0.7
-OWN = 0.5
-DAMP = 0.5
+_SAMPLE = 600  # passages of a whole collection
+# Chosen on SummHay's dev questions, each in four wordings.
+_POOL = 100  # passages on the subject
+_SHARPNESS = 0.7  # of a passage's weight, as its match rises
+_DOCUMENT = 0.85  # how far a hit covers what the rest of its document says
+_SCENE = 0.2  # the share of the match that the clauses before the last have a say in
 
 
 def broad_search(snapshot: Snapshot, question: Question, k: int) -> Found:
@@ -37,26 +39,31 @@ def on_subject(snapshot: Snapshot, question: Question) -> Scored | None:
     """The passages that match it, with weights up to 1. `None` for a question such as "What are the main themes?"."""
     if not (subject := subject_words(question.words)):
         return None
-    rows, scores = question.reworded(subject).best_flat(POOL)
-    floor = min(scores[-1], scores[0] / 2) if len(rows) < POOL else scores[-1]
-    return Scored(rows, shares(scores - floor + 1e-6) ** SHARP)
+    whole = question.reworded(subject)
+    rows, scores = whole.best_flat(_POOL)
+    if (clause := last_clause(question.text)) and (own := subject_words(words(clause))):
+        asked = replace(question, text=clause, typed=own, words=own)
+        rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
+        mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
+        rows, scores = Scored(rows, mixed).best(_POOL)
+    floor = min(scores[-1], scores[0] / 2) if len(rows) < _POOL else scores[-1]
+    return Scored(rows, shares(scores - floor + 1e-6) ** _SHARPNESS)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
-    """Positions in `pool`."""
+    """Positions in `pool`. A hit leads to its document, so it also covers much of what that says."""
     vectors = units(snapshot.segment.passages.vector[pool.rows])
-    vectors = units(vectors - 0.5 * vectors.mean(axis=0))
-    likeness: Array = (vectors @ vectors.T).clip(0) ** SIM
+    vectors = units(vectors - vectors.mean(axis=0) / 2)  # all are on one subject, which should not make them alike
+    likeness: Array = (vectors @ vectors.T).clip(0) ** 2
     np.fill_diagonal(likeness, 1)
-    # What many passages repeat counts for more than what one says, but not in proportion.
-    weights = pool.scores / likeness.sum(axis=1) ** DAMP
+    weights = pool.scores / likeness.sum(axis=1)  # so that a point counts once, however many passages make it
     documents, which = numbered(snapshot.openings[pool.rows])
     by_document = np.zeros((len(documents), len(weights)), np.float32)
     np.maximum.at(by_document, which, likeness)
-    cover = np.maximum(likeness, SAME * by_document[which])
+    cover = np.maximum(likeness, _DOCUMENT * by_document[which])
     covered, chosen = np.zeros(len(weights)), list[int]()
     for _ in range(min(k, len(weights))):
-        gains = np.maximum(cover - covered, 0) @ weights * pool.scores**OWN
+        gains = np.maximum(cover - covered, 0) @ weights * np.sqrt(pool.scores)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         covered = np.maximum(covered, cover[chosen[-1]])

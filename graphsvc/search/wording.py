@@ -57,3 +57,9 @@ def is_broad(words: list[str]) -> bool:
 def may_be_broad(words: list[str]) -> bool:
     """Whether it names a subject, or asks for an account of one, in place of asking one thing."""
     return bool(_ASKS_FOR_MUCH.match(" ".join(words))) or (_ASKS_FOR_ONE.isdisjoint(words) and len(words) > 2)
+
+
+def last_clause(text: str) -> str | None:
+    """Where what stands before it only sets the scene, as in "The merger: effects on staff?"."""
+    *before, last = regex.split(r"(?:[:;?!]|(?<=\w{4})\.| [-–—])\s+(?=\w)", text.strip())
+    return str(last) if before else None

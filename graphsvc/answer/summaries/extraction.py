@@ -19,12 +19,12 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_router.frequency import zipf
 
-_SAID = 0.1  # what is left of a concept's worth once a sentence has it
+_SECOND_BEST = 0.6  # of the best gain, for a sentence to take the place of one that is too long
 _ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
 _REPEATS = 0.7  # the share of a sentence's stems that an earlier one may have
 _LENGTH = 0.75  # a sentence's gain is divided by its words to this power
-_LEAST_WORDS = 6
-_POOR = 0.1  # a sentence of less quality is not added to a better one of its part
+_LEAST_WORDS, _SHORT = 6, 12
+_POOR = 0.1  # a sentence of less quality is taken only where there is no better
 _LEANS = regex.compile(
     r"(?i)\W*(?:this|that|these|those|it|its|they|their|he|she|his|her|such|but|and|or|so|also|however|moreover|thus"
     r"|furthermore|additionally|meanwhile|therefore|then|yet|instead|conversely|similarly|for (?:example|instance))\b"
@@ -43,6 +43,12 @@ class Quote(NamedTuple):
     stems: list[str]
     size: int  # in words
     quality: float  # how well it reads on its own
+
+
+class _Option(NamedTuple):
+    quote: Quote
+    concepts: list[str]
+    appeal: float
 
 
 Preference: TypeAlias = Callable[[Quote], float]
@@ -73,33 +79,37 @@ def choose(
     """
     weights = {row: own for part in parts for row, own in zip(part.passages.tolist(), part.weights, strict=True)}
     worth = _worth(snapshot, quotes, weights, len(parts))
-    open_ones = [
-        (quote, _concepts(quote), appeal / max(quote.size, 12) ** _LENGTH)
-        for quote in quotes
-        if (appeal := prefer(quote) * quote.quality * float(weights[quote.passage]))
+    appeals = [(quote, prefer(quote) * quote.quality * float(weights[quote.passage])) for quote in quotes]
+    least = _POOR if any(appeal and quote.quality >= _POOR for quote, appeal in appeals) else 0
+    left = [
+        _Option(quote, _concepts(quote), appeal / max(quote.size, _SHORT) ** _LENGTH)
+        for quote, appeal in appeals
+        if appeal and quote.quality >= least
     ]
-    chosen, used, waiting = list[Quote](), [0.0] * len(parts), list(given)
-    while open_ones or waiting:
+    chosen, used, said = list[Quote](), [0] * len(parts), set[str]()
+
+    def gain(option: _Option) -> float:
+        table = worth[option.quote.part]
+        new = sum(table[concept] for concept in option.concepts if concept not in said)
+        return option.appeal * new * (new / (sum(map(table.__getitem__, option.concepts)) or 1))
+
+    waiting = list(given)
+    while left or waiting:
         if waiting:
             best = waiting.pop(0)
         else:
-            fitting = [own for own in open_ones if own[0].size <= length - sum(used)] or open_ones * (not chosen)
-            if not fitting:
-                break
-            part = min({own[0].part for own in fitting}, key=lambda at: ((used[at] + 10) / parts[at].share, at))
-            gains = ((by * sum(map(worth[part].__getitem__, held)), q) for q, held, by in fitting if q.part == part)
-            best = max(gains, key=lambda pair: pair[0])[1]
+            part = min({own.quote.part for own in left}, key=lambda at: ((used[at] + _SHORT) / parts[at].share, at))
+            ranked = sorted(((gain(own), own.quote) for own in left if own.quote.part == part), key=lambda own: -own[0])
+            good = [quote for score, quote in ranked if score >= _SECOND_BEST * ranked[0][0] or not chosen]
+            if not (fitting := [quote for quote in good if quote.size <= length - sum(used)] or good[: not chosen]):
+                left = [own for own in left if own.quote.part != part]
+                continue
+            best = fitting[0]
         chosen.append(best)
         used[best.part] += best.size
-        for table in worth:
-            table |= {concept: _SAID * table[concept] for concept in _concepts(best) if concept in table}
-        said, is_poor = set(best.stems), best.quality < _POOR
-        open_ones = [
-            own
-            for own in open_ones
-            if len(said.intersection(own[0].stems)) < _REPEATS * len(set(own[0].stems))
-            and (is_poor or own[0].part != best.part or own[0].quality >= _POOR)
-        ]
+        said.update(_concepts(best))
+        stems = set(best.stems)
+        left = [own for own in left if len(stems.intersection(own.quote.stems)) < _REPEATS * len(set(own.quote.stems))]
     return chosen
 
 
@@ -142,4 +152,6 @@ def _quality(text: str, size: int) -> float:
         return 0.002 if text.startswith("#") else 0.02
     is_whole, letters = _ENDS.search(text) and not text[0].islower(), sum(map(str.isalpha, text)) / len(text)
     factors = (1 if is_whole else 0.2), (0.4 if _LEANS.match(text) else 1), 0.7 ** len(_FILLER.findall(text))
-    return max(math.prod(factors) * min(letters / 0.7, 1) ** 3 * min(45 / size, 1), 0.001)
+    return max(
+        math.prod(factors) * (0.3 if text.endswith("!") else 1) * min(letters / 0.7, 1) ** 3 * min(45 / size, 1), 0.001
+    )

@@ -1,5 +1,6 @@
 """One summary: its evidence is chosen, sentences are picked from that, and an LLM may write from those."""
 
+import math
 import threading
 from collections.abc import Callable
 from contextlib import closing, nullcontext
@@ -9,7 +10,7 @@ import numpy as np
 
 from graphsvc.answer.summaries import evidence
 from graphsvc.answer.summaries.evidence import Part
-from graphsvc.answer.summaries.extraction import Quote, choose, quotes_in
+from graphsvc.answer.summaries.extraction import Preference, Quote, choose, quotes_in
 from graphsvc.answer.summaries.profile import profile
 from graphsvc.answer.summaries.writing import LEAF_WORDS, MOST_LEAVES, write
 from graphsvc.explore.documents import opening_of
@@ -22,12 +23,16 @@ from graphsvc.results import EntityMatch, Notice, Sentence, Summary
 from graphsvc.search.broad import on_subject
 from graphsvc.search.question import Question
 from graphsvc.search.revision import Revision
+from graphsvc.search.wording import last_clause, subject_words
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.llm.calls import Llm
+from graphsvc_core.text.tokens import terms, words
 
 _SHORTER = 3  # a document's summary has at most one in so many of its words
 _LEAST_WORDS = 40
+_LEAD = 0.3  # the quality at which a document's first sentence opens its summary
+_MATCH = 1.0
 
 _one_local_model = threading.Lock()
 
@@ -64,19 +69,28 @@ def points_on(revision: Revision, view: View, question: Question, llm: Llm | Non
     passages, weights = found.best(evidence.PASSAGES // 3)
     parts = [Part(passages, weights)]
     quotes = quotes_in(snapshot, parts)
-    plan = Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length), reflects=True)
+    prefer = _matching(terms(subject_words(words(last_clause(question.text) or question.text))), quotes)
+    plan = Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
     return _carried_out(plan, revision, view, SummaryOptions.words, llm)
 
 
 def _document_plan(snapshot: Snapshot, id: str) -> Plan:
     opening = opening_of(snapshot, id)
     quotes = quotes_in(snapshot, parts := evidence.of_document(snapshot, opening))
+    title = snapshot.document(opening)["title"]
+    prefer = _matching(terms(words(title)), quotes)
+    lead = [
+        quote
+        for quote in quotes
+        if quote.quality > _LEAD and snapshot.positions[quote.passage] - snapshot.positions[opening] < 2
+    ][:1]
 
     def pick(length: int) -> list[Quote]:
         length = min(length, max(sum(quote.size for quote in quotes) // _SHORTER, _LEAST_WORDS))
-        return sorted(choose(snapshot, parts, quotes, length), key=lambda q: (snapshot.positions[q.passage], q.place))
+        chosen = choose(snapshot, parts, quotes, length, prefer, [quote for quote in lead if 2 * quote.size <= length])
+        return sorted(chosen, key=lambda quote: (snapshot.positions[quote.passage], quote.place))
 
-    return Plan(snapshot.document(opening)["title"] or id, parts, pick)
+    return Plan(title or id, parts, pick)
 
 
 def _entity_plan(view: View, name: str) -> Plan:
@@ -98,6 +112,13 @@ def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
         return sorted(choose(snapshot, parts, quotes, length), key=lambda quote: quote.part)
 
     return Plan(topic.label if topic else "The collection", parts, pick, reflects=True)
+
+
+def _matching(stems: list[str], quotes: list[Quote]) -> Preference:
+    """For the sentences that have `stems`, and above all those of them that few have."""
+    weights = {stem: 1 / math.sqrt(1 + sum(stem in quote.stems for quote in quotes)) for stem in stems}
+    total = sum(weights.values()) or 1
+    return lambda quote: 1 + _MATCH * sum(own for stem, own in weights.items() if stem in quote.stems) / total
 
 
 def _carried_out(

@@ -1,5 +1,6 @@
 """Splitting passages into nested groups, by Leiden over their vectors, their names and their order in a document."""
 
+import math
 import random
 import threading
 from typing import Any, NamedTuple
@@ -15,9 +16,10 @@ SAMPLE = 15_000  # passages that are clustered. Each of the others joins the nea
 _NEAREST = 10
 _NEXT, _NAMED = 0.5, 0.3  # the weights of the edges to the next passage and to a name, beside a cosine
 _COMMON = 0.1  # a name that more of the passages have joins nothing
-_MOST_GROUPS = (16, 8, 8)  # by depth
+_LEVELS = ((0.4, 12), (0.8, 8), (1.0, 8))  # by depth: the resolution of modularity, and the most groups
 _LEAST_SPLIT = 30  # passages of a group that has groups of its own
 _LEAST_SHARE = 0.01  # of its parent's passages, for a group to stand
+_SMALL = 100  # passages, of which a low resolution would make one group
 _BLOCK = 1024
 
 _seeding = threading.Lock()  # igraph has one generator of random numbers
@@ -45,9 +47,9 @@ def cluster(snapshot: Snapshot, passages: Array) -> list[Group]:
 
     def split(members: Array, rows: Array, depth: int) -> list[Group]:
         """`members` are positions in `chosen`, and `rows` all the passages that they stand for."""
-        if depth and (len(members) < _LEAST_SPLIT or depth == len(_MOST_GROUPS)):
+        if depth and (len(members) < _LEAST_SPLIT or depth == len(_LEVELS)):
             return []
-        numbers = _communities(network, members, len(chosen), vectors[members], _MOST_GROUPS[depth])
+        numbers = _communities(network, members, len(chosen), vectors[members], *_LEVELS[depth])
         parts = [members[numbers == number] for number in range(numbers.max() + 1)]
         if depth and len(parts) == 1:
             return []
@@ -71,7 +73,7 @@ def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
 
     count, edges = len(passages), []
     for start in range(0, count * (count > 1), _BLOCK):
-        cosines, k = vectors[start : start + _BLOCK] @ vectors.T, min(_NEAREST, count - 1)
+        cosines, k = vectors[start : start + _BLOCK] @ vectors.T, min(_NEAREST, math.isqrt(count - 1))
         np.fill_diagonal(cosines[:, start:], -1)
         near = np.argpartition(cosines, -k, axis=1)[:, -k:]
         weights = np.take_along_axis(cosines, near, axis=1).clip(0)
@@ -93,15 +95,17 @@ def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
     return network
 
 
-def _communities(network: Any, members: Array, first_name: int, vectors: Array, most: int) -> Array:
+def _communities(network: Any, members: Array, first_name: int, vectors: Array, resolution: float, most: int) -> Array:
     """A number for each member. Communities that are small, or too many, join the nearest."""
     import igraph
 
     names = sorted({node for own in network.neighborhood(members.tolist()) for node in own if node >= first_name})
     own = network.induced_subgraph([*members.tolist(), *names], "create_from_scratch")
+    weights = "weight" if own.ecount() else None
+    resolution = resolution if len(members) > _SMALL else 1
     with _seeding:
         igraph.set_random_number_generator(random.Random(0))
-        found = own.community_leiden("modularity", "weight" if own.ecount() else None, n_iterations=2).membership
+        found = own.community_leiden("modularity", weights, resolution, n_iterations=2).membership
         igraph.set_random_number_generator(random)
     numbers = numbered(np.array(found[: len(members)]))[1]
     sizes, sums = np.bincount(numbers).astype(float), np.zeros((numbers.max() + 1, vectors.shape[1]), np.float32)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+import regex
 
 from graphsvc.snapshot.arrays import Array, top
-from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.rows import VALUE
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.rows import ABOUT, NAME, PHRASE
 from graphsvc_core.cells import units
 from graphsvc_core.text.tokens import STOP_WORDS, placed_words, terms, words
 from graphsvc_router.frequency import zipf
@@ -15,9 +16,11 @@ from graphsvc_router.frequency import zipf
 ENTITIES = 8  # of a topic
 _SAMPLE = 2000  # passages that are counted
 _SHORTLIST = 40
+_NAMENESS = 0.3
 _READ = 12  # passages, for a group whose phrases make no label
 _PHRASES, _CHARACTERS = 3, 60  # of a label
 _EVERYDAY = 6.2  # the Zipf frequency at which a word says nothing of a topic
+_NOISE = regex.compile(r"(?i)^(?:mm+|u+[mh]+|hm+|yeah|okay)\b|n['’]t$")  # of speech
 
 
 class Labeller:
@@ -27,7 +30,12 @@ class Labeller:
         self._snapshot = snapshot
         self._taken: set[str] = set()
         links = snapshot.links.values
-        self._usable = np.bincount(links["entity"][links["kind"] < VALUE], minlength=snapshot.entity_count) > 0
+        titled, self._named, phrased = (
+            np.bincount(links["entity"][links["kind"] == kind], minlength=snapshot.entity_count) > 0
+            for kind in (ABOUT, NAME, PHRASE)
+        )
+        self._written = self._named | phrased
+        self._usable = titled | self._written
 
     def shares(self, passages: Array) -> Array:
         """For each entity, the share of `passages` that have its words."""
@@ -41,13 +49,16 @@ class Labeller:
         rows = np.flatnonzero(inside)
         rows = rows[self._usable[rows] & (inside[rows] * len(passages) > min(len(passages) - 1, 1.5))]
         contrast = inside[rows] ** 0.7 * np.log((inside[rows] + 0.02) / (outside[rows] + 0.02)).clip(0.05)
-        is_name = snapshot.nameness[rows] >= 3 * MIN_NAMENESS
-        names = rows[is_name][top(contrast[is_name], ENTITIES)].tolist()
+        is_name = self._named[rows] & (snapshot.nameness[rows] >= _NAMENESS)
+        names = rows[is_name][top(contrast[is_name], 3 * ENTITIES)].tolist()
+        names = [row for row in names if not snapshot.name(row).islower() and _telling(snapshot.name(row))][:ENTITIES]
 
         best = top(contrast, _SHORTLIST)
         phrases = [snapshot.name(row) for row in rows[best].tolist()]
         nearness = (units(snapshot.segment.entities.vector[rows[best]]) @ centre).clip(0) + 0.1
         scores = contrast[best] * nearness * np.array([_telling(phrase) for phrase in phrases])
+        # A title such as "Meeting 14" is on all its passages, and says nothing of them.
+        scores *= self._written[rows[best]] | ~np.array([any(map(str.isdigit, phrase)) for phrase in phrases], bool)
         ranked = [phrases[at] for at in top(scores, int(np.count_nonzero(scores))).tolist()]
         return self._distinct(self._without_repeats(ranked, passages)), names
 
@@ -94,6 +105,8 @@ def _telling(phrase: str) -> float:
     """More for uncommon words, and for two or three of them."""
     own = words(phrase)
     if not 0 < len(own) <= 5 or len(phrase) > 40 or sum(map(str.isalpha, phrase)) < max(2, len(phrase) / 2):
+        return 0
+    if (not phrase[-1].isalnum() and phrase[-1] not in "+#)") or phrase[0] == "_" or _NOISE.search(phrase):
         return 0
     content = [word for word in own if word not in STOP_WORDS and word.isalpha()] or own
     return min(max(_EVERYDAY - min(map(zipf, content)), 0), 2) * (1 + 0.5 * (len(content) > 1))

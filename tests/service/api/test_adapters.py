@@ -41,6 +41,8 @@ def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
         (lambda kg: kg.entities("marrowby", 2, filter=team), lambda r: r[0].name == "Ilsa Marrowby"),
         (lambda kg: kg.entity("Ilsa Marrowby", limit=2, filter=team), lambda r: len(r.neighbours) == 2),
         (lambda kg: kg.connect("Grey Petrel", "Skerrow"), lambda r: r.results),
+        (lambda kg: kg.topics(kg.topics(filter=team)[0].id, filter=team), lambda r: r[0].documents),
+        (lambda kg: replace(kg.summarize(entity="Skerrow", filter=team), revision=""), lambda r: r.sentences),
         (lambda kg: kg.documents(limit=3, after="c"), lambda r: r.next),
         (lambda kg: kg.documents(filter={"source": "notes"}, count_by="on"), lambda r: r.counts == {"2020-05-01": 1}),
         (lambda kg: kg.document(odd[0]["id"]), lambda r: "lone" in r.text),

@@ -1,0 +1,9 @@
+import pytest
+
+from overview_support import DOCUMENTS
+
+
+@pytest.fixture
+def village(graph):
+    graph.add(DOCUMENTS)
+    return graph
