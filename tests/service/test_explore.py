@@ -75,6 +75,7 @@ EXPECTED = {
         lambda rows: [(edge["kind"], other["document_id"]) for _, edge, other in rows],
         [("replaces", "new")],
     ),
+    "15-topics": (lambda rows: ("Kelmouth" in {row["part"]["name"] for row in rows if row["part"]}), True),
     "14-superseded": (table, [("ada", ["newest"]), ("new", ["newest"])]),
 }
 
@@ -85,6 +86,7 @@ def collection(neo4j_server):
     for name in (neo4j_server.new_collection(), neo4j_server.new_collection()):
         with KnowledgeGraph(neo4j_server.address, name, extractor="names") as graph:
             graph.add(RECORDS)
+            graph.write_topics()
     return name
 
 

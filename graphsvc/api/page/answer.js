@@ -21,10 +21,12 @@ export const extendAnswer = (more) => text.append(more);
 // `hits` are the passages' elements, by rank.
 export function finishAnswer(result, hits) {
   const rankOf = (id) => result.results.findIndex((hit) => hit.passage_id === id);
-  const citations = result.citations.map(rankOf).map((rank) =>
+  const cite = (ids) => ids.map(rankOf).map((rank) =>
     el("button.rank.citation", { type: "button", "aria-label": `Passage ${rank + 1}`, click: () => hits[rank].focus() }, rank + 1));
+  const point = ({ text, citations, origin }) =>
+    el("span.point", {}, origin === "reflection" && el("span.tag", {}, "the model's inference"), text, cite(citations));
   const abstained = result.status === "abstained" && el("span.quiet", {}, "The reader found no answer in the passages.");
-  text.replaceChildren(...[result.answer, abstained, ...citations].filter(Boolean));
+  text.replaceChildren(...(result.points?.length ? result.points.map(point) : [result.answer, abstained, ...cite(result.citations)].filter(Boolean)));
   if (result.problem) card.append(el("p.problem", { role: "alert" }, result.problem.message));
   card.append(...result.warnings.map((warning) => el("p.quiet", {}, warning.message)));
   for (const [ids, tag] of [[result.citations, "cited"], [result.truncated, "read in part"], [result.omitted, "not read"]]) {

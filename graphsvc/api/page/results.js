@@ -61,7 +61,8 @@ function trail(path) {
 }
 
 export function routeDetails({ route, features }) {
-  const said = route === "graph" ? "Route: the graph" : "Route: flat search, as the graph would add little";
+  const said = { graph: "Route: the graph", broad: "Route: broad, for passages that make different points" }[route]
+    ?? "Route: flat search, as the graph would add little";
   const known = Object.entries(features).filter(([, value]) => value !== null);
   return el("details.quiet.route", {}, el("summary", {}, said),
     el("ul", {}, known.map(([name, value]) => el("li", {}, `${name} ${value}`))));

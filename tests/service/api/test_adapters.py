@@ -86,7 +86,7 @@ def test_the_retriever_works_in_a_chain_over_either(served, shared_store):
             assert (document.metadata["year"], document.metadata["path"][-1]["id"]) == (1887, document.id)
 
 
-def test_an_mcp_client_can_use_the_three_tools_over_stdio(shared_store):
+def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
     async def converse():
         arguments = ["-m", "graphsvc", "mcp", "--store", str(shared_store)]
         async with mcp.Client(
@@ -97,16 +97,20 @@ def test_an_mcp_client_can_use_the_three_tools_over_stdio(shared_store):
                 ("entity", {"name": "Ilsa Marrowby"}),
                 ("connect", {"a": "Grey Petrel", "b": "Skerrow"}),
                 ("entity", {"name": "Nobody Known"}),
+                ("topics", {}),
+                ("summarize", {"entity": "Skerrow"}),
             ]
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
 
     with ThreadPoolExecutor(1) as thread:  # the browser's tests leave a loop running on the main one
-        tools, (search, entity, connection, unknown) = thread.submit(asyncio.run, converse()).result()
+        tools, (search, entity, connection, unknown, topics, summary) = thread.submit(asyncio.run, converse()).result()
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
-        ("search", "entity", "facts", "connect"), True
+        ("search", "entity", "facts", "topics", "summarize", "connect"), True
     )
     assert search.structured_content["results"][1]["title"] == "Ilsa Marrowby"
     assert "Skerrow" in [neighbour["name"] for neighbour in entity.structured_content["neighbours"]]
     assert connection.structured_content["results"][0]["entity"] == "Ilsa Marrowby"
+    assert topics.structured_content["result"][0]["documents"]
+    assert "Skerrow" in summary.structured_content["sentences"][0]["text"]
     assert unknown.is_error
     assert "There is no entity" in unknown.content[0].text
