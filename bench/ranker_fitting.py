@@ -89,7 +89,14 @@ def _tables(case: Case, plain: Array, network: Ranker) -> tuple[Array, ...]:
     steps = [(chains.prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in chains.prefixes[1:]]
     gold = np.zeros((PIECES, KEPT), np.float32)
     gold[: len(case.gold)] = case.gold[:PIECES, kept]
-    return case.signals.alone[kept], after, np.array(steps), np.float32(chains.holds[:, kept]), gold, np.float32(plain[kept])
+    return (
+        case.signals.alone[kept],
+        after,
+        np.array(steps),
+        np.float32(chains.holds[:, kept]),
+        gold,
+        np.float32(plain[kept]),
+    )
 
 
 def _fitted(
@@ -129,5 +136,7 @@ def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
     weights = (gains + before[..., None] - 1e4 * holds).flatten(1).softmax(dim=1).view(BATCH, ROWS, KEPT)
     scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * holds).sum(dim=1)
     scores, present = scores / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
-    found = (((gold @ scores[..., None])[..., 0] + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(min=1)
+    found = (((gold @ scores[..., None])[..., 0] + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(
+        min=1
+    )
     return -((found + (plain * (scores + 1e-6).log()).sum(dim=1)) / (1 + plain.sum(dim=1))).mean()

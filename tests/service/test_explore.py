@@ -75,7 +75,7 @@ EXPECTED = {
         lambda rows: [(edge["kind"], other["document_id"]) for _, edge, other in rows],
         [("replaces", "new")],
     ),
-    "15-topics": (lambda rows: ("Kelmouth" in {row["part"]["name"] for row in rows if row["part"]}), True),
+    "15-topics": (lambda rows: "Kelmouth" in {row["part"]["name"] for row in rows if row["part"]}, True),
     "14-superseded": (table, [("ada", ["newest"]), ("new", ["newest"])]),
 }
 

@@ -1,9 +1,10 @@
-"""A reader with no model. It quotes the one or two sentences of the passages that answer best."""
+"""A reader with no model. It quotes the sentence of the passages that answers best, with the one after it."""
 
 import math
+import operator
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 import regex
 
@@ -14,32 +15,42 @@ from graphsvc_router.frequency import zipf
 
 QUOTE = "quote"
 
-# Chosen on the dev splits of covidqa and doc2dial.
-_RANK = 0.12  # what a sentence loses for each doubling of its passage's rank
-_INHERITED = 0.5  # of the words of the sentence before, or of the title
-_ANSWERING = 1.0  # the same, where that sentence is a heading or a question
-_REASON = 0.1  # for a sentence with "because" or the like, where the question asks why
-_LEAST_MATCH = 0.2  # of the question's weight; below it the reader abstains
-_SECOND = 0.5  # of the best sentence's score, which a second must reach
-
-_LEAST_WORDS = 4
+_LEAST_MATCH = 0.15  # of the question's weight; below it the reader abstains
+_HEADING_WORDS = 14
 _ROOM = 200_000  # characters
 _EXPLANATION = regex.compile(
     r"(?i)(?:^\W*|[.,;?]\s+)(?:why|for what reason|how(?!\s+(?:many|much|long|old|far|often|big|large|tall|high)\b))\b"
 )
 _GIVES_REASON = regex.compile(r"(?i)\b(?:because|since|due to|so that|in order to|reason|therefore|motivat\w+)\b")
+_ENDS = regex.compile(r"""[.!:,;。！|]["'”’)\]]*$""")
+_FIELD = regex.compile(r"[-*•]\s|[^#:?]{1,40}:\s[^?]+$")
 
 
-@dataclass(frozen=True, slots=True)
-class _Sentence:
-    source: Source
-    place: int
+class _Merits(NamedTuple):
+    """Of a quote. A match is the share of the question's weight that some words have."""
+
+    match: float  # of its first sentence
+    whole_match: float  # of all of it, with its heading and its title
+    lead: float  # the match of those two, if it opens its passage
+    heading_asked: float  # the share of its heading's words that the question has
+    rank: float  # the logarithm of its passage's
+    is_single: float
+    gives_reason: float  # where the question asks why
+
+
+# Fitted to the dev splits of COVID-QA and Doc2Dial; the last is a guess, as they seldom ask why.
+_WEIGHTS = _Merits(3.4, 3.3, 2.8, 2.9, -0.8, -1.1, 1.0)
+
+
+class _Sentence(NamedTuple):
     text: str
-    terms: frozenset[str]
+    terms: set[str]
 
     @property
     def introduces(self) -> bool:
-        return self.text.startswith("#") or self.text.endswith("?") or len(self.text.split()) < _LEAST_WORDS
+        """As a heading does, or a question that the text goes on to answer."""
+        is_bare = not _ENDS.search(self.text) and len(self.text.split()) <= _HEADING_WORDS
+        return is_bare or self.text.startswith("#") or self.text.endswith("?")
 
 
 def asks_for_explanation(question: str) -> bool:
@@ -60,17 +71,15 @@ class QuotingReader:
         return len(source.text)
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
-        ranked = sorted(_scored(task), key=lambda scored: -scored[0])
-        if not ranked or max(match for _, match, _ in ranked) < _LEAST_MATCH:
-            return Reading(None)
-        (best, _, first), *others = ranked
-        second = next((own for score, _, own in others if score >= _SECOND * best and own.text != first.text), None)
-        if second is None:
-            return Reading(first.text, [first.source.number])
-        if first.source is second.source and second.place < first.place:
-            first, second = second, first
-        gap = " " if first.source is second.source and second.place == first.place + 1 else " … "
-        return Reading(first.text + gap + second.text, list(dict.fromkeys([first.source.number, second.source.number])))
+        by_source = [[_Sentence(text, set(terms(words(text)))) for text in quotable(own.text)] for own in task.sources]
+        weights = _weights(task.question, [sentence for own in by_source for sentence in own])
+        quotes = [
+            (merits, Reading(text, [source.number]))
+            for source, sentences in zip(task.sources, by_source, strict=True)
+            for merits, text in _quotes(source, sentences, weights, asks_why="why" in words(task.question))
+            if merits.whole_match >= _LEAST_MATCH
+        ]
+        return max(quotes, key=lambda own: sum(map(operator.mul, own[0], _WEIGHTS)))[1] if quotes else Reading(None)
 
     def reason(self, task: Task) -> str | None:
         return None
@@ -82,26 +91,31 @@ class QuotingReader:
         """It holds nothing."""
 
 
-def _scored(task: Task) -> Iterator[tuple[float, float, _Sentence]]:
-    """Each sentence that could be an answer, after its score and the share of the question that it matches."""
-    by_source = [list(_sentences(source)) for source in task.sources]
-    weights = _weights(task.question, [sentence for own in by_source for sentence in own])
-    asks_why = "why" in words(task.question)
-    for own in by_source:
-        lent = dict.fromkeys(terms(words(own[0].source.title)), _INHERITED) if own else {}
-        before: dict[str, float] = {}
-        for sentence in own:
-            held = lent | before | dict.fromkeys(sentence.terms, 1.0)
-            match = sum(weight * held.get(term, 0) for term, weight in weights.items())
-            if not sentence.introduces or all(other.introduces for other in own):
-                reason = _REASON * (asks_why and bool(_GIVES_REASON.search(sentence.text)))
-                yield match + reason - _RANK * math.log2(sentence.source.number), match, sentence
-            before = dict.fromkeys(sentence.terms, _ANSWERING if sentence.introduces else _INHERITED)
+def _quotes(
+    source: Source, sentences: list[_Sentence], weights: dict[str, float], *, asks_why: bool
+) -> Iterator[tuple[_Merits, str]]:
+    """A heading is quoted only from a passage that has nothing else, or if it is a field or a list's item."""
 
+    def match(held: Set[str]) -> float:
+        return sum(weight for term, weight in weights.items() if term in held)
 
-def _sentences(source: Source) -> Iterator[_Sentence]:
-    for place, text in enumerate(quotable(source.text)):
-        yield _Sentence(source, place, text, frozenset(terms(words(text))))
+    title = set(terms(words(source.title)))
+    plain = [at for at, own in enumerate(sentences) if not own.introduces or _FIELD.match(own.text)]
+    plain = plain or list(range(len(sentences)))
+    for at in plain:
+        quoted = sentences[at : at + 1 + (at + 1 in plain)]
+        heading = sentences[at - 1].terms if at and at - 1 not in plain else set()
+        text = " ".join(own.text for own in quoted)
+        merits = _Merits(
+            match=match(quoted[0].terms),
+            whole_match=match(title | heading | quoted[0].terms | quoted[-1].terms),
+            lead=match(title | heading) * (at == plain[0]),
+            heading_asked=len(heading & weights.keys()) / max(len(heading), 1),
+            rank=math.log2(source.number),
+            is_single=len(quoted) < min(len(plain), 2),
+            gives_reason=asks_why and bool(_GIVES_REASON.search(text)),
+        )
+        yield merits, text
 
 
 def _weights(question: str, sentences: list[_Sentence]) -> dict[str, float]:
