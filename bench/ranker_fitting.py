@@ -47,7 +47,7 @@ ROWS = 1 + TUNING.beam * (TUNING.length - 1)
 
 
 class Case(NamedTuple):
-    """A question. `gold` is by [piece of evidence, candidate]. `anchor` is how far `START`'s order counts as gold too."""
+    """A question. `gold` is by [piece of evidence, candidate]. By `anchor`, the order of `START` is gold too."""
 
     signals: Signals
     gold: Array

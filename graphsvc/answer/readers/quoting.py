@@ -23,7 +23,7 @@ _EXPLANATION = regex.compile(
 )
 _GIVES_REASON = regex.compile(r"(?i)\b(?:because|since|due to|so that|in order to|reason|therefore|motivat\w+)\b")
 _ENDS = regex.compile(r"""[.!:,;。！|]["'”’)\]]*$""")
-_FIELD = regex.compile(r"[-*•]\s|[^#:?]{1,40}:\s[^?]+$")
+_ITEM = regex.compile(r"[-*•]\s|[^#:?]{1,40}:\s[^?]+$")
 
 
 class _Merits(NamedTuple):
@@ -94,13 +94,15 @@ class QuotingReader:
 def _quotes(
     source: Source, sentences: list[_Sentence], weights: dict[str, float], *, asks_why: bool
 ) -> Iterator[tuple[_Merits, str]]:
-    """A heading is quoted only from a passage that has nothing else, or if it is a field or a list's item."""
+    """A heading is quoted only from a passage that has nothing else. A run of fields or of items holds none."""
 
     def match(held: Set[str]) -> float:
         return sum(weight for term, weight in weights.items() if term in held)
 
     title = set(terms(words(source.title)))
-    plain = [at for at, own in enumerate(sentences) if not own.introduces or _FIELD.match(own.text)]
+    items = {at for at, own in enumerate(sentences) if _ITEM.match(own.text)}
+    listed = {at for at in items if {at - 1, at + 1} & items}
+    plain = [at for at, own in enumerate(sentences) if not own.introduces or at in listed]
     plain = plain or list(range(len(sentences)))
     for at in plain:
         quoted = sentences[at : at + 1 + (at + 1 in plain)]
@@ -112,7 +114,7 @@ def _quotes(
             lead=match(title | heading) * (at == plain[0]),
             heading_asked=len(heading & weights.keys()) / max(len(heading), 1),
             rank=math.log2(source.number),
-            is_single=len(quoted) < min(len(plain), 2),
+            is_single=len(quoted) < min(len(sentences), 2),
             gives_reason=asks_why and bool(_GIVES_REASON.search(text)),
         )
         yield merits, text

@@ -21,7 +21,7 @@ from graphsvc_router.frequency import zipf
 
 _SECOND_BEST = 0.6  # of the best gain, for a sentence to take the place of one that is too long
 _ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
-_REPEATS = 0.7  # the share of a sentence's stems that an earlier one may have
+_REPEATS = 0.7  # the share of a sentence's stems that earlier ones may have
 _LENGTH = 0.75  # a sentence's gain is divided by its words to this power
 _LEAST_WORDS, _SHORT = 6, 12
 _POOR = 0.1  # a sentence of less quality is taken only where there is no better
@@ -108,8 +108,7 @@ def choose(
         chosen.append(best)
         used[best.part] += best.size
         said.update(_concepts(best))
-        stems = set(best.stems)
-        left = [own for own in left if len(stems.intersection(own.quote.stems)) < _REPEATS * len(set(own.quote.stems))]
+        left = [own for own in left if len(said.intersection(own.quote.stems)) < _REPEATS * len(set(own.quote.stems))]
     return chosen
 
 

@@ -4,6 +4,7 @@ A reply is cached by its request, which holds its sources' text. So it cannot be
 filtered out.
 """
 
+from graphsvc_core.errors import BudgetSpentError
 import json
 from collections.abc import Sequence
 from functools import partial
@@ -47,7 +48,7 @@ def write(llm: Llm, subject: str, leaves: Sequence[Sequence[Sentence]], length: 
     def ask(notes: Sequence[Sentence], count: int, *, reflect: bool) -> list[Sentence]:
         try:
             return llm.ask(_request(subject, notes, count, reflect=reflect), partial(_read, notes, count, reflect))
-        except (LlmError, ModelError, ReplyError) as error:
+        except (BudgetSpentError, LlmError, ModelError, ReplyError) as error:
             code = "reader_failed" if isinstance(error, ReplyError) else error.code
             warnings[code] = Notice(code=code, message=f"Not all was written by the model: {str(error).rstrip('.')}.")
             return []
