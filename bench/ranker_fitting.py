@@ -15,14 +15,15 @@ from graphsvc.snapshot.arrays import Array, top
 
 UNITS = 24
 ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the network as it then is
-BATCH, RATE = 48, 0.02
+BATCH, RATE = 96, 0.02
 DECAY, LINEAR_DECAY = 1e-3, 2e-4  # towards 0, and towards `START`
 KEPT, PIECES = 32, 4  # the candidates of a question that are trained on, and its pieces of evidence
 HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which nothing leads to does not pull
 # In the training sets a name is nearly always spelt as its passage's title is. Elsewhere it may be an alias. So these
 # signals are hidden from a share of the questions, which must then rely on the graph's links.
 SPELLINGS, HIDDEN = ("subject named", "whole subject named", "rare subject named"), 0.35
-# The linear unit begins as a plain rule: flat search, with phrases, exact values and the text around a passage.
+# The linear unit begins as a plain rule: flat search, with phrases, exact values and the text around a passage;
+# and the passages at which two hubs meet. It was set by hand, with the dev splits in view.
 START = {
     "bm25": 2.5,
     "bm25 of uncommon words": 2,
@@ -40,8 +41,9 @@ START = {
     "bridge": 3,
     "link from an unused entity": 1,
     "second or later": -9,
+    "such a meeting from a hub": 12,
+    "bridge at a meeting": 5,
 }
-ANCHOR = 1.0
 TUNING = Tuning()
 ROWS = 1 + TUNING.beam * (TUNING.length - 1)
 

@@ -24,9 +24,9 @@ from graphsvc.snapshot.arrays import top
 
 LOWER_CASE = 0.3  # the share of questions that are trained on without their capitals
 # Of a set as a whole. Those that are nearly solved have less to teach.
-WEIGHTS = {"2wiki-dev": 0.6, "2wiki-dev-untitled": 0.8, "musique": 1.3, "news": 0.7, "nq": 1.2} | dict.fromkeys(
-    GENERATED, 0.25
-)
+WEIGHTS = {"2wiki-dev": 0.6, "2wiki-dev-untitled": 0.8, "hotpotqa": 1.5, "musique": 1.8, "news": 1.4, "nq": 1.2}
+WEIGHTS |= dict.fromkeys(GENERATED, 0.25)
+ANCHOR = 1.0  # for the sets of documents, whose few questions a network would learn by heart
 
 
 def cases_of(split: Split) -> list[Case]:
@@ -37,7 +37,9 @@ def cases_of(split: Split) -> list[Case]:
         pieces = holders(query, [split.hit(row) for row in candidates.passages.tolist()])
         gold = np.array(sorted([at in piece for at in range(len(candidates))] for piece in pieces))
         signals = measure_signals(graph, question, linked, candidates, links)
-        cases.append(Case(signals, gold, WEIGHTS.get(split.name, 1) / len(split.queries)))
+        cases.append(
+            Case(signals, gold, WEIGHTS.get(split.name, 1) / len(split.queries), ANCHOR * (split.name in DOCUMENTS))
+        )
     return cases
 
 

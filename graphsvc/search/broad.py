@@ -16,6 +16,7 @@ from graphsvc_core.cells import units
 from graphsvc_core.text.tokens import words
 
 _SAMPLE = 600  # passages of a whole collection
+_UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
 # Chosen on SummHay's dev questions, each in four wordings.
 _POOL = 100  # passages on the subject
 _SHARPNESS = 0.7  # of a passage's weight, as its match rises
@@ -46,8 +47,8 @@ def on_subject(snapshot: Snapshot, question: Question) -> Scored | None:
         rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
         mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
         rows, scores = Scored(rows, mixed).best(_POOL)
-    floor = min(scores[-1], scores[0] / 2) if len(rows) < _POOL else scores[-1]
-    return Scored(rows, shares(scores - floor + 1e-6) ** _SHARPNESS)
+    floor = max(scores[-1] * (len(rows) == _POOL), _UNRELATED * scores[0])
+    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6) ** _SHARPNESS)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:

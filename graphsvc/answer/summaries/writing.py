@@ -4,14 +4,13 @@ A reply is cached by its request, which holds its sources' text. So it cannot be
 filtered out.
 """
 
-from graphsvc_core.errors import BudgetSpentError
 import json
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from graphsvc.results import Notice, Sentence
-from graphsvc_core.errors import LlmError, ModelError, ReplyError
+from graphsvc_core.errors import BudgetSpentError, LlmError, ModelError, ReplyError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, object_schema
 from graphsvc_core.models.llm.replies import reply_field
