@@ -35,7 +35,7 @@ from graphsvc_router.tables import Table
 from graphsvc_router.training import train
 
 PACKAGE = Path(graphsvc_router.__file__).parent
-GIVE_UP = {GRAPH: 0.125, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
+GIVE_UP = {GRAPH: 0.02, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
 # Chosen by cross-validation on the training rows.
 TYPE_C, HOPS_C = 0.01, 0.1
 TYPE_SCALE = 4  # turns margins into logits

@@ -43,8 +43,8 @@ Reader = Annotated[
     typer.Option(
         "--reader",
         metavar="NAME",
-        help="A transformers model to run here, `endpoint` or `none`.",
-        show_default="the endpoint if one is set, else google/flan-t5-base",
+        help="A transformers model to run here, `endpoint`, `quote` or `none`.",
+        show_default="the endpoint if one is set, else google/flan-t5-base or quote",
         rich_help_panel=READING,
     ),
 ]

@@ -31,6 +31,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
 from graphsvc.search.hits import Found, with_mentions
 from graphsvc.search.question import Question
+from graphsvc.search.ranker.blend import blended
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import measure_signals
@@ -150,7 +151,7 @@ def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuni
     with stage("chain"):
         signals = measure_signals(graph, question, linked, candidates, links)
         chains = find_chains(signals, ranker, tuning)
-        scores = (1 - tuning.walk_share) * chains.scores + tuning.walk_share * candidates.mass
+        scores = blended(chains.scores, signals, tuning)
         named = named_documents(graph, linked)
         scores = with_named_first(snapshot.openings[candidates.passages], named, scores)
         ranking = Scored(candidates.passages, scores).best(len(scores))

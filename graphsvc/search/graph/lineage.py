@@ -20,7 +20,8 @@ from graphsvc_core.text.exact import FIELD, VALUE
 _WORDINGS = {
     ("replaces",): r"replac|super[sc]ed|obsolet|succe(?:ssor|ed)|predecessor|t(?:ook|ak\w+) (?:over|(?:its|the) place)"
     r"|revok|repeal|gave way|retired|came (?:before|after)",
-    ("requires", "cites"): r"depend|buil\w+ (?:up)?on|based (?:up)?on|requir|rel(?:y|ie[sd])\b|extend|amend|prerequis",
+    ("requires", "cites"): r"depend|buil\w+ (?:up)?on|based (?:up)?on|requir|rel(?:y|ie[sd])\b|extend|amend|prerequis"
+    r"|underl(?:y|ie)",
     ("cites", "requires"): r"cit(?:e|ing)|refer|link(?:s|ed)? to|point(?:s|ed)? to",
 }
 _OTHER = frozenset({"one", "another", "other", "it", "successor", "predecessor", "replacement"})

@@ -38,3 +38,4 @@ class Tuning:
     beam: int = 4
     length: int = 4  # 1 switches chains off
     walk_share: float = 0.03  # of a final score. It keeps the walk's best in sight where the ranker is sure and wrong
+    hub_meeting: float = 4.0  # what the best meeting of two hubs adds to a score, at most
