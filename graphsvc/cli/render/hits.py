@@ -92,6 +92,8 @@ def _route_line(route: str, features: Mapping[str, float | None]) -> str:
     step = "retrieval" if route == "direct" else "graph"
     gain, threshold = features[f"{step}_gain"], features[f"{step}_threshold"]
     line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
+    if route == "graph" and (gain or 0) < (threshold or 0):
+        return "route graph: the best matches have references"
     known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
     return f"{line} ({', '.join(known)})" if known else line
 

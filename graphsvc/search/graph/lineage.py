@@ -42,6 +42,14 @@ class Ordered(NamedTuple):
     referrers: dict[int, int]
 
 
+def has_lineage(snapshot: Snapshot, question: Question) -> bool:
+    """Whether these rules might reorder the best of flat search."""
+    if not len(edges := snapshot.references.values):
+        return False
+    documents = snapshot.openings[question.best_flat(_LOOKED_AT).rows]
+    return bool(np.isin(documents, edges["source"]).any() or np.isin(documents, edges["target"]).any())
+
+
 def by_lineage(snapshot: Snapshot, question: Question, ranking: Scored, named: set[int], openings: Openings) -> Ordered:
     """`ranking` has the best first, and `named` the documents that the question has by their short names."""
     if not len(snapshot.references.values):

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
+from graphsvc.search.graph.lineage import has_lineage
 from graphsvc.search.question import Question
 from graphsvc.search.routing.breadth import why_broad
 from graphsvc.search.routing.evidence import corpus_evidence
@@ -55,7 +56,11 @@ class Routing:
             return self.router.choose(self.sources(None, question, self.router), allow_direct=allow_direct)
         question = Question.of(view, question) if isinstance(question, str) else question
         choice = self.router.choose(self.sources(view, question, self.router), allow_direct=allow_direct)
-        return replace(choice, route="broad", why=why) if (why := why_broad(view.snapshot, question)) else choice
+        if why := why_broad(view.snapshot, question):
+            return replace(choice, route="broad", why=why)
+        if choice.route == "flat" and has_lineage(view.snapshot, question):
+            return replace(choice, route="graph", why="Its best matches have references, which flat search ignores.")
+        return choice
 
     def sources(self, view: View | None, question: Question | str, router: Router) -> Sources:
         """What `router` needs to know. Without a collection there is no `view`, and it has the text alone."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphsvc_router.policy import Router
 from support import both_stores, found
 
 RULES = [
@@ -58,3 +59,9 @@ def test_a_question_that_asks_for_the_old_document_gets_it(rules, question):
 def test_a_question_follows_the_reference_that_it_describes(rules, question, expected, via):
     result = rules.search(question, 2)
     assert (found(result), result.results[1].path[-1].via) == (expected, via)
+
+
+def test_a_router_that_would_skip_the_graph_does_not_skip_these_rules(rules, monkeypatch):
+    monkeypatch.setattr(Router, "_skips", lambda *_: True)
+    assert found(rules.search("How is the mooring fee paid?", 1)) == ["9"]
+    assert rules.search("How are nets paid for?", filter={"id": "20"}).route == "flat"
