@@ -84,12 +84,20 @@ def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
     titled = {exact.FIELD + term for term in terms(words(document.heading))}
     shared = [term for term in exact.field_terms(document.id, document.metadata) if term not in titled]
     shared += [term for term, _ in exact.exact_terms(document.heading[:_TITLE_CHARACTERS])]
+    of_id = {term[1:] for term in exact.field_terms(document.id, {})}
+    of_id -= {term[1:] for term in exact.field_terms("", document.metadata)}
     for at, passage in enumerate(indexed.passages):
-        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, opening=not at)
+        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, of_id, opening=not at)
 
 
 def _passage_row(
-    indexed: IndexedDocument, passage: Passage, headings: list[str], fields: list[str], *, opening: bool
+    indexed: IndexedDocument,
+    passage: Passage,
+    headings: list[str],
+    fields: list[str],
+    of_id: set[str],
+    *,
+    opening: bool,
 ) -> dict[str, bytes]:
     document, whole = indexed.document, rejoined(passage.text)
     title = words(document.heading)
@@ -125,6 +133,9 @@ def _passage_row(
     context += [mention.name for mention in extraction.mentions if mention.about and mention.type == "document"]
     counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
     length = counts.total()
+    fields = [
+        term for term in fields if not (term[1:] in of_id and term[1:] in counts)
+    ]  # else a word would count twice
     for term, offset in exact.exact_terms(whole):
         counts[term] += term.startswith(exact.VALUE) or not counts[term]
         places[term] = places.get(term, 0) | 1 << numbers[bisect_right(starts, offset) - 1]

@@ -61,6 +61,13 @@ def link_question(snapshot: Snapshot, question: Question) -> Linked:
     return Linked(entities, confidences, np.array([term in named for term in question.terms], bool), asked, by_entity)
 
 
+def given_names(snapshot: Snapshot, question: Question, linked: Linked) -> tuple[str, ...]:
+    """Those of anyone whom it calls by a surname alone that nobody else has."""
+    names = [words(snapshot.name(entity)) for entity in linked.entities[linked.confidences == 1].tolist()]
+    short = [name for name in names if len(name) > 1 and set(name).intersection(question.words) == {name[-1]}]
+    return tuple(word for name in short for word in name[:-1])
+
+
 def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
     """By longest match in the name table, whatever the case; else, with capitals, as a surname or by its vector."""
     spelt = dict(zip(question.typed, question.words, strict=True))

@@ -1,4 +1,4 @@
-"""A candidate's final score: that of its chains, with two terms that hold whatever the ranker was trained on."""
+"""A candidate's final score: that of its chains, with terms and a rule that hold whatever the ranker was trained on."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ _USED = [
     ALONE.index(name)
     for name in ("walk", "meeting of what no passage joins", "near the best such meeting", "all are hubs")
 ]
+_OPENING = ALONE.index("opening")
+_DISPLACED = 0.9
 
 
 def blended(chain_scores: Array, signals: Signals, tuning: Tuning) -> Array:
@@ -18,4 +20,10 @@ def blended(chain_scores: Array, signals: Signals, tuning: Tuning) -> Array:
     walk, meeting, nearness, hubs = signals.alone[:, _USED].T
     met = tuning.hub_meeting * meeting**2 * nearness * hubs**4
     scores = (1 - tuning.walk_share) * chain_scores + tuning.walk_share * walk**2
-    return np.asarray((scores + met) / (1 + met.max()))
+    scores = (scores + met) / (1 + met.max())
+    # What has all the words of the best, and also a value or a field that is asked for, is better.
+    if len(better := np.flatnonzero(signals.terms.more_exact_than(best := int(scores.argmax())))):
+        exact = better[(signals.alone[better, _OPENING] + 1e-3 * scores[better]).argmax()]
+        if signals.alone[exact, _OPENING] > signals.alone[best, _OPENING]:
+            scores[exact], scores[best] = scores[best], max(scores[exact], _DISPLACED * scores[best])
+    return np.asarray(scores)

@@ -28,13 +28,13 @@ class Signals:
     alone: Array  # by [candidate, signal]
     _bridges: Array  # by [from, signal, to]
     _entries: Array
-    _terms: TermTables
+    terms: TermTables
 
     def after(self, held: Array) -> Array:
         """By [chain, candidate, signal], for the chains whose members are the rows of `held`."""
         strength, about, named = (self._entries - most(self._entries, held)[:, None]).max(axis=3).transpose(2, 0, 1)
         second, third, fourth = held.shape[1] > np.arange(3)
-        columns = self._terms.after(held) | {
+        columns = self.terms.after(held) | {
             "link from an unused entity": strength,
             "about an unused entity": about,
             "names an unused entity": named,

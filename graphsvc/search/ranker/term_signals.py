@@ -74,6 +74,11 @@ class TermTables:
             "share still open": left,
         }
 
+    def more_exact_than(self, candidate: int) -> Array:
+        """Flags those that hold all the terms that it holds, and a value or a field more."""
+        more = self._held - self._held[candidate]
+        return np.asarray((more >= 0).all(axis=1) & (more @ self._kinds.sum(axis=1) > 0))
+
     def fresh_after_each(self) -> Array:
         """BM25 by [a candidate, the next]."""
         return np.asarray(np.maximum(self._scores - _COVERED * self._scores[:, None], 0).sum(axis=2))

@@ -100,3 +100,25 @@ def test_a_passage_that_goes_on_about_a_subject_outranks_its_like_elsewhere(new_
     for at, own in enumerate(subjects):
         hits = graph.search(f"When was the roof of the {own} mended?", 12, mode="graph").results
         assert next(hit.document_id for hit in hits if "roof" in hit.text) == str(at)
+
+
+def test_a_surname_gives_the_hits_of_the_full_name(graph):
+    people, mills = invented_names(6), [f"{name.split()[1]}dale Mill" for name in invented_names(12)[6:]]
+    for at, (person, mill) in enumerate(zip(people, mills, strict=True)):
+        graph.add({"id": f"hired{at}", "text": f"{mill} has taken on {person} as a weaver."})
+        graph.add({"id": f"mill{at}", "title": mill, "text": f"{mill} stands on a river, and is driven by a wheel."})
+    question = "What drives the workplace of {}?"
+    for at, person in enumerate(people):
+        short, full = (found(graph.search(question.format(name), 2)) for name in (person.split()[1], person))
+        assert set(short) == set(full) == {f"hired{at}", f"mill{at}"}
+
+
+def test_among_copies_the_one_with_the_asked_field_is_first_whichever_it_is(graph):
+    quays = ["alder", "birch", "cedar", "damson", "elder", "fir", "gorse"]
+    graph.add(
+        {"id": f"{quay}-survey", "title": "Quay survey", "text": f"The repair estimate is {at + 11},000 crowns."}
+        for at, quay in enumerate(quays)
+    )
+    assert [first(graph, f"What is the repair estimate for {quay}?") for quay in quays] == [
+        f"{q}-survey" for q in quays
+    ]
