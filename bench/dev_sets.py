@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from look_alikes import SETS
 from path_worlds import DEV
 
 from graphsvc.collection import Collection
@@ -13,7 +14,8 @@ from graphsvc_core.settings import load_settings
 # Not locomo, whose licence bars commercial use.
 DOCUMENTS = ("obliqa", "tatqa", "qmsum", "covidqa", "doc2dial")
 PUBLIC = ("2wiki-dev", "2wiki-dev-untitled", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)
-GENERATED = tuple(DEV)
+PATHS, ALIKE = tuple(DEV), tuple(SETS)
+GENERATED = (*PATHS, *ALIKE)
 
 
 class Split:

@@ -89,16 +89,13 @@ def _tables(case: Case, plain: Array, network: Ranker) -> tuple[Array, ...]:
     levels = [[prefix for prefix in chains.prefixes if len(prefix) == length] for length in range(TUNING.length)]
     after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in levels])
     steps = [(chains.prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in chains.prefixes[1:]]
-    gold = np.zeros((PIECES, KEPT), np.float32)
+    gold, holds = np.zeros((PIECES, len(kept)), np.float32), np.float32(chains.holds[:, kept])
     gold[: len(case.gold)] = case.gold[:PIECES, kept]
-    return (
-        case.signals.alone[kept],
-        after,
-        np.array(steps),
-        np.float32(chains.holds[:, kept]),
-        gold,
-        np.float32(plain[kept]),
-    )
+    # A small collection has fewer candidates. The rest are padding, which 2 in `holds` keeps out of every chain.
+    short = KEPT - len(kept)
+    alone, after = np.pad(case.signals.alone[kept], ((0, short), (0, 0))), np.pad(after, ((0, 0), (0, short), (0, 0)))
+    holds, gold = np.pad(holds, ((0, 0), (0, short)), constant_values=2), np.pad(gold, ((0, 0), (0, short)))
+    return alone, after, np.array(steps), holds, gold, np.pad(np.float32(plain[kept]), (0, short))
 
 
 def _fitted(
@@ -136,7 +133,7 @@ def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
         parent, last = level.unbind(dim=2)
         before = torch.cat([before, before[batch, parent] + gains[batch, parent, last]], dim=1)
     weights = (gains + before[..., None] - 1e4 * holds).flatten(1).softmax(dim=1).view(BATCH, ROWS, KEPT)
-    scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * holds).sum(dim=1)
+    scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * (holds == 1)).sum(dim=1)
     scores, present = scores / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
     found = (((gold @ scores[..., None])[..., 0] + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(
         min=1

@@ -11,7 +11,7 @@ import random
 from pathlib import Path
 
 import numpy as np
-from dev_sets import DOCUMENTS, GENERATED, PUBLIC, Split
+from dev_sets import ALIKE, DOCUMENTS, GENERATED, PATHS, PUBLIC, Split
 from ranker_fitting import TUNING, Case, fit_ranker
 
 import graphsvc.search.ranker
@@ -25,7 +25,7 @@ from graphsvc.snapshot.arrays import top
 LOWER_CASE = 0.3  # the share of questions that are trained on without their capitals
 # Of a set as a whole. Those that are nearly solved have less to teach.
 WEIGHTS = {"2wiki-dev": 0.6, "2wiki-dev-untitled": 0.8, "hotpotqa": 1.5, "musique": 1.8, "news": 1.4, "nq": 1.2}
-WEIGHTS |= dict.fromkeys(GENERATED, 0.25)
+WEIGHTS |= dict.fromkeys(PATHS, 0.25) | dict.fromkeys(ALIKE, 0.06)
 ANCHOR = 1.0  # for the sets of documents, whose few questions a network would learn by heart
 
 
@@ -59,7 +59,7 @@ def main() -> None:
     if arguments.leave_out:
         arguments.leave_out.mkdir(parents=True, exist_ok=True)
         groups = {name: (name,) for name in ("2wiki", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)} | {
-            "paths": GENERATED
+            "paths": PATHS
         }
         targets |= {arguments.leave_out / f"{name}.npz": left_out for name, left_out in groups.items()}
     for file, left_out in targets.items():

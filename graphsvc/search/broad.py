@@ -3,8 +3,6 @@
 It is greedy facility location: each next hit is the one that best stands in for what the earlier ones leave out.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from graphsvc.search.hits import Found, hits_of
@@ -43,7 +41,7 @@ def on_subject(snapshot: Snapshot, question: Question) -> Scored | None:
     whole = question.reworded(subject)
     rows, scores = whole.best_flat(_POOL)
     if (clause := last_clause(question.text)) and (own := subject_words(words(clause))):
-        asked = replace(question, text=clause, typed=own, words=own)
+        asked = question.rewritten(clause).reworded(own)
         rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
         mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
         rows, scores = Scored(rows, mixed).best(_POOL)

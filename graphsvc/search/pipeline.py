@@ -21,7 +21,7 @@ from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
 from graphsvc.search.graph.candidates import Candidates, Links, choose_candidates, join_candidates
 from graphsvc.search.graph.explanation import along_walk, explainer, remark
 from graphsvc.search.graph.lineage import by_lineage
-from graphsvc.search.graph.linking import Linked, given_names, link_question
+from graphsvc.search.graph.linking import Linked, link_question, with_full_names
 from graphsvc.search.graph.meetings import find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
@@ -175,8 +175,8 @@ def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
     with stage("link"):
         question = respell(graph.snapshot, question)
         linked = link_question(graph.snapshot, question)
-        if implied := given_names(graph.snapshot, question, linked):
-            question = question.reworded(question.words, implied)
+        if (text := with_full_names(graph.snapshot, question, linked)) != question.text:
+            question = respell(graph.snapshot, question.rewritten(text))
             linked = link_question(graph.snapshot, question)
     with stage("seed"):
         seeds = choose_seeds(graph, question, linked, tuning)

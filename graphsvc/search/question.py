@@ -25,7 +25,7 @@ _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its b
 class Question:
     """Each score is computed when it is first needed, so a mode pays only for what it uses.
 
-    `words` are those that were `typed`, unless a spelling was mended. `implied` ones are matched too.
+    `words` are those that were `typed`, unless a spelling was mended.
     """
 
     text: str
@@ -33,22 +33,24 @@ class Question:
     words: list[str]
     _snapshot: Snapshot
     encoder: Callable[[], Encoder]
-    implied: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, view: View, text: str) -> "Question":
         return cls(text, typed := words(text), typed, view.snapshot, view.encoder)
 
-    def reworded(self, words: list[str], implied: tuple[str, ...] = ()) -> "Question":
+    def rewritten(self, text: str) -> "Question":
+        return replace(self, text=text, typed=(typed := words(text)), words=typed)
+
+    def reworded(self, words: list[str]) -> "Question":
         """With other words to match, and the same vector."""
-        other = replace(self, words=words, implied=implied)
+        other = replace(self, words=words)
         vars(other).update(vector=self.vector, cosines=self.cosines)
         return other
 
     @lazy
     def terms(self) -> list[str]:
         """Its words' stems; then the values and fields that it names, as far as the collection has them."""
-        stems, asked = terms([*self.words, *self.implied]), list(asked_values(self.text, self.words))
+        stems, asked = terms(self.words), list(asked_values(self.text, self.words))
         named = [term for value in asked for term in value.terms]
         extra = list(dict.fromkeys([*named, *(FIELD + term for term in (*named, *asked_fields(self.words)))]))
         held = dict.fromkeys(compress(extra, document_frequency(self._snapshot, extra).tolist()))

@@ -61,11 +61,15 @@ def link_question(snapshot: Snapshot, question: Question) -> Linked:
     return Linked(entities, confidences, np.array([term in named for term in question.terms], bool), asked, by_entity)
 
 
-def given_names(snapshot: Snapshot, question: Question, linked: Linked) -> tuple[str, ...]:
-    """Those of anyone whom it calls by a surname alone that nobody else has."""
-    names = [words(snapshot.name(entity)) for entity in linked.entities[linked.confidences == 1].tolist()]
-    short = [name for name in names if len(name) > 1 and set(name).intersection(question.words) == {name[-1]}]
-    return tuple(word for name in short for word in name[:-1])
+def with_full_names(snapshot: Snapshot, question: Question, linked: Linked) -> str:
+    """Its text, where a surname that only one person has is written out."""
+    text = question.text
+    for name in map(snapshot.name, linked.entities[linked.confidences == 1].tolist()):
+        *given, surname = name.split()
+        is_alone = given and surname.istitle() and set(words(" ".join(given))).isdisjoint(question.words)
+        if is_alone and (written := regex.search(rf"\b{regex.escape(surname)}\b", text)):
+            text = text[: written.start()] + name + text[written.end() :]
+    return text
 
 
 def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:

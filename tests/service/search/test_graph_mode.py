@@ -90,7 +90,11 @@ def test_fact_edges_choose_the_neighbour_that_the_question_asks_for(graph, witho
         ]
 
     assert solved(graph) == list(roles)
-    assert len(solved(without(fact=0))) <= 2
+    for role in roles:
+        question = f"Where was the {role} of Night Ferry born?"
+        scores = ({h.document_id: h.score for h in own.search(question, 7).results} for own in (graph, without(fact=0)))
+        with_facts, without_facts = (own[role] / sum(own[other] for other in roles) for own in scores)
+        assert with_facts > 1.05 * without_facts
 
 
 def test_a_misspelt_name_links_by_its_vector(graph):

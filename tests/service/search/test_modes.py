@@ -22,7 +22,7 @@ def test_bm25_scores_equal_those_of_an_independent_implementation(examples):
     passages = exported(examples, "passage")
     oracle = bm25s.BM25(k1=1.2, b=0.75, method="lucene")
     oracle.index([terms(words(f"{titles[row['document_id']]} {row['text']}")) for row in passages], show_progress=False)
-    question = "Which designer grew up among survey ships?"
+    question = "Which designer grew up among net makers?"  # with no word of an id
     expected = {
         row["id"]: score
         for row, score in zip(passages, oracle.get_scores(terms(words(question))), strict=True)

@@ -10,7 +10,8 @@ import pytest
 
 from graphsvc import KnowledgeGraph
 from graphsvc.search import revision
-from graphsvc.search.ranker.network import default_ranker
+from graphsvc.search.graph.tuning import Tuning
+from graphsvc.search.ranker.network import Ranker, default_ranker
 from support import EXAMPLES, found, invented_names
 
 GOLDEN = Path(__file__).with_name("golden.json")
@@ -22,7 +23,7 @@ QUESTIONS = [
     "What joins Skerrow and the Grey Petrel?",
     "three-masted ships",
 ]
-FLOOR = 0.85  # the ranker reaches 1, and flat search about 0.2
+FLOOR = 0.85  # the graph mode reaches about 1, and flat search about 0.2
 
 
 def ranked(graph, question, mode, k):
@@ -78,10 +79,17 @@ def test_recall_on_a_generated_corpus_stays_above_a_floor(guilds, mode):
 
 
 @pytest.mark.parametrize("layer", ["alone", "after"])
-def test_a_ranker_whose_signals_have_shifted_by_one_falls_below_the_floor(guilds, monkeypatch, layer):
+def test_a_ranker_whose_signals_have_shifted_by_one_finds_much_less(guilds, monkeypatch, layer):
+    monkeypatch.setattr(revision, "Tuning", lambda: Tuning(hub_meeting=0))
+    sound = recall(*guilds, "graph")
     shifted = default_ranker()._replace(**{layer: np.roll(getattr(default_ranker(), layer), 1, 0)})
     monkeypatch.setattr(revision, "default_ranker", lambda: shifted)
-    assert recall(*guilds, "graph") < FLOOR
+    assert recall(*guilds, "graph") < sound - 0.25
+
+
+def test_where_two_hubs_meet_is_found_even_by_a_ranker_that_knows_nothing(guilds, monkeypatch):
+    monkeypatch.setattr(revision, "default_ranker", lambda: Ranker(*map(np.zeros_like, default_ranker())))
+    assert recall(*guilds, "graph") >= FLOOR
 
 
 if __name__ == "__main__":
