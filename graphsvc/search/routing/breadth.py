@@ -16,8 +16,11 @@ _MANY = 12  # documents
 def why_broad(snapshot: Snapshot, question: Question) -> str | None:
     if is_broad(question.words):
         return "It asks for many things at once, so passages that cover different points are chosen."
-    if not may_be_broad(question.words) or any(term.startswith((VALUE, FIELD)) for term in question.terms):
+    if not may_be_broad(question.words):
         return None
+    counts = zip(question.terms, question.bm25.document_frequency.tolist(), strict=True)
+    if any(term.startswith((VALUE, FIELD)) and count < _LOOKED_AT for term, count in counts):
+        return None  # it names a day, a code or a file
     rows, scores = question.best_flat(_LOOKED_AT)
     if len(distinct(snapshot.openings[rows[scores >= _NEARLY * np.max(scores)]])) < _MANY:
         return None

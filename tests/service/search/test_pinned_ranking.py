@@ -10,7 +10,6 @@ import pytest
 
 from graphsvc import KnowledgeGraph
 from graphsvc.search import revision
-from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.network import Ranker, default_ranker
 from support import EXAMPLES, found, invented_names
 
@@ -65,6 +64,21 @@ def guilds(own_environment, tmp_path_factory):
     return folder, questions
 
 
+@pytest.fixture(scope="module")
+def workshops(own_environment, tmp_path_factory):
+    """Questions of two steps, from a clock to its maker's birthplace."""
+    people, notes, questions = invented_names(60), [], []
+    for maker, owner, other in zip(people[:20], people[20:], people[40:], strict=False):
+        clock = f"{other.split()[0]} {maker.split()[1]}ton Clock"
+        notes.append({"id": clock, "title": clock, "text": f"The {clock} was made by {maker}. {owner} bought it."})
+        notes += [{"id": own, "title": own, "text": f"{own} was born in a port."} for own in (maker, owner)]
+        notes.append({"id": other, "text": f"{other} asks where the maker of a clock was born."})
+        questions.append((f"Where was the person who made the {clock} born?", {clock, maker}))
+    with KnowledgeGraph(folder := tmp_path_factory.mktemp("workshops"), extractor="names") as graph:
+        graph.add(notes)
+    return folder, questions
+
+
 def recall(folder, questions, mode):
     with KnowledgeGraph(folder) as graph:
         hits = (found(graph.search(text, len(gold), mode=mode)) for text, gold in questions)
@@ -79,12 +93,11 @@ def test_recall_on_a_generated_corpus_stays_above_a_floor(guilds, mode):
 
 
 @pytest.mark.parametrize("layer", ["alone", "after"])
-def test_a_ranker_whose_signals_have_shifted_by_one_finds_much_less(guilds, monkeypatch, layer):
-    monkeypatch.setattr(revision, "Tuning", lambda: Tuning(hub_meeting=0))
-    sound = recall(*guilds, "graph")
-    shifted = default_ranker()._replace(**{layer: np.roll(getattr(default_ranker(), layer), 1, 0)})
-    monkeypatch.setattr(revision, "default_ranker", lambda: shifted)
-    assert recall(*guilds, "graph") < sound - 0.25
+def test_a_ranker_whose_signals_are_in_another_order_falls_below_the_floor(workshops, monkeypatch, layer):
+    assert recall(*workshops, "graph") >= FLOOR
+    mixed_up = default_ranker()._replace(**{layer: getattr(default_ranker(), layer)[::-1]})
+    monkeypatch.setattr(revision, "default_ranker", lambda: mixed_up)
+    assert recall(*workshops, "graph") < FLOOR
 
 
 def test_where_two_hubs_meet_is_found_even_by_a_ranker_that_knows_nothing(guilds, monkeypatch):
