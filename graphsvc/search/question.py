@@ -15,7 +15,7 @@ from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc.snapshot.view import View
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
-from graphsvc_core.text.exact import FIELD, asked_fields, asked_values
+from graphsvc_core.text.exact import FIELD, asked_codes, asked_fields, asked_values
 from graphsvc_core.text.tokens import terms, words
 
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
@@ -50,8 +50,8 @@ class Question:
     @lazy
     def terms(self) -> list[str]:
         """Its words' stems; then the values and fields that it names, as far as the collection has them."""
-        stems, asked = terms(self.words), list(asked_values(self.text, self.words))
-        named = [term for value in asked for term in value.terms]
+        stems, asked = terms(self.words), list(asked_values(self.text))
+        named = [term for value in asked for term in value.terms] + asked_codes(self.words)
         extra = list(dict.fromkeys([*named, *(FIELD + term for term in (*named, *asked_fields(self.words)))]))
         held = dict.fromkeys(compress(extra, document_frequency(self._snapshot, extra).tolist()))
         found = (

@@ -55,10 +55,9 @@ class Paths:
         """What one passage's document does to the next one's, if a path by `on_path` has the name of either."""
         snapshot, ways = self._graph.snapshot, []
         for source, target, wording in ((before, after, RELATIONS), (after, before, _PASSIVE)):
-            edges = snapshot.references[snapshot.openings[target]]
-            edges = edges[edges["source"] == snapshot.openings[source]]
-            edges = edges if on_path is None else edges[np.isin(edges["entity"], list(on_path))]
-            ways += [(relation, wording[relation]) for relation in edges["relation"].tolist()]
+            if len(edges := snapshot.references[snapshot.openings[target]]):
+                own = edges[edges["source"] == snapshot.openings[source]][["relation", "entity"]].tolist()
+                ways += [(kind, wording[kind]) for kind, entity in own if on_path is None or entity in on_path]
         return max(ways)[1] if ways else None
 
     def _step(self, before: Node | None, node: Node, on_path: set[int]) -> PathStep:

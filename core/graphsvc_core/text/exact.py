@@ -4,7 +4,7 @@ Each begins with a mark that no word has, so they share an index with the stems 
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 import regex
@@ -82,8 +82,8 @@ def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
     return [FIELD + term for term in islice(found, _FIELD_TERMS)]
 
 
-def asked_values(text: str, tokens: list[str]) -> Iterator[Asked]:
-    """All that a question might mean as a value, whatever its case. `tokens` are its words."""
+def asked_values(text: str) -> Iterator[Asked]:
+    """The dates and the versions of a question."""
     if _DIGIT.search(text):
         for date in _DATE.finditer(text):
             yield Asked(_date_terms(date, every=False), [word for word in words(date[0]) if not _is_year(word)])
@@ -91,9 +91,13 @@ def asked_values(text: str, tokens: list[str]) -> Iterator[Asked]:
             _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
         ):
             yield Asked([VALUE + version[0]], words(version[0]))
-    for start, first in enumerate(tokens):
-        for end in range(start + 1, min(start + _JOINED_WORDS, len(tokens)) + 1) if first[0].isalnum() else ():
-            yield Asked([_joined(tokens[start:end])], [])
+
+
+def asked_codes(tokens: list[str]) -> list[str]:
+    """Each short run of a question's words, as the code or the identifier that it might spell."""
+    parts = list(map(_unpadded, tokens))
+    starts = (at for at, part in enumerate(parts) if part[0].isalnum())
+    return [code for at in starts for code in accumulate([VALUE + parts[at], *parts[at + 1 : at + _JOINED_WORDS]])]
 
 
 def asked_fields(tokens: list[str]) -> list[str]:
@@ -107,7 +111,11 @@ def _is_year(word: str) -> bool:
 
 def _joined(parts: list[str]) -> str:
     """pep-0440, PEP 440 and PEP440 are one."""
-    return VALUE + "".join(part if part.isalpha() else _PADDING.sub("", part) for part in parts)
+    return VALUE + "".join(map(_unpadded, parts))
+
+
+def _unpadded(word: str) -> str:
+    return word if word.isalpha() else _PADDING.sub("", word)
 
 
 def _date_terms(date: regex.Match[str], *, every: bool) -> list[str]:

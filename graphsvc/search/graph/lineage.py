@@ -11,7 +11,7 @@ import regex
 
 from graphsvc.search.graph.seeds import Openings
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, Scored, top
+from graphsvc.snapshot.arrays import Array, Scored, matching, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.references import DOCUMENT_NOUNS, RELATIONS
 from graphsvc_core.text.exact import FIELD, VALUE
@@ -47,7 +47,7 @@ def has_lineage(snapshot: Snapshot, question: Question) -> bool:
     if not len(edges := snapshot.references.values):
         return False
     documents = snapshot.openings[question.best_flat(_LOOKED_AT).rows]
-    return bool(np.isin(documents, edges["source"]).any() or np.isin(documents, edges["target"]).any())
+    return any(len(matching(edges[end], documents)[0]) for end in ("source", "target"))
 
 
 def by_lineage(snapshot: Snapshot, question: Question, ranking: Scored, named: set[int], openings: Openings) -> Ordered:

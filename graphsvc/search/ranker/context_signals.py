@@ -18,8 +18,11 @@ def context_signals(
     around, documents = snapshot.around(passages, STEPS), snapshot.openings[passages]
     together, offsets = documents[:, None] == documents, snapshot.siblings.offsets
     place, size = snapshot.positions[passages] - offsets[documents], offsets[documents + 1] - offsets[documents]
+    bm25, is_alone = question.bm25, size.max() == 1
     alone = {
-        "bm25 with its neighbours": shares(question.bm25.with_neighbours(passages, around[:, _NEAR], _LENT)),
+        "bm25 with its neighbours": shares(
+            bm25.of(passages) if is_alone else bm25.with_neighbours(passages, around[:, _NEAR], _LENT)
+        ),
         "matches around it": shares(support(question, around)),
         "best of its document": (together * opening).max(axis=1),
         "early in its document": (size > 1) / (1 + place),

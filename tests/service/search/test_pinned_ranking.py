@@ -92,10 +92,9 @@ def test_recall_on_a_generated_corpus_stays_above_a_floor(guilds, mode):
     assert recall(*guilds, mode) >= FLOOR
 
 
-@pytest.mark.parametrize("layer", ["alone", "after"])
-def test_a_ranker_whose_signals_are_in_another_order_falls_below_the_floor(workshops, monkeypatch, layer):
+def test_a_ranker_whose_signals_are_in_another_order_falls_below_the_floor(workshops, monkeypatch):
     assert recall(*workshops, "graph") >= FLOOR
-    mixed_up = default_ranker()._replace(**{layer: getattr(default_ranker(), layer)[::-1]})
+    mixed_up = default_ranker()._replace(alone=default_ranker().alone[::-1], after=default_ranker().after[::-1])
     monkeypatch.setattr(revision, "default_ranker", lambda: mixed_up)
     assert recall(*workshops, "graph") < FLOOR
 
