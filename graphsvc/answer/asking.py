@@ -79,6 +79,10 @@ class Asking:
         except _READER_FAULTS as error:
             return self._result(status="failed", problem=_problem(error))
 
+    def abstain(self) -> AskResult:
+        self._listener.passages(self._found)
+        return self._result(status="abstained")
+
     def answer_with_points(self, summary: Summary) -> AskResult:
         """The results are the passages that the points cite."""
         self._found = replace(self._found, results=summary.results or self._found.results)

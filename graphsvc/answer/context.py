@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 from graphsvc.answer.readers.protocol import Reader, Source, Task
 from graphsvc.results import Hit
+from graphsvc.search.wording import needs_superseded
 from graphsvc_core.errors import ReplyError
+from graphsvc_core.text.tokens import words
 
 _LEAST_PART = 48  # tokens: less of a passage is not worth showing
 
@@ -32,6 +34,20 @@ def in_chain_order(hits: Sequence[Hit]) -> list[Hit]:
     return list({member.passage_id: member for hit in hits for member in chain_of(hit, hits)}.values())
 
 
+def without_superseded(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    """Less those that stand below a later document of their line, unless the question is about the change."""
+
+    def is_outranked(at: int, hit: Hit) -> bool:
+        later = (own for own in hits[:at] if not own.superseded_by)
+        return any(
+            own.document_id in hit.superseded_by or "is replaced by" in {s.via for s in own.path} for own in later
+        )
+
+    if needs_superseded(words(question)):
+        return list(hits)
+    return [hit for at, hit in enumerate(hits) if not (hit.superseded_by and is_outranked(at, hit))]
+
+
 def source_of(hit: Hit, number: int) -> Source:
     return Source(number, " > ".join(dict.fromkeys(filter(None, [hit.title, *hit.headings]))), hit.text)
 
@@ -43,7 +59,7 @@ def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Seque
     if room < _LEAST_PART:
         raise ReplyError("the question leaves no room in its window; shorten it, or raise GRAPHSVC_READER_WINDOW")
     ranks = {hit.passage_id: rank for rank, hit in enumerate(hits, 1)}
-    ordered, sources, truncated = in_chain_order(hits), [], []
+    ordered, sources, truncated = in_chain_order(without_superseded(question, hits)), [], []
     for hit in ordered:
         source = source_of(hit, ranks[hit.passage_id])
         if (size := reader.size(source)) > room:

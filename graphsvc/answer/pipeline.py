@@ -45,4 +45,4 @@ def ask(
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
         asking.iterate(partial(search, current, options=options), options.k, options.rounds or ROUNDS)
-    return asking.answer()
+    return asking.abstain() if reader and not reader.is_llm and begun.question.absent_values else asking.answer()

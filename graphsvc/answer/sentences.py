@@ -1,9 +1,17 @@
 """A passage's sentences, as they can be quoted."""
 
+import regex
+
 from graphsvc_core.text.layout import rejoined
 from graphsvc_core.text.sentences import Sentences
 
 _MOST_CHARACTERS = 1000
+_FIELDS = regex.compile(r"[^:;.]{1,40}: [^;]{1,200}; [^:;.]{1,40}: ")
+
+
+def lists_fields(sentence: str) -> bool:
+    """As the line does that holds the other cells of a table's row."""
+    return bool(_FIELDS.match(sentence))
 
 
 def quotable(text: str) -> list[str]:

@@ -106,6 +106,7 @@ class _Names:
     def __init__(self, view: View) -> None:
         self._snapshot = view.snapshot
         self._encoder = view.encoder
+        self._is_filtered = view.is_filtered
 
     def matching(self, name: str) -> list[int]:
         snapshot, ids = self._snapshot, self._snapshot.segment.entities.id
@@ -122,7 +123,11 @@ class _Names:
         raise NotFoundError(
             f"There is no entity {name[:200]!r}. "
             + (f"Try {' or '.join(near)}." if near else "Check the name.")
-            + " One that is hidden is in `graphsvc curate list`."
+            + (
+                " The filter may leave it out."
+                if self._is_filtered
+                else " One that is hidden is in `graphsvc curate list`."
+            )
         )
 
     def find(self, query: str, limit: int, wanted: Array) -> list[int]:

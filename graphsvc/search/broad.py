@@ -5,13 +5,15 @@ It is greedy facility location: each next hit is the one that best stands in for
 
 import numpy as np
 
+from graphsvc.search.flat.bm25 import document_frequency
 from graphsvc.search.hits import Found, hits_of
 from graphsvc.search.question import Question
-from graphsvc.search.wording import last_clause, subject_words
+from graphsvc.search.wording import last_clause, needs_superseded, particular_words, signs_of, subject_words
 from graphsvc.snapshot.arrays import Array, Scored, distinct, numbered, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.cells import units
-from graphsvc_core.text.tokens import words
+from graphsvc_core.text.exact import FIELD
+from graphsvc_core.text.tokens import terms, words
 
 _SAMPLE = 600  # passages of a whole collection
 _UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
@@ -26,27 +28,36 @@ def broad_search(snapshot: Snapshot, question: Question, k: int) -> Found:
     searched = snapshot.searched
     if (pool := on_subject(snapshot, question)) is None:
         rows = searched[np.linspace(0, len(searched) - 1, min(len(searched), _SAMPLE)).astype(np.intp)]
-        pool = Scored(rows, np.ones(len(rows)))
+        pool = Scored(rows := rows[snapshot.current(rows)], np.ones(len(rows)))
     rows = pool.rows[_covering(snapshot, pool, k)]
     if len(rows) < k:
         others = question.best_flat(k + len(rows)).rows
         rows = np.append(rows, others[~np.isin(others, rows)])[:k]
-    return Found(hits_of(snapshot, Scored(rows, 1 / np.sqrt(np.arange(1, len(rows) + 1)))), "broad")
+    hits = hits_of(snapshot, Scored(rows, 1 / np.sqrt(np.arange(1, len(rows) + 1))))
+    return Found(hits, "broad", "No passage has a word of the subject." if is_unknown(snapshot, question) else None)
 
 
-def on_subject(snapshot: Snapshot, question: Question) -> Scored | None:
+def is_unknown(snapshot: Snapshot, question: Question) -> bool:
+    """Whether it has a subject, of which the collection has no word."""
+    stems = terms(particular_words(subject_words(question.words)))
+    return bool(stems) and not document_frequency(snapshot, [*stems, *(FIELD + stem for stem in stems)]).any()
+
+
+def on_subject(snapshot: Snapshot, question: Question, unrelated: float = _UNRELATED) -> Scored | None:
     """The passages that match it, with weights up to 1. `None` for a question such as "What are the main themes?"."""
     if not (subject := subject_words(question.words)):
         return None
-    whole = question.reworded(subject)
+    whole = question.reworded(subject if particular_words(subject) else subject + signs_of(subject))
     rows, scores = whole.best_flat(_POOL)
     if (clause := last_clause(question.text)) and (own := subject_words(words(clause))):
         asked = question.rewritten(clause).reworded(own)
         rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
         mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
         rows, scores = Scored(rows, mixed).best(_POOL)
-    floor = max(scores[-1] * (len(rows) == _POOL), _UNRELATED * scores[0])
-    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6) ** _SHARPNESS)
+    floor = max(scores[-1] * (len(rows) == _POOL), unrelated * scores[0])
+    rows, scores = rows[scores >= floor], scores[scores >= floor]
+    kept = snapshot.current(rows) | needs_superseded(question.words)
+    return Scored(rows[kept], shares(scores[kept] - floor + 1e-6) ** _SHARPNESS)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:

@@ -63,6 +63,12 @@ class Question:
         return [term for term in dict.fromkeys([*stems, *held]) if term.removeprefix(FIELD) not in spelt]
 
     @lazy
+    def absent_values(self) -> list[str]:
+        """The days and the releases that it asks about, and that no document has."""
+        held = {term.removeprefix(FIELD) for term in self.terms}
+        return [own.essential for own in asked_values(self.text) if own.essential and own.terms[0] not in held]
+
+    @lazy
     def vector(self) -> Array:
         # Without its question mark, so that the router decides alike with one and with none. Recall is the same.
         return self.encoder().question(self.text.rstrip().rstrip("?？؟").rstrip() or self.text)

@@ -1,4 +1,4 @@
-"""What the wording of an English question says of its breadth."""
+"""What the wording of an English question says: how broad it is, and whether it asks for the past."""
 
 import regex
 
@@ -38,6 +38,38 @@ _FRAME = regex.compile(
     "|points|ideas|tell|give|show|list|please|us|i|know|known|all|said|say|big|picture|brief|short|whole|come|up|recur"
     "|cover|covered|contain|contains|discussed|kinds?|sorts?|across"
 )
+_PAST = regex.compile(
+    r"\b(?:old(?:er|est)?|original(?:ly)?|earl(?:ier|iest)|previous(?:ly)?|former(?:ly)?|prior|initial(?:ly)?|used to"
+    r"|legacy|outdated|first (?:version|draft|edition)|at first|back then|history)\b"
+)
+_COMPARES = regex.compile(r"\b(?:replac|super[sc]ed|obsolet|predecess|chang|differ|compar)")
+# A complaint seldom calls itself one.
+_SIGNS = {
+    "complain.*|problems|issues|concerns|criticisms": "late broken wrong missing damaged failed slow poor bad refund "
+    "crash error rude dirty again twice",
+    "decisions": "decided agreed approved resolved",
+}
+
+
+def asks_for_past(words: list[str]) -> bool:
+    return bool(_PAST.search(" ".join(words)))
+
+
+def needs_superseded(words: list[str]) -> bool:
+    """Whether an answer may draw on a document that another has replaced."""
+    return asks_for_past(words) or bool(_COMPARES.search(" ".join(words)))
+
+
+def particular_words(subject: list[str]) -> list[str]:
+    """Of "complaints about parking", the last."""
+    kinds = f"{_MANY}|complain.*|people|customers|users|reviewers|critics|think|feel"
+    return [word for word in subject if word not in STOP_WORDS and not regex.fullmatch(kinds, word)]
+
+
+def signs_of(subject: list[str]) -> list[str]:
+    """Words that the passages on it are likely to have."""
+    kinds = (own for kind, own in _SIGNS.items() if any(regex.fullmatch(kind, word) for word in subject))
+    return " ".join(kinds).split()
 
 
 def subject_words(words: list[str]) -> list[str]:

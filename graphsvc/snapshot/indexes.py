@@ -1,6 +1,7 @@
 """A snapshot: one revision's segment, and the indexes that derivation.py makes of it."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,10 @@ from graphsvc_core.references import RELATIONS
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
 MIN_NAMENESS = 0.1
+
+_NOT_ADOPTED = re.compile(
+    r"(?im)^\W{0,6}(?:status|state)\W{1,8}(?:rejected|withdrawn|draft|proposed|declined|deferred)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +89,23 @@ class Snapshot:
             **{name: value for name, value in self.document(passage).items() if name != "file"},
         }
 
-    def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:
+    def successors(self, passage: int) -> list[int]:
+        """The documents that replace its own, less those whose status says that they were not adopted."""
         edges = self.references[self.openings[passage]]
         later = edges["source"][edges["relation"] == RELATIONS.index("replaces")].tolist() if len(edges) else []
-        superseded_by = sorted({self.document(row)["document_id"] for row in later})
+        return [row for row in sorted(set(later)) if not _NOT_ADOPTED.search(self._header(row))]
+
+    def current(self, passages: Array) -> Array:
+        """Flags those whose documents have no successor; or all, if there is none such."""
+        flags = np.array([not self.successors(row) for row in passages.tolist()], bool)
+        return flags if flags.any() else ~flags
+
+    def _header(self, opening: int) -> str:
+        passage = self.passage(opening)
+        return "\n".join([*(f"{key}: {value}" for key, value in passage["metadata"].items()), passage["text"][:500]])
+
+    def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:
+        superseded_by = sorted(self.document(row)["document_id"] for row in self.successors(passage))
         return Hit(score=float(f"{score:.6g}"), path=list(path), superseded_by=superseded_by, **self.passage(passage))
 
     def predicates(self, passage: int) -> list[str]:

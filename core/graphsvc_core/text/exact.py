@@ -39,6 +39,8 @@ _CODE = regex.compile(
       | \p{Lu}?\p{Ll}{2,30}+(?:\p{Lu}{1,6}+\p{Ll}{0,30}+){1,4}         # maxRetryCount
     )(?![\p{L}\d])"""
 )
+_FILE = regex.compile(r"(?<![\w.-])\w[\w-]{0,100}+\.\p{L}\w{1,4}\b")
+_BOUND = regex.compile(r"(?i)\b(?:before|after|since|until|till|by|between|from|than|as of)\b")
 _HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})")
 _PADDING = regex.compile(r"(?<!\d)0+(?=\d)")
 _OPAQUE = regex.compile(r"://|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|^[0-9a-f]{12,}$")  # an address, a UUID or a hash
@@ -50,6 +52,7 @@ class Asked(NamedTuple):
 
     terms: list[str]
     spell: list[str]
+    essential: str | None = None  # as it was typed, if it is a day or a release that an answer must be about
 
 
 def exact_terms(text: str) -> Iterator[tuple[str, int]]:
@@ -72,7 +75,8 @@ def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
     for held in metadata.values():
         items = held[:_FIELD_TERMS] if isinstance(held, list) else [held]
         values += [str(item) for item in items if isinstance(item, str | int | float) and not isinstance(item, bool)]
-    found: dict[str, None] = {}
+    name = _FILE.fullmatch(id.rpartition("/")[2])
+    found = dict.fromkeys([_joined(words(name[0]))] if name else [])
     for value in (value[:1000] for value in values):
         for part in () if _OPAQUE.search(value) else value.split(", ") if value.count(",") > 1 else [value]:
             if len(part.split()) <= _FIELD_WORDS:
@@ -83,14 +87,21 @@ def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
 
 
 def asked_values(text: str) -> Iterator[Asked]:
-    """The dates and the versions of a question."""
+    """The dates, the versions and the names of files in a question."""
     if _DIGIT.search(text):
         for date in _DATE.finditer(text):
-            yield Asked(_date_terms(date, every=False), [word for word in words(date[0]) if not _is_year(word)])
-        for version in _VERSION.finditer(
-            _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
-        ):
-            yield Asked([VALUE + version[0]], words(version[0]))
+            own, spell = _date_terms(date, every=False), [word for word in words(date[0]) if not _is_year(word)]
+            yield Asked(own, spell, _unless_bound(date) if own and not date["month"] else None)
+        undated = _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
+        for version in _VERSION.finditer(undated):
+            yield Asked(
+                [VALUE + version[0]], words(version[0]), _unless_bound(version) if version[0].count(".") > 1 else None
+            )
+    yield from (Asked([_joined(own)], own) for name in _FILE.finditer(text) if (own := words(name[0])))
+
+
+def _unless_bound(value: regex.Match[str]) -> str | None:
+    return None if _BOUND.search(value.string[: value.start()]) else value[0]
 
 
 def asked_codes(tokens: list[str]) -> list[str]:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import regex
 
 from graphsvc.answer.readers.protocol import OnText, Reading, Source, Task
-from graphsvc.answer.sentences import quotable
+from graphsvc.answer.sentences import lists_fields, quotable
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_router.frequency import zipf
 
 QUOTE = "quote"
 
-_LEAST_MATCH = 0.15  # of the question's weight; below it the reader abstains
+_LEAST_MATCH = 0.25  # of the question's weight; below it the reader abstains
 _HEADING_WORDS = 14
 _ROOM = 200_000  # characters
 _EXPLANATION = regex.compile(
@@ -39,7 +39,7 @@ class _Merits(NamedTuple):
 
 
 # Fitted to the dev splits of COVID-QA and Doc2Dial; the last is a guess, as they seldom ask why.
-_WEIGHTS = _Merits(3.4, 3.3, 2.8, 2.9, -0.8, -1.1, 1.0)
+_WEIGHTS = _Merits(3.4, 3.3, 2.8, 2.9, -0.8, -1.1, 2.0)
 
 
 class _Sentence(NamedTuple):
@@ -105,13 +105,15 @@ def _quotes(
     plain = [at for at, own in enumerate(sentences) if not own.introduces or at in listed]
     plain = plain or list(range(len(sentences)))
     for at in plain:
+        if at - 1 in plain and lists_fields(sentences[at].text) and not lists_fields(sentences[at - 1].text):
+            continue  # a row's other cells are quoted after its text
         quoted = sentences[at : at + 1 + (at + 1 in plain)]
         heading = sentences[at - 1].terms if at and at - 1 not in plain else set()
         text = " ".join(own.text for own in quoted)
         merits = _Merits(
-            match=match(quoted[0].terms),
+            match=match(quoted[0].terms | (quoted[-1].terms if lists_fields(quoted[-1].text) else set())),
             whole_match=match(title | heading | quoted[0].terms | quoted[-1].terms),
-            lead=match(title | heading) * (at == plain[0]),
+            lead=match(title | heading) * (at == plain[0] and not asks_why),
             heading_asked=len(heading & weights.keys()) / max(len(heading), 1),
             rank=math.log2(source.number),
             is_single=len(quoted) < min(len(sentences), 2),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc.explore.topics.tree import Node
-from graphsvc.snapshot.arrays import Array, distinct, shares, top
+from graphsvc.snapshot.arrays import Array, Scored, distinct, numbered, shares, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.rows import ABOUT
 from graphsvc_core.cells import units
@@ -36,15 +36,24 @@ def of_document(snapshot: Snapshot, opening: int) -> list[Part]:
     return [Part(rows[own], shares(weights)[own], float(weights[own].mean())) for own in kept]
 
 
-def of_topics(nodes: Sequence[Node]) -> list[Part]:
-    """A part for each, from the more typical half of its passages."""
+def of_topics(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Part]:
+    """A part for each, from the more typical half of its passages, less those that are superseded."""
     parts = []
     for node in nodes:
-        half = max(len(node.passages) // 2, min(len(node.passages), 8))
-        places = distinct((np.linspace(0, 1, PASSAGES // len(nodes)) ** 2 * (half - 1)).astype(np.intp))
-        places = np.arange(half) if half <= PASSAGES // len(nodes) else places
+        half, most = max(len(node.passages) // 2, min(len(node.passages), 8)), PASSAGES // len(nodes)
+        places = (
+            distinct((np.linspace(0, 1, most) ** 2 * (half - 1)).astype(np.intp)) if half > most else np.arange(half)
+        )
+        places = places[snapshot.current(node.passages[places])]
         parts.append(Part(node.passages[places], 1 - 0.5 * places / half, len(node.passages) ** 0.7, node.label))
     return parts
+
+
+def of_matches(snapshot: Snapshot, found: Scored) -> Part:
+    """A document with many of them must not drown the others."""
+    passages, weights = found.best(PASSAGES // 3)
+    which = numbered(snapshot.openings[passages])[1]
+    return Part(passages, shares(weights / np.sqrt(np.bincount(which)[which])))
 
 
 def of_entity(snapshot: Snapshot, entity: int) -> Part:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import regex
 
-from graphsvc.answer.sentences import quotable
+from graphsvc.answer.sentences import lists_fields, quotable
 from graphsvc.answer.summaries.evidence import Part
 from graphsvc.search.flat.bm25 import document_frequency, idf_of
 from graphsvc.snapshot.indexes import Snapshot
@@ -23,11 +23,12 @@ _SECOND_BEST = 0.6  # of the best gain, for a sentence to take the place of one 
 _ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
 _REPEATS = 0.7  # the share of a sentence's stems that earlier ones may have
 _LENGTH = 0.75  # a sentence's gain is divided by its words to this power
-_LEAST_WORDS, _SHORT = 6, 12
+_LEAST_WORDS, _SHORT = 5, 12
 _POOR = 0.1  # a sentence of less quality is taken only where there is no better
-_LEANS = regex.compile(
-    r"(?i)\W*(?:this|that|these|those|it|its|they|their|he|she|his|her|such|but|and|or|so|also|however|moreover|thus"
-    r"|furthermore|additionally|meanwhile|therefore|then|yet|instead|conversely|similarly|for (?:example|instance))\b"
+_LEANS = regex.compile(r"(?i)\W*(?:\w+ of them|these|those|it|its|they|their|he|she|his|her|such)\b")
+_GOES_ON = regex.compile(
+    r"(?i)\W*(?:this|that|but|and|or|so|also|however|moreover|thus|furthermore|additionally|meanwhile|therefore|then"
+    r"|yet|instead|conversely|similarly|for (?:example|instance))\b"
 )
 _ENDS = regex.compile(r"""[.!。！।]["'”’»)\]*_]*$""")
 _FILLER = regex.compile(r"(?i)\b(?:um+|uh+|erm|yeah|mm+)\b|https?://|\|")
@@ -147,10 +148,14 @@ def _worth(
 
 
 def _quality(text: str, size: int) -> float:
-    if text.startswith("#") or size < _LEAST_WORDS or text.endswith("?"):
+    if text.startswith("#") or size < _LEAST_WORDS or text.endswith("?") or lists_fields(text):
         return 0.002 if text.startswith("#") else 0.02
     is_whole, letters = _ENDS.search(text) and not text[0].islower(), sum(map(str.isalpha, text)) / len(text)
-    factors = (1 if is_whole else 0.2), (0.4 if _LEANS.match(text) else 1), 0.7 ** len(_FILLER.findall(text))
+    factors = (
+        (1 if is_whole else 0.2),
+        (0.09 if _LEANS.match(text) else 0.4 if _GOES_ON.match(text) else 1),
+        0.7 ** len(_FILLER.findall(text)),
+    )
     return max(
         math.prod(factors) * (0.3 if text.endswith("!") else 1) * min(letters / 0.7, 1) ** 3 * min(45 / size, 1), 0.001
     )

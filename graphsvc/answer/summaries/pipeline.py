@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable
 from contextlib import closing, nullcontext
+from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -20,19 +21,23 @@ from graphsvc.options.exploring import SummaryOptions
 from graphsvc.options.filters import conditions_of
 from graphsvc.options.search import checked_question
 from graphsvc.results import EntityMatch, Notice, Sentence, Summary
-from graphsvc.search.broad import on_subject
+from graphsvc.search.broad import is_unknown, on_subject
 from graphsvc.search.question import Question
 from graphsvc.search.revision import Revision
-from graphsvc.search.wording import last_clause, subject_words
+from graphsvc.search.wording import last_clause, signs_of, subject_words
+from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.names import entities_named
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.llm.calls import Llm
-from graphsvc_core.text.tokens import terms, words
+from graphsvc_core.text.tokens import STOP_WORDS, terms, words
 
 _SHORTER = 3  # a document's summary has at most one in so many of its words
 _LEAST_WORDS = 40
 _LEAD = 0.3  # the quality at which a document's first sentence opens its summary
-_MATCH = 1.0
+_MATCH = 1.0  # what a sentence gains by having all the words of the question or the title
+_NAME = 0.5  # the nameness of a subject that gets a profile
+_UNRELATED = 0.35  # a share of the best match, below which a passage gives no point
 
 _one_local_model = threading.Lock()
 
@@ -53,7 +58,7 @@ def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> S
     if options.document is not None:
         plan = _document_plan(view.snapshot, options.document)
     elif options.entity is not None:
-        plan = _entity_plan(view, options.entity)
+        plan = _entity_plan(view, resolve_entity(view, options.entity))
     else:
         plan = _topic_plan(revision, view, options.topic)
     return _carried_out(
@@ -62,16 +67,23 @@ def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> S
 
 
 def points_on(revision: Revision, view: View, question: Question, llm: Llm | None) -> Summary:
-    """For a broad question. One with no subject gets the summary of the collection."""
-    snapshot, found = view.snapshot, on_subject(view.snapshot, question)
-    if found is None:
-        return _carried_out(_topic_plan(revision, view, None), revision, view, SummaryOptions.words, llm)
-    passages, weights = found.best(evidence.PASSAGES // 3)
-    parts = [Part(passages, weights)]
-    quotes = quotes_in(snapshot, parts)
-    prefer = _matching(terms(subject_words(words(last_clause(question.text) or question.text))), quotes)
-    plan = Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
+    """For a broad question. One with no subject gets the summary of the collection, and a name its profile."""
+    subject = subject_words(question.words)
+    named = entities_named(view.snapshot, " ".join(dropwhile(STOP_WORDS.__contains__, subject))) if subject else []
+    if named and view.snapshot.nameness[named[0]] >= _NAME:
+        plan = _entity_plan(view, named[0])
+    elif (found := on_subject(view.snapshot, question, _UNRELATED)) is None:
+        plan = _topic_plan(revision, view, None)
+    else:
+        plan = _subject_plan(view.snapshot, question, found)
     return _carried_out(plan, revision, view, SummaryOptions.words, llm)
+
+
+def _subject_plan(snapshot: Snapshot, question: Question, found: Scored) -> Plan:
+    parts = [] if is_unknown(snapshot, question) else [evidence.of_matches(snapshot, found)]
+    quotes, subject = quotes_in(snapshot, parts), subject_words(words(last_clause(question.text) or question.text))
+    prefer = _matching(terms(subject + signs_of(subject)), quotes)
+    return Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
 
 
 def _document_plan(snapshot: Snapshot, id: str) -> Plan:
@@ -93,8 +105,8 @@ def _document_plan(snapshot: Snapshot, id: str) -> Plan:
     return Plan(title or id, parts, pick)
 
 
-def _entity_plan(view: View, name: str) -> Plan:
-    snapshot, entity = view.snapshot, resolve_entity(view, name)
+def _entity_plan(view: View, entity: int) -> Plan:
+    snapshot = view.snapshot
     match, part = match_of(view, entity), evidence.of_entity(snapshot, entity)
     quotes = quotes_in(snapshot, [part])
     return Plan(
@@ -105,7 +117,7 @@ def _entity_plan(view: View, name: str) -> Plan:
 def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
     snapshot, tree = view.snapshot, topic_tree(view, revision.id, revision.cache_dir)
     topic = None if name is None else find_topic(tree, checked_question(name, "topic"))
-    parts = evidence.of_topics(below(tree, topic) or list(filter(None, [topic])))
+    parts = evidence.of_topics(snapshot, below(tree, topic) or list(filter(None, [topic])))
     quotes = quotes_in(snapshot, parts)
 
     def pick(length: int) -> list[Quote]:

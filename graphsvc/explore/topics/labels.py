@@ -20,6 +20,7 @@ _NAMENESS = 0.3
 _READ = 12  # passages, for a group whose phrases make no label
 _PHRASES, _CHARACTERS = 3, 60  # of a label
 _EVERYDAY = 6.2  # the Zipf frequency at which a word says nothing of a topic
+_KEY = regex.compile(r"(?m)(?:^|; )[\w ]{1,30}: ")  # of a field
 _NOISE = regex.compile(r"(?i)^(?:mm+|u+[mh]+|hm+|yeah|okay)\b|n['’]t$")  # of speech
 
 
@@ -73,7 +74,7 @@ class Labeller:
     def _frequent_words(self, passages: Array) -> Iterator[str]:
         counts, spellings = Counter[str](), dict[str, str]()
         for passage in map(self._snapshot.passage, passages[:_READ].tolist()):
-            text = f"{passage['title']}\n{passage['text']}"
+            text = f"{passage['title']}\n{_KEY.sub(' ', passage['text'])}"
             own = {word: text[start:end] for word, start, end in placed_words(text) if word not in STOP_WORDS}
             counts.update(list(own))
             spellings = own | spellings

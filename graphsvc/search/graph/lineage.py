@@ -11,10 +11,12 @@ import regex
 
 from graphsvc.search.graph.seeds import Openings
 from graphsvc.search.question import Question
+from graphsvc.search.wording import asks_for_past
 from graphsvc.snapshot.arrays import Array, Scored, matching, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.references import DOCUMENT_NOUNS, RELATIONS
 from graphsvc_core.text.exact import FIELD, VALUE
+from graphsvc_core.text.tokens import words
 
 # The relations that a wording asks for, the likeliest first.
 _WORDINGS = {
@@ -25,10 +27,6 @@ _WORDINGS = {
     ("cites", "requires"): r"cit(?:e|ing)|refer|link(?:s|ed)? to|point(?:s|ed)? to",
 }
 _OTHER = frozenset({"one", "another", "other", "it", "successor", "predecessor", "replacement"})
-_PAST = regex.compile(
-    r"\b(?:old(?:er|est)?|original(?:ly)?|earl(?:ier|iest)|previous(?:ly)?|former(?:ly)?|prior|initial(?:ly)?|used to"
-    r"|legacy|outdated|first (?:version|draft|edition)|at first|back then|history)\b"
-)
 _LOOKED_AT = 12  # hits
 _STARTS, _FOLLOWED = 2, 2  # documents that a reference may lead from, and references from each
 _STEP = 0.98  # from one placed hit's score to the next
@@ -73,11 +71,13 @@ def by_lineage(snapshot: Snapshot, question: Question, ranking: Scored, named: s
         scores = {row: min(score, last * best) for row, score in scores.items()}
         scores |= {row: best * _STEP**at for at, row in enumerate(placed)}
         referrers = {row: start for row, start in referrers.items() if placed.index(start) < placed.index(row)}
-    elif not _PAST.search(" ".join(question.words)):
+    elif not asks_for_past(question.words):
         for old in (document for document in documents if document not in named):
             current = [best_in(document) for document in _current(snapshot, old)]
-            if current and not _fits_only(question, leading[old], current):
-                score = scores[leading[old]]
+            score = scores[leading[old]]
+            if current and _fits_only(snapshot, question, leading[old], current):
+                scores[leading[old]] = max(score, *(scores.get(row, 0) / _STEP for row in current))
+            elif current:
                 referrers |= {row: leading[old] for row in current if scores.get(row, 0) < score}
                 scores |= {row: max(scores.get(row, 0), score) for row in current}
                 scores |= {row: _OUTDATED * own for row, own in scores.items() if snapshot.openings[row] == old}
@@ -122,18 +122,23 @@ def _current(snapshot: Snapshot, old: int) -> list[int]:
     """The documents that replace it, directly or not, and that nothing replaces."""
     todo, seen, current = [old], {old}, []
     while todo:
-        edges = snapshot.references[document := todo.pop()]
-        later = set(edges["source"][edges["relation"] == RELATIONS.index("replaces")].tolist())
+        later = set(snapshot.successors(document := todo.pop()))
         current += [document] * (not later and document != old)
         todo += sorted(later - seen)
         seen |= later
     return current
 
 
-def _fits_only(question: Question, old: int, current: list[int]) -> bool:
-    """Whether the question has a date, a version or a field that the old document has and the current ones lack."""
-    exact = np.array(
-        [term.startswith((FIELD, VALUE)) or (term.isdigit() and len(term) == 4) for term in question.terms], bool
+def _fits_only(snapshot: Snapshot, question: Question, old: int, current: list[int]) -> bool:
+    """Whether the question has a date, a version or a field that the old document has and the current ones lack.
+
+    Their text may name the old one, so a year is also looked for in the titles and the ids alone.
+    """
+    years = {word for word in question.words if word.isdigit() and len(word) == 4}
+    own, *others = (
+        years.intersection(words(f"{document['title']} {document['document_id']}"))
+        for document in map(snapshot.document, (old, *current))
     )
+    exact = np.array([term.startswith((FIELD, VALUE)) or term in years for term in question.terms], bool)
     held = question.bm25.held(np.array([old, *current]))[:, exact]
-    return bool((held[0] & ~held[1:].any(axis=0)).any())
+    return bool(own.difference(*others) or (held[0] & ~held[1:].any(axis=0)).any())

@@ -62,3 +62,17 @@ def test_with_no_other_reader_every_question_is_quoted(quoting, new_graph, monke
     monkeypatch.setattr("graphsvc.answer.readers.choice.has_local_extra", lambda: False)
     result = new_graph().ask("When was the ferry bought?", allow_direct=True)
     assert (result.reader, "1952" in result.answer) == ("quote", True)
+
+
+def test_a_day_or_a_release_that_no_document_has_gets_no_answer(quoting):
+    quoting.add("On 3 May 2021 the ferry got release 2.0.1 of the chart plotter.")
+    for asked, status in (("on 4 May 2021", "abstained"), ("in 2.0.2", "abstained"), ("after 1 May 2021", "answered")):
+        result = quoting.ask(f"What plotter did the ferry get {asked}?")
+        assert (result.status, "No document has" in (result.reason or "")) == (status, status == "abstained")
+
+
+def test_a_row_is_quoted_with_its_text_when_another_cell_matches(quoting, tmp_path):
+    (tmp_path / "t.csv").write_text("text,customer,kind\nThe gangway was icy.,Nuttall,ice\nCold tea.,Rudkin,food\n")
+    quoting.index(tmp_path / "t.csv")
+    assert quoting.ask("What did Nuttall write?").answer.startswith("The gangway was icy.")
+    assert not any("customer:" in own.text for own in quoting.summarize().sentences)

@@ -84,6 +84,9 @@ def test_a_folder_or_a_file_that_is_named_comes_first(graph, tmp_path):
     files = [f"{site}/{name}.md" for site in ("eastquay", "westquay") for name in ("cranes", "winches")]
     graph.index(write_files(tmp_path / "sites", dict.fromkeys(files, "# Inspection\n\nNo faults were found.")))
     assert first(graph, "Were faults found in westquay/cranes.md?") == "sites/westquay/cranes.md"
+    graph.add("See davits.md, and again davits.md, for faults.")
+    graph.index(write_files(tmp_path / "more", {"davits.md": "Grease them weekly."}))
+    assert first(graph, "davits.md") == "more/davits.md"
     assert first(graph, "faults of the winches at Eastquay") == "sites/eastquay/winches.md"
 
 

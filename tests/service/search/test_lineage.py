@@ -65,3 +65,32 @@ def test_a_router_that_would_skip_the_graph_does_not_skip_these_rules(rules, mon
     monkeypatch.setattr(Router, "_skips", lambda *_: True)
     assert found(rules.search("How is the mooring fee paid?", 1)) == ["9"]
     assert rules.search("How are nets paid for?", filter={"id": "20"}).route == "flat"
+
+
+@pytest.fixture
+def policies(new_graph):
+    replacing = "This policy supersedes the Fuel Policy 2018."
+    (graph := new_graph("policies", reader="quote")).add(
+        {"id": id, "title": f"Fuel Policy {year}", "text": f"{more} The daily fuel allowance is {litres} litres."}
+        for id, year, litres, more in (
+            ("a", 2018, 40, ""),
+            ("b", 2020, 55, "This policy supersedes the Fuel Policy 2018."),
+        )
+    )
+    return graph
+
+
+def test_an_answer_is_from_the_current_document_unless_the_old_one_is_named_by_its_year(policies):
+    for question in ("What is the daily fuel allowance?", "Give me an overview of the fuel allowance"):
+        answer = policies.ask(question).answer
+        assert ("55" in answer, "40" in answer) == (True, False)
+    assert found(policies.search("the allowance in Fuel Policy 2018", 1)) == ["a"]
+    assert "40" in policies.ask("What was the daily fuel allowance in 2018?").answer
+    assert len(policies.ask("How has the daily fuel allowance changed?").context) == 2
+
+
+@pytest.mark.parametrize(("text", "metadata"), [("", {"Status": "Rejected"}), ("**Status:** draft\n\n", {})])
+def test_a_proposal_that_was_not_adopted_supersedes_nothing(rules, text, metadata):
+    rules.add({"id": "11", "title": "RULE 11: Gas", "text": f"{text}This rule replaces RULE 7.", "metadata": metadata})
+    [hit] = rules.search("What may be stored aboard?", 1).results
+    assert (hit.document_id, hit.superseded_by, len(rules.document("11").references)) == ("7", [], 1)
