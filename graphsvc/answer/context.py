@@ -34,8 +34,11 @@ def in_chain_order(hits: Sequence[Hit]) -> list[Hit]:
     return list({member.passage_id: member for hit in hits for member in chain_of(hit, hits)}.values())
 
 
-def without_superseded(question: str, hits: Sequence[Hit]) -> list[Hit]:
-    """Less those that stand below a later document of their line, unless the question is about the change."""
+def without_superseded(question: str, hits: Sequence[Hit], *, and_rest: bool) -> list[Hit]:
+    """Less those that stand below a later document of their line, unless the question is about the change.
+
+    `and_rest` is for a reader that goes by words: it would prefer a poor match to a successor that is worded anew.
+    """
 
     def is_outranked(at: int, hit: Hit) -> bool:
         later = (own for own in hits[:at] if not own.superseded_by)
@@ -45,7 +48,10 @@ def without_superseded(question: str, hits: Sequence[Hit]) -> list[Hit]:
 
     if needs_superseded(words(question)):
         return list(hits)
-    return [hit for at, hit in enumerate(hits) if not (hit.superseded_by and is_outranked(at, hit))]
+    outdated = [at for at, hit in enumerate(hits) if hit.superseded_by and is_outranked(at, hit)]
+    return (
+        list(hits[: outdated[0]]) if outdated and and_rest else [h for at, h in enumerate(hits) if at not in outdated]
+    )
 
 
 def source_of(hit: Hit, number: int) -> Source:
@@ -59,7 +65,7 @@ def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Seque
     if room < _LEAST_PART:
         raise ReplyError("the question leaves no room in its window; shorten it, or raise GRAPHSVC_READER_WINDOW")
     ranks = {hit.passage_id: rank for rank, hit in enumerate(hits, 1)}
-    ordered, sources, truncated = in_chain_order(without_superseded(question, hits)), [], []
+    ordered, sources, truncated = in_chain_order(without_superseded(question, hits, and_rest=not reader.is_llm)), [], []
     for hit in ordered:
         source = source_of(hit, ranks[hit.passage_id])
         if (size := reader.size(source)) > room:

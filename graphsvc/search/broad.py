@@ -54,10 +54,10 @@ def on_subject(snapshot: Snapshot, question: Question, unrelated: float = _UNREL
         rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
         mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
         rows, scores = Scored(rows, mixed).best(_POOL)
-    floor = max(scores[-1] * (len(rows) == _POOL), unrelated * scores[0])
-    rows, scores = rows[scores >= floor], scores[scores >= floor]
-    kept = snapshot.current(rows) | needs_superseded(question.words)
-    return Scored(rows[kept], shares(scores[kept] - floor + 1e-6) ** _SHARPNESS)
+    floor, kept = scores[-1] * (len(rows) == _POOL), snapshot.current(rows) | needs_superseded(question.words)
+    rows, scores = rows[kept], scores[kept]
+    floor = max(floor, unrelated * scores[0])
+    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6) ** _SHARPNESS)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:

@@ -16,6 +16,7 @@ from graphsvc_router.frequency import zipf
 QUOTE = "quote"
 
 _LEAST_MATCH = 0.25  # of the question's weight; below it the reader abstains
+_NOW = ("current", "currently", "now", "today", "latest")  # which a text does not say of itself
 _HEADING_WORDS = 14
 _ROOM = 200_000  # characters
 _EXPLANATION = regex.compile(
@@ -110,11 +111,12 @@ def _quotes(
         quoted = sentences[at : at + 1 + (at + 1 in plain)]
         heading = sentences[at - 1].terms if at and at - 1 not in plain else set()
         text = " ".join(own.text for own in quoted)
+        may_open = not asks_why or (bool(heading) and sentences[at - 1].text.endswith("?"))  # a reason comes later
         merits = _Merits(
             match=match(quoted[0].terms | (quoted[-1].terms if lists_fields(quoted[-1].text) else set())),
             whole_match=match(title | heading | quoted[0].terms | quoted[-1].terms),
-            lead=match(title | heading) * (at == plain[0] and not asks_why),
-            heading_asked=len(heading & weights.keys()) / max(len(heading), 1),
+            lead=match(title | heading) * (at == plain[0]) * may_open,
+            heading_asked=len(heading & weights.keys()) / max(len(heading), 1) * may_open,
             rank=math.log2(source.number),
             is_single=len(quoted) < min(len(sentences), 2),
             gives_reason=asks_why and bool(_GIVES_REASON.search(text)),
@@ -128,6 +130,7 @@ def _weights(question: str, sentences: list[_Sentence]) -> dict[str, float]:
     weights = {
         term: max(7 - zipf(word), 0.5) * math.log1p((len(sentences) + 1) / max(holders[term], 2))
         for word in words(question)
+        if word not in _NOW
         for term in terms([word])
     }
     return {term: weight / sum(weights.values()) for term, weight in weights.items()}

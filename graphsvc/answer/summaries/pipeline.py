@@ -17,6 +17,7 @@ from graphsvc.answer.summaries.writing import LEAF_WORDS, MOST_LEAVES, write
 from graphsvc.explore.documents import opening_of
 from graphsvc.explore.entities import match_of, resolve_entity
 from graphsvc.explore.topics.tree import below, find_topic, topic_tree
+from graphsvc.explore.typing import Types
 from graphsvc.options.exploring import SummaryOptions
 from graphsvc.options.filters import conditions_of
 from graphsvc.options.search import checked_question
@@ -36,7 +37,7 @@ _SHORTER = 3  # a document's summary has at most one in so many of its words
 _LEAST_WORDS = 40
 _LEAD = 0.3  # the quality at which a document's first sentence opens its summary
 _MATCH = 1.0  # what a sentence gains by having all the words of the question or the title
-_NAME = 0.5  # the nameness of a subject that gets a profile
+_NO_PROFILE = ("concept", "document", "work", "value")  # types whose passages need not name them
 _UNRELATED = 0.35  # a share of the best match, below which a passage gives no point
 
 _one_local_model = threading.Lock()
@@ -70,7 +71,7 @@ def points_on(revision: Revision, view: View, question: Question, llm: Llm | Non
     """For a broad question. One with no subject gets the summary of the collection, and a name its profile."""
     subject = subject_words(question.words)
     named = entities_named(view.snapshot, " ".join(dropwhile(STOP_WORDS.__contains__, subject))) if subject else []
-    if named and view.snapshot.nameness[named[0]] >= _NAME:
+    if named and view.derived(Types).of(named[0]) not in _NO_PROFILE:
         plan = _entity_plan(view, named[0])
     elif (found := on_subject(view.snapshot, question, _UNRELATED)) is None:
         plan = _topic_plan(revision, view, None)

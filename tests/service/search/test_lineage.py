@@ -69,7 +69,6 @@ def test_a_router_that_would_skip_the_graph_does_not_skip_these_rules(rules, mon
 
 @pytest.fixture
 def policies(new_graph):
-    replacing = "This policy supersedes the Fuel Policy 2018."
     (graph := new_graph("policies", reader="quote")).add(
         {"id": id, "title": f"Fuel Policy {year}", "text": f"{more} The daily fuel allowance is {litres} litres."}
         for id, year, litres, more in (
