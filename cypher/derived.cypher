@@ -70,7 +70,7 @@ MATCH (a:Document {graphsvc_key: $prefix + row[1]}) USING INDEX a:Document(graph
 MATCH (b:Document {graphsvc_key: $prefix + row[2]}) USING INDEX b:Document(graphsvc_key)
 CREATE (a)-[:REFERS_TO {graphsvc_owner: $prefix + row[0], kind: row[3], passage: row[4]}]->(b);
 
-// Topics are few, and are written only when asked for, so they have no index.
+// Topics are written only when asked for.
 // name: remove_topics
 MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
 REMOVE c.has_topics

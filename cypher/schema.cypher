@@ -46,6 +46,9 @@ CREATE INDEX graphsvc_lookup_owner IF NOT EXISTS FOR (n:GraphsvcKey) ON (n.owner
 // name: graphsvc_reference
 CREATE INDEX graphsvc_reference IF NOT EXISTS FOR ()-[r:REFERS_TO]-() ON (r.graphsvc_owner);
 
+// name: graphsvc_topic
+CREATE CONSTRAINT graphsvc_topic IF NOT EXISTS FOR (n:Topic) REQUIRE n.graphsvc_key IS UNIQUE;
+
 // name: graphsvc_queue
 CREATE CONSTRAINT graphsvc_queue IF NOT EXISTS FOR (n:GraphsvcQueue) REQUIRE n.graphsvc_key IS UNIQUE;
 

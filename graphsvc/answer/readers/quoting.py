@@ -15,7 +15,7 @@ from graphsvc_router.frequency import zipf
 
 QUOTE = "quote"
 
-_LEAST_MATCH = 0.25  # of the question's weight; below it the reader abstains
+_LEAST_MATCH = 0.15  # of the question's weight; below it the reader abstains
 _NOW = ("current", "currently", "now", "today", "latest")  # which a text does not say of itself
 _HEADING_WORDS = 14
 _ROOM = 200_000  # characters
@@ -40,7 +40,7 @@ class _Merits(NamedTuple):
 
 
 # Fitted to the dev splits of COVID-QA and Doc2Dial; the last is a guess, as they seldom ask why.
-_WEIGHTS = _Merits(3.4, 3.3, 2.8, 2.9, -0.8, -1.1, 2.0)
+_WEIGHTS = _Merits(4.0, 1.6, 3.7, 3.1, -1.0, -1.2, 2.0)
 
 
 class _Sentence(NamedTuple):

@@ -36,7 +36,7 @@ def test_the_default_reader_streams_cites_and_abstains(example_store):
         crowded = graph.ask(PETREL, k=20, iterative=True)
         assert crowded.omitted
         assert {*crowded.context, *crowded.omitted} == {hit.passage_id for hit in crowded.results}
-        assert graph.ask("why " * 600).problem.code == "reader_failed"
+        assert graph.ask("who " * 600).problem.code == "reader_failed"
 
 
 def test_a_slow_or_missing_model_leaves_the_passages(example_store, monkeypatch, tmp_path):

@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.xdist_group("routes"), pytest.mark.slow]
 KEYS = '[[keys]]\nkey = "red-s3cret"\nrole = "write"\ncollections = ["red", "new"]\n'
 BODIES = {
     **{f"/v1/{name}": {"question": "parrot"} for name in ("search", "ask", "route")},
+    "/v1/summarize": {"entity": "Ada Quill"},
     "/v1/search/batch": {"questions": ["parrot"]},
     "/v1/documents/delete": {"ids": ["ada"]},
     "/v1/documents": {"documents": [ADA]},
