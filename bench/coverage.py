@@ -49,7 +49,11 @@ def main() -> None:
         dev, test = ranked[::2], ranked[1::2]
         scores = [evidence_score(*pair) for pair in dev + test]
         for level in LEVELS:
-            row = passage_covering(test, passage_threshold(scores[: len(dev)], level), level)
+            try:
+                row = passage_covering(test, passage_threshold(scores[: len(dev)], level), level)
+            except CoverageError as error:
+                print(f"| {name} | {level} | {error} |")
+                continue
             figures = row.coverage, row.mean_size, row.fixed_k, over_splits(scores, len(dev), level)
             print(f"| {name} | {level} | {' | '.join(map(str, figures))} |", flush=True)
 

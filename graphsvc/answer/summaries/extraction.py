@@ -19,6 +19,7 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_router.frequency import zipf
 
+_CITED = 0.6  # what is left of the gain of a sentence whose document has been quoted
 _SECOND_BEST = 0.6  # of the best gain, for a sentence to take the place of one that is too long
 _ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
 _REPEATS = 0.7  # the share of a sentence's stems that earlier ones may have
@@ -89,10 +90,13 @@ def choose(
     ]
     chosen, used, said = list[Quote](), [0] * len(parts), set[str]()
 
+    cited = set[int]()
+
     def gain(option: _Option) -> float:
         table = worth[option.quote.part]
         new = sum(table[concept] for concept in option.concepts if concept not in said)
-        return option.appeal * new * (new / (sum(map(table.__getitem__, option.concepts)) or 1))
+        appeal = option.appeal * (_CITED if snapshot.openings[option.quote.passage] in cited else 1)
+        return appeal * new * (new / (sum(map(table.__getitem__, option.concepts)) or 1))
 
     waiting = list(given)
     while left or waiting:
@@ -108,6 +112,7 @@ def choose(
             best = fitting[0]
         chosen.append(best)
         used[best.part] += best.size
+        cited.add(snapshot.openings[best.passage])
         said.update(_concepts(best))
         left = [own for own in left if len(said.intersection(own.quote.stems)) < _REPEATS * len(set(own.quote.stems))]
     return chosen

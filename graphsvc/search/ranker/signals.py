@@ -22,6 +22,8 @@ from graphsvc.search.ranker.term_signals import TermTables, term_tables
 from graphsvc.snapshot.arrays import Array, greatest, most, shares
 from graphsvc.snapshot.graph import Graph
 
+_LEAST_SPREAD = 0.35  # of the way from the mean cosine to 1
+
 
 @dataclass(frozen=True, slots=True)
 class Signals:
@@ -103,9 +105,13 @@ def _entries(linked: Linked, links: Links, count: int) -> Array:
 
 
 def _closeness(cosines: Cosines, passages: Array) -> dict[str, Array]:
-    """Cosines are taken from their mean, which is near 0 with one encoder and 0.75 with another."""
+    """Cosines are taken from their mean, which is near 0 with one encoder and 0.75 with another.
+
+    Where all passages are about as near, as in a few alike notes, their small differences are not blown up.
+    """
     best = max(cosines.best - cosines.mean, 1e-9)
-    close = np.clip((cosines.of(passages) - cosines.mean) / best, -0.5, 1)
+    spread = max(best, _LEAST_SPREAD * (1 - cosines.mean))
+    close = np.clip(1 - (cosines.best - cosines.of(passages)) / spread, -0.5, 1)
     return {
         "cosine": close,
         "cosine near the best": np.maximum(close, 0) ** 4,
