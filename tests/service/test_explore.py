@@ -107,6 +107,7 @@ def test_a_searchs_cypher_draws_its_paths_and_the_link_carries_it(neo4j_server, 
     )
     rows = neo4j_server.query(result["cypher"])
     drawn = {(node["graphsvc_key"][-24:], after["graphsvc_key"][-24:]) for node, _, after, _ in rows if after}
+    drawn |= {tuple(end["graphsvc_key"][-24:] for end in (way.start_node, way.end_node)) for *_, way in rows if way}
     steps = {
         (a["id"], b["id"]) for hit in result["results"] for a, b in pairwise(hit["path"]) if b["via"] != "refers to"
     }

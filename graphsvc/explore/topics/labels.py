@@ -52,7 +52,8 @@ class Labeller:
         contrast = inside[rows] ** 0.7 * np.log((inside[rows] + 0.02) / (outside[rows] + 0.02)).clip(0.05)
         is_name = self._named[rows] & (snapshot.nameness[rows] >= _NAMENESS)
         names = rows[is_name][top(contrast[is_name], 3 * ENTITIES)].tolist()
-        names = [row for row in names if not snapshot.name(row).islower() and _telling(snapshot.name(row))][:ENTITIES]
+        named = {snapshot.name(row): row for row in names}  # several local entities may have one name
+        names = [row for name, row in named.items() if not name.islower() and _telling(name)][:ENTITIES]
 
         best = top(contrast, _SHORTLIST)
         phrases = [snapshot.name(row) for row in rows[best].tolist()]
