@@ -45,7 +45,8 @@ def of_topics(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Part]:
             distinct((np.linspace(0, 1, most) ** 2 * (half - 1)).astype(np.intp)) if half > most else np.arange(half)
         )
         places = places[snapshot.current(node.passages[places])]
-        parts.append(Part(node.passages[places], 1 - 0.5 * places / half, len(node.passages) ** 0.7, node.label))
+        label = node.label if len(nodes) > 1 else None
+        parts.append(Part(node.passages[places], 1 - 0.5 * places / half, len(node.passages) ** 0.7, label))
     return parts
 
 

@@ -5,6 +5,7 @@ filtered out.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -21,6 +22,8 @@ LEAF_WORDS = 300  # of the evidence that one call is shown
 _SENTENCE_WORDS = 25  # expected
 _LEAF_SENTENCES, _REFLECTIONS, _MOST_SOURCES = 4, 2, 4
 _SUPPORTED = {"written": 0.5, "reflection": 0.25}  # the share of a sentence's stems that its sources must have
+_MISCOUNTED = 0.8  # the same, for a note that it does not cite
+_NUMBERED = re.compile(r"^\d\d?[.)] (?=[A-Z])")
 
 _INSTRUCTION = (
     "You summarise documents. The message is a JSON object with a subject and numbered notes from the documents. They "
@@ -89,20 +92,23 @@ def _read(notes: Sequence[Sentence], count: int, reflect: bool, reply: str) -> l
 
 
 def _sound(items: list[Any], notes: Sequence[Sentence], origin: Literal["written", "reflection"]) -> list[Sentence]:
-    """Those that cite notes which were shown, and that have enough of those notes' words."""
     found: dict[str, Sentence] = {}
     for item in items:
         if isinstance(item, dict) and isinstance(item.get("text"), str) and isinstance(item.get("sources"), list):
-            text, numbers = " ".join(storable(item["text"]).split()), list(map(str, item["sources"]))
-            stems = set(terms(words(text)))
-            shared = [
-                (note, stems.intersection(terms(words(note.text))))
-                for at, note in enumerate(notes, 1)
-                if str(at) in numbers
-            ]
-            cited = [note for note, own in shared if own]
-            if len(stems) > 1 and len(set().union(*(own for _, own in shared))) >= _SUPPORTED[origin] * len(stems):
+            text = _NUMBERED.sub("", " ".join(storable(item["text"]).split()))
+            if cited := _sources(text, list(map(str, item["sources"])), notes, _SUPPORTED[origin]):
                 citations = list(dict.fromkeys(id for note in cited for id in note.citations))
                 topic = cited[0].topic if origin == "written" and len({note.topic for note in cited}) == 1 else None
                 found.setdefault(text, Sentence(text=text, citations=citations, origin=origin, topic=topic))
     return list(found.values())
+
+
+def _sources(text: str, numbers: list[str], notes: Sequence[Sentence], least: float) -> list[Sentence]:
+    """The notes that it cites, if they have enough of its words. Small models miscount, so else one that has most."""
+    stems = set(terms(words(text)))
+    shared = [stems.intersection(terms(words(note.text))) for note in notes]
+    cited = [at for at, own in enumerate(shared) if own and str(at + 1) in numbers]
+    if len(set().union(*(shared[at] for at in cited))) < least * len(stems):
+        best = max(range(len(notes)), key=lambda at: len(shared[at]))
+        cited = [best] * (len(shared[best]) >= _MISCOUNTED * len(stems))
+    return [notes[at] for at in cited] if len(stems) > 1 else []

@@ -106,18 +106,21 @@ def test_nothing_that_a_passage_fed_is_shown_without_it(llm, village, how, tmp_p
         assert not any(source.text.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
 
-def test_a_sentence_that_cites_nothing_shown_or_says_something_else_is_dropped(llm, graph):
+def test_a_sentence_cites_what_was_shown_and_has_its_words_or_is_dropped(llm, graph):
     graph.add(SUPPLIER)
     true = "Helix Works makes pumps and valves."
     items = [
         [true, [1, 99]],
-        ["Helix Works won the lock gates.", [99]],
+        ["2. Helix Works won the lock gates.", [99]],
         ["Pirates sank nine galleons.", [1]],
         [true, []],
     ]
     llm.script = lambda _: completion({"sentences": [{"text": text, "sources": own} for text, own in items] + [7]})
     summary = graph.summarize(entity="Helix Works")
-    assert ([own.text for own in summary.sentences], cited(summary)) == ([true], ["d"])
+    assert ([own.text for own in summary.sentences], cited(summary)) == (
+        [true, "Helix Works won the lock gates."],
+        ["d", "a"],
+    )
 
 
 @pytest.mark.parametrize("reply", [refusal(401, "bad key"), completion("I would rather not."), None])
