@@ -18,9 +18,9 @@ from graphsvc_core.text.tokens import terms, words
 _SAMPLE = 600  # passages of a whole collection
 _UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
 # Chosen on SummHay's dev questions, each in four wordings.
-_POOL = 150  # passages on the subject
-_OWN = 0.3  # the power of a hit's own weight, in its gain
-_DOCUMENT = 0.95  # how far a hit covers what the rest of its document says
+_POOL = 100  # passages on the subject
+_SHARPNESS = 0.7  # of a passage's weight, as its match rises
+_DOCUMENT = 0.85  # how far a hit covers what the rest of its document says
 _SCENE = 0.2  # the share of the match that the clauses before the last have a say in
 
 
@@ -57,14 +57,14 @@ def on_subject(snapshot: Snapshot, question: Question, unrelated: float = _UNREL
     floor, kept = scores[-1] * (len(rows) == _POOL), snapshot.current(rows) | needs_superseded(question.words)
     rows, scores = rows[kept], scores[kept]
     floor = max(floor, unrelated * scores[0])
-    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6))
+    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6) ** _SHARPNESS)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
     """Positions in `pool`. A hit leads to its document, so it also covers much of what that says."""
     vectors = units(snapshot.segment.passages.vector[pool.rows])
     vectors = units(vectors - vectors.mean(axis=0) / 2)  # all are on one subject, which should not make them alike
-    likeness: Array = (vectors @ vectors.T).clip(0) ** 4
+    likeness: Array = (vectors @ vectors.T).clip(0) ** 2
     np.fill_diagonal(likeness, 1)
     weights = pool.scores / likeness.sum(axis=1)  # so that a point counts once, however many passages make it
     documents, which = numbered(snapshot.openings[pool.rows])
@@ -73,7 +73,7 @@ def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
     cover = np.maximum(likeness, _DOCUMENT * by_document[which])
     covered, chosen = np.zeros(len(weights)), list[int]()
     for _ in range(min(k, len(weights))):
-        gains = np.maximum(cover - covered, 0) @ weights * pool.scores**_OWN
+        gains = np.maximum(cover - covered, 0) @ weights * np.sqrt(pool.scores)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         covered = np.maximum(covered, cover[chosen[-1]])
