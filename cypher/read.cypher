@@ -133,5 +133,6 @@ UNWIND $paths AS path
 UNWIND range(0, size(path) - 1) AS at
 MATCH (node:Entity|Passage {graphsvc_key: $prefix + path[at]})
 OPTIONAL MATCH (node)-[edge]-(next {graphsvc_key: $prefix + path[at + 1]})
-OPTIONAL MATCH reference = (node)<-[:HAS_PASSAGE]-()-[:REFERS_TO]-()-[:HAS_PASSAGE]->(:Passage {graphsvc_key: $prefix + path[at + 1]})
+OPTIONAL MATCH (later:Passage {graphsvc_key: $prefix + path[at + 1]}) WHERE node:Passage
+OPTIONAL MATCH reference = SHORTEST 1 (node)<-[:HAS_PASSAGE]-()-[:REFERS_TO]-{1,20}()-[:HAS_PASSAGE]->(later)
 RETURN DISTINCT node, edge, next, reference;

@@ -23,6 +23,7 @@ _PATIENCE_SECONDS = 1.0  # of a search, for a look at a store that is slow
 # While a job goes on committing, snapshots are built for at most a fifth of the time.
 _REST_FACTOR = 4
 _RETRY_SECONDS = 5.0
+_CLOSING_SECONDS = 2.0
 _SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
 
 
@@ -48,7 +49,7 @@ class Watcher(Follower):
         self._building = threading.Lock()
         self._looked = threading.Condition()
         self._is_down = False
-        self._started = False
+        self._threads: list[threading.Thread] = []
 
     def current(self) -> Revision:
         if self._shown and not self._store.poll_seconds:
@@ -83,8 +84,11 @@ class Watcher(Follower):
                 self._build()
 
     def close(self) -> None:
+        """Waits for a look that is under way, because a store's connection cannot be closed while it is in use."""
         self._closed.set()
         self._outdated.set()
+        for thread in self._threads:
+            thread.join(_CLOSING_SECONDS)
 
     def _note_deletions(self) -> str | None:
         """Returns the store's revision. While that cannot be had, searches go on, and /readyz tells of the store."""
@@ -132,9 +136,9 @@ class Watcher(Follower):
     def _first(self) -> _Shown:
         with self._lock:
             shown = self._shown or self._show(self._prepared())
-            for work in () if self._started else (self._keep_looking, self._keep_building):
-                threading.Thread(target=work, name="graphsvc-watcher", daemon=True).start()
-            self._started = True
+            for work in () if self._threads else (self._keep_looking, self._keep_building):
+                (thread := threading.Thread(target=work, name="graphsvc-watcher", daemon=True)).start()
+                self._threads.append(thread)
             return shown
 
     def _prepared(self) -> Revision:
