@@ -9,7 +9,7 @@ from graphsvc.search.flat.bm25 import document_frequency
 from graphsvc.search.hits import Found, hits_of
 from graphsvc.search.question import Question
 from graphsvc.search.wording import last_clause, needs_superseded, particular_words, signs_of, subject_words
-from graphsvc.snapshot.arrays import Array, Scored, distinct, numbered, shares
+from graphsvc.snapshot.arrays import Array, Scored, distinct, evenly, numbered, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.cells import units
 from graphsvc_core.text.exact import FIELD
@@ -25,9 +25,8 @@ _SCENE = 0.2  # the share of the match that the clauses before the last have a s
 
 
 def broad_search(snapshot: Snapshot, question: Question, k: int) -> Found:
-    searched = snapshot.searched
     if (pool := on_subject(snapshot, question)) is None:
-        rows = searched[np.linspace(0, len(searched) - 1, min(len(searched), _SAMPLE)).astype(np.intp)]
+        rows = evenly(snapshot.searched, _SAMPLE)
         pool = Scored(rows := rows[snapshot.current(rows)], np.ones(len(rows)))
     rows = pool.rows[_covering(snapshot, pool, k)]
     if len(rows) < k:

@@ -105,7 +105,7 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
             allow_direct = allow_direct and not begun.conditions
             choice = begun.revision.routing.choose(begun.view, begun.question, allow_direct=allow_direct)
     hits, route, reason = _find(begun, choice.route if choice else begun.mode, llm)
-    if hits and route != "direct" and begun.mode not in ("dense", *LLM_MODES) and begun.question.absent_values:
+    if hits and begun.mode not in ("dense", *LLM_MODES) and begun.question.absent_values:
         reason = f"No document has {begun.question.absent_values[0]}, so these passages are about something else."
     if begun.conditions:
         reason = begun.view.metadata.remark(begun.conditions) or reason

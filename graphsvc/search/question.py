@@ -15,7 +15,7 @@ from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc.snapshot.view import View
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
-from graphsvc_core.text.exact import FIELD, asked_codes, asked_fields, asked_values
+from graphsvc_core.text.exact import FIELD, Asked, asked_codes, asked_fields, asked_values
 from graphsvc_core.text.tokens import terms, words
 
 _FLAT_COSINE = 0.5  # the weight of cosine beside BM25, each as a share of its best
@@ -48,9 +48,13 @@ class Question:
         return other
 
     @lazy
+    def _values(self) -> list[Asked]:
+        return list(asked_values(self.text))
+
+    @lazy
     def terms(self) -> list[str]:
         """Its words' stems; then the values and fields that it names, as far as the collection has them."""
-        stems, asked = terms(self.words), list(asked_values(self.text))
+        stems, asked = terms(self.words), self._values
         named = [term for value in asked for term in value.terms] + asked_codes(self.words)
         extra = list(dict.fromkeys([*named, *(FIELD + term for term in (*named, *asked_fields(self.words)))]))
         held = dict.fromkeys(compress(extra, document_frequency(self._snapshot, extra).tolist()))
@@ -66,7 +70,7 @@ class Question:
     def absent_values(self) -> list[str]:
         """The days and the releases that it asks about, and that no document has."""
         held = {term.removeprefix(FIELD) for term in self.terms}
-        return [own.essential for own in asked_values(self.text) if own.essential and own.terms[0] not in held]
+        return [own.essential for own in self._values if own.essential and own.terms[0] not in held]
 
     @lazy
     def vector(self) -> Array:

@@ -171,6 +171,11 @@ def shares(values: Array) -> Array:
     return values / best_of(values)
 
 
+def evenly(rows: Array, count: int) -> Array:
+    """At most `count`, equally far apart. Passages are in the order of their hashes, so that is a random sample."""
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).astype(np.intp)])
+
+
 def top(scores: Array, k: int) -> Array:
     """The positions of the `k` highest scores, best first. Ties go to the lower position."""
     if 0 < k < len(scores):

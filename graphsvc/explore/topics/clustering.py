@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphsvc.snapshot.arrays import Array, locate, numbered
+from graphsvc.snapshot.arrays import Array, evenly, locate, numbered
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.rows import NAME
 from graphsvc_core.cells import units
@@ -35,7 +35,7 @@ class Group(NamedTuple):
 
 def cluster(snapshot: Snapshot, passages: Array) -> list[Group]:
     """The largest first. They depend on nothing but these passages."""
-    chosen = passages[np.linspace(0, len(passages) - 1, min(len(passages), SAMPLE)).astype(np.intp)]  # ids are hashes
+    chosen = evenly(passages, SAMPLE)
     stored = snapshot.segment.passages.vector
     origin = units(stored[chosen]).mean(axis=0)
     vectors = units(units(stored[chosen]) - origin)
