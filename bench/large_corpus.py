@@ -2,9 +2,11 @@
 
 A passage has 80 words, 8 mentions and 6 facts. It brings two names of its own, and draws six from all names by Zipf's
 law; its other words follow that law too. Vectors lie in clusters, and a twentieth of the names have a near twin.
+Its metadata are a team, an owner and a date.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
 from itertools import pairwise, product
 
 import numpy as np
@@ -20,6 +22,7 @@ _VOCABULARY, _FIRST_NAMES, _PREDICATES = 200_000, 5000, 300
 _STOP_WORDS = "the of and in a to was is for as on by with at from that his it an which".split()  # noqa: SIM905
 _STOP_SHARE = 0.4  # of the words outside names, as in English prose
 _CLUSTER, _TWINS, _NOISES = 200, 20, 16_381
+_TEAMS, _OWNERS, _DAYS = 10, 5000, 3650
 _SYLLABLES = ["".join(letters) for letters in product("bdfgklmnprtvz", "aiou")]
 
 
@@ -53,9 +56,9 @@ class LargeCorpus:
             self._numbers.clear()
             yield [self._document(number) for number in range(start, min(start + size, self.passages))]
 
-    def name_vectors(self, names: list[str]) -> list[bytes]:
+    def name_vectors(self, names: Mapping[str, str]) -> list[bytes]:
         """For names of the latest batch. A name has a cosine near 0.5 with its cluster's, and 0.9 with its twin."""
-        numbers = np.array([self._numbers[name] for name in names])
+        numbers = np.array([self._numbers[name] for name in names.values()])
         twin = numbers % _TWINS == 1
         own = numbers - twin
         noise = sum(
@@ -91,7 +94,9 @@ class LargeCorpus:
         facts = sorted(Fact(ids[at * (at % 2)], predicates[at], ids[at + 1]) for at in range(_FACTS))
         noise = chance.standard_normal(DIMENSIONS, np.float32) / DIMENSIONS**0.5
         vector = units(self._centres[chance.integers(self.passages // _CLUSTER + 1)] + noise).astype("<f4").tobytes()
-        document = Document(f"p{number:07}", names[0], text, "synthetic")
+        day = date(2015, 1, 1) + timedelta(number * 7919 % _DAYS)
+        metadata = {"team": f"team{number % _TEAMS}", "owner": f"u{number * 31 % _OWNERS}", "date": day.isoformat()}
+        document = Document(f"p{number:07}", names[0], text, "synthetic", metadata)
         key = digest("passage", document.id)
         passage = Passage(key, 0, len(text), text, key, vector, Extraction(tuple(mentions), tuple(facts)))
         return IndexedDocument(document, document_mark(document), (passage,))

@@ -85,11 +85,13 @@ def _shares(case: Case, ranker: Ranker) -> Array:
 def _tables(case: Case, plain: Array, network: Ranker) -> tuple[Array, ...]:
     """The signals alone and after each prefix, the last step of each prefix, its members, the gold and `plain`."""
     chains = find_chains(case.signals, network, TUNING)
-    kept = top(chains.scores + case.gold.any(axis=0) + 2 * chains.holds.any(axis=0), KEPT)
-    levels = [[prefix for prefix in chains.prefixes if len(prefix) == length] for length in range(TUNING.length)]
+    prefixes = [tuple(member for member in own if member >= 0) for own in chains.prefixes.tolist()]
+    held = (chains.prefixes[:, :, None] == np.arange(len(chains.scores))).any(axis=1)
+    kept = top(chains.scores + case.gold.any(axis=0) + 2 * held.any(axis=0), KEPT)
+    levels = [[prefix for prefix in prefixes if len(prefix) == length] for length in range(TUNING.length)]
     after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in levels])
-    steps = [(chains.prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in chains.prefixes[1:]]
-    gold, holds = np.zeros((PIECES, len(kept)), np.float32), np.float32(chains.holds[:, kept])
+    steps = [(prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in prefixes[1:]]
+    gold, holds = np.zeros((PIECES, len(kept)), np.float32), np.float32(held[:, kept])
     gold[: len(case.gold)] = case.gold[:PIECES, kept]
     # A small collection has fewer candidates. The rest are padding, which 2 in `holds` keeps out of every chain.
     short = KEPT - len(kept)

@@ -16,7 +16,7 @@ from ranker_fitting import TUNING, Case, fit_ranker
 
 import graphsvc.search.ranker
 from graphsvc.evaluation.metrics import holders
-from graphsvc.search.pipeline import gather
+from graphsvc.search.pipeline import gather, read_words
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import RANKER_FILE, Ranker
 from graphsvc.search.ranker.signals import measure_signals
@@ -33,10 +33,11 @@ def cases_of(split: Split) -> list[Case]:
     graph, chance, cases = split.view.graph, random.Random(0), []
     for query in split.queries:
         text = query.text.lower() if chance.random() < LOWER_CASE else query.text
-        question, linked, _, _, candidates, links = gather(graph, split.question(text), TUNING)
+        question, linked, _ = worded = read_words(graph, split.question(text), TUNING)
+        _, _, candidates, links = gather(graph, worded, TUNING)
         pieces = holders(query, [split.hit(row) for row in candidates.passages.tolist()])
         gold = np.array(sorted([at in piece for at in range(len(candidates))] for piece in pieces))
-        signals = measure_signals(graph, question, linked, candidates, links)
+        signals = measure_signals(graph.snapshot, question, linked, candidates, links)
         cases.append(
             Case(signals, gold, WEIGHTS.get(split.name, 1) / len(split.queries), ANCHOR * (split.name in DOCUMENTS))
         )

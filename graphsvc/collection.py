@@ -89,14 +89,14 @@ class Collection:
             None if options.topic is None else checked_question(options.topic, "topic"),
             revision.view.filtered(conditions),
         )
-        return list_topics(view.snapshot, topic_tree(view, revision.id, revision.cache_dir), name)
+        return list_topics(view.snapshot, topic_tree(view, revision.layers), name)
 
     @taking(RouteOptions)
     def route(self, question: str, options: RouteOptions) -> RouteResult:
         text, conditions = checked_question(question), conditions_of(options.filter)
         routing, view = self.routing()
         allow_direct = options.allow_direct and not (view and conditions)
-        choice = routing.choose(view and view.filtered(conditions), text, allow_direct=allow_direct)
+        choice = routing.choose(view and view.searching(conditions), text, allow_direct=allow_direct)
         return RouteResult(question=text, route=choice.route, reason=choice.why, features=choice.features)
 
     def routing(self) -> tuple[Routing, View | None]:

@@ -248,7 +248,7 @@ class KnowledgeGraph:
         from graphsvc.explore.topics.browser import on_neo4j, write_topics
 
         store, revision = on_neo4j(self._store), self._collection.revision()
-        tree = topic_tree(revision.view, revision.id, revision.cache_dir)
+        tree = topic_tree(revision.view, revision.layers)
         write_topics(store, revision.id, revision.view.snapshot, tree)
         return len(tree)
 
@@ -268,7 +268,7 @@ class KnowledgeGraph:
     @taking(DocumentsOptions)
     def documents(self, options: DocumentsOptions) -> DocumentPage:
         """Documents in the order of their ids, without their text. `total` and `counts` are of all that pass."""
-        return list_documents(self._store, self._collection.view, options)
+        return list_documents(self._store, lambda: self._collection.revision().view, options)
 
     def document(self, id: str) -> StoredDocument:
         from graphsvc_ingest.readers.records import as_id

@@ -12,13 +12,13 @@ class lazy(Generic[_T]):
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
-        self._name = compute.__name__
+        self._name, self._lock_name = compute.__name__, f"_computing_{compute.__name__}"
 
     def __get__(self, instance: object, owner: type | None = None) -> _T:
         if instance is None:  # asked of the class, as `help` and mocks do
             return cast(_T, self)
         known = vars(instance)
-        with known.setdefault(f"_computing_{self._name}", threading.Lock()):
+        with known.setdefault(self._lock_name, threading.Lock()):
             if self._name not in known:
                 known[self._name] = self._compute(instance)
         value: _T = known[self._name]

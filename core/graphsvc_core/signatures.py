@@ -32,10 +32,14 @@ def spread(function: Callable[..., Any], fields: Sequence[inspect.Parameter], re
     own = inspect.signature(function)
     parameters = [new for old in own.parameters.values() for new in (fields if old.name == "options" else [old])]
     signature = own.replace(parameters=parameters)
+    positional = [each.name for each in parameters if each.kind != each.KEYWORD_ONLY]
+    required = {each.name for each in parameters if each.default is each.empty}
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        given = signature.bind(*args, **kwargs).arguments
+        given = dict(zip(positional, args, strict=False)) | kwargs
+        if len(given) != len(args) + len(kwargs) or not required <= given.keys() <= signature.parameters.keys():
+            signature.bind(*args, **kwargs)  # which is slow, and says what is wrong
         options = record(**{field.name: given.pop(field.name) for field in fields if field.name in given})
         return function(**given, options=options)
 

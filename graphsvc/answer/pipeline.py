@@ -28,7 +28,7 @@ def ask(
     replies: ReplyScope,
     models: Path | None,
 ) -> AskResult:
-    begun, listener = begin(current, question, options), options.listener or Listener()
+    begun, listener = begin(current, question, options, overlapping=True), options.listener or Listener()
     if target := begun.target:
         promise = Promise(target.calibration, target.coverage.level, reader, (replies, models))
         ranking = rank(begun)
@@ -40,7 +40,7 @@ def ask(
     if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
         return direct
     if found.route == "broad" and found.results and reader and not options.iterative:
-        points = points_on(begun.revision, begun.view, begun.question, writer())
+        points = points_on(begun.revision, begun.view.exact, begun.question, writer())
         hits = cut(begun, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:

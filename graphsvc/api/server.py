@@ -11,6 +11,7 @@ from typing import NamedTuple
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
+from graphsvc import kernels
 from graphsvc.answer.readers.choice import local_reader
 from graphsvc.api.http.keys import load_keys
 from graphsvc.api.http.protocol import TimedProtocol
@@ -49,6 +50,7 @@ def run_server(
         store.head()
     if settings.tokens or settings.token_count:
         local_reader(settings)  # tokens that do not suit the reader are refused now, and not at each question
+    kernels.load()  # before it listens, and once for all workers
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         # The workers and the indexer are new processes, which read their settings for themselves.

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.explore.entities import resolve_entity
+from graphsvc.kernels.layouts import ABOUT, DERIVED, HEAD
 from graphsvc.options.declaring import check_number
 from graphsvc.options.search import MAX_RESULTS
 from graphsvc.results import Connection, Join
-from graphsvc.snapshot.arrays import Array, top
+from graphsvc.snapshot import scale
+from graphsvc.snapshot.arrays import Array, Scored, as_rows, greatest, locate, numbered
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.paths import Node, Paths
+from graphsvc.snapshot.paths import Paths
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import UsageError
 
@@ -24,68 +27,78 @@ class Way(NamedTuple):
 
     meeting: int | None
     score: float
-    nodes: list[Node]
+    nodes: list[int]
 
 
 class _Spread:
-    """The strength of the best way from one entity to each passage and entity, after one passage and after two."""
+    """The strength of the best way from one entity to each passage and entity that it reaches, by sorted rows.
+
+    `entities` are by the number of passages on the way, and `passages` by the number before.
+    """
 
     def __init__(self, graph: Graph, start: int, other: int) -> None:
-        self._graph = graph
-        self._start = start
-        snapshot = graph.snapshot
-        reach = graph.with_synonyms(np.array([start]))
-        self.entities = [np.zeros(snapshot.entity_count)]
-        self.entities[0][reach.entity] = reach.weight
-        self.entities[0][other] = 0
-        self.passages: list[Array] = []
-        self._entered: list[Array] = []  # by passage: the places of the entities that led into it
-        for depth in (1, 2):
-            which, links = graph.links_to(rows := np.flatnonzero(self.entities[-1]))
-            passages, entities = np.zeros(snapshot.passage_count), np.zeros(snapshot.entity_count)
-            np.maximum.at(passages, graph.link_passage[links], self.entities[-1][rows[which]] * self._inward(links))
-            self.passages.append(passages)
-            self._entered.append(np.zeros(snapshot.passage_count, np.uint16))
-            np.bitwise_or.at(self._entered[-1], graph.link_passage[links], graph.places_of(links))
-            links = snapshot.links.spread(np.flatnonzero(passages))[1]
-            np.maximum.at(entities, graph.link_entity[links], self._outward(links, depth))
-            entities[[other, *reach.entity]] = 0
-            self.entities.append(entities)
+        self._graph, self._start = graph, start
+        first, last = graph.net.synonym_starts[start : start + 2]
+        rows = np.append(start, graph.net.synonyms["entity"][first:last])
+        self._barred = np.append(other, rows)
+        self.entities = [_strongest(rows, np.append(1, graph.net.synonym_weights[first:last]) * (rows != other))]
+        self.passages: list[Scored] = []
+        self._entered: list[Array] = []  # parallel to those: the places of the entities that led into each
 
-    def to_passage(self, passage: int, depth: int) -> list[Node]:
-        graph = self._graph
-        links = graph.snapshot.links.spread(np.array([passage]))[1]
-        entity = int(
-            graph.link_entity[
-                links[(self.entities[depth - 1][graph.link_entity[links]] * self._inward(links)).argmax()]
-            ]
-        )
-        return [*self.to_entity(entity, depth - 1), Node("passage", passage)]
+    def deepen(self, depth: int) -> None:
+        """In a large snapshot, a second step leaves by the strongest entities only, and by some links of each."""
+        graph, snapshot = self._graph, self._graph.snapshot
+        while len(self.passages) < depth:
+            is_cut = snapshot.is_large and bool(self.passages)
+            rows, strengths = self.entities[-1].best(scale.HUB_EDGES) if is_cut else self.entities[-1]
+            which, links = graph.links_to(rows, scale.HUB_EDGES if is_cut else None)
+            self.passages.append(passages := _strongest(links["passage"], strengths[which] * self._inward(links)))
+            self._entered.append(entered := np.zeros(len(passages.rows) + 1, np.int64))
+            np.bitwise_or.at(
+                entered, locate(passages.rows, links["passage"]), links["places"] | HEAD * (links["kind"] == ABOUT)
+            )
+            which, positions = snapshot.links.spread(passages.rows)
+            entities = snapshot.links.values["entity"][positions]
+            outward = passages.scores[which] * kernels.joining.exits_after(graph.net, entered[which], positions)
+            self.entities.append(_strongest(entities, outward * ~np.isin(entities, self._barred)))
 
-    def to_entity(self, entity: int, depth: int) -> list[Node]:
+    def to_passage(self, passage: int, depth: int) -> list[int]:
+        links = self._graph.snapshot.links[passage]
+        strengths = _at(self.entities[depth - 1], links["entity"]) * self._inward(links)
+        return [*self.to_entity(int(links["entity"][strengths.argmax()]), depth - 1), passage]
+
+    def to_entity(self, entity: int, depth: int) -> list[int]:
+        net = self._graph.net
         if not depth:
-            return [Node("entity", row) for row in dict.fromkeys((self._start, entity))]
-        graph = self._graph
-        links = graph.links_to(np.array([entity]))[1]
-        best = links[self._outward(links, depth).argmax()]
-        return [*self.to_passage(int(graph.link_passage[best]), depth), Node("entity", entity)]
-
-    def _outward(self, links: Array, depth: int) -> Array:
-        rows = self._graph.link_passage[links]
-        return np.asarray(
-            self.passages[depth - 1][rows] * self._graph.exits_after(self._entered[depth - 1][rows], links)
-        )
+            return [net.passages + row for row in dict.fromkeys((self._start, entity))]
+        positions = as_rows(self._graph.snapshot.holders[entity])
+        passages, reached = net.links["passage"][positions], self.passages[depth - 1]
+        exits = kernels.joining.exits_after(net, self._entered[depth - 1][locate(reached.rows, passages)], positions)
+        return [
+            *self.to_passage(int(passages[(_at(reached, passages) * exits).argmax()]), depth),
+            net.passages + entity,
+        ]
 
     def _inward(self, links: Array) -> Array:
         """Never 0, so that a way can start from a date too. A passage about the entity counts as any other."""
-        graph = self._graph
-        return np.asarray(
-            np.sqrt(np.maximum(graph.link_trust[links], 1e-2) / graph.holder_counts[graph.link_entity[links]])
-        )
+        net, entities = self._graph.net, links["entity"]
+        trust = np.where(links["kind"] == DERIVED, net.standing["derived"][entities], net.trusts[links["kind"]])
+        holders = net.holder_starts[entities + 1] - net.holder_starts[entities]
+        return np.asarray(np.sqrt(np.maximum(trust, 1e-2) / np.maximum(holders, 1)))
+
+
+def _strongest(rows: Array, strengths: Array) -> Scored:
+    kept, which = numbered(rows[strengths > 0])
+    return Scored(kept, greatest(which, strengths[strengths > 0], len(kept)))
+
+
+def _at(scored: Scored, rows: Array) -> Array:
+    return np.asarray(np.append(scored.scores, 0)[locate(scored.rows, rows)])
 
 
 def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
     check_number("k", k, 1, MAX_RESULTS)
+    view = view.exact
     snapshot, paths, (first, second) = view.snapshot, Paths(view.graph), (resolve_entity(view, name) for name in (a, b))
     if first == second:
         raise UsageError("Those are one entity. Name two different ones.")
@@ -95,7 +108,7 @@ def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
             entity_id=None if meeting is None else snapshot.entity_id(meeting),
             score=float(f"{score:.6g}"),
             path=paths.along(nodes),
-            evidence=[snapshot.hit(row, score) for kind, row in nodes if kind == "passage"],
+            evidence=[snapshot.hit(row, score) for row in nodes if row < snapshot.passage_count],
         )
         for meeting, score, nodes in _find_ways(view.graph, first, second, k)
     ]
@@ -116,10 +129,14 @@ def _find_ways(graph: Graph, first: int, second: int, k: int) -> list[Way]:
 
 def _meetings(first: _Spread, second: _Spread, before: int, after: int, k: int) -> Iterator[Way]:
     """At an entity; for a depth of 0, in a passage."""
-    scores = first.entities[before] * second.entities[after] if before else first.passages[0] * second.passages[0]
-    for row in top(scores, min(_CANDIDATES * k, int(np.count_nonzero(scores)))).tolist():
+    first.deepen(max(before, 1))
+    second.deepen(max(after, 1))
+    one, other = (first.entities[before], second.entities[after]) if before else (first.passages[0], second.passages[0])
+    both = Scored(one.rows, scores := one.scores * _at(other, one.rows))
+    rows, scores = both.best(min(_CANDIDATES * k, int(np.count_nonzero(scores))))
+    for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
         if before:
             nodes = first.to_entity(row, before) + second.to_entity(row, after)[-2::-1]
         else:
             nodes = first.to_passage(row, 1) + second.to_passage(row, 1)[-2::-1]
-        yield Way(row if before else None, float(scores[row] ** 0.5), nodes)
+        yield Way(row if before else None, score**0.5, nodes)

@@ -1,13 +1,12 @@
 """Listing, counting and reading documents."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 
 from graphsvc.options.exploring import DocumentsOptions
-from graphsvc.options.filters import Condition, Filter, conditions_of
+from graphsvc.options.filters import Condition, conditions_of
 from graphsvc.results import DocumentInfo, DocumentPage, DocumentReference, StoredDocument
-from graphsvc.snapshot.arrays import distinct
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import word_hash
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.references import RELATIONS
@@ -16,19 +15,19 @@ from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.tokens import storable
 
 
-def list_documents(store: Store, view_of: Callable[[Filter | None], View], options: DocumentsOptions) -> DocumentPage:
+def list_documents(store: Store, view_of: Callable[[], View], options: DocumentsOptions) -> DocumentPage:
     """A plain listing is read from the store, and waits for no snapshot."""
     require_head(store)
     after, limit, counts, reason = storable(options.after), options.limit, None, None
     if options.filter or options.count_by:
-        view = view_of(options.filter)
-        rows = distinct(view.snapshot.openings[view.snapshot.searched]).tolist()
-        passing = sorted(map(view.snapshot.document, rows), key=lambda document: document["document_id"])
-        total, later = len(passing), [document for document in passing if document["document_id"] > after]
-        fields = [(d["document_id"], d["title"], d["source"], d["metadata"]) for d in later[: limit + 1]]
+        conditions, view = conditions_of(options.filter), view_of()
+        snapshot, passing = view.snapshot, view.snapshot.by_id[view.passing(conditions).take(view.snapshot.by_id)]
+        total, later = len(passing), passing[bisect_right(passing, after, key=snapshot.document_id) :]
+        found = map(snapshot.document, later[: limit + 1].tolist())
+        fields = [(d["document_id"], d["title"], d["source"], d["metadata"]) for d in found]
         counts = view.metadata.counts(passing, options.count_by) if options.count_by else None
         asked = [Condition(options.count_by, ())] if options.count_by else []
-        reason = view.metadata.remark([*conditions_of(options.filter), *asked])
+        reason = view.metadata.remark([*conditions, *asked])
     else:
         total = store.counts().documents
         fields = [(d.id, d.title, d.source, dict(d.metadata)) for d in store.listing(after, limit + 1)]
@@ -57,10 +56,9 @@ def read_document(store: Store, view_of: Callable[[], View], id: str) -> StoredD
 
 def opening_of(snapshot: Snapshot, id: str) -> int:
     """The first passage of a document that may be searched."""
-    own = snapshot.searched[snapshot.segment.passages.document[snapshot.searched] == word_hash(id := storable(id))]
-    if not len(own):
+    if (opening := snapshot.opening_of(id := storable(id))) is None:
         raise _unknown(id)
-    return int(snapshot.openings[own[0]])
+    return opening
 
 
 def _unknown(id: str) -> NotFoundError:
@@ -69,10 +67,12 @@ def _unknown(id: str) -> NotFoundError:
 
 def _references(snapshot: Snapshot, id: str) -> list[DocumentReference]:
     passages, edges = snapshot.segment.passages, snapshot.references.values
-    own = (passages.document[edges["source"]] == word_hash(id)) | (passages.document[edges["target"]] == word_hash(id))
+    if (opening := snapshot.opening_of(id)) is None or not snapshot.related[opening]:
+        return []
+    own = (edges["source"] == opening) | (edges["target"] == opening)
     rows = sorted(
         (
-            *(snapshot.document(end)["document_id"] for end in (source, target)),
+            *map(snapshot.document_id, (source, target)),
             RELATIONS[relation],
             passages.id[passage].decode(),
         )

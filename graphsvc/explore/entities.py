@@ -2,22 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from graphsvc.explore.typing import Types
-from graphsvc.options.search import checked_question
+from graphsvc.options.search import MAX_RESULTS, checked_question
 from graphsvc.results import EntityMatch
-from graphsvc.snapshot.arrays import Array, locate, top
+from graphsvc.snapshot.arrays import Array, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.names import entities_called, entities_named, nearest_entities
 from graphsvc.snapshot.phrases import phrase_hash
-from graphsvc.snapshot.rows import ABOUT, DERIVED
+from graphsvc.snapshot.rows import short_key
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError, UsageError
-from graphsvc_core.lazy import lazy
 from graphsvc_core.text.keys import KEY_LENGTH, name_key
-from graphsvc_core.text.tokens import words
+from graphsvc_core.text.tokens import storable, words
 
 _MIN_COSINE = 0.6  # lower than for linking: a person chooses among these, and may have misspelt the name
 _ID = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
@@ -27,13 +29,12 @@ _LISTED = 5  # candidates that a message names
 
 
 def find_entities(view: View, query: str | None, limit: int, type: str | None = None) -> list[EntityMatch]:
-    names, types = view.derived(_Names), view.derived(Types)
-    wanted = types.having(type) if type else np.ones(view.snapshot.entity_count, bool)
     if query is None:
-        scores = names.importance(types) * wanted
-        rows = _distinct(view.snapshot, top(scores, min(2 * limit, int(np.count_nonzero(scores)))).tolist())[:limit]
+        rows = view.derived(_ranking)(view.derived(Types).checked(type) if type else None)
+        rows = _distinct(view.snapshot, rows[: 2 * limit])[:limit]
     else:
-        rows = names.find(checked_question(query, "name"), limit, wanted)
+        wanted = view.derived(Types).having(type) if type else view.snapshot.present
+        rows = view.derived(_Names).find(checked_question(query, "name"), limit, wanted)
     return [match_of(view, row) for row in rows]
 
 
@@ -72,7 +73,7 @@ def matching_entities(view: View, name: str) -> list[int]:
 def aliases_of(snapshot: Snapshot, entity: int) -> list[str]:
     """The most used first."""
     passages, uses, spellings = snapshot.segment.passages, snapshot.form_uses, {}
-    own = np.flatnonzero(uses["entity"] == entity)
+    own = snapshot.forms_of(entity)
     counts = Counter(snapshot.form_phrases[own].tolist())
     del counts[phrase_hash(name_key(snapshot.name(entity)).split())]
     for phrase, _ in counts.most_common(_MOST_ALIASES):
@@ -85,7 +86,7 @@ def home_of(snapshot: Snapshot, entity: int) -> str | None:
     """The id of the document in which a local entity holds."""
     if snapshot.segment.entities.phrase[entity] or not len(links := snapshot.holders[entity]):
         return None
-    return str(snapshot.document(int(snapshot.links.offsets.searchsorted(links[0], "right")) - 1)["document_id"])
+    return snapshot.document_id(snapshot.links.values["passage"][links[0]])
 
 
 def _distinct(snapshot: Snapshot, ranked: list[int]) -> list[int]:
@@ -107,19 +108,22 @@ class _Names:
         self._snapshot = view.snapshot
         self._encoder = view.encoder
         self._is_filtered = view.is_filtered
+        self.passages = view.snapshot.tallies["mentioned"]
 
     def matching(self, name: str) -> list[int]:
-        snapshot, ids = self._snapshot, self._snapshot.segment.entities.id
-        row = int(locate(ids, np.array([name], ids.dtype))[0]) if _ID.fullmatch(name) else -1
-        if row >= 0 and self.passages[row]:
+        snapshot = self._snapshot
+        row = (
+            int(snapshot.segment.entity_rows(np.array([short_key(name)], np.uint64))[0]) if _ID.fullmatch(name) else -1
+        )
+        if row >= 0 and self.passages[row] and snapshot.entity_id(row) == name:
             return [row]
         if rows := list(dict.fromkeys(entities_named(snapshot, name) + entities_called(snapshot, name))):
             return rows
-        if len(holding := self._holding(name)) == 1 and set(words(name)) <= set(words(snapshot.name(holding[0]))):
+        if len(holding := self._holding(name, snapshot.present)) == 1 and set(words(name)) <= set(
+            words(snapshot.name(holding[0]))
+        ):
             return holding
-        near = (
-            [] if _ID.fullmatch(name) else [repr(snapshot.name(row)) for row in self.find(name, 3, self.passages > 0)]
-        )
+        near = [] if _ID.fullmatch(name) else [repr(snapshot.name(row)) for row in self.find(name, 3, snapshot.present)]
         raise NotFoundError(
             f"There is no entity {name[:200]!r}. "
             + (f"Try {' or '.join(near)}." if near else "Check the name.")
@@ -135,40 +139,43 @@ class _Names:
         snapshot = self._snapshot
         named, called = entities_named(snapshot, query), entities_called(snapshot, query)
         # A name that is mostly written for another entity is that one's alias, though it also stands alone somewhere.
-        uses = snapshot.form_uses["entity"][snapshot.form_phrases == np.uint64(phrase_hash(name_key(query).split()))]
-        is_alias = bool(named and called) and np.count_nonzero(uses == called[0]) >= self.passages[named[0]]
-        rows = (called[:1] * is_alias) + named + called + self._holding(query)
+        forms = snapshot.form_phrases[snapshot.forms_of(called[0])] if named and called else None
+        phrase = np.uint64(phrase_hash(name_key(query).split()))
+        is_alias = forms is not None and np.count_nonzero(forms == phrase) >= self.passages[named[0]]
+        rows = (called[:1] * is_alias) + named + called + self._holding(query, wanted)
         if len({row for row in rows if wanted[row]}) < limit:
             rows += [link.entity for link in nearest_entities(snapshot, self._encoder(), query, _MIN_COSINE)]
         return [row for row in dict.fromkeys(rows) if wanted[row]][:limit]
 
-    def importance(self, types: Types) -> Array:
-        """By passages and facts, with all names above all concepts. A title counts once, however long its text."""
-        snapshot, links = self._snapshot, self._snapshot.links.values
-        counted = (links["kind"] < DERIVED) & ~(links["repeat"] & (links["kind"] == ABOUT))
-        facts = snapshot.facts.values
-        ends = np.concatenate([facts["subject"], facts["object"]])
-        mentions, stated = (
-            np.bincount(own, minlength=snapshot.entity_count) for own in (links["entity"][counted], ends)
-        )
-        scores = (mentions + np.sqrt(stated)) * np.where(types.having("other"), _UNTYPED, 1)
-        tiers = np.where(types.having("value"), 0, np.where(types.having("concept"), 1, 2))
-        return np.asarray((scores + tiers * (scores.max(initial=0) + 1)) * (self.passages > 0))
+    def _holding(self, query: str, wanted: Array) -> list[int]:
+        """The most mentioned first, as many as may be asked for."""
+        folded, parts = self._snapshot.segment.entities.folded, storable(query).casefold().encode().split()
+        if not parts:
+            return []
+        rarest, *others = sorted(parts, key=len, reverse=True)
+        pattern = re.compile(re.escape(rarest) + b".*")  # and the rest of its name, so that it is found once
+        places = np.fromiter((found.start() for found in pattern.finditer(folded.values.data)), np.int64)
+        rows = folded.offsets.searchsorted(places, "right") - 1
+        rows = rows[wanted[rows] & (self.passages[rows] > 0)]
+        ranked = rows[np.argsort(-self.passages[rows], kind="stable")].tolist()
+        fitting = islice((row for row in ranked if all(part in folded[row].tobytes() for part in others)), MAX_RESULTS)
+        return sorted(fitting, key=lambda row: (-self.passages[row], folded.text(row)))
 
-    @lazy
-    def passages(self) -> Array:
-        links = self._snapshot.links.values
-        return np.bincount(links["entity"][links["kind"] < DERIVED], minlength=self._snapshot.entity_count)
 
-    def _holding(self, query: str) -> list[int]:
-        """The most mentioned first."""
-        parts = query.casefold().split()
-        rows = [
-            row for row, name in enumerate(self._folded) if parts[0] in name and all(part in name for part in parts)
-        ]
-        rows = [row for row in rows if self.passages[row]]  # the others were only in deleted documents
-        return sorted(rows, key=lambda row: (-self.passages[row], self._folded[row]))
+def _ranking(view: View) -> Callable[[str | None], list[int]]:
+    """The most important of a type, or of all: by passages and facts, with all names above all concepts."""
+    snapshot, types = view.snapshot, view.derived(Types)
+    mentioned, starts = snapshot.tallies["mentioned"], snapshot.entity_facts.offsets
+    # A title counts once, however long its text.
+    scores = (mentioned - snapshot.tallies["titled"] + np.sqrt(np.diff(starts))) * np.where(
+        types.having("other"), _UNTYPED, 1
+    )
+    tiers = 2 - types.having("concept") - 2 * types.having("value")
+    scores = (scores + tiers * (scores.max(initial=0) + 1)) * (mentioned > 0)
 
-    @lazy
-    def _folded(self) -> list[str]:
-        return [self._snapshot.name(row).casefold() for row in range(self._snapshot.entity_count)]
+    @cache
+    def best(type: str | None) -> list[int]:
+        own = scores * types.having(type) if type else scores
+        return list(top(own, min(2 * MAX_RESULTS, int(np.count_nonzero(own)))).tolist())
+
+    return best

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.explore.entities import matching_entities
 from graphsvc.options.exploring import FactsOptions
 from graphsvc.results import EntityFact, FactPage
-from graphsvc.snapshot.arrays import Array, distinct
+from graphsvc.snapshot.arrays import Array, as_rows, distinct
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.rows import predicate_cues
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.text.sentences import Sentences
@@ -17,31 +19,38 @@ _SENTENCE_CHARACTERS = 2000
 
 def list_facts(view: View, options: FactsOptions) -> FactPage:
     """In the order of their documents' ids, and then of the text."""
-    snapshot = view.snapshot
-    positions = np.arange(len(snapshot.facts.values))
+    snapshot, facts = view.snapshot, view.snapshot.facts.values
+    positions: Array | None = None
     try:
         for end in ("subject", "object"):
             if (name := getattr(options, end)) is not None:
-                positions = positions[np.isin(snapshot.facts.values[end][positions], matching_entities(view, name))]
+                entities = matching_entities(view, name)
+                own = snapshot.entity_facts.take(as_rows(entities)).values if positions is None else positions
+                positions = distinct(own[np.isin(facts[end][own], entities)])
     except NotFoundError as error:
         return FactPage(facts=[], total=0, reason=str(error))
     if options.predicate is not None:
         positions = _saying(snapshot, positions, options.predicate)
-    passages = snapshot.facts.offsets.searchsorted(positions, "right") - 1
-    rows = snapshot.segment.passages
-    starts = rows.facts.values["span"][rows.facts.offsets[passages] + positions - snapshot.facts.offsets[passages], 0]
-    order = np.lexsort((starts, rows.start[passages], view.derived(_document_ranks)[snapshot.openings[passages]]))
-    page = positions[order][options.offset : options.offset + options.limit]
-    return FactPage(facts=[fact_at(snapshot, position) for position in page.tolist()], total=len(positions))
+    order, offset, total = view.derived(_Order), options.offset, len(positions) if positions is not None else 0
+    if positions is None:
+        total = int(order.facts_before[-1])
+        first, last = order.facts_before.searchsorted([min(offset, total), min(offset + options.limit, total)], "right")
+        positions, offset = (
+            snapshot.facts.spread(order.passages[first - 1 : last])[1],
+            offset - order.facts_before[first - 1],
+        )
+    ranks = order.ranks[facts["passage"][positions]]
+    if len(ranks) > (wanted := offset + options.limit):  # the page's passages alone need sorting
+        early = ranks <= np.partition(ranks, wanted)[wanted]
+        positions, ranks = positions[early], ranks[early]
+    page = positions[np.lexsort((_stored(snapshot, positions)["span"][:, 0], ranks))][offset:wanted]
+    return FactPage(facts=[fact_at(snapshot, position) for position in page.tolist()], total=total)
 
 
 def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
     subject, predicate, object, passage_id = snapshot.fact(position)
-    row, ends = int(snapshot.facts.offsets.searchsorted(position, "right")) - 1, snapshot.facts.values[position]
-    passage, stored = (
-        snapshot.passage(row),
-        snapshot.segment.passages.facts[row][position - snapshot.facts.offsets[row]],
-    )
+    ends, [stored] = snapshot.facts.values[position], _stored(snapshot, np.array([position]))
+    passage = snapshot.passage(ends["passage"])
     start, end = stored["span"].tolist()
     if not end and not stored["field"]:  # graph version 1 did not note it
         start, end = Sentences(passage["text"]).stating(subject, predicate, object)
@@ -58,16 +67,22 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
     )
 
 
-def _saying(snapshot: Snapshot, positions: Array, wanted: str) -> Array:
-    """Those whose predicate has all these words, with any ending."""
-    stems, passages = _stems(wanted), snapshot.facts.offsets.searchsorted(positions, "right") - 1
-    kept, fits = np.zeros(len(snapshot.facts.values), bool), dict[str, bool]()
-    for row in distinct(passages).tolist():
-        for at, predicate in enumerate(snapshot.predicates(row), int(snapshot.facts.offsets[row])):
-            if predicate not in fits:
-                fits[predicate] = stems <= _stems(predicate)
-            kept[at] = fits[predicate]
-    return np.asarray(positions[kept[positions]])
+def _stored(snapshot: Snapshot, positions: Array) -> Array:
+    """The segment's own rows of these facts, whose positions a filter may have shifted."""
+    table, passages = snapshot.segment.passages.facts, snapshot.facts.values["passage"][positions]
+    return np.asarray(table.values[table.offsets[passages] + positions - snapshot.facts.offsets[passages]])
+
+
+def _saying(snapshot: Snapshot, positions: Array | None, wanted: str) -> Array:
+    """Of these facts or of all, those whose predicate has all these words, with any ending."""
+    if positions is None:
+        facts, cue = snapshot.facts.values, predicate_cues(wanted)[0]
+        positions = kernels.tables.cued(facts, cue) if cue else np.arange(len(facts))
+        positions = positions[snapshot.allowed[facts["passage"][positions]]]
+    stems, predicates = _stems(wanted), _stored(snapshot, positions)["predicate"]
+    _, examples, which = np.unique(predicates, return_index=True, return_inverse=True)
+    fits = np.array([stems <= _stems(snapshot.fact(position)[1]) for position in positions[examples].tolist()], bool)
+    return np.asarray(positions[fits[which]])
 
 
 def _stems(text: str) -> set[str]:
@@ -75,9 +90,14 @@ def _stems(text: str) -> set[str]:
     return {*terms(parts), *STOP_WORDS.intersection(parts)}
 
 
-def _document_ranks(view: View) -> Array:
-    """By a document's first passage."""
-    snapshot, ranks = view.snapshot, np.zeros(view.snapshot.passage_count, np.int32)
-    openings = distinct(snapshot.openings[snapshot.searched]).tolist()
-    ranks[sorted(openings, key=lambda row: snapshot.document(row)["document_id"])] = np.arange(len(openings))
-    return ranks
+class _Order:
+    """A view's passages by their documents' ids and then the text, the rank of each, and the facts before each rank."""
+
+    def __init__(self, view: View) -> None:
+        snapshot = view.snapshot
+        self.passages = snapshot.siblings.values[
+            snapshot.siblings.spread(snapshot.by_id[snapshot.allowed[snapshot.by_id]])[1]
+        ]
+        self.ranks = np.zeros(snapshot.passage_count, np.int32)
+        self.ranks[self.passages] = np.arange(len(self.passages))
+        self.facts_before = np.append(0, snapshot.facts.lengths()[self.passages].cumsum())

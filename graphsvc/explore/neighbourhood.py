@@ -5,10 +5,10 @@ import numpy as np
 from graphsvc.explore.entities import aliases_of, resolve_entity
 from graphsvc.explore.facts import fact_at
 from graphsvc.explore.typing import Types
+from graphsvc.kernels.layouts import ABOUT
 from graphsvc.results import EntityDetail, EntitySource, Neighbour
 from graphsvc.snapshot.arrays import top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import ABOUT
 from graphsvc.snapshot.view import View
 
 _EXCERPT = 300  # characters
@@ -20,7 +20,7 @@ def describe_entity(view: View, name: str, limit: int, offset: int) -> EntityDet
     positions = snapshot.holders[entity]
     kinds = snapshot.links.values["kind"][positions]
     order = np.argsort(kinds, kind="stable")
-    passages = snapshot.links.offsets.searchsorted(positions[order], "right") - 1
+    passages = snapshot.links.values["passage"][positions[order]]
 
     others = snapshot.links.values["entity"][snapshot.links.spread(passages)[1]]
     others, shared = np.unique(others[(others != entity) & (snapshot.nameness[others] > 0)], return_counts=True)

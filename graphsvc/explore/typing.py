@@ -2,29 +2,24 @@
 
 import numpy as np
 
-from graphsvc.snapshot.arrays import Array, locate
+from graphsvc.snapshot.arrays import Array
+from graphsvc.snapshot.build.entities import type_names, voted_types
 from graphsvc.snapshot.rows import type_code
 from graphsvc.snapshot.view import View
-from graphsvc_core.entity_types import TYPES, vote_weight
 from graphsvc_core.errors import UsageError
 
 
 class Types:
-    """Gives what `leading_type` gives, for all entities at once."""
-
     def __init__(self, view: View) -> None:
-        snapshot, segment = view.snapshot, view.snapshot.segment
-        self._names = sorted({*TYPES, *map(segment.terms.type.text, range(len(segment.terms.type)))})
-        mentions = segment.passages.mentions.values[segment.passages.mentions.spread(snapshot.searched)[1]]
-        entities, best = locate(segment.entities.key, mentions["entity"]), np.zeros(snapshot.entity_count, np.int64)
-        self._types = np.full(snapshot.entity_count, self._names.index("other"), np.int32)
-        for at, name in enumerate(self._names):
-            votes = np.bincount(entities[mentions["type"] == type_code(name)], minlength=len(best)) * vote_weight(name)
-            self._types[votes > best] = at
-            np.maximum(best, votes, out=best)
+        snapshot = view.snapshot
+        self._names = type_names(snapshot.segment)
+        self._codes = {type_code(name): name for name in self._names}
+        self._types = snapshot.types
+        if view is not view.whole:
+            self._types = voted_types(snapshot.segment, snapshot.searched, np.arange(snapshot.entity_count))
 
     def of(self, entity: int) -> str:
-        return self._names[int(self._types[entity])]
+        return self._codes[int(self._types[entity])]
 
     def checked(self, type: str) -> str:
         """As it is spelt here."""
@@ -36,4 +31,4 @@ class Types:
 
     def having(self, type: str) -> Array:
         """A flag for each entity."""
-        return np.asarray(self._types == self._names.index(self.checked(type)))
+        return np.asarray(self._types == type_code(self.checked(type)))

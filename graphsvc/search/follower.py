@@ -61,5 +61,5 @@ class Follower:
         """It has nothing running."""
 
     def _open(self) -> Revision:
-        held = (self._current.id, self._current.view.snapshot) if self._current else None
+        held = self._current.layers if self._current else None
         return open_revision(self._store, *current_snapshot(self._store, held), self._settings, self._progress)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc.kernels.layouts import PHRASE, VALUE
 from graphsvc.results import Hit, Mention
-from graphsvc.snapshot.arrays import Scored, locate
+from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
-from graphsvc.snapshot.rows import PHRASE, VALUE
 from graphsvc_core.text.tokens import placed_words
 from graphsvc_router.policy import Route
 
@@ -26,16 +26,16 @@ def hits_of(snapshot: Snapshot, best: Scored) -> list[Hit]:
 
 def with_mentions(snapshot: Snapshot, hit: Hit) -> Hit:
     """Its names, and those of its other entities that are on its path. They are in order, and do not overlap."""
-    row = int(snapshot.segment.passages.id.searchsorted(hit.passage_id.encode()))
+    row = snapshot.segment.passage_row(hit.passage_id)
     links, on_path = snapshot.links[row], {step.id for step in hit.path}
     shown = {
         entity
         for entity, kind in zip(links["entity"].tolist(), links["kind"].tolist(), strict=True)
-        if kind not in (PHRASE, VALUE) or snapshot.entity_id(entity) in on_path
+        if snapshot.present[entity] and (kind not in (PHRASE, VALUE) or snapshot.entity_id(entity) in on_path)
     }
     placed, forms = list(placed_words(hit.text)), np.sort(snapshot.segment.passages.forms[row], order="phrase")
     hashes, found = word_hashes(word for word, _, _ in placed), []
-    own = forms["phrase"], locate(snapshot.segment.entities.key, forms["entity"])
+    own = forms["phrase"].copy(), snapshot.segment.entity_rows(forms["entity"])
     for phrases, entities in (own, (snapshot.phrases, snapshot.phrase_entities)):
         firsts, lasts, positions = find_phrases(hashes, phrases)
         found += np.stack([firsts, lasts - 1, entities[positions]], axis=1).tolist()

@@ -18,11 +18,11 @@ from graphsvc.search.broad import broad_search
 from graphsvc.search.coverage.guarantees import Target
 from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
 from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
-from graphsvc.search.graph.candidates import Candidates, Links, choose_candidates, join_candidates
-from graphsvc.search.graph.explanation import along_walk, explainer, remark
+from graphsvc.search.graph.candidates import Candidates, Joined, choose_candidates, join_candidates
+from graphsvc.search.graph.explanation import along_walk, nodes_to, remark
 from graphsvc.search.graph.lineage import by_lineage
 from graphsvc.search.graph.linking import Linked, link_question, with_full_names
-from graphsvc.search.graph.meetings import find_meetings
+from graphsvc.search.graph.meetings import Meetings, find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
 from graphsvc.search.graph.short_names import named_documents, with_named_first
@@ -30,22 +30,32 @@ from graphsvc.search.graph.spelling import respell
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
 from graphsvc.search.hits import Found, with_mentions
+from graphsvc.search.overlap import alongside
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.blend import blended
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import measure_signals
 from graphsvc.search.revision import Revision
+from graphsvc.search.routing.choice import Prepared
 from graphsvc.search.timing import stage
-from graphsvc.snapshot.arrays import Scored, locate
+from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.paths import Node, Paths
+from graphsvc.snapshot.paths import Paths
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_router.policy import Route
 
 _QUICK_RESULTS, _QUICK_WORDS = 20, 100
+
+
+class Worded(NamedTuple):
+    """What the graph has for a question by its words alone. A name may have been mended in `question`."""
+
+    question: Question
+    linked: Linked
+    meetings: Meetings
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +65,7 @@ class Search:
     revision: Revision
     view: View
     question: Question
+    early: tuple[Worded, Prepared | None] | None
     mode: Mode
     options: SearchOptions
     conditions: list[Condition]
@@ -65,32 +76,41 @@ class Search:
 class Gathered(NamedTuple):
     """What the graph stages hand to the ranker."""
 
-    question: Question
-    linked: Linked
     seeds: Seeds
     ranks: Ranks
     candidates: Candidates
-    links: Links
+    joined: Joined
 
 
 def search(current: Callable[[], Revision], text: str, options: SearchOptions, llm: Llm | None = None) -> SearchResult:
-    return finish(begin(current, text, options), llm)
+    return finish(begin(current, text, options, overlapping=True), llm)
 
 
-def begin(current: Callable[[], Revision], text: str, options: SearchOptions) -> Search:
-    """The first half, which hardly needs the interpreter's lock. The second may run on another thread."""
+def begin(current: Callable[[], Revision], text: str, options: SearchOptions, *, overlapping: bool = False) -> Search:
+    """The first half, which hardly needs the interpreter's lock. The second may run on another thread.
+
+    With `overlapping`, another core encodes the question while this one does all that needs only its words.
+    """
     started, text, revision = time.perf_counter(), checked_question(text), current()
     mode, conditions = options.mode or "auto", conditions_of(options.filter)
     target = revision.guarantees.target(mode, options.coverage, filtered=bool(conditions)) if options.coverage else None
-    view = revision.view.filtered(conditions)
-    question = Question.of(view, text)
+    view = revision.view.searching(conditions)
+    question, early = Question.of(view, text), None
     if mode not in ("bm25", "hipporag") and len(view.snapshot.searched):
         with stage("encode"):
-            _ = question.cosines  # which encodes the question now, on this thread
+            if overlapping and mode in ("auto", "graph"):
+                early = alongside(lambda: question.cosines, lambda: _early(revision, view, question, mode))
+            _ = question.cosines
     if mode in ("auto", "graph"):
         _ = view.graph
     options = replace(options, k=SET_DEPTH) if target else options
-    return Search(revision, view, question, mode, options, conditions, target, time.perf_counter() - started)
+    return Search(revision, view, question, early, mode, options, conditions, target, time.perf_counter() - started)
+
+
+def _early(revision: Revision, view: View, question: Question, mode: Mode) -> tuple[Worded, Prepared | None]:
+    routing, _ = revision.routing, question.bm25.best
+    prepared = routing.prepare(view, question, routing.router) if mode == "auto" else None
+    return read_words(view.graph, question, revision.tuning), prepared
 
 
 def finish(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
@@ -103,7 +123,9 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
     if begun.mode == "auto":
         with stage("route"):
             allow_direct = allow_direct and not begun.conditions
-            choice = begun.revision.routing.choose(begun.view, begun.question, allow_direct=allow_direct)
+            choice = begun.revision.routing.choose(
+                begun.view, begun.question, begun.early and begun.early[1], allow_direct=allow_direct
+            )
     hits, route, reason = _find(begun, choice.route if choice else begun.mode, llm)
     if hits and begun.mode not in ("dense", *LLM_MODES) and begun.question.absent_values:
         reason = f"No document has {begun.question.absent_values[0]}, so these passages are about something else."
@@ -132,7 +154,8 @@ def _find(begun: Search, way: Mode | Route, llm: Llm | None) -> Found:
             [], "flat", "No document passes the filter." if view.is_filtered else "The collection holds no passages."
         )
     if way == "graph" and len(snapshot.phrases):
-        return _graph_search(view.graph, question, k, revision.ranker(), revision.tuning)
+        worded = begun.early[0] if begun.early else read_words(view.graph, question, revision.tuning)
+        return _graph_search(view.graph, worded, k, revision.ranker(), revision.tuning)
     if way == "graph":
         return flat_search(snapshot, question, k, "The graph has no entities, so flat search was used.")
     with stage("rank"):
@@ -142,16 +165,18 @@ def _find(begun: Search, way: Mode | Route, llm: Llm | None) -> Found:
             return {"flat": flat_search, "dense": dense_search, "bm25": bm25_search}[way](snapshot, question, k)
         from graphsvc.search.hipporag.methods import hipporag2_search, hipporag_search  # igraph is slow to import
 
+        view = view.pruned
+        question = Question.of(view, question.text) if view is not begun.view else question
         if way == "hipporag":
             return hipporag_search(view, question, k, llm)
         return hipporag2_search(view, question, k, llm, revision.cache_dir, revision.progress)
 
 
-def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuning: Tuning) -> Found:
-    question, linked, seeds, ranks, candidates, links = gather(graph, question, tuning)
-    snapshot = graph.snapshot
+def _graph_search(graph: Graph, worded: Worded, k: int, ranker: Ranker, tuning: Tuning) -> Found:
+    seeds, ranks, candidates, joined = gather(graph, worded, tuning)
+    snapshot, question, linked = graph.snapshot, worded.question, worded.linked
     with stage("chain"):
-        signals = measure_signals(graph, question, linked, candidates, links)
+        signals = measure_signals(snapshot, question, linked, candidates, joined)
         chains = find_chains(signals, ranker, tuning)
         scores = blended(chains.scores, signals, tuning)
         named = named_documents(graph, linked)
@@ -159,35 +184,39 @@ def _graph_search(graph: Graph, question: Question, k: int, ranker: Ranker, tuni
         ranking = Scored(candidates.passages, scores).best(len(scores))
         ranking, referrers = by_lineage(snapshot, question, ranking, named, seeds.openings)
     with stage("explain"):
-        nodes_to, paths = explainer(linked, candidates, links), Paths(graph, linked.cued)
+        paths, passages = Paths(graph, linked.cues), candidates.passages.tolist()
 
-        def way_to(row: int) -> list[Node]:
-            [at] = locate(candidates.passages, np.array([row])).tolist()
-            nodes = nodes_to(at, chains.best_with(at)) if at >= 0 else []
-            return nodes if len(nodes) > 1 else along_walk(snapshot, ranks, row)
+        def way_to(row: int) -> list[int]:
+            at = passages.index(row) if row in passages else -1
+            nodes = nodes_to(at, chains.heaviest[at], graph, linked, candidates, joined) if at >= 0 else []
+            return nodes if len(nodes) > 1 else along_walk(ranks, row)
 
         hits = []
         for row, score in zip(*(column.tolist() for column in _filled(ranking, seeds.openings, k)), strict=True):
-            nodes = [Node("passage", referrers[row]), Node("passage", row)] if row in referrers else way_to(row)
+            nodes = [referrers[row], row] if row in referrers else way_to(row)
             hits.append(snapshot.hit(row, score, paths.along(nodes)))
     return Found(hits, "graph", remark(question, linked))
 
 
-def gather(graph: Graph, question: Question, tuning: Tuning) -> Gathered:
+def read_words(graph: Graph, question: Question, tuning: Tuning) -> Worded:
     with stage("link"):
         question = respell(graph.snapshot, question)
         linked = link_question(graph.snapshot, question)
         if (text := with_full_names(graph.snapshot, question, linked)) != question.text:
             question = respell(graph.snapshot, question.rewritten(text))
             linked = link_question(graph.snapshot, question)
+        return Worded(question, linked, find_meetings(graph, question, linked, tuning))
+
+
+def gather(graph: Graph, worded: Worded, tuning: Tuning) -> Gathered:
+    question, linked, meetings = worded
     with stage("seed"):
         seeds = choose_seeds(graph, question, linked, tuning)
     with stage("walk"):
         ranks = walk(graph, question, linked, seeds, tuning)
-        meetings = find_meetings(graph, question, linked, tuning)
         candidates = choose_candidates(graph, question, seeds, ranks, meetings, tuning)
-        links = join_candidates(graph, linked, candidates.passages, meetings, tuning)
-    return Gathered(question, linked, seeds, ranks, candidates, links)
+        joined = join_candidates(graph, linked, candidates.passages, meetings, tuning)
+    return Gathered(seeds, ranks, candidates, joined)
 
 
 def _filled(best: Scored, openings: Openings, k: int) -> Scored:
@@ -203,7 +232,7 @@ def cut(begun: Search, ranking: SearchResult, at_least: float = math.inf) -> Sea
     """With a coverage level, to its set; `at_least` is a conformity down to which it keeps hits in any case."""
     hits = ranking.results[: set_size(ranking, min(begun.target.least, at_least)) if begun.target else None]
     if begun.options.mentions:
-        hits = [with_mentions(begun.revision.view.snapshot, hit) for hit in hits]
+        hits = [with_mentions(begun.view.snapshot, hit) for hit in hits]
     return replace(ranking, results=hits)
 
 

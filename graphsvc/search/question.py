@@ -6,12 +6,14 @@ from itertools import compress
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.search.flat.bm25 import Bm25, document_frequency
 from graphsvc.search.flat.cosines import Cosines, cosines_with
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, distinct
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import find_phrases, word_hashes
+from graphsvc.snapshot.names import names_in
+from graphsvc.snapshot.phrases import word_hashes
 from graphsvc.snapshot.view import View
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
@@ -86,11 +88,16 @@ class Question:
         return Bm25.of_terms(self._snapshot, self.terms)
 
     @lazy
+    def hashes(self) -> Array:
+        """Of its words."""
+        return word_hashes(self.words)
+
+    @lazy
     def phrases(self) -> tuple[list[list[str]], Array, Array]:
         """Each run of its words that spells a known name, as `find_phrases` orders them; its end; and its entity."""
-        starts, ends, positions = find_phrases(word_hashes(self.words), self._snapshot.phrases)
+        starts, ends, entities = names_in(self._snapshot, self.hashes)
         spans = [self.words[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return spans, ends, self._snapshot.phrase_entities[positions]
+        return spans, ends, entities
 
     def pool(self, k: int, *others: Array) -> Array:
         """The sorted passages among which the `k` that match best are sought. They include `others`."""
@@ -105,8 +112,12 @@ class Question:
 
     def flat_scores(self, passages: Array) -> Array:
         """Those of the `flat` mode: at most 1."""
-        return self.matching(passages, _FLAT_COSINE) / (1 + _FLAT_COSINE)
+        return self.matching(passages, _FLAT_COSINE, 1 / (1 + _FLAT_COSINE))
 
-    def matching(self, passages: Array, cosine_weight: float) -> Array:
-        scores: Array = self.bm25.of(passages) / self.bm25.best + cosine_weight * self.cosines.closeness(passages)
-        return scores
+    def matching(self, passages: Array, cosine_weight: float, factor: float = 1) -> Array:
+        """BM25 and the cosine, each as a share of its best."""
+        bm25, cosines = self.bm25, self.cosines
+        words, near = (
+            own.shortlist.scores if passages is own.shortlist.rows else own.of(passages) for own in (bm25, cosines)
+        )
+        return kernels.scans.mixed(words, factor / bm25.best, near, factor * cosine_weight / cosines.best)

@@ -9,7 +9,7 @@ from graphsvc.search.coverage.guarantees import Guarantees
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.network import Ranker, default_ranker
 from graphsvc.search.routing.choice import Routing
-from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.build.files import Layers
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.loading import stored_encoder
 from graphsvc_core.progress import Progress
@@ -20,6 +20,7 @@ from graphsvc_core.stores.protocol import Head, Store
 @dataclass(frozen=True, slots=True)
 class Revision:
     id: str
+    layers: Layers
     view: View
     tuning: Tuning
     ranker: Callable[[], Ranker]  # loaded on first use: training a new one needs a revision too
@@ -29,9 +30,9 @@ class Revision:
     progress: Progress
 
 
-def open_revision(store: Store, head: Head, snapshot: Snapshot, settings: Settings, progress: Progress) -> Revision:
+def open_revision(store: Store, head: Head, layers: Layers, settings: Settings, progress: Progress) -> Revision:
     artifacts, tuning = store.artifacts(), Tuning()  # now, for a search must outlast its store
-    view = View(snapshot, cache(partial(stored_encoder, head.settings, settings)), tuning.links)
+    view = View(snapshot := layers.snapshot, cache(partial(stored_encoder, head.settings, settings)), tuning.links)
     routing = Routing(artifacts, settings)
     guarantees = Guarantees(artifacts, snapshot, head.settings, tuning, routing)
-    return Revision(head.revision, view, tuning, default_ranker, routing, guarantees, store.cache_dir, progress)
+    return Revision(head.revision, layers, view, tuning, default_ranker, routing, guarantees, store.cache_dir, progress)

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from graphsvc import kernels
+
 Array: TypeAlias = NDArray[Any]
 
+NO_ROWS = np.zeros(0, np.int64)
 _LOW_HALF = (1 << 32) - 1
 
 
@@ -49,8 +52,12 @@ class Ragged:
     @classmethod
     def gathered(cls, tables: Sequence["Ragged"], rows: Array) -> "Ragged":
         """`rows` count through `tables` in turn. A run of rows is copied at once, with no index for each value."""
-        starts = np.concatenate([table.offsets[:-1] for table in tables])[rows]
-        offsets = _offsets(np.concatenate([table.lengths() for table in tables])[rows])
+        if len(tables) == 1:
+            starts, ends = tables[0].offsets[rows], tables[0].offsets[1:][rows]
+        else:
+            starts = np.concatenate([table.offsets[:-1] for table in tables])[rows]
+            ends = np.concatenate([table.offsets[1:] for table in tables])[rows]
+        offsets = _offsets(ends - starts)
         values = np.empty(offsets[-1], tables[0].values.dtype)
         owners = _offsets([len(table) for table in tables]).searchsorted(rows, "right") - 1
         firsts = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(owners, prepend=-1) != 0))
@@ -65,7 +72,7 @@ class Ragged:
         return len(self.offsets) - 1
 
     def __getitem__(self, row: int) -> Array:
-        return self.values[self.offsets[row] : self.offsets[row + 1]]
+        return self.values[self.offsets.item(row) : self.offsets.item(row + 1)]
 
     def text(self, row: int) -> str:
         return self[row].tobytes().decode()
@@ -91,8 +98,9 @@ class Ragged:
 
     def where(self, kept: Array) -> "Ragged":
         """The same rows, with only the values that `kept` flags."""
-        positions = np.flatnonzero(kept)
-        return Ragged(positions.searchsorted(self.offsets), self.values.take(positions))
+        if kept.all():
+            return self
+        return Ragged(_offsets(kept).take(self.offsets), self.values.compress(kept))
 
 
 class Scored(NamedTuple):
@@ -101,8 +109,29 @@ class Scored(NamedTuple):
 
     def best(self, k: int) -> "Scored":
         """The best first. Ties go to the earlier."""
-        chosen = top(self.scores, k)
+        chosen = kernels.scans.best(np.ascontiguousarray(self.scores, float), NO_ROWS, k)
         return Scored(self.rows[chosen], self.scores[chosen])
+
+
+class Sparse(NamedTuple):
+    """Scores of some rows, in no order; all others score 0. `slots` has their positions by row, and junk elsewhere."""
+
+    rows: Array
+    scores: Array
+    slots: Array
+
+    def of(self, rows: Array) -> Array:
+        return kernels.scans.gathered(*self, as_rows(rows))
+
+    def best(self, k: int) -> Scored:
+        """The best first. Ties go to the lower row."""
+        chosen = kernels.scans.best(self.scores, self.rows, k)
+        return Scored(self.rows[chosen], self.scores[chosen])
+
+
+def as_rows(rows: Array | Sequence[int]) -> Array:
+    """As kernels take them."""
+    return np.ascontiguousarray(rows, np.int64)
 
 
 def records(dtype: DTypeLike, **columns: Array) -> Array:
@@ -154,11 +183,6 @@ def greatest(groups: Array, values: Array, count: int) -> Array:
     best = np.zeros(count, values.dtype)
     np.maximum.at(best, groups, values)
     return best
-
-
-def most(table: Array, groups: Array) -> Array:
-    """For each row of `groups`, the greatest of the rows of `table` that it lists; at least 0."""
-    return np.asarray(table[groups].max(axis=1, initial=0))
 
 
 def best_of(scores: Array) -> float:

@@ -1,21 +1,17 @@
-"""A snapshot's raw links as weights: everything about the walk that does not depend on the question."""
+"""A snapshot's raw counts as weights: everything about the walk that does not depend on the question."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc import kernels
+from graphsvc.kernels.layouts import Net, sealed
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import ABOUT, DERIVED, FIRST_SENTENCE, HEAD
 
-_SYNONYM_FLOOR = 0.75  # the score at which a synonym edge would weigh nothing
-# A second entity of a passage is tied to a first if they share a sentence, or it is the subject and the text names it.
-# It is likely to be if it is only the title, which may be "Minutes"; if it is in the first sentence, which later
-# pronouns refer to; or if the first is the subject.
-_LIKELY = 0.4
-_ASIDE = 0.1
+_ALL_EDGES = 1 << 31
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,70 +25,83 @@ class LinkWeights:
     synonym_sharpness: float = 1.3  # how fast a synonym's weight falls with its score
 
 
-class Reach(NamedTuple):
-    """Some entities and their synonyms. `origin` is a position among the former."""
+class Graph(NamedTuple):
+    """kernels/common.py has the weight of each link. `push_costs` is by node of the walk."""
 
-    origin: Array
-    entity: Array
-    weight: Array
+    snapshot: Snapshot
+    net: Net
+    push_costs: Array
 
-
-class Graph:
-    """Arrays named `link_*` run parallel to `snapshot.links.values`."""
-
-    def __init__(self, snapshot: Snapshot, weights: LinkWeights) -> None:
-        self.snapshot = snapshot
-        self.weights = weights
-        self.hub_edges = scale.HUB_EDGES if snapshot.is_large else None
-        self.link_entity = snapshot.links.values["entity"]
-        self.link_passage = snapshot.links.owners()
-        self.link_kind = kind = snapshot.links.values["kind"]
-        self.link_places = snapshot.links.values["places"]
-        self.home = np.full(snapshot.entity_count, -1, np.int32)  # for each entity, a passage that is about it
-        self.home[self.link_entity[kind == ABOUT]] = self.link_passage[kind == ABOUT]
-        # Dates and quantities join nothing: two passages are not related by a year.
-        by_kind = np.array([1, 1, weights.phrase, 0, 0, 1], np.float32)
-        self.link_trust = np.where(kind == DERIVED, np.sqrt(snapshot.nameness)[self.link_entity], by_kind[kind]).astype(
-            np.float32
-        )
-        pull = self.link_trust * np.array([weights.about, 1, 1, 1, 1, 1], np.float32)[kind]
-        # A document counts once, so the passages of a long one do not thin each other out. A weak link stays weak
-        # when it is the only one, hence the floor of 1.
-        repeat = snapshot.links.values["repeat"]
-        totals = np.maximum(np.bincount(self.link_entity, pull * ~repeat, snapshot.entity_count), 1)
-        self.link_strength = (pull * np.where(repeat, weights.repeat, 1) / totals[self.link_entity]).astype(np.float32)
-
-        self.holder_counts = holders = np.maximum(snapshot.holders.lengths(), 1)  # a filter may leave an entity none
-        score, other = snapshot.synonyms.values["score"], totals[snapshot.synonyms.values["entity"]]
-        likeness = np.clip((score - _SYNONYM_FLOOR) / (1 - _SYNONYM_FLOOR), 0, 1) ** weights.synonym_sharpness
-        # A name with passages of its own has less need of a synonym's.
-        self.synonym_weight = weights.synonym * likeness * other / (other + totals[snapshot.synonyms.owners()])
-        # The way out of a passage: rare entities first, and none that leads nowhere else.
-        onward = np.minimum(holders - 1 + np.bincount(snapshot.synonyms.owners(), self.synonym_weight, len(holders)), 1)
-        self.link_exit = (self.link_trust * (onward / np.sqrt(holders))[self.link_entity]).astype(np.float32)
-        # Pushing a hub costs more, so it has to hold more first.
-        self.push_costs = np.concatenate([np.ones(snapshot.passage_count), np.sqrt(holders)])
-
-    def with_synonyms(self, entities: Array) -> Reach:
-        which, positions = self.snapshot.synonyms.spread(entities)
-        return Reach(
-            np.concatenate([np.arange(len(entities)), which]),
-            np.concatenate([entities, self.snapshot.synonyms.values["entity"][positions]]),
-            np.concatenate([np.ones(len(entities)), self.synonym_weight[positions]]),
-        )
-
-    def places_of(self, links: Array) -> Array:
-        """With `HEAD` for a passage's subject."""
-        return np.asarray(self.link_places[links] | (self.link_kind[links] == ABOUT) * np.uint16(HEAD))
-
-    def exits_after(self, entered: Array, links: Array) -> Array:
-        """`link_exit`, for a way that came into each link's passage by an entity at the places `entered`."""
-        own, subject = self.link_places[links], self.link_kind[links] == ABOUT
-        tied = np.where(subject, own, own & entered) > HEAD
-        likely = subject | (((own & FIRST_SENTENCE) | (entered & HEAD)) > 0)
-        return np.asarray(self.link_exit[links] * np.where(tied, 1, np.where(likely, _LIKELY, _ASIDE)))
+    def homes(self, entities: Array) -> Array:
+        """For each, a passage that is about it; or -1."""
+        rows = self.snapshot.tallies["home"][entities]
+        return np.where(self.snapshot.allowed[rows], rows, -1)
 
     def links_to(self, entities: Array, most: int | None = None) -> tuple[Array, Array]:
-        """Each link of these entities, up to `most`: which of them it belongs to, and its position among the links."""
+        """Each link of these entities, up to `most`: which of them it belongs to, and the link."""
         which, positions = self.snapshot.holders.spread(entities, most)
-        return which, self.snapshot.holders.values[positions]
+        links = self.snapshot.links.values.take(self.snapshot.holders.values[positions])
+        return which[allowed := self.snapshot.allowed[links["passage"]]], links[allowed]
+
+
+def weighed(snapshot: Snapshot, weights: LinkWeights) -> Graph:
+    # Dates and quantities join nothing: two passages are not related by a year.
+    trusts = np.array([1, 1, weights.phrase, 0, 0, 1], np.float32)
+    pulls = np.array([weights.about, 1, 1, 1, 1, 1], np.float32)
+    standing, synonym_weights, costs = kernels.tables.weigh(
+        snapshot.tallies,
+        snapshot.nameness,
+        snapshot.holders.offsets,
+        snapshot.synonyms.offsets,
+        snapshot.synonyms.values,
+        trusts * pulls,
+        weights.synonym,
+        weights.synonym_sharpness,
+        snapshot.passage_count,
+    )
+    net = Net(
+        link_starts=snapshot.links.offsets,
+        links=snapshot.links.values,
+        holder_starts=snapshot.holders.offsets,
+        holders=snapshot.holders.values,
+        fact_starts=snapshot.facts.offsets,
+        facts=snapshot.facts.values,
+        statement_starts=snapshot.entity_facts.offsets,
+        statements=snapshot.entity_facts.values,
+        synonym_starts=snapshot.synonyms.offsets,
+        synonyms=snapshot.synonyms.values,
+        synonym_weights=synonym_weights,
+        standing=standing,
+        passages=snapshot.passage_count,
+        open_links=np.zeros(0, bool),
+        open_facts=np.zeros(0, bool),
+        present=snapshot.present,
+        trusts=trusts,
+        pulls=pulls,
+        repeat=float(weights.repeat),
+        most=_most_edges(snapshot),
+    )
+    return Graph(snapshot, sealed(net), costs)
+
+
+def masked(graph: Graph, allowed: Array) -> Graph:
+    """With only the `allowed` passages, and the entities and aliases that they have. The weights stay as they are."""
+    whole, net, searched = graph.snapshot, graph.net, np.flatnonzero(allowed)
+    present = kernels.tables.mentioned(net.link_starts, net.links, searched, whole.entity_count)
+    snapshot = replace(whole.with_only(allowed, searched), present=present)
+    stated, aliases = net.synonyms["stated"], whole.segment.passages.aliases
+    is_kept = present[net.synonyms["entity"]]
+    if len(aliases.values):
+        is_kept &= (stated == 0) | np.isin(stated, aliases.values[kernels.tables.of_rows(aliases.offsets, searched)])
+    net = net._replace(
+        synonym_weights=net.synonym_weights * is_kept,
+        open_links=kernels.tables.of_rows(net.link_starts, searched),
+        open_facts=kernels.tables.of_rows(net.fact_starts, searched),
+        present=present,
+        most=_most_edges(snapshot),
+    )
+    return Graph(snapshot, sealed(net), graph.push_costs)
+
+
+def _most_edges(snapshot: Snapshot) -> int:
+    return scale.HUB_EDGES if snapshot.is_large else _ALL_EDGES

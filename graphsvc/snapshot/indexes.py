@@ -2,17 +2,21 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from graphsvc import kernels
+from graphsvc.kernels.layouts import Index, Level, sealed
 from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import Array, Ragged
+from graphsvc.snapshot.arrays import Array, Ragged, as_rows, locate
 from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
+from graphsvc_core.lazy import lazy
 from graphsvc_core.references import RELATIONS
 
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
@@ -24,25 +28,51 @@ _NOT_ADOPTED = re.compile(
 )
 
 
+_LONG_RUN = 20_000  # postings, among which a few that are no longer there hardly move an idf
+
+
 @dataclass(frozen=True, slots=True)
+class Postings:
+    terms: Array  # sorted hashes
+    by_term: Ragged  # sorted by passage
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """The documents' metadata, by key. A key that the delta has too is listed again."""
+
+    keys: Array
+    values: Ragged  # each once
+    cells: Ragged  # a document's first passage, which of those values it has, and the position among the segment's
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """Passages and entities are known here by their rows in `segment`."""
 
     segment: Segment
-    searched: Array  # the rows of the passages that a search may use: all, unless there is a filter
+    allowed: Array  # by passage: whether a search may use it. A deletion or a filter clears that
+    searched: Array  # the rows of those
+    present: Array  # by entity: whether one of them mentions it
     openings: Array  # by passage: its document's first passage
+    by_id: Array  # those first passages, in the order of their documents' ids
+    columns: Columns
     siblings: Ragged  # by a document's first passage: all its passages, in the order of the text
     positions: Array  # by passage: its position in `siblings`
-    terms: Array  # sorted hashes
-    postings: Ragged  # by term
+    postings: Postings
+    recent: Postings  # those of the delta
     mean_length: Array  # one number, over the searched passages
     phrases: Array  # sorted hashes of name keys, and of the vocabulary's aliases
     phrase_entities: Array
+    respelt: Array  # the sorted entities of the base that the delta spells otherwise
+    spellings: Ragged  # of those
     passage_sketch: Sketch  # empty unless the segment is compact
     name_sketch: Sketch
     occurrences: Ragged  # by passage: the entities whose words it holds, extracted or not
     written: Array  # by entity: the number of those passages
     nameness: Array  # by entity: the share of them that extracted it as a name
+    tallies: Array  # by entity
+    types: Array  # by entity: the code of the type that most of its mentions have
     links: Ragged  # by passage, sorted by entity
     holders: Ragged  # by entity: positions in `links`, first those of the passages that are about it
     facts: Ragged  # by passage
@@ -51,6 +81,27 @@ class Snapshot:
     references: Ragged  # by the first passage of the document that is cited, required or replaced
     form_phrases: Array  # sorted hashes of aliases and local names, once for each passage that writes one
     form_uses: Array  # parallel to them: the entity, the passage, and the position in the segment's `forms`
+
+    @lazy
+    def index(self) -> Index:
+        levels = (
+            sealed(Level(own.terms, own.by_term.offsets, own.by_term.values)) for own in (self.postings, self.recent)
+        )
+        share, terms = len(self.searched) / max(self.passage_count, 1), self.segment.passages.terms
+        counted_below = 0 if share == 1 else _LONG_RUN if self.is_large and share > 0.9 else self.passage_count + 1
+        mean = max(float(self.mean_length[0]), 1e-9)
+        return sealed(
+            Index(
+                next(levels), next(levels), terms.offsets, terms.values, self.lengths, mean, self.allowed, counted_below
+            )
+        )
+
+    @lazy
+    def related(self) -> Array:
+        """By passage: whether its document has a reference to another or from one."""
+        flags, edges = np.zeros(self.passage_count, bool), self.references.values
+        flags[edges["source"]] = flags[edges["target"]] = True
+        return flags.take(self.openings) if len(edges) else flags
 
     @property
     def passage_count(self) -> int:
@@ -69,16 +120,28 @@ class Snapshot:
         """Whether a search is approximate. One under a narrow filter is not."""
         return self.segment.is_compact and len(self.searched) >= scale.EXACT_PASSAGES
 
+    def with_only(self, allowed: Array, searched: Array) -> "Snapshot":
+        """As far as words, vectors and references go. `searched` are the rows that `allowed` flags."""
+        edges = self.references.values
+        references = self.references.where(allowed[edges["source"]] & allowed[edges["target"]])
+        mean = mean_of(self.lengths.take(searched))
+        return replace(self, allowed=allowed, searched=searched, mean_length=mean, references=references)
+
     def around(self, passages: Array, steps: Array) -> Array:
         """By [passage, step]: the passage so many further on in its document, or -1."""
-        at, order = self.positions[passages][:, None] + steps, self.siblings.values
-        others = order.take(at, mode="clip")
-        return np.where(
-            (at >= 0) & (at < len(order)) & (self.openings[others] == self.openings[passages][:, None]), others, -1
-        )
+        return kernels.scans.around(as_rows(passages), steps, self.openings, self.positions, self.siblings.values)
 
     def document(self, passage: int) -> dict[str, Any]:
-        return dict(json.loads(self.segment.passages.shared.text(self.openings[passage])))
+        fields: dict[str, Any] = json.loads(self.segment.passages.shared.text(self.openings[passage]))
+        return fields
+
+    def document_id(self, passage: int) -> str:
+        return self.segment.passages.name.text(self.openings[passage])
+
+    def opening_of(self, id: str) -> int | None:
+        """The first passage of a document that may be searched."""
+        rows = self.by_id[bisect_left(self.by_id, id, key=self.document_id) :][:1].tolist()
+        return rows[0] if rows and self.allowed[rows[0]] and self.document_id(rows[0]) == id else None
 
     def passage(self, passage: int) -> dict[str, Any]:
         """The fields of a hit that do not depend on the question."""
@@ -91,8 +154,10 @@ class Snapshot:
 
     def successors(self, passage: int) -> list[int]:
         """The documents that replace its own, less those whose status says that they were not adopted."""
+        if not self.related[passage]:
+            return []
         edges = self.references[self.openings[passage]]
-        later = edges["source"][edges["relation"] == RELATIONS.index("replaces")].tolist() if len(edges) else []
+        later = edges["source"][edges["relation"] == RELATIONS.index("replaces")].tolist()
         return [row for row in sorted(set(later)) if not _NOT_ADOPTED.search(self._header(row))]
 
     def current(self, passages: Array) -> Array:
@@ -105,7 +170,7 @@ class Snapshot:
         return "\n".join([*(f"{key}: {value}" for key, value in passage["metadata"].items()), passage["text"][:500]])
 
     def hit(self, passage: int, score: float, path: Sequence[PathStep] = ()) -> Hit:
-        superseded_by = sorted(self.document(row)["document_id"] for row in self.successors(passage))
+        superseded_by = sorted(map(self.document_id, self.successors(passage)))
         return Hit(score=float(f"{score:.6g}"), path=list(path), superseded_by=superseded_by, **self.passage(passage))
 
     def predicates(self, passage: int) -> list[str]:
@@ -113,17 +178,34 @@ class Snapshot:
 
     def fact(self, position: int) -> tuple[str, str, str, str]:
         """The subject, the predicate and the object at a position in `facts`, and the id of its passage."""
-        passage, fact = int(self.facts.offsets.searchsorted(position, "right")) - 1, self.facts.values[position]
+        subject, object, passage, _ = self.facts.values[position].item()
         predicate = self.predicates(passage)[position - self.facts.offsets[passage]]
         return (
-            self.name(fact["subject"]),
+            self.name(subject),
             predicate,
-            self.name(fact["object"]),
+            self.name(object),
             self.segment.passages.id[passage].decode(),
         )
+
+    def forms_of(self, entity: int) -> Array:
+        """Positions in `form_uses`."""
+        entities, order = self._forms_by_entity
+        first, last = entities.searchsorted(np.array([entity, entity + 1], entities.dtype))
+        return order[first:last]
+
+    @lazy
+    def _forms_by_entity(self) -> tuple[Array, Array]:
+        order = np.argsort(self.form_uses["entity"], kind="stable")
+        return self.form_uses["entity"][order], order
 
     def entity_id(self, entity: int) -> str:
         return str(self.segment.entities.id[entity].decode())
 
     def name(self, entity: int) -> str:
+        if len(self.respelt) and (at := locate(self.respelt, np.array([entity]))[0]) >= 0:
+            return self.spellings.text(at)
         return self.segment.entities.name.text(entity)
+
+
+def mean_of(lengths: Array) -> Array:
+    return np.array([lengths.mean() if len(lengths) else 0], np.float32)

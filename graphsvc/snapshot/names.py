@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.snapshot.arrays import locate, top
+from graphsvc import kernels
+from graphsvc.kernels.layouts import NAME
+from graphsvc.snapshot.arrays import Array, locate, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, phrase_hash, word_hashes
-from graphsvc.snapshot.rows import NAME, type_code
+from graphsvc.snapshot.rows import type_code
 from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import terms
@@ -26,7 +28,14 @@ class Link:
 def entities_named(snapshot: Snapshot, name: str) -> list[int]:
     """The entity with this name's key, if there is one."""
     position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
-    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]]]
+    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]] if snapshot.present[entity]]
+
+
+def names_in(snapshot: Snapshot, words: Array) -> tuple[Array, Array, Array]:
+    """`find_phrases` in the table of names, with the entity of each match."""
+    starts, ends, positions = find_phrases(words, snapshot.phrases)
+    known = snapshot.present[entities := snapshot.phrase_entities[positions]]
+    return (starts, ends, entities) if known.all() else (starts[known], ends[known], entities[known])
 
 
 def entities_called(snapshot: Snapshot, name: str) -> list[int]:
@@ -36,14 +45,15 @@ def entities_called(snapshot: Snapshot, name: str) -> list[int]:
 
 def called_by(snapshot: Snapshot, phrase: int) -> list[int]:
     first, last = (snapshot.form_phrases.searchsorted(np.uint64(phrase), side) for side in ("left", "right"))
-    entities, counts = np.unique(snapshot.form_uses["entity"][first:last], return_counts=True)
+    uses = snapshot.form_uses[first:last]
+    entities, counts = np.unique(uses["entity"][snapshot.allowed[uses["passage"]]], return_counts=True)
     return [int(entity) for entity in entities[np.argsort(-counts, kind="stable")]]
 
 
 def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
     vector = encoder.names([name_key(name)])
-    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST)
+    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST, snapshot.present)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
     return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 
@@ -51,16 +61,15 @@ def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: flo
 def bearers_of(snapshot: Snapshot, surname: str) -> list[int]:
     """Those who may be people, and whose name of several words ends in this one. None if very many passages have it."""
     [wanted], passages = word_hashes([surname]), snapshot.segment.passages
-    rows = locate(snapshot.terms, word_hashes(terms([surname])[:1]))
-    if not len(rows) or rows[0] < 0 or len(holders := snapshot.postings[rows[0]]["passage"]) > _MOST_HOLDERS:
+    stem = word_hashes(terms([surname])[:1])
+    if not 0 < kernels.lexical.frequencies(snapshot.index, stem, len(snapshot.searched)).sum() <= _MOST_HOLDERS:
         return []
+    holders = kernels.lexical.scan(snapshot.index, stem, np.ones(1))[0]
     positions = passages.words.spread(holders)[1]
     last = positions[passages.words.values[positions] == wanted]
     windows = np.unique(passages.words.values.take(last[:, None] + np.arange(1 - _NAME_WORDS, 1), mode="clip"), axis=0)
-    starts, ends, found = find_phrases(windows.ravel(), snapshot.phrases)
-    entities = snapshot.phrase_entities[
-        found[(ends % _NAME_WORDS == 0) & (ends - starts > 1) & (ends - starts <= _NAME_WORDS)]
-    ]
+    starts, ends, found = names_in(snapshot, windows.ravel())
+    entities = found[(ends % _NAME_WORDS == 0) & (ends - starts > 1) & (ends - starts <= _NAME_WORDS)]
     mentions = passages.mentions.values[passages.mentions.spread(holders)[1]]
     people = mentions["entity"][
         np.isin(mentions["type"], [type_code("person"), type_code("other")]) & (mentions["kind"] <= NAME)

@@ -1,79 +1,52 @@
 """Finding known names in a run of words, by hash. The same code serves a question and a whole corpus."""
 
-import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
-from graphsvc.snapshot.arrays import Array, locate
+from graphsvc import kernels
+from graphsvc.kernels.layouts import PHRASE_MULTIPLIER
+from graphsvc.snapshot.arrays import Array
 
-MAX_PHRASE_WORDS = 20
-_MULTIPLIER = 0x9E3779B97F4A7C15  # any odd number with well-mixed bits
-# [i, j]: what the word at place i is multiplied by, in the hash of a run that ends at place j.
-_POWERS = np.array(
-    [
-        [pow(_MULTIPLIER, j - i, 1 << 64) if i <= j else 0 for j in range(MAX_PHRASE_WORDS)]
-        for i in range(MAX_PHRASE_WORDS)
-    ],
-    np.uint64,
-)
-_SIEVE_BITS = 24
-_SIEVE_FROM = 10_000  # words; below this, building the sieve costs more than it saves
+_SIEVE = 1 << 24
+_NO_SIEVE = np.zeros(0, bool)
 
 
-@lru_cache(maxsize=1 << 16)
 def word_hash(word: str) -> int:
-    return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=8).digest())
+    return xxh3_64_intdigest(word.encode())
 
 
 def word_hashes(words: Iterable[str]) -> Array:
-    return np.array([word_hash(word) for word in words], np.uint64)
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64)
 
 
 def phrase_hash(words: Iterable[str]) -> int:
     value = 0
     for word in words:
-        value = (value * _MULTIPLIER + word_hash(word)) % (1 << 64)
+        value = (value * PHRASE_MULTIPLIER + word_hash(word)) % (1 << 64)
     return value
 
 
-def find_phrases(words: Array, table: Array) -> tuple[Array, Array, Array]:
-    """The start, end and table position of each run of `words` whose hash is in the sorted `table`.
+def sieve_of(table: Array, words: int) -> Array:
+    """For `find_phrases`. It is empty where making it would cost more than it saves on so many words."""
+    if 100 * words < max(len(table), 1e6):
+        return _NO_SIEVE
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[table & np.uint64(_SIEVE - 1)] = True
+    return sieve
+
+
+def find_phrases(words: Array, table: Array, sieve: Array = _NO_SIEVE) -> Array:
+    """The starts, the ends and the table positions of the runs of `words` whose hashes are in the sorted `table`.
 
     Sorted by start, and the longest first.
     """
-    starts, ends, hashes = _every_run(words) if len(words) < _SIEVE_FROM else _likely_runs(words, table)
-    positions = locate(table, hashes)
-    starts, ends, positions = (column[positions >= 0] for column in (starts, ends, positions))
-    order = np.lexsort((-ends, starts))
-    return starts[order], ends[order], positions[order]
-
-
-def _every_run(words: Array) -> tuple[Array, Array, Array]:
-    padded = np.concatenate([words, np.zeros(MAX_PHRASE_WORDS, np.uint64)])
-    places = np.arange(len(words))[:, None] + np.arange(MAX_PHRASE_WORDS)
-    starts, lasts = (places < len(words)).nonzero()
-    return starts, starts + lasts + 1, (padded[places] @ _POWERS)[starts, lasts]
-
-
-def _likely_runs(words: Array, table: Array) -> tuple[Array, Array, Array]:
-    """Those that pass a sieve of the table's hashes."""
-    shift = np.uint64(64 - _SIEVE_BITS)
-    sieve = np.zeros(1 << _SIEVE_BITS, bool)
-    sieve[table >> shift] = True
-    hashes = np.zeros(len(words) + 1, np.uint64)
-    runs = []
-    for length in range(1, MAX_PHRASE_WORDS + 1):
-        hashes = hashes[:-1] * np.uint64(_MULTIPLIER) + words[length - 1 :]
-        starts = np.flatnonzero(sieve[hashes >> shift])
-        runs.append((starts, starts + length, hashes[starts]))
-    starts, ends, hashes = map(np.concatenate, zip(*runs, strict=True))
-    return starts, ends, hashes
+    return kernels.lexical.phrases(words, table, sieve)
 
 
 def outermost(ends: Array, strong: Array) -> Array:
     """Which of `find_phrases`' matches do not lie inside a longer one that is `strong`."""
-    reach = np.maximum.accumulate(np.where(strong, ends, 0))
-    outside: Array = ends > np.concatenate([[0], reach])[:-1]
+    outside = np.ones(len(ends), bool)
+    np.greater(ends[1:], np.maximum.accumulate(ends * strong)[:-1], out=outside[1:])
     return outside

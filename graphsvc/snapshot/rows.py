@@ -5,11 +5,15 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_digest
 
+from graphsvc.kernels.layouts import ABOUT, CUES, HEAD, NAME, PHRASE, PLACES, TERM, UNIT, VALUE, Array
+from graphsvc.snapshot.metadata.cells import CELL, cells_of
 from graphsvc.snapshot.phrases import phrase_hash, word_hash, word_hashes
 from graphsvc_core.records import ALIAS_PREDICATE, IndexedDocument, Mention, Passage
 from graphsvc_core.references import RELATIONS
@@ -19,29 +23,28 @@ from graphsvc_core.text.layout import Outline, rejoined
 from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_core.text.tokens import terms, words
 
-# How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
-# CITED: it refers to a document that is about the entity.
-ABOUT, NAME, PHRASE, VALUE, DERIVED, CITED = range(6)
 _KINDS = {"name": NAME, "term": NAME, "phrase": PHRASE, "value": VALUE}
-
-# Where in a passage a word or a name stands, as bits: HEAD for the name of its subject, then one for each sentence.
-# Sentences past the last bit share it.
-PLACES = 16
-HEAD, FIRST_SENTENCE = 1, 2
 _TITLE_CHARACTERS = 1000  # of a hit; the stored document has all of it
 _MAX_COUNT = np.iinfo(np.uint16).max
 
-CUES = 3  # words of a predicate that are kept for matching
 CUE_VALUES = 1 << 16  # few enough for a lookup table per question, and enough that a clash is rare
 _CUE_LETTERS = 5
 _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
 ID = f"S{KEY_LENGTH}"
-_TERM = np.dtype([("term", "u8"), ("count", "u2"), ("places", "u2")])
 _MENTION = np.dtype([("entity", "u8"), ("kind", "u1"), ("type", "u4"), ("places", "u2")])  # the places of its forms
 _FORM = np.dtype([("entity", "u8"), ("phrase", "u8")])
 _REFERENCE = np.dtype([("key", "u8"), ("relation", "u1"), ("inverse", "?")])
-_FACT = np.dtype([("subject", "u8"), ("object", "u8"), ("cues", "u2", (CUES,)), ("span", "u4", (2,)), ("field", "?")])
+_FACT = np.dtype(
+    [
+        ("subject", "u8"),
+        ("object", "u8"),
+        ("cues", "u2", (CUES,)),
+        ("span", "u4", (2,)),
+        ("field", "?"),
+        ("predicate", "u8"),
+    ]
+)
 PASSAGE_COLUMNS: dict[str, Any] = {
     "id": ID,
     "document": "u8",
@@ -50,11 +53,15 @@ PASSAGE_COLUMNS: dict[str, Any] = {
     "record": "u1",
     "shared": "u1",
     "predicates": "u1",
-    "vector": "<f4",
+    "vector": "i2",
+    "digest": "u8",
+    "name": "u1",
+    "cells": CELL,
+    "spellings": "u1",
     "words": "u8",
     "places": "u1",
     "stems": "u2",
-    "terms": _TERM,
+    "terms": TERM,
     "mentions": _MENTION,
     "facts": _FACT,
     "forms": _FORM,
@@ -62,6 +69,10 @@ PASSAGE_COLUMNS: dict[str, Any] = {
     "aliases": "u8",
     "references": _REFERENCE,
 }
+
+
+def in_integers(vector: Array) -> Array:
+    return np.asarray(np.rint(vector * UNIT), np.int16)
 
 
 def short_key(id: str) -> int:
@@ -75,7 +86,17 @@ def type_code(type: str) -> int:
 
 def cues(stems: Iterable[str]) -> list[int]:
     """What a predicate and a question must share for the one to answer the other. Never 0."""
-    return [word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % (CUE_VALUES - 1) + 1 for stem in stems]
+    return list(map(_cue, stems))
+
+
+@lru_cache(maxsize=1 << 14)
+def _cue(stem: str) -> int:
+    return word_hash(_AGENT.sub("", stem)[:_CUE_LETTERS]) % (CUE_VALUES - 1) + 1
+
+
+@lru_cache(maxsize=1 << 12)
+def predicate_cues(predicate: str) -> tuple[int, ...]:
+    return (*cues(terms(words(predicate))), *[0] * CUES)[:CUES]
 
 
 def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
@@ -167,13 +188,14 @@ def _passage_row(
         (
             short_key(fact.subject),
             short_key(fact.object),
-            [*cues(terms(words(fact.predicate))), *[0] * CUES][:CUES],
+            predicate_cues(fact.predicate),
             (fact.start, fact.end),
             fact.origin == "field",
+            word_hash(fact.predicate),
         )
         for fact in extraction.facts
     ]
-    return {
+    row = {
         "id": passage.id.encode(),
         "document": np.uint64(word_hash(document.id)).tobytes(),
         "start": np.int64(passage.start).tobytes(),
@@ -181,13 +203,16 @@ def _passage_row(
         "record": json.dumps(record, ensure_ascii=False).encode(),
         "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
         "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
-        "vector": passage.vector,
+        "vector": in_integers(np.frombuffer(passage.vector, "<f4")).tobytes(),
+        "name": document.id.encode() if opening else b"",
+        "cells": cells_of(shared) if opening else b"",
+        "spellings": "\n".join(" ".join(m.name.split("\n")) for m in extraction.mentions).encode(),
         # No name holds the empty word, so none is found across it.
         "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
         "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),
         "stems": word_hashes(sequence).astype(np.uint16).tobytes(),
         "terms": np.array(
-            [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], _TERM
+            [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], TERM
         ).tobytes(),
         "mentions": np.array(mentions, _MENTION).tobytes(),
         "facts": np.array(facts, _FACT).tobytes(),
@@ -198,6 +223,10 @@ def _passage_row(
         "aliases": np.array([short_key(first) ^ short_key(second) for first, second in aliases], np.uint64).tobytes(),
         "references": np.array(references, _REFERENCE).tobytes(),
     }
+    stated = [f"{m.entity} {m.kind} {m.about} {m.written}" for m in extraction.mentions]
+    stated += [f"{fact.subject} {fact.predicate} {fact.object}" for fact in extraction.facts]
+    stated += map(str, references)
+    return row | {"digest": xxh3_64_digest("\n".join([passage.id, document.heading, *fields, *stated]).encode())}
 
 
 def _forms(mention: Mention) -> list[str]:

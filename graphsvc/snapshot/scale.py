@@ -7,3 +7,8 @@ SCANNED_POSTINGS = 100_000  # from its rarest terms
 SHORTLIST = 1000  # the best of each scan, which are then scored in full. No fewer than a search may ask for
 POOL = 250  # the best of each shortlist, which are scored by both
 HUB_EDGES = 500  # the passages that the walk follows from one entity, and as many facts
+
+# Changes are laid over a large snapshot, and merged into it once they reach this many passages. A service goes on
+# laying them over while it merges, up to the second number.
+DELTA_PASSAGES = 2000
+MOST_DELTA_PASSAGES = 5000

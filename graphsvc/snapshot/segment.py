@@ -3,13 +3,14 @@
 Rows refer to each other by key, never by row number, and hold raw counts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
 import regex
 
+from graphsvc import kernels
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, locate
 from graphsvc.snapshot.build.columns import Column
@@ -38,12 +39,16 @@ class Passages:
     record: Ragged  # JSON: what a hit shows of the passage
     shared: Ragged  # JSON: what it shows of the document, in the document's first passage only
     predicates: Ragged  # JSON: those of its facts
-    vector: Array
+    name: Ragged  # the document's id, likewise
+    cells: Ragged  # its metadata as typed values, likewise
+    digest: Array  # of what the store has of it that can move a score
+    vector: Array  # int16
     words: Ragged
     places: Ragged  # of each word: the number of its bit
     stems: Ragged  # in order, each as the low 16 bits of its hash
     terms: Ragged
     mentions: Ragged
+    spellings: Ragged  # of those, one on each line
     facts: Ragged
     forms: Ragged  # the names by which it knows an entity, where the table of names cannot: aliases, and local names
     spelt: Ragged  # those as written, one on each line
@@ -58,6 +63,7 @@ class Entities:
     id: Array
     key: Array
     name: Ragged
+    folded: Ragged  # the name in lower case, and a line break
     phrase: Array  # 0 for a local name
     caseless: Array  # whether its script has no capitals
     vector: Array
@@ -74,15 +80,60 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
+    """`ordered` has the numbers of its passages and entities. Where a delta's follow, it has those before them."""
+
     passages: Passages
     entities: Entities
     synonyms: Array
     terms: Terms
+    ordered: Array
+
+    @classmethod
+    def of(cls, passages: Passages, entities: Entities, synonyms: Array, terms: Terms) -> "Segment":
+        return cls(passages, entities, synonyms, terms, np.array([len(passages.id), len(entities.id)]))
 
     @property
     def is_compact(self) -> bool:
         """Whether the passages' vectors are int8, each scaled to fill that range. They are in a large collection."""
         return bool(self.passages.vector.dtype == np.int8)
+
+    def passage_row(self, id: str) -> int:
+        """There must be one."""
+        ids, first = self.passages.id, int(self.ordered[0])
+        at = first + int(ids[first:].searchsorted(id.encode()))
+        return at if at < len(ids) and ids[at] == id.encode() else int(ids[:first].searchsorted(id.encode()))
+
+    def entity_rows(self, keys: Array) -> Array:
+        """-1 for a key that it lacks."""
+        known, first, keys = self.entities.key, self.ordered[1], np.ascontiguousarray(keys)
+        rows = kernels.lexical.positions(known[:first], keys)
+        if first < len(known):
+            later = kernels.lexical.positions(known[first:], keys)
+            rows[later >= 0] = first + later[later >= 0]
+        return rows
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    """What commits have touched, by sorted hashes and keys, and the present state of those things."""
+
+    documents: Array
+    entities: Array
+    segment: Segment
+
+    @classmethod
+    def of(cls, changes: Changes, segment: Segment) -> "Delta":
+        keys = np.array(sorted(map(short_key, changes.entities)), np.uint64)
+        return cls(np.sort(word_hashes(changes.documents)), keys, segment)
+
+    @property
+    def size(self) -> int:
+        """In passages. Laying a name over a base costs about a tenth as much."""
+        return max(len(self.documents), len(self.segment.passages.id), -(-len(self.entities) // 10))
+
+    def followed_by(self, later: "Delta") -> "Delta":
+        documents, entities = np.union1d(self.documents, later.documents), np.union1d(self.entities, later.entities)
+        return Delta(documents, entities, merge(self.segment, later))
 
 
 _Table = TypeVar("_Table", Passages, Entities)
@@ -97,7 +148,7 @@ def make_segment(
 ) -> Segment:
     passages, table = _passages(documents, dimensions), _entities(entities, dimensions)
     pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)
-    return Segment(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
+    return Segment.of(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
 
 
 def compacted(segment: Segment) -> Segment:
@@ -105,28 +156,45 @@ def compacted(segment: Segment) -> Segment:
     return _compact(segment) if len(segment.passages.id) >= scale.EXACT_PASSAGES else segment
 
 
-def untouched(segment: Segment, changes: Changes) -> tuple[Array, Array]:
+def untouched(segment: Segment, delta: Delta) -> tuple[Array, Array]:
     """A flag for each passage, and one for each entity."""
-    documents = np.sort(word_hashes(changes.documents))
-    return locate(documents, segment.passages.document) < 0, locate(_keys(changes), segment.entities.key) < 0
+    return locate(delta.documents, segment.passages.document) < 0, locate(delta.entities, segment.entities.key) < 0
 
 
-def merge(base: Segment, changes: Changes, delta: Segment) -> Segment:
-    """`base` without what `changes` touched, and with `delta`, which holds the present state of those things."""
-    keys, pairs = _keys(changes), base.synonyms
-    kept = pairs[(locate(keys, pairs["first"]) < 0) & (locate(keys, pairs["second"]) < 0)]
-    synonyms = np.concatenate([kept, delta.synonyms])
-    passages, entities = untouched(base, changes)
-    return Segment(
-        _merged(base.passages, passages, (_compact(delta) if base.is_compact else delta).passages),
-        _merged(base.entities, entities, delta.entities),
-        synonyms[np.lexsort((synonyms["second"], synonyms["first"]))],
-        delta.terms,
+def merge(base: Segment, delta: Delta) -> Segment:
+    """`base` without what `delta` touched, and with what it holds."""
+    passages, entities = untouched(base, delta)
+    return Segment.of(
+        _merged(base.passages, passages, passages_like(base, delta.segment)),
+        _merged(base.entities, entities, delta.segment.entities),
+        merged_synonyms(base, delta),
+        delta.segment.terms,
     )
 
 
-def _keys(changes: Changes) -> Array:
-    return np.array(sorted(map(short_key, changes.entities)), np.uint64)
+def passages_like(base: Segment, other: Segment) -> Passages:
+    """Those of `other`, with the kind of vectors that `base` has."""
+    return (_compact(other) if base.is_compact else other).passages
+
+
+def merged_synonyms(base: Segment, delta: Delta) -> Array:
+    pairs, new = base.synonyms, delta.segment.synonyms
+    kept = pairs[(locate(delta.entities, pairs["first"]) < 0) & (locate(delta.entities, pairs["second"]) < 0)]
+    synonyms = np.concatenate([kept, new])
+    return synonyms[np.lexsort((synonyms["second"], synonyms["first"]))]
+
+
+def taken(tables: Sequence[_Table], rows: Array) -> _Table:
+    """`rows` count through `tables` in turn."""
+    columns: dict[str, Any] = {}
+    for column in fields(tables[0]):
+        parts = [getattr(table, column.name) for table in tables]
+        if isinstance(parts[0], Ragged):
+            columns[column.name] = Ragged.gathered(parts, rows)
+        else:
+            values = Ragged.gathered(list(map(Ragged.even, parts)), rows).values
+            columns[column.name] = values.reshape(len(rows), *parts[0].shape[1:])
+    return type(tables[0])(**columns)
 
 
 def _compact(segment: Segment) -> Segment:
@@ -134,7 +202,7 @@ def _compact(segment: Segment) -> Segment:
         return segment
     vectors = np.empty(segment.passages.vector.shape, np.int8)
     for start in range(0, len(vectors), _BLOCK):
-        block = segment.passages.vector[start : start + _BLOCK]
+        block = segment.passages.vector[start : start + _BLOCK].astype(np.float32)
         vectors[start : start + _BLOCK] = np.rint(
             block * (127 / np.abs(block).max(axis=1, keepdims=True, initial=1e-9))
         )
@@ -144,20 +212,14 @@ def _compact(segment: Segment) -> Segment:
 def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
     kept = np.flatnonzero(keep)
     rows = np.insert(kept, kept.searchsorted(base.id.searchsorted(delta.id)), len(keep) + np.arange(len(delta.id)))
-    columns: dict[str, Any] = {}
-    for column in fields(base):
-        old, new = getattr(base, column.name), getattr(delta, column.name)
-        if isinstance(old, Ragged):
-            columns[column.name] = Ragged.gathered([old, new], rows)
-        else:
-            values = Ragged.gathered([Ragged.even(old), Ragged.even(new)], rows).values
-            columns[column.name] = values.reshape(len(rows), *old.shape[1:])
-    return type(base)(**columns)
+    return taken([base, delta], rows)
 
 
 def _entities(entities: Iterable[Entity], dimensions: int) -> Entities:
     ids, names, vectors, phrases, caseless = Column(ID), Column("u1"), Column("i1"), [], []
+    folded = Column("u1")
     for entity in entities:
+        folded.append(f"{' '.join(entity.name.casefold().split())}\n".encode())
         ids.append(entity.id.encode())
         names.append(entity.name.encode())
         vectors.append(entity.vector)
@@ -170,6 +232,7 @@ def _entities(entities: Iterable[Entity], dimensions: int) -> Entities:
         id=ordered,
         key=np.array([short_key(id.decode()) for id in ordered.tolist()], np.uint64),
         name=names.finish(order),
+        folded=folded.finish(order),
         phrase=np.array(phrases, np.uint64)[order],
         caseless=np.array(caseless, bool)[order],
         vector=vectors.finish(order).values.reshape(len(order), dimensions),
@@ -190,5 +253,5 @@ def _passages(documents: Iterable[IndexedDocument], dimensions: int) -> Passages
             column.append(row[name])
     order = np.argsort(columns["id"].flat(), kind="stable")
     table: dict[str, Any] = {name: column.finish(order) for name, column in columns.items()}
-    table |= {name: table[name].values for name in ("id", "document", "start", "length")}
+    table |= {name: table[name].values for name in ("id", "document", "start", "length", "digest")}
     return Passages(**{**table, "vector": table["vector"].values.reshape(len(order), dimensions)})

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import Array, Ragged, top
+from graphsvc.snapshot.arrays import Array, Ragged
 from graphsvc_core.cells import cell_count, find_centres, nearest_cells, units
 
 _BLOCK = 4096
@@ -19,14 +20,14 @@ class Sketch:
 
     origin: Array
     centres: Array
-    cells: Ragged  # the rows of each
-    signs: Array  # [64-bit word, position in `cells`]
+    cells: Ragged  # the rows of each. Those of a delta follow the last cell
+    signs: Array  # [position in `cells`, 64-bit word]
 
     @classmethod
     def plain(cls, vectors: Array) -> "Sketch":
         """With one cell, and an origin of 0."""
         origin, rows = np.zeros(vectors.shape[1], np.float32), np.arange(len(vectors), dtype=np.int32)
-        signs = np.ascontiguousarray(_packed(vectors > 0).T)
+        signs = _packed(vectors > 0)
         return cls(origin, origin[None], Ragged(np.array([0, len(rows)]), rows), signs)
 
     @classmethod
@@ -35,7 +36,7 @@ class Sketch:
             return cls.plain(vectors)
         origin = units(vectors[:: len(vectors) // _SAMPLE + 1]).mean(axis=0)
         centres = find_centres(vectors)
-        return cls._filled(origin, centres, nearest_cells(vectors, centres, 1)[:, 0], _signs(vectors, origin))
+        return cls._filled(origin, centres, nearest_cells(vectors, centres, 1)[:, 0], signs_of(vectors, origin))
 
     def updated(self, vectors: Array, former: Array) -> "Sketch":
         """With the same cells, while they suit. `former` has each row's number in this sketch, or -1."""
@@ -44,41 +45,28 @@ class Sketch:
             return Sketch.of(vectors)
         positions = np.empty(len(self.cells.values), np.intp)
         positions[self.cells.values] = np.arange(len(positions))
-        cells, signs = self.cells.owners()[positions[former]], self.signs.take(positions[former], axis=1)
+        cells, signs = self.cells.owners()[positions[former]], self.signs.take(positions[former], axis=0)
         cells[fresh] = nearest_cells(vectors[fresh], self.centres, 1)[:, 0]
-        signs[:, fresh] = _signs(vectors[fresh], self.origin)
+        signs[fresh] = signs_of(vectors[fresh], self.origin)
         return self._filled(self.origin, self.centres, cells, signs)
 
-    def where(self, kept: Array) -> "Sketch":
-        """`kept` has a flag for each row."""
-        flags = kept[self.cells.values]
-        return Sketch(self.origin, self.centres, self.cells.where(flags), self.signs.compress(flags, axis=1))
-
-    def nearest(self, vector: Array, count: int) -> Array:
-        """The rows that share the most sign bits with `vector`, in its nearest cells."""
-        rows, signs = self.cells.values, self.signs
-        if len(self.centres) > 1 and len(rows) > scale.SCANNED_VECTORS:
-            cells = np.argsort(-np.vecdot(self.centres, vector.astype(np.float32)))
-            cells = cells[: self.cells.lengths()[cells].cumsum().searchsorted(scale.SCANNED_VECTORS) + 1]
-            parts = list(map(slice, self.cells.offsets[cells].tolist(), self.cells.offsets[cells + 1].tolist()))
-            rows = np.concatenate([rows[part] for part in parts])
-            signs = np.concatenate([signs[:, part] for part in parts], axis=1)
-        agreement = np.zeros(len(rows), np.int16)
-        for column, bits in zip(signs, _signs(vector[None], self.origin)[:, 0], strict=True):
-            agreement -= np.bitwise_count(column ^ bits)
-        return rows[top(agreement.astype(np.int32), count)].astype(np.intp)  # few processors select among int16 quickly
+    def nearest(self, vector: Array, count: int, allowed: Array) -> Array:
+        """Of the rows that are `allowed`, those that share the most sign bits with `vector`, in its nearest cells."""
+        cells = np.argsort(-np.vecdot(self.centres, vector.astype(np.float32)))
+        own, rows = signs_of(vector[None], self.origin)[0], self.cells
+        limit = scale.SCANNED_VECTORS
+        return kernels.scans.nearest_signs(self.signs, own, rows.values, rows.offsets, cells, allowed, limit, count)
 
     @classmethod
     def _filled(cls, origin: Array, centres: Array, cells: Array, signs: Array) -> "Sketch":
         """From the cell and the signs of each row."""
         rows = Ragged.grouped(cells, np.arange(len(cells), dtype=np.int32), len(centres))
-        return cls(origin, centres, rows, signs.take(rows.values, axis=1))
+        return cls(origin, centres, rows, signs.take(rows.values, axis=0))
 
 
-def _signs(vectors: Array, origin: Array) -> Array:
-    """By [word, row]."""
+def signs_of(vectors: Array, origin: Array) -> Array:
     starts = range(0, len(vectors) or 1, _BLOCK)
-    return np.concatenate([_packed(units(vectors[start : start + _BLOCK]) > origin) for start in starts]).T.copy()
+    return np.concatenate([_packed(units(vectors[start : start + _BLOCK]) > origin) for start in starts])
 
 
 def _packed(flags: Array) -> Array:

@@ -10,36 +10,40 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from graphsvc.options.filters import Condition
-from graphsvc.snapshot.arrays import Array, locate
+from graphsvc.snapshot.arrays import Array, matching
 from graphsvc.snapshot.build.restriction import restricted
-from graphsvc.snapshot.graph import Graph, LinkWeights
+from graphsvc.snapshot.graph import Graph, LinkWeights, masked, weighed
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.index import MetadataIndex
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
 
-_KEPT_VIEWS, _KEPT_LARGE_VIEWS = 8, 2  # each holds its own postings and links
+# Filters that are kept ready. A masked view holds a few flags for each link, and a restricted one its own links.
+_KEPT, _KEPT_LARGE = 8, 2
 
 _T = TypeVar("_T")
 
 
 class View:
-    """Safe to share between threads. It owns all that is derived from its snapshot, each part made on first use."""
+    """Safe to share between threads. It owns all that is derived from its snapshot, each part made on first use.
+
+    A view of part of a small snapshot is restricted. One of a large snapshot is only masked, which is enough for a
+    search; whatever else reads the graph must take its `exact` form.
+    """
 
     def __init__(self, snapshot: Snapshot, encoder: Callable[[], Encoder], weights: LinkWeights) -> None:
         self.snapshot = snapshot
         self.encoder = encoder
-        self.is_filtered = False
+        self.is_filtered = self.is_masked = False
         self._weights = weights
         self._whole: View | None = None
-        self._left: Array | None = None  # the flags of the passages that `without` has left
         # These are given the view at each call. A cycle would keep a replaced snapshot in memory.
-        views, making = (
-            LRUCache[bytes, View](_KEPT_LARGE_VIEWS if snapshot.is_large else _KEPT_VIEWS),
-            threading.Condition(),
+        making, large = threading.Condition(), LRUCache[bytes, View](_KEPT_LARGE)
+        self._kept = cached(LRUCache(_KEPT), lambda _, conditions: repr(conditions), condition=making)(View._passing)
+        self._pruned = cached(large, lambda view: np.packbits(view.snapshot.allowed).tobytes(), condition=making)(
+            View._prune
         )
-        self._kept = cached(views, lambda _, flags: np.packbits(flags).tobytes(), condition=making)(View._filtered)
         self._made = cached({}, lambda make, *_: make, condition=making)(operator.call)
 
     @property
@@ -48,33 +52,66 @@ class View:
 
     @lazy
     def graph(self) -> Graph:
-        return Graph(self.snapshot, self._weights)
+        return weighed(self.snapshot, self._weights)
 
     @lazy
     def metadata(self) -> MetadataIndex:
         return self._whole.metadata if self._whole else MetadataIndex(self.snapshot)
+
+    @property
+    def exact(self) -> "View":
+        return self.pruned if self.is_masked else self
+
+    @property
+    def pruned(self) -> "View":
+        """Without the links and facts of the passages that cannot be searched, such as those that a delta replaces."""
+        if len(self.snapshot.searched) == self.snapshot.passage_count or (self._whole and not self.is_masked):
+            return self
+        return self.whole._pruned(self)
 
     def derived(self, make: Callable[..., _T], *arguments: object) -> _T:
         """`make(view, *arguments)`, made once. What it makes must not refer to the view."""
         made: _T = self._made(make, self, *arguments)
         return made
 
-    def filtered(self, conditions: Sequence[Condition]) -> "View":
+    def searching(self, conditions: Sequence[Condition]) -> "View":
         """The documents that meet `conditions`."""
-        if not conditions or (allowed := self.metadata.passages(conditions)).all():
-            return self
-        return self._kept(self, allowed if self._left is None else allowed & self._left)
+        return (self._kept(self, conditions) if conditions else None) or self
+
+    def filtered(self, conditions: Sequence[Condition]) -> "View":
+        return self.searching(conditions).exact
+
+    def passing(self, conditions: Sequence[Condition]) -> Array:
+        """A flag for each passage."""
+        return np.asarray(self.metadata.passages(conditions) & self.snapshot.allowed)
 
     def without(self, documents: Collection[str]) -> "View":
         """Less documents that were deleted after the snapshot was made."""
-        left = locate(np.sort(word_hashes(documents)), self.snapshot.segment.passages.document) < 0
-        if left.all():
+        left = self.snapshot.allowed.copy()
+        left[matching(self.snapshot.segment.passages.document, word_hashes(documents))[0]] = False
+        if (view := self._only(left, is_filtered=False)) is None:
             return self
-        view = View(restricted(self.snapshot, left), self.encoder, self._weights)
-        view._whole, view._left = self, left
+        view._whole = self
         return view
 
-    def _filtered(self, allowed: Array) -> "View":
-        view = View(restricted(self.whole.snapshot, allowed), self.encoder, self._weights)
-        view._whole, view.is_filtered = self._whole or weakref.proxy(self), True
+    def _passing(self, conditions: Sequence[Condition]) -> "View | None":
+        return self._only(self.passing(conditions), is_filtered=True)
+
+    def _only(self, allowed: Array, *, is_filtered: bool) -> "View | None":
+        """`None` if that is all of it."""
+        if np.count_nonzero(allowed) == len(self.snapshot.searched):
+            return None
+        if not self.snapshot.segment.is_compact:
+            return self._part(restricted(self.whole.snapshot, allowed), is_filtered)
+        graph = masked(self.whole.graph, allowed)
+        view = self._part(graph.snapshot, is_filtered)
+        view.is_masked, vars(view)["graph"] = True, graph
+        return view
+
+    def _prune(self) -> "View":
+        return self._part(restricted(self.whole.snapshot, self.snapshot.allowed), self.is_filtered)
+
+    def _part(self, snapshot: Snapshot, is_filtered: bool) -> "View":
+        view = View(snapshot, self.encoder, self._weights)
+        view._whole, view.is_filtered = self._whole or weakref.proxy(self), is_filtered
         return view

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphsvc_core.text.tokens import STOP_WORDS, words
 from graphsvc_router.clues import MAX_TOKENS
-from graphsvc_router.form import form_model
+from graphsvc_router.form import Form, form_model
 from graphsvc_router.frequency import LEAST_ZIPF, zipf
 from graphsvc_router.tables import Table
 
@@ -36,13 +36,13 @@ class Corpus:
 
     names: Sequence[Name]
     term_shares: Sequence[float]  # for each term of the question, the share of the passages that hold it
-    scores: Sequence[float]
-    cosines: Sequence[float]
-    coverages: Sequence[float]  # the share of the question's terms that each holds, the rare ones counting more
-    lengths: Sequence[float]
-    joint_coverage: float
-    leads: Sequence[float]  # the scores of other passages, which are about a name in the best results
-    missed: int  # the names of the question whose own passage is not among the results
+    scores: Sequence[float] = ()
+    cosines: Sequence[float] = ()
+    coverages: Sequence[float] = ()  # the share of the question's terms that each holds, the rare ones counting more
+    lengths: Sequence[float] = ()
+    joint_coverage: float = 0
+    leads: Sequence[float] = ()  # the scores of other passages, which are about a name in the best results
+    missed: int = 0  # the names of the question whose own passage is not among the results
     held_words: Sequence[str] = ()  # those of the question that some passage has
     cross_scores: Sequence[float] = ()
 
@@ -52,13 +52,14 @@ class Sources:
     question: str
     corpus: Corpus | None = None
     tables: Mapping[str, Table] = field(default_factory=dict)
+    known: Mapping[str, Features] = field(default_factory=dict)  # what `word_features` gave
 
     @cached_property
     def words(self) -> list[str]:
         return words(self.question)[:MAX_TOKENS]
 
     @cached_property
-    def form(self) -> tuple[dict[str, float], float]:
+    def form(self) -> Form:
         return form_model().classify(self.question)
 
     @property
@@ -73,12 +74,21 @@ class Sources:
 
 def features_of(sources: Sources, without: Collection[str] = ()) -> Features:
     """The same whatever the question's case, and with or without a question mark."""
-    return {
-        f"{group}.{name}": None if value is None else round(value, 4)
-        for group, compute in _GROUPS.items()
-        if group not in without
-        for name, value in compute(sources).items()
-    }
+    features: Features = {}
+    for group in GROUPS:
+        if group not in without:
+            features |= sources.known.get(group) or _group(sources, group)
+    return features
+
+
+def word_features(sources: Sources) -> dict[str, Features]:
+    """The groups that need no results of a search."""
+    return {group: _group(sources, group) for group in GROUPS if group not in ("graph", "context")}
+
+
+def _group(sources: Sources, group: str) -> Features:
+    found = _GROUPS[group](sources)
+    return {f"{group}.{name}": None if value is None else round(value, 4) for name, value in found.items()}
 
 
 def group_of(feature: str) -> str:
@@ -137,7 +147,7 @@ def _complexity(sources: Sources) -> Features:
 
 
 def _context(sources: Sources) -> Features:
-    corpus = sources.corpus or Corpus((), (), (), (), (), (), 0, (), 0)
+    corpus = sources.corpus or Corpus((), ())
     first, second = (*corpus.scores, None, None)[:2]
     return {
         **_spread("cosine", corpus.cosines),

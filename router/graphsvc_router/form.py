@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from graphsvc_router.archive import Array, pack, unpacked
 from graphsvc_router.clues import clues
 from graphsvc_router.models import sigmoid, softmax
 from graphsvc_router.tables import Table
+
+Form: TypeAlias = tuple[dict[str, float], float]  # the probability of each type, and that of several hops
 
 FORM_FILE = "form.npz"
 BIAS = ""  # the clue that every question has
@@ -22,8 +25,7 @@ class FormModel:
     types: list[str]
     weights: Table
 
-    def classify(self, question: str) -> tuple[dict[str, float], float]:
-        """The probability of each type, and that of several hops."""
+    def classify(self, question: str) -> Form:
         rows = self.weights.positions([BIAS, *clues(question)])
         logits: Array = self.weights.values[np.sort(rows[rows >= 0])].sum(axis=0, dtype=np.float64)
         return dict(zip(self.types, softmax(logits[:-1]).tolist(), strict=True)), float(sigmoid(logits[-1]))

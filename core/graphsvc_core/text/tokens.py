@@ -1,5 +1,6 @@
 """The tokenizer behind name keys and lexical search."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ _TOKEN = regex.compile(
        | [[\p{{S}}&%]--[`´]]""",
     regex.V1 | regex.X,
 )
+# The same for lower-case ASCII, several times quicker.
+_ASCII_TOKEN = re.compile(r"(?:(?<![^\s(])\.(?=[a-z]))?[a-z0-9]+(?:[+#]+(?![a-z0-9]))?|[$+<=>^|~&%]", re.ASCII)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _INSERTED_SPACE = regex.compile(rf"(?<=[{UNSPACED}]\p{{M}}*) (?=[{UNSPACED}])")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
@@ -52,7 +55,7 @@ def storable(text: str) -> str:
 def words(text: str) -> list[str]:
     """Case-folded tokens. Punctuation and Russian case endings are dropped; scripts, accents and symbols are kept."""
     if text.isascii():
-        return _TOKEN.findall(text.lower())
+        return _ASCII_TOKEN.findall(text.lower())
     text = unicodedata.normalize("NFKC", _ANNOTATION.sub(" ", _INVISIBLE.sub("", text))).casefold()
     return list(map(_uninflected, _TOKEN.findall(text))) if _CYRILLIC.search(text) else _TOKEN.findall(text)
 
@@ -72,7 +75,7 @@ def terms(tokens: list[str]) -> list[str]:
     """The BM25 terms of `words` output: stems without stop words, and character pairs of unspaced scripts."""
     found = [_stem(token) for token in tokens if token not in STOP_WORDS]
     previous = ""
-    for token in tokens:
+    for token in () if "".join(tokens).isascii() else tokens:
         current = token if not token.isascii() and _UNSPACED.match(token) else ""
         if previous and current:
             found.append(previous + current)

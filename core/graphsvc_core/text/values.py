@@ -138,12 +138,6 @@ def is_plain_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text))
 
 
-def compared(value: Period, bound: Period) -> int:
-    """0 if they overlap. Two times that both have a zone compare as instants."""
-    shift = value.offset - bound.offset if value.offset is not None and bound.offset is not None else timedelta()
-    return -1 if value.end - bound.start <= shift else 1 if value.start - bound.end >= shift else 0
-
-
 def _plainly(text: str) -> str:
     return " ".join(text.lower().split()) if len(text) <= _LONGEST else ""
 

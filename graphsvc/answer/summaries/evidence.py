@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc.explore.topics.tree import Node
+from graphsvc.kernels.layouts import ABOUT
 from graphsvc.snapshot.arrays import Array, Scored, distinct, numbered, shares, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import ABOUT
 from graphsvc_core.cells import units
 
 PASSAGES = 160  # that are read for one summary

@@ -116,7 +116,7 @@ def _entity_plan(view: View, entity: int) -> Plan:
 
 
 def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
-    snapshot, tree = view.snapshot, topic_tree(view, revision.id, revision.cache_dir)
+    snapshot, tree = view.snapshot, topic_tree(view, revision.layers)
     topic = None if name is None else find_topic(tree, checked_question(name, "topic"))
     parts = evidence.of_topics(snapshot, below(tree, topic) or list(filter(None, [topic])))
     quotes = quotes_in(snapshot, parts)
@@ -154,7 +154,7 @@ def _carried_out(
     reader = llm.settings.llm_model if llm and sentences else None
     sentences = sentences or cited(plan.pick(length))
     sources = dict.fromkeys(id for sentence in sentences for id in sentence.citations)
-    hits = [snapshot.hit(int(ids.searchsorted(id.encode())), 1 / rank) for rank, id in enumerate(sources, 1)]
+    hits = [snapshot.hit(snapshot.segment.passage_row(id), 1 / rank) for rank, id in enumerate(sources, 1)]
     empty = (
         "No document passes the filter." if view.is_filtered and not plan.parts else "There is no sentence to quote."
     )

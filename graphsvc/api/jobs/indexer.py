@@ -18,7 +18,7 @@ from graphsvc.api.http.responses import describe
 from graphsvc.api.jobs.uploads import unpacked
 from graphsvc.api.runtime.logs import LOG_CONFIG, event
 from graphsvc.results import IndexResult
-from graphsvc.snapshot.build.refresh import current_snapshot
+from graphsvc.snapshot.build.refresh import current_snapshot, laid_over
 from graphsvc_core.errors import GraphsvcError, StoreError, UnfinishedCopyError, UnfinishedRebuildError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
@@ -112,7 +112,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         else:
             outcome = index_records(store, read_records(records, options), settings, Extras(), models, report)
         report.begin("Preparing search", "", None)
-        current_snapshot(store)
+        _ = laid_over(store) or current_snapshot(store)  # the service merges a delta, and no job waits for that
         outcome.failed = [
             replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed

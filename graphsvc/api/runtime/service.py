@@ -5,6 +5,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+from graphsvc import kernels
 from graphsvc.answer.readers.choice import open_reader
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.api.jobs.dispatcher import Dispatcher
@@ -25,6 +26,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.encodings = Lane("encode", 4 if settings.encoder_url else 1, MAX_WAITING_SEARCHES)
+        self.filterings = Lane("filter", 4, MAX_WAITING_SEARCHES)  # a new filter must hold up no other search
         self.searches = Lane("search", 2, MAX_WAITING_SEARCHES)
         self.slow_searches = Lane("slow_search", 1, MAX_WAITING_OTHERS)
         # A thread for each, so that its passages are sent at once. The reader limits how many it reads for.
@@ -40,6 +42,7 @@ class Service:
         self._lock = threading.Lock()
 
     def start(self) -> None:
+        kernels.load()
         self.dispatcher.start()
         with suppress(GraphsvcError), self.collection(self.settings.collection_name):
             pass
@@ -65,7 +68,15 @@ class Service:
 
     def close(self) -> None:
         self.dispatcher.stop()
-        for lane in (self.encodings, self.searches, self.slow_searches, self.answers, self.reads, self.writes):
+        for lane in (
+            self.encodings,
+            self.filterings,
+            self.searches,
+            self.slow_searches,
+            self.answers,
+            self.reads,
+            self.writes,
+        ):
             lane.close()
         for collection in list(self._open_ones.values()):
             collection.close()

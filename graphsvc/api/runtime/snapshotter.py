@@ -1,6 +1,7 @@
 """Saving a collection's snapshot from a process of its own, because that takes several times the snapshot's memory."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -24,5 +25,6 @@ def save_snapshot_apart(collection: str) -> Head | None:
 
 
 if __name__ == "__main__":
+    os.nice(10)  # searches come first
     with closing(open_store(load_settings(collection=json.load(sys.stdin)))) as store:
         print(json.dumps(asdict(current_snapshot(store)[0])))

@@ -10,12 +10,13 @@ from graphsvc.api.runtime.logs import event, log
 from graphsvc.api.runtime.snapshotter import save_snapshot_apart
 from graphsvc.search.follower import Follower
 from graphsvc.search.revision import Revision, open_revision
-from graphsvc.snapshot.build.files import load, saved_revisions
+from graphsvc.snapshot.build.files import listed, load
+from graphsvc.snapshot.build.refresh import laid_over
 from graphsvc_core.errors import GraphsvcError, NotFoundError
 from graphsvc_core.lazy import lazy
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
-from graphsvc_core.stores import require_head, require_usable
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 
 _POLL_SECONDS = 0.25
@@ -46,6 +47,7 @@ class Watcher(Follower):
         self._shown: _Shown | None = None
         self._closed = threading.Event()
         self._outdated = threading.Event()
+        self._unmerged = threading.Event()
         self._building = threading.Lock()
         self._looked = threading.Condition()
         self._is_down = False
@@ -66,7 +68,7 @@ class Watcher(Follower):
         """Ask the store for its revision, and take a snapshot that another process has saved."""
         revision = self._note_deletions()
         if revision and (held := self._current) and revision != held.id:
-            if revision not in saved_revisions(self._store.cache_dir):
+            if held.layers.base.is_large or revision not in (own.revision for own in listed(self._store.cache_dir)):
                 self._outdated.set()
                 return
             with suppress(GraphsvcError), self._lock:
@@ -87,6 +89,7 @@ class Watcher(Follower):
         """Waits for a look that is under way, because a store's connection cannot be closed while it is in use."""
         self._closed.set()
         self._outdated.set()
+        self._unmerged.set()
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)
 
@@ -136,20 +139,25 @@ class Watcher(Follower):
     def _first(self) -> _Shown:
         with self._lock:
             shown = self._shown or self._show(self._prepared())
-            for work in () if self._threads else (self._keep_looking, self._keep_building):
+            for work in () if self._threads else (self._keep_looking, self._keep_building, self._keep_merging):
                 (thread := threading.Thread(target=work, name="graphsvc-watcher", daemon=True)).start()
                 self._threads.append(thread)
             return shown
 
     def _prepared(self) -> Revision:
-        cache, head = self._store.cache_dir, None
-        small = self._current and self._current.view.snapshot.passage_count < _SMALL_PASSAGES
-        if not small and require_usable(require_head(self._store)).revision not in saved_revisions(cache):
+        held = self._current.layers if self._current else None
+        found = laid_over(self._store, held)
+        if not found and not (held and held.base.passage_count < _SMALL_PASSAGES):
             head = save_snapshot_apart(self._store.collection)
-        saved = load(cache, head.revision) if head else None
-        revision = (
-            open_revision(self._store, head, saved, self._settings, self._progress) if head and saved else self._open()
-        )
+            saved = (
+                load(self._store.cache_dir, own)
+                for own in listed(self._store.cache_dir)
+                if head and own.revision == head.revision
+            )
+            found = next(((head, layers) for layers in saved if head and layers), None)
+        revision = open_revision(self._store, *found, self._settings, self._progress) if found else self._open()
+        if revision.layers.wants_merging:
+            self._unmerged.set()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
             revision.routing.choose(revision.view, "Ready?", allow_direct=False)  # loads all that a search needs
         return revision
@@ -184,6 +192,13 @@ class Watcher(Follower):
             except Exception:
                 log.exception("unexpected error")
                 self._closed.wait(_RETRY_SECONDS)
+
+    def _keep_merging(self) -> None:
+        """Meanwhile, changes are still laid over the former base. The next one after it is laid over the new."""
+        while self._unmerged.wait() and not self._closed.is_set():
+            if not save_snapshot_apart(self._store.collection):
+                self._closed.wait(_RETRY_SECONDS)
+            self._unmerged.clear()
 
     def _rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphsvc.kernels.layouts import NAME
 from graphsvc.snapshot.arrays import Array, evenly, locate, numbered
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import NAME
 from graphsvc_core.cells import units
 
 SAMPLE = 15_000  # passages that are clustered. Each of the others joins the nearest group

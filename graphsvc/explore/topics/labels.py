@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import regex
 
+from graphsvc.kernels.layouts import ABOUT, NAME, PHRASE
 from graphsvc.snapshot.arrays import Array, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import ABOUT, NAME, PHRASE
 from graphsvc_core.cells import units
 from graphsvc_core.text.tokens import STOP_WORDS, placed_words, terms, words
 from graphsvc_router.frequency import zipf

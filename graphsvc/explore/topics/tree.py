@@ -11,7 +11,7 @@ from graphsvc.explore.topics.clustering import Group, cluster
 from graphsvc.explore.topics.labels import Labeller, slug
 from graphsvc.results import Topic
 from graphsvc.snapshot.arrays import Array, Ragged, numbered
-from graphsvc.snapshot.build.files import SNAPSHOT_VERSION
+from graphsvc.snapshot.build.files import SNAPSHOT_VERSION, Layers
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
@@ -33,9 +33,9 @@ class Node(NamedTuple):
     passages: Array
 
 
-def topic_tree(view: View, revision: str, cache: Path) -> dict[str, Node]:
+def topic_tree(view: View, layers: Layers) -> dict[str, Node]:
     """By id, each level before the next."""
-    return view.derived(_kept, cache / f"{_PREFIX}{revision}" if view is view.whole else None)
+    return view.derived(_kept, layers.folder / f"{_PREFIX}{layers.saved.name}" if view is view.whole else None)
 
 
 def find_topic(tree: dict[str, Node], name: str) -> Node:

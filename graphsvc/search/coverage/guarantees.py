@@ -6,6 +6,8 @@ from dataclasses import astuple
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from graphsvc.conformal.calibration import ARTIFACT_PREFIX, Calibration
 from graphsvc.options.search import Mode
 from graphsvc.results import Coverage
@@ -58,12 +60,11 @@ class Guarantees:
 
     @lazy
     def corpus(self) -> str:
-        """Of the content, not of the revision: storing a calibration changes nothing, nor does a copy."""
-        snapshot, content = self._snapshot, hashlib.blake2b(digest_size=12)
-        passages = snapshot.segment.passages
-        tables = passages.words, snapshot.links, snapshot.facts, snapshot.synonyms
-        for array in (passages.id, snapshot.phrases, *(table.values for table in tables)):
-            content.update(array.view("u1").data)
+        """Of the stored content, in any order: storing a calibration changes nothing, nor does a copy or a merge."""
+        segment, content = self._snapshot.segment, hashlib.blake2b(digest_size=12)
+        passages, pairs = segment.passages.digest.take(self._snapshot.searched), segment.synonyms
+        for array in (np.sort(passages), pairs["first"], pairs["second"], pairs["score"], segment.terms.aliases.values):
+            content.update(array.tobytes())
         return content.hexdigest()
 
     def calibration(self, mode: Mode) -> Calibration:

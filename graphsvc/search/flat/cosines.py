@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import Array, Scored, best_of
+from graphsvc.snapshot.arrays import Array, Scored, as_rows, best_of
 from graphsvc.snapshot.indexes import Snapshot
-
-_BLOCK = 1024  # compact vectors that are widened at once, within the processor's cache
+from graphsvc.snapshot.rows import in_integers
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,25 +22,19 @@ class Cosines:
     best: float
     mean: float
 
-    def closeness(self, passages: Array) -> Array:
-        """As a share of the best."""
-        return np.maximum(self.of(passages), 0) / self.best
-
 
 def cosines_with(snapshot: Snapshot, vector: Array) -> Cosines:
-    vectors, sketch = snapshot.segment.passages.vector, snapshot.passage_sketch
-    passages = np.sort(sketch.nearest(vector, scale.SHORTLIST)) if snapshot.is_large else snapshot.searched
-    # Not a matrix product: BLAS would leave threads spinning on the cores that other searches need.
-    of = partial(_of_compact, vectors, vector) if snapshot.segment.is_compact else np.vecdot(vectors, vector).take
-    scores = of(passages)
-    mean = float(sketch.origin @ vector if snapshot.is_large else scores.mean())
-    return Cosines(of, Scored(passages, scores), best_of(scores), mean)
-
-
-def _of_compact(vectors: Array, vector: Array, passages: Array) -> Array:
-    cosines = np.empty(len(passages), np.float32)
-    for start in range(0, len(passages), _BLOCK):
-        block = vectors.take(passages[start : start + _BLOCK], axis=0).astype(np.float32)
-        lengths = np.sqrt(np.maximum(np.vecdot(block, block), 1e-12))
-        cosines[start : start + _BLOCK] = np.vecdot(block, vector) / lengths
-    return cosines
+    sketch, passages, is_large = snapshot.passage_sketch, snapshot.searched, snapshot.is_large
+    scan = kernels.scans.compact_cosines if snapshot.segment.is_compact else kernels.scans.cosines
+    among = partial(scan, snapshot.segment.passages.vector, in_integers(vector))
+    if is_large:
+        passages = np.sort(sketch.nearest(vector, scale.SHORTLIST, snapshot.allowed))
+        scores = among(passages)
+        return Cosines(
+            lambda rows: among(as_rows(rows)), Scored(passages, scores), best_of(scores), float(sketch.origin @ vector)
+        )
+    scores = every = among(passages)
+    if len(passages) < snapshot.passage_count:
+        every = np.zeros(snapshot.passage_count)
+        every[passages] = scores
+    return Cosines(every.take, Scored(passages, scores), best_of(scores), float(scores.sum()) / len(scores))

@@ -12,7 +12,7 @@ import regex
 from graphsvc.search.graph.seeds import Openings
 from graphsvc.search.question import Question
 from graphsvc.search.wording import asks_for_past
-from graphsvc.snapshot.arrays import Array, Scored, matching, top
+from graphsvc.snapshot.arrays import Array, Scored, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.references import DOCUMENT_NOUNS, RELATIONS
 from graphsvc_core.text.exact import FIELD, VALUE
@@ -42,15 +42,12 @@ class Ordered(NamedTuple):
 
 def has_lineage(snapshot: Snapshot, question: Question) -> bool:
     """Whether these rules might reorder the best of flat search."""
-    if not len(edges := snapshot.references.values):
-        return False
-    documents = snapshot.openings[question.best_flat(_LOOKED_AT).rows]
-    return any(len(matching(edges[end], documents)[0]) for end in ("source", "target"))
+    return bool(len(snapshot.references.values) and snapshot.related[question.best_flat(_LOOKED_AT).rows].any())
 
 
 def by_lineage(snapshot: Snapshot, question: Question, ranking: Scored, named: set[int], openings: Openings) -> Ordered:
     """`ranking` has the best first, and `named` the documents that the question has by their short names."""
-    if not len(snapshot.references.values):
+    if not snapshot.related[ranking.rows[:_LOOKED_AT]].any():
         return Ordered(ranking, {})
     scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
     leading = {int(snapshot.openings[row]): row for row in reversed(scores)}

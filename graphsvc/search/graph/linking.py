@@ -7,11 +7,10 @@ import numpy as np
 import regex
 
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, Scored, locate
-from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
 from graphsvc.snapshot.names import Link, bearers_of, called_by, nearest_entities
-from graphsvc.snapshot.phrases import find_phrases, outermost, word_hashes
+from graphsvc.snapshot.phrases import find_phrases, outermost
 from graphsvc.snapshot.rows import CUE_VALUES, cues
 from graphsvc_core.text.keys import could_be_synonyms
 from graphsvc_core.text.tokens import STOP_WORDS, distinguishing_marks, terms, words
@@ -31,34 +30,20 @@ class Linked:
     entities: Array
     confidences: Array
     in_name: Array  # by term of the question
-    cues: Array  # by cue value: whether a word outside the names has it
-    by_entity: Scored  # the confidences again, sorted, and then a 0 for any other entity
-
-    def confidence_of(self, entities: Array) -> Array:
-        return np.asarray(self.by_entity.scores[locate(self.by_entity.rows, entities)])
-
-    def cued(self, facts: Array) -> Array:
-        """Whether the predicate of each fact shares a word with the question, as "directed by" with "director"."""
-        return np.asarray(np.logical_or.reduce(self.cues.take(facts["cues"].T)))
-
-    def cued_links(self, graph: Graph, passages: Array, which: Array, links: Array) -> Array:
-        """For each link of `passages`, whether a fact there joins its entity by a predicate that is asked for."""
-        owner, positions = graph.snapshot.facts.spread(passages)
-        facts = graph.snapshot.facts.values.take(positions)
-        cued, count = self.cued(facts), graph.snapshot.entity_count
-        ends = np.sort(np.concatenate([owner[cued] * count + facts[end][cued] for end in ("subject", "object")]))
-        return locate(ends, which * count + graph.link_entity[links]) >= 0
+    cues: Array  # by cue value: whether a word outside the names has it, as "director" has that of "directed by"
 
 
 def link_question(snapshot: Snapshot, question: Question) -> Linked:
     links = link_entities(snapshot, question)
-    entities = np.array([link.entity for link in links], np.intp)
-    confidences, order = np.array([link.confidence for link in links]), np.argsort(entities)
     named = {term for link in links if link.confidence > 0.5 for term in terms(words(snapshot.name(link.entity)))}
     asked = np.zeros(CUE_VALUES, bool)
     asked[cues(term for term in question.terms if term not in named)] = True
-    by_entity = Scored(entities[order], np.append(confidences[order], 0).astype(np.float32))
-    return Linked(entities, confidences, np.array([term in named for term in question.terms], bool), asked, by_entity)
+    return Linked(
+        np.array([link.entity for link in links], np.int64),
+        np.array([link.confidence for link in links], float),
+        np.array([term in named for term in question.terms], bool),
+        asked,
+    )
 
 
 def with_full_names(snapshot: Snapshot, question: Question, linked: Linked) -> str:
@@ -78,7 +63,7 @@ def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
     runs = [[spelt.get(word, word) for word in run] for run in _capitalised_runs(question.text)]
     capitalised = {word for run in runs for word in run}
     spans, ends, entities = question.phrases
-    confidences = snapshot.nameness[entities]
+    confidences = snapshot.nameness[entities].tolist()
     for at, span in enumerate(spans):
         content = [word for word in span if word not in STOP_WORDS]
         lettered = [word for word in content or span if word[0].upper() != word[0]]  # those that could have a capital
@@ -90,7 +75,8 @@ def link_entities(snapshot: Snapshot, question: Question) -> list[Link]:
             confidences[at] = _PHRASE_CONFIDENCE
         if capitalised and lettered and capitalised.isdisjoint(lettered):
             confidences[at] *= _UNCAPITALISED
-    kept = np.flatnonzero(outermost(ends, confidences > _PHRASE_CONFIDENCE) & (confidences >= MIN_NAMENESS)).tolist()
+    outside = outermost(ends, np.array(confidences) > _PHRASE_CONFIDENCE).tolist()
+    kept = [at for at, confidence in enumerate(confidences) if outside[at] and confidence >= MIN_NAMENESS]
     found = {int(entities[at]): float(confidences[at]) for at in kept}
 
     matched = [set(spans[at]) for at in kept]
@@ -120,12 +106,12 @@ def _called(
     """Aliases and local names that are no part of a name that was matched. One word alone must have its capital."""
     if not len(snapshot.form_phrases):
         return
-    starts, ends, positions = find_phrases(word_hashes(question.words), snapshot.form_phrases)
-    for at in np.flatnonzero(outermost(ends, np.ones(len(ends), bool))).tolist():
+    starts, ends, positions = find_phrases(question.hashes, snapshot.form_phrases)
+    for at in np.flatnonzero(outermost(ends, np.ones(len(ends), bool))).tolist() if len(ends) else ():
         span = question.words[starts[at] : ends[at]]
         if (len(span) > 1 or span[0] in capitalised) and not any(set(span) <= set(name) for name in matched):
             called = called_by(snapshot, int(snapshot.form_phrases[positions[at]]))
-            yield from [(span, called)] * (len(called) <= _MOST_CALLED and not STOP_WORDS.issuperset(span))
+            yield from [(span, called)] * (0 < len(called) <= _MOST_CALLED and not STOP_WORDS.issuperset(span))
 
 
 def _capitalised_runs(text: str) -> list[list[str]]:

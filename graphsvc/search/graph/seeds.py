@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.search.graph.linking import Linked
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, Scored, greatest, locate, numbered
+from graphsvc.snapshot.arrays import Array, Scored, Sparse
 from graphsvc.snapshot.graph import Graph
 
 
@@ -16,13 +17,12 @@ class Openings:
     """How good a start a passage would be."""
 
     _question: Question
-    _linked: Scored  # the passages that an entity of the question leads to, and how strongly
+    _linked: Sparse  # the passages that an entity of the question leads to, and how strongly
     _tuning: Tuning
 
     def of(self, passages: Array) -> Array:
-        """`passages` are sorted."""
-        at, scores = locate(passages, self._linked.rows), self._question.matching(passages, self._tuning.seed_cosine)
-        scores[at[at >= 0]] += self._tuning.seed_link * self._linked.scores[at >= 0]
+        scores = self._question.matching(passages, self._tuning.seed_cosine)
+        scores += self._tuning.seed_link * self._linked.of(passages)
         return scores
 
     def best(self, k: int) -> Scored:
@@ -39,12 +39,8 @@ class Seeds:
 
 
 def choose_seeds(graph: Graph, question: Question, linked: Linked, tuning: Tuning) -> Seeds:
-    reach = graph.with_synonyms(linked.entities)
-    which, links = graph.links_to(reach.entity, graph.hub_edges)
-    strength = linked.confidences[reach.origin[which]] * np.sqrt(reach.weight[which] * graph.link_strength[links])
-    passages, which = numbered(graph.link_passage[links])
-    openings = Openings(question, Scored(passages, greatest(which, strength, len(passages))), tuning)
-
+    led_to = Sparse(*kernels.walking.linked_passages(graph.net, linked.entities, linked.confidences))
+    openings = Openings(question, led_to, tuning)
     best, scores = openings.best(max(tuning.seed_passages, tuning.matching))
     shares = np.exp((scores[: tuning.seed_passages] - scores[0]) / tuning.seed_temperature)
     return Seeds(best[: tuning.seed_passages], shares / shares.sum(), best[: tuning.matching], openings)

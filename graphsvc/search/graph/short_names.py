@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphsvc.kernels.layouts import ABOUT
 from graphsvc.search.graph.linking import Linked
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.graph import Graph
-from graphsvc.snapshot.rows import ABOUT, type_code
+from graphsvc.snapshot.rows import type_code
 
 _SURE = 0.35  # a confidence that a short name has even in lower case
 
@@ -13,12 +14,14 @@ _SURE = 0.35  # a confidence that a short name has even in lower case
 def named_documents(graph: Graph, linked: Linked) -> set[int]:
     """By their first passages."""
     snapshot, named = graph.snapshot, set[int]()
-    for entity in linked.entities[(linked.confidences >= _SURE) & (graph.home[linked.entities] >= 0)].tolist():
-        mentions = snapshot.segment.passages.mentions[graph.home[entity]]
-        [type] = mentions["type"][mentions["entity"] == snapshot.segment.entities.key[entity]]
-        if type == type_code("document") and _is_short(snapshot.name(entity)):
-            links = graph.links_to(np.array([entity]))[1]
-            named.update(snapshot.openings[graph.link_passage[links[graph.link_kind[links] == ABOUT]]].tolist())
+    for entity, confidence in zip(linked.entities.tolist(), linked.confidences.tolist(), strict=True):
+        if confidence < _SURE or not _is_short(snapshot.name(entity)):
+            continue
+        links = graph.links_to(np.array([entity]))[1]
+        if len(homes := links["passage"][links["kind"] == ABOUT]):
+            mentions = snapshot.segment.passages.mentions[homes[-1]]
+            if type_code("document") in mentions["type"][mentions["entity"] == snapshot.segment.entities.key[entity]]:
+                named.update(snapshot.openings[homes].tolist())
     return named
 
 

@@ -4,10 +4,11 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from graphsvc.search.flat.bm25 import document_frequency
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import locate
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import find_phrases, word_hashes
+from graphsvc.snapshot.names import names_in
+from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.text.tokens import terms
 from graphsvc_router.frequency import LEAST_ZIPF, zipf
 
@@ -30,7 +31,9 @@ def respell(snapshot: Snapshot, question: Question) -> Question:
     ]
     words = list(question.words)
     for at in unknown[:_MAX_WORDS]:
-        words[at] = _mended(snapshot, words, at)
+        # A small collection lacks most words, and "contract" is no slip for the name "Contact".
+        if zipf(words[at]) == LEAST_ZIPF:
+            words[at] = _mended(snapshot, words, at)
     return question if words == question.words else question.reworded(words)
 
 
@@ -38,17 +41,15 @@ def _mended(snapshot: Snapshot, words: list[str], at: int) -> str:
     """The edit that gives the longest name, and of those the one that most passages write."""
     hashes = word_hashes(words)
     stems = {edit: stem for edit in _edits(words[at]) for stem in terms([edit])}
-    held = locate(snapshot.terms, word_hashes(stems.values())) >= 0
+    held = document_frequency(snapshot, list(stems.values())) > 0
     best = (0, 0, words[at])
     for edit in np.array(list(stems))[held].tolist():
         [hashes[at]] = word_hashes([edit])
-        starts, ends, positions = find_phrases(hashes, snapshot.phrases)
-        for start, end, entity in zip(starts, ends, snapshot.phrase_entities[positions], strict=True):
+        for start, end, entity in zip(*names_in(snapshot, hashes), strict=True):
             sure = len(terms(words[start:end])) > 1 or len(edit) >= _LETTERS_ALONE
             if start <= at < end and sure and snapshot.nameness[entity] >= _MIN_NAMENESS:
                 best = max(best, (end - start, snapshot.written[entity], edit))
-    # A small collection lacks most words, and "contract" is no slip for the name "Contact".
-    return best[2] if best[0] and zipf(words[at]) == LEAST_ZIPF else words[at]
+    return best[2]
 
 
 def _edits(word: str) -> set[str]:

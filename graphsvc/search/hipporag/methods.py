@@ -15,7 +15,7 @@ from graphsvc.search.hipporag.fact_vectors import fact_vectors
 from graphsvc.search.hipporag.llm_steps import question_entities, relevant_facts
 from graphsvc.search.hits import Found, hits_of
 from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, Scored, locate, top
+from graphsvc.snapshot.arrays import Array, Scored, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.names import entities_named, nearest_entities
 from graphsvc.snapshot.view import View
@@ -59,7 +59,7 @@ class _PhraseGraph:
         self.end_passage = np.tile(snapshot.facts.owners(), 2).astype(np.int64)
         holds = np.unique(np.stack([self.end_entity, count + self.end_passage], axis=1), axis=0)
         self.passage_counts = np.bincount(holds[:, 0], minlength=count)
-        pairs = np.stack([locate(snapshot.segment.entities.key, synonyms[end]) for end in ("first", "second")], axis=1)
+        pairs = np.stack([snapshot.segment.entity_rows(synonyms[end]) for end in ("first", "second")], axis=1)
         edges = np.concatenate([self.end_entity.reshape(2, -1).T, pairs])
         weights = np.concatenate([np.ones(len(facts)), synonyms["score"]])
         if with_passages:

@@ -18,11 +18,11 @@ _DISPLACED = 0.9
 def blended(chain_scores: Array, signals: Signals, tuning: Tuning) -> Array:
     """Where a question names only hubs, and no passage has two of them, the answer is likely to be where they meet."""
     walk, meeting, nearness, hubs = signals.alone[:, _USED].T
-    met = tuning.hub_meeting * meeting**2 * nearness * hubs**4
+    met = tuning.hub_meeting * meeting**2 * nearness * hubs[0] ** 4
     scores = (1 - tuning.walk_share) * chain_scores + tuning.walk_share * walk**2
     scores = (scores + met) / (1 + met.max())
     # What has all the words of the best, and also a value or a field that is asked for, is better.
-    if len(better := np.flatnonzero(signals.terms.more_exact_than(best := int(scores.argmax())))):
+    if len(better := signals.more_exact_than(best := int(scores.argmax()))):
         exact = better[(signals.alone[better, _OPENING] + 1e-3 * scores[better]).argmax()]
         if signals.alone[exact, _OPENING] > signals.alone[best, _OPENING]:
             scores[exact], scores[best] = scores[best], max(scores[exact], _DISPLACED * scores[best])

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphsvc import kernels
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import Signals
-from graphsvc.snapshot.arrays import Array, top
+from graphsvc.snapshot.arrays import Array
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,43 +18,19 @@ class Chains:
     Every chain is one of `prefixes` and one more candidate. Each prefix follows the one that it extends.
     """
 
-    prefixes: list[tuple[int, ...]]
-    holds: Array  # by [prefix, candidate]
-    _weights: Array  # by [prefix, the candidate that ends the chain]
+    prefixes: Array  # by [prefix, step]; -1 pads a short one
+    heaviest: Array  # by [candidate, step]: the chain that holds it, padded likewise
     scores: Array
-
-    def best_with(self, candidate: int) -> tuple[int, ...]:
-        """The members of the heaviest chain that holds `candidate`."""
-        holds = self.holds[:, candidate]
-        row = int(np.where(holds, self._weights.max(axis=1), self._weights[:, candidate]).argmax())
-        return *self.prefixes[row], int(self._weights[row].argmax()) if holds[row] else candidate
 
 
 def find_chains(signals: Signals, ranker: Ranker, tuning: Tuning) -> Chains:
     count, own = len(signals.alone), ranker.start(signals.alone)
-    beam: dict[tuple[int, ...], float] = {(): 0}
-    prefixes, tables = list[tuple[int, ...]](), []
-    for _ in range(min(tuning.length, count)):
-        held = np.array(list(beam), np.intp)
-        table = ranker.gains(own, signals.after(held)) + np.array(list(beam.values()))[:, None]
-        table[np.arange(len(held))[:, None], held] = -np.inf
-        prefixes += beam
+    length, beam, before = min(tuning.length, count), np.zeros((1, 0), np.int64), np.zeros(1)
+    prefixes, tables, size = np.full((1 + tuning.beam * (length - 1), length - 1), -1), [], 0
+    for step in range(length):
+        prefixes[size : (size := size + len(beam)), :step] = beam
+        units = signals.after(beam) @ ranker.after
+        table, beam, before = kernels.beam.extend(units, own, ranker.output, beam, before, tuning.beam)
         tables.append(table)
-        beam = _longer(list(beam), table, tuning.beam)
-
-    table = np.concatenate(tables)
-    weights, holds = np.exp(table - table.max()), np.zeros(table.shape, bool)
-    weights /= weights.sum()
-    for row, prefix in enumerate(prefixes):
-        holds[row, prefix] = True
-    return Chains(prefixes, holds, weights, np.minimum(weights.sum(axis=0) + weights.sum(axis=1) @ holds, 1))
-
-
-def _longer(prefixes: list[tuple[int, ...]], table: Array, width: int) -> dict[tuple[int, ...], float]:
-    """The best chains of `table` with their scores. Of those with the same members, only the first."""
-    found: dict[frozenset[int], tuple[tuple[int, ...], float]] = {}
-    for flat in top(table.ravel(), width * (len(prefixes[0]) + 1)).tolist():
-        row, last = divmod(flat, table.shape[1])
-        if last not in prefixes[row]:
-            found.setdefault(frozenset(members := (*prefixes[row], last)), (members, float(table[row, last])))
-    return dict(list(found.values())[:width])
+    scores, heaviest = kernels.beam.weigh(np.concatenate(tables).reshape(size, count), prefixes[:size])
+    return Chains(prefixes[:size], heaviest, scores)

@@ -40,12 +40,8 @@ class Ranker(NamedTuple):
         return hashlib.blake2b(b"".join(array.tobytes() for array in self), digest_size=12).hexdigest()
 
     def start(self, signals: Array) -> Array:
+        """The part of the hidden units that does not depend on the chain. kernels/beam.py does the rest."""
         return np.asarray(signals @ self.alone + self.bias)
-
-    def gains(self, own: Array, signals: Array) -> Array:
-        """By [chain, candidate]. `own` is what `start` gave."""
-        units = own + signals @ self.after
-        return np.asarray(units[..., 0] + np.maximum(units[..., 1:], 0) @ self.output)
 
 
 @cache

@@ -2,118 +2,115 @@
 
 Nearly every signal is a share of some best, so that it means the same in any corpus and with any encoder.
 
-To add one, compute it here or in the file for its kind; list its name in signal_names.py; and run
-bench/train_ranker.py. Until then the stored ranker is refused. After a change of how one is computed, train again too.
+To add one, give `measure_signals` another block of columns, or `after` in kernels/bridges.py another; list its name in
+signal_names.py; and run bench/train_ranker.py. Until then the stored ranker is refused. After a change of how one is
+computed, train again too.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.search.flat.cosines import Cosines
-from graphsvc.search.graph.candidates import Candidates, Links
+from graphsvc import kernels
+from graphsvc.kernels.layouts import Evidence, sealed
+from graphsvc.search.graph.candidates import Candidates, Joined
 from graphsvc.search.graph.linking import Linked
+from graphsvc.search.graph.surroundings import STEPS, support
 from graphsvc.search.question import Question
-from graphsvc.search.ranker.bridge_signals import entity_bridges, subject_signals
-from graphsvc.search.ranker.context_signals import context_signals
-from graphsvc.search.ranker.order_signals import order_signals
-from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
-from graphsvc.search.ranker.term_signals import TermTables, term_tables
-from graphsvc.snapshot.arrays import Array, greatest, most, shares
-from graphsvc.snapshot.graph import Graph
+from graphsvc.snapshot.arrays import Array, as_rows, shares
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.text.exact import FIELD, VALUE
+from graphsvc_core.text.tokens import STOP_WORDS, terms
+from graphsvc_router.frequency import LEAST_ZIPF, zipf
 
-_LEAST_SPREAD = 0.35  # of the way from the mean cosine to 1
+_COMMONEST = 7  # the Zipf frequency at which a word would say nothing
+_NEAR = np.array([0, -2, -1, 1, 2])
+_LENT = np.array([1, 0.375, 0.5, 0.5, 0.375])  # what a word counts at each of those steps
 
 
 @dataclass(frozen=True, slots=True)
 class Signals:
     alone: Array  # by [candidate, signal]
-    _bridges: Array  # by [from, signal, to]
-    _entries: Array
-    terms: TermTables
+    _evidence: Evidence
+    _exact: Array  # by term: whether it is a value or a field
 
     def after(self, held: Array) -> Array:
         """By [chain, candidate, signal], for the chains whose members are the rows of `held`."""
-        strength, about, named = (self._entries - most(self._entries, held)[:, None]).max(axis=3).transpose(2, 0, 1)
-        second, third, fourth = held.shape[1] > np.arange(3)
-        columns = self.terms.after(held) | {
-            "link from an unused entity": strength,
-            "about an unused entity": about,
-            "names an unused entity": named,
-            "second or later": second,
-            "third or later": third,
-            "fourth or later": fourth,
-        }
-        table = np.empty((len(held), len(AFTER) + len(BRIDGES), len(self.alone)), np.float32)
-        _fill(table, AFTER, columns)
-        table[:, len(AFTER) :] = most(self._bridges, held)
-        return table.transpose(0, 2, 1)
+        return kernels.bridges.after(self._evidence, as_rows(held))
+
+    def more_exact_than(self, candidate: int) -> Array:
+        """Those that hold all the terms that it holds, and a value or a field more."""
+        held = self._evidence.scores > 0
+        if not (lacking := self._exact > held[candidate]).any():
+            return as_rows([])
+        return np.flatnonzero(held[:, held[candidate]].all(axis=1) & held[:, lacking].any(axis=1))
 
 
-def measure_signals(graph: Graph, question: Question, linked: Linked, candidates: Candidates, links: Links) -> Signals:
-    snapshot, passages, count = graph.snapshot, candidates.passages, len(candidates)
-    terms, entries = term_tables(snapshot, question, linked.in_name, passages), _entries(linked, links, count)
-    subjects, subject_bridges = subject_signals(snapshot, question, passages)
-    opening, bm25 = shares(candidates.opening), question.bm25
-    context, places = context_signals(snapshot, question, passages, opening)
-    bridges = np.empty((count, len(BRIDGES), count), np.float32)
-    _fill(bridges, BRIDGES, entity_bridges(graph, links, terms, count) | subject_bridges | places)
-    bridges[:, [name not in places for name in BRIDGES]] *= ~places["same document"][:, None]
+def measure_signals(
+    snapshot: Snapshot, question: Question, linked: Linked, candidates: Candidates, joined: Joined
+) -> Signals:
+    passages, rows, bm25, cosines = candidates.passages, snapshot.segment.passages, question.bm25, question.cosines
+    weights, uniqueness, plain, kinds = _of_each_term(question, linked)
+    opening, (scores, places) = shares(candidates.opening), bm25.tables(passages)
+    spots, longest = kernels.signals.spots(passages, snapshot.openings, snapshot.positions, snapshot.siblings.offsets)
+    if longest > 1:
+        in_context = bm25.of_mixtures(snapshot.around(passages, _NEAR), _LENT)
+        supported, in_document = support(question, snapshot.around(passages, STEPS)), bm25.held_in(spots[:, 0])
+    else:
+        in_context, supported, in_document = bm25.of(passages), np.zeros(len(passages)), np.sign(scores)
+    content = np.array([word not in STOP_WORDS for word in question.words], np.float32)
 
-    strength, about, named = entries.max(axis=2).T
-    meeting, apart = (greatest(links.owner, own, count) for own in (links.meeting, links.meeting_apart))
-    columns = {
-        **terms.alone(),
-        **order_signals(snapshot, question.terms, bm25.idf * (bm25.document_frequency > 0), passages),
-        **context,
-        **subjects,
-        **_closeness(question.cosines, passages),
-        "opening": opening,
-        "opening near the best": opening**4,
-        "walk": np.sqrt(candidates.mass),
-        "walk's order of magnitude": np.log(candidates.mass + 1e-4) / 5 + 1,
-        "link from the question": strength,
-        "about an entity of the question": about,
-        "share of the question's entities": entries[:, 2].sum(axis=1) / max(linked.confidences.sum(), 1),
-        "any is about one": about.max(),
-        "all are hubs": (1 - strength.max()) * named.max(),
-        "meeting": meeting,
-        "near the best meeting": shares(meeting) ** 2,
-        "meeting of what no passage joins": apart,
-        "near the best such meeting": shares(apart) ** 2,
-        "such a meeting from a hub": shares(apart) ** 2 * (1 - strength) ** 4 * named,
-        "leads on": (bridges[:, BRIDGES.index("bridge")] * terms.fresh_after_each()).max(axis=1),
-        "length": np.log1p(np.clip(snapshot.lengths[passages], 8, 300)) / 2 - 2,
-    }
-    _fill(alone := np.empty((count, len(ALONE)), np.float32), ALONE, columns)
-    return Signals(alone, bridges, entries, terms)
-
-
-def _fill(table: Array, names: tuple[str, ...], columns: dict[str, Array]) -> None:
-    assert tuple(columns) == names, "signal_names.py must list the signals in the order in which they are computed"
-    for at, column in enumerate(columns.values()):
-        table[:, at] = column
-
-
-def _entries(linked: Linked, links: Links, count: int) -> Array:
-    """By [candidate, kind, 1 + entity of the question]: its link's strength, whether it is about it, and names it."""
-    (leaves, enters, weight, strength), width = links.entries, len(linked.entities) + 1
-    cells, sure = links.owner[enters] * width + leaves + 1, linked.confidences[leaves] * weight
-    kinds = strength, sure * links.about[enters], sure
-    tables = [greatest(cells, kind, count * width).reshape(-1, width) for kind in kinds]
-    return np.stack(tables, axis=1, dtype=np.float32)
+    of_terms, sentences = kernels.signals.of_terms(scores, places, weights, plain, kinds)
+    of_subjects, named, subjects = kernels.bridges.subjects(
+        snapshot.index, len(snapshot.searched), passages, bm25.hashes
+    )
+    of_links, entries, apart = kernels.signals.of_links(joined.links, joined.entries, linked.confidences, len(passages))
+    evidence = Evidence(
+        weights=weights,
+        uniqueness=uniqueness,
+        plain=plain,
+        scores=scores,
+        places=places,
+        in_document=in_document,
+        pairs=kernels.signals.word_pairs(rows.words.offsets, rows.words.values, passages, question.hashes, content),
+        sentences=sentences,
+        entries=entries,
+        named=named,
+        subjects=subjects,
+        spots=spots,
+        links=joined.links,
+        hop_starts=joined.hop_starts,
+        hops=joined.hops,
+        best_apart=apart,
+    )
+    blocks = [
+        of_terms,
+        kernels.signals.of_order(rows.stems.offsets, rows.stems.values, passages, bm25.hashes, weights),
+        kernels.signals.of_context(spots, in_context, supported, opening),
+        of_subjects,
+        kernels.signals.of_match(cosines.of(passages), cosines.best, cosines.mean, opening, candidates.mass),
+        of_links,
+        kernels.bridges.onward(evidence := sealed(evidence), snapshot.lengths.take(passages)),
+    ]
+    return Signals(np.concatenate(blocks, axis=1), evidence, (kinds[:, 1] + kinds[:, 2]) > 0)
 
 
-def _closeness(cosines: Cosines, passages: Array) -> dict[str, Array]:
-    """Cosines are taken from their mean, which is near 0 with one encoder and 0.75 with another.
-
-    Where all passages are about as near, as in a few alike notes, their small differences are not blown up.
-    """
-    best = max(cosines.best - cosines.mean, 1e-9)
-    spread = max(best, _LEAST_SPREAD * (1 - cosines.mean))
-    close = np.clip(1 - (cosines.best - cosines.of(passages)) / spread, -0.5, 1)
-    return {
-        "cosine": close,
-        "cosine near the best": np.maximum(close, 0) ** 4,
-        "best cosine": np.asarray(best / max(1 - cosines.mean, 1e-6)),
-    }
+def _of_each_term(question: Question, linked: Linked) -> tuple[Array, Array, Array, Array]:
+    """Its share of the question's idf, its uniqueness, whether it is outside the names, and its kinds."""
+    counts, idf = question.bm25.document_frequency.tolist(), question.bm25.idf.tolist()
+    total = max(sum(own for own, count in zip(idf, counts, strict=True) if count), 1e-9)
+    frequency = {term: zipf(word) for word in question.words for term in terms([word])}
+    kinds = [
+        (
+            max(_COMMONEST - frequency.get(term, LEAST_ZIPF), 0.3),
+            term.startswith((VALUE, FIELD + VALUE)),
+            term[0] == FIELD,
+        )
+        for term in question.terms
+    ]
+    return (
+        np.array([own / total if count else 0 for own, count in zip(idf, counts, strict=True)], np.float32),
+        np.array([count**-0.25 if count else 0 for count in counts], np.float32),
+        (~linked.in_name).astype(np.float32),
+        np.array(kinds, np.float32).reshape(-1, 3),
+    )

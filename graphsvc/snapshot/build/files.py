@@ -1,36 +1,81 @@
-"""Snapshots on disk: a file of arrays per revision. Any of it may be deleted at any time."""
+"""Snapshots on disk: a file for the base, and one for what has changed since. Either may be deleted at any time."""
 
 import logging
 import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array
+from graphsvc.snapshot.build.overlay import overlaid
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.segment import Delta
 from graphsvc_core.files.arrays import load_arrays, save_arrays
 from graphsvc_core.files.private import private_folder
+from graphsvc_core.lazy import lazy
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 7
+SNAPSHOT_VERSION = 8
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
+_ON = "-on-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer
+
+_T = TypeVar("_T")
 
 log = logging.getLogger("graphsvc")
 
 
-def saved_revisions(folder: Path) -> list[str]:
-    return [path.name.removeprefix(_PREFIX) for path in folder.glob(f"{_PREFIX}*")]
+class Saved(NamedTuple):
+    """The revision that a file brings a snapshot to, and that of its base. They are one for the base itself."""
+
+    revision: str
+    base: str
+
+    @property
+    def name(self) -> str:
+        return self.base if self.revision == self.base else f"{self.revision}{_ON}{self.base}"
 
 
-def load(folder: Path, revision: str) -> Snapshot | None:
-    """The snapshot, mapped into memory; `None` if it is missing or damaged."""
-    arrays = load_arrays(folder / f"{_PREFIX}{revision}")
-    snapshot: Snapshot | None = _assemble(Snapshot, arrays, "snapshot") if arrays else None
-    return snapshot
+@dataclass(frozen=True)
+class Layers:
+    """One revision's snapshot, as its parts."""
+
+    folder: Path
+    saved: Saved
+    base: Snapshot
+    delta: Delta | None = None
+
+    @lazy
+    def snapshot(self) -> Snapshot:
+        if self.delta is None or not self.delta.size:
+            return self.base
+        return overlaid(
+            _read(Snapshot, self.folder / f"{_PREFIX}{self.saved.base}", again=True) or self.base, self.delta
+        )
+
+    @property
+    def wants_merging(self) -> bool:
+        return self.delta is not None and self.delta.size >= scale.DELTA_PASSAGES
+
+
+def listed(folder: Path) -> list[Saved]:
+    """Those whose base is there, bases first. There is seldom more than one base and one delta."""
+    names = [path.name.removeprefix(_PREFIX) for path in folder.glob(f"{_PREFIX}*")]
+    found = (Saved(name.partition(_ON)[0], name.rpartition(_ON)[2]) for name in sorted(names, key=len))
+    return [own for own in found if own.base in names]
+
+
+def load(folder: Path, saved: Saved, held: Layers | None = None) -> Layers | None:
+    """Mapped into memory; `None` if a part is missing or damaged. A base that is `held` is not checked again."""
+    base = held.base if held and held.saved.base == saved.base else _read(Snapshot, folder / f"{_PREFIX}{saved.base}")
+    if base is None or saved.revision == saved.base:
+        return base and Layers(folder, saved, base)
+    delta = _read(Delta, folder / f"{_PREFIX}{saved.name}")
+    return delta and Layers(folder, saved, base, delta)
 
 
 @contextmanager
@@ -45,19 +90,31 @@ def building(folder: Path) -> Iterator[None]:
         yield
 
 
-def save(folder: Path, revision: str, snapshot: Snapshot, outdated: Iterable[str]) -> None:
-    """Write the snapshot atomically, and remove those of `outdated`. A process that has one mapped keeps it."""
+def save(layers: Layers, outdated: Iterable[Saved]) -> None:
+    """Write its newest part atomically, and remove `outdated`. A process that has a file mapped keeps it."""
+    folder, part = layers.folder, layers.delta or layers.base
+    room = scale.MOST_DELTA_PASSAGES / layers.base.passage_count if part is layers.base and layers.base.is_large else 0
     try:
         private_folder(folder)
-        save_arrays(folder / f"{_PREFIX}{revision}", dict(_arrays(snapshot, "snapshot")))
+        save_arrays(folder / f"{_PREFIX}{layers.saved.name}", dict(_arrays(part, "")), room)
     except OSError as error:
         cause = error.strerror or error
         log.warning("The search snapshot cannot be saved in %s (%s); each start rebuilds it.", folder, cause)
     with suppress(OSError):
+        for old in outdated:
+            if old.name not in (layers.saved.name, layers.saved.base) and not (layers.delta and old.name == old.base):
+                (folder / f"{_PREFIX}{old.name}").unlink(missing_ok=True)
         abandoned = [path for path in folder.glob("draft-*") if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]
-        other_versions = [path for path in folder.glob("snapshot-*") if not path.name.startswith(_PREFIX)]
-        for old in [*abandoned, *other_versions, *(folder / f"{_PREFIX}{old}" for old in outdated if old != revision)]:
-            shutil.rmtree(old) if old.is_dir() else old.unlink(missing_ok=True)
+        found = list(folder.glob("snapshot-*"))
+        usable = {f"{_PREFIX}{own.name}" for own in listed(folder)}
+        for path in [*abandoned, *(path for path in found if path.name not in usable)]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def _read(kind: type[_T], path: Path, *, again: bool = False) -> _T | None:
+    arrays = load_arrays(path, again=again)
+    part: _T | None = _assemble(kind, arrays, "") if arrays else None
+    return part
 
 
 def _arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:

@@ -4,8 +4,7 @@ import numpy as np
 
 from graphsvc.snapshot.arrays import Array, Ragged, locate
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import Segment, untouched
-from graphsvc_core.stores.protocol import Changes
+from graphsvc.snapshot.segment import Delta, Segment, untouched
 
 
 class Former:
@@ -14,16 +13,16 @@ class Former:
     `later_passages` goes the other way. So does `later_entities`, which also follows an entity that was read anew.
     """
 
-    def __init__(self, snapshot: Snapshot, segment: Segment, changes: Changes) -> None:
+    def __init__(self, snapshot: Snapshot, segment: Segment, delta: Delta) -> None:
         self.snapshot = snapshot
         before = snapshot.segment
-        same_passages, same_entities = untouched(segment, changes)
+        same_passages, same_entities = untouched(segment, delta)
         self.passages = np.where(same_passages, locate(before.passages.id, segment.passages.id), -1)
-        self.entities = np.where(same_entities, locate(before.entities.key, segment.entities.key), -1)
+        self.entities = np.where(same_entities, before.entity_rows(segment.entities.key), -1)
         self.fresh_passages = np.flatnonzero(self.passages < 0)
         self.later_passages = np.full(snapshot.passage_count, -1, np.int32)
         self.later_passages[self.passages[self.passages >= 0]] = np.flatnonzero(self.passages >= 0)
-        self.later_entities = locate(segment.entities.key, before.entities.key).astype(np.int32)
+        self.later_entities = segment.entity_rows(before.entities.key).astype(np.int32)
 
     def patched(self, table: Ragged, passages: Array, redone: Ragged) -> Ragged:
         """A former `table` by passage, in the later order, with the rows of `redone` for `passages`."""

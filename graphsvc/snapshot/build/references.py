@@ -1,12 +1,12 @@
 """Joining references to the documents that answer to them, and letting the walk follow them."""
 
-import json
 from functools import cache
 
 import numpy as np
 
+from graphsvc.kernels.layouts import ABOUT, CITED
 from graphsvc.snapshot.arrays import Array, Ragged, distinct, locate, records
-from graphsvc.snapshot.rows import ABOUT, CITED, type_code
+from graphsvc.snapshot.rows import type_code
 from graphsvc.snapshot.segment import Segment
 from graphsvc_core.references import IS, RELATIONS, Stated, edges_of
 
@@ -14,16 +14,17 @@ from graphsvc_core.references import IS, RELATIONS, Stated, edges_of
 _REFERENCE = np.dtype([("passage", "i4"), ("source", "i4"), ("target", "i4"), ("relation", "u1"), ("entity", "i4")])
 
 
-def join_references(segment: Segment, openings: Array) -> Ragged:
-    """By the first passage of their target."""
+def join_references(segment: Segment, openings: Array, allowed: Array) -> Ragged:
+    """Among the `allowed` passages, by the first passage of their target."""
     table, rows = segment.passages.references, {}
+    table = table.where(allowed.repeat(table.lengths()))
     is_claim, keys = table.values["relation"] == RELATIONS.index(IS), table.values["key"]
     met = np.intersect1d(keys[is_claim], keys[~is_claim])
     positions = np.flatnonzero(locate(met, keys) >= 0)
 
     @cache
     def document(opening: int) -> str:
-        rows[id := str(json.loads(segment.passages.shared.text(opening))["document_id"])] = opening
+        rows[id := segment.passages.name.text(opening)] = opening
         return id
 
     stated = [
@@ -42,16 +43,16 @@ def join_references(segment: Segment, openings: Array) -> Ragged:
     return Ragged.grouped(values["target"], values, len(openings))
 
 
-def with_cited(links: Ragged, references: Array, entities: int) -> Ragged:
-    """A link for each reference whose passage does not name that entity anyway."""
-    wanted = cited_pairs(references, entities)
+def with_cited(links: Ragged, references: Array, entities: int, first: int = 0) -> Ragged:
+    """A link for each reference whose passage does not name that entity anyway. `links` begin at the row `first`."""
+    wanted = cited_pairs(references[references["passage"] >= first], entities)
     if not len(wanted):
         return links
-    held = links.owners().astype(np.int64) * entities + links.values["entity"]
+    held = links.values["passage"].astype(np.int64) * entities + links.values["entity"]
     passages, new = np.divmod(missing := wanted[locate(held, wanted) < 0], entities)
-    added = records(links.values.dtype, entity=new, kind=np.full(len(new), CITED))
+    added = records(links.values.dtype, entity=new, passage=passages, kind=np.full(len(new), CITED))
     values = np.insert(links.values, held.searchsorted(missing), added)
-    return Ragged.sized(links.lengths() + np.bincount(passages, minlength=len(links)), values)
+    return Ragged.sized(links.lengths() + np.bincount(passages - first, minlength=len(links)), values)
 
 
 def cited_pairs(references: Array, entities: int) -> Array:
@@ -64,4 +65,4 @@ def _subject(segment: Segment, opening: int) -> int:
     mentions = segment.passages.mentions[opening]
     about = mentions[mentions["kind"] == ABOUT]
     best = about["entity"][np.argsort(about["type"] != type_code("document"), kind="stable")[:1]]
-    return int(locate(segment.entities.key, best)[0]) if len(best) else -1
+    return int(segment.entity_rows(best)[0]) if len(best) else -1

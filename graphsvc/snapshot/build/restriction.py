@@ -7,63 +7,60 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphsvc import kernels
+from graphsvc.kernels.layouts import CITED, DERIVED
 from graphsvc.snapshot.arrays import Array, Ragged, locate
-from graphsvc.snapshot.build.derivation import capped_synonyms, mean_of
+from graphsvc.snapshot.build.entities import capped_synonyms, tallies_of
 from graphsvc.snapshot.build.links import nameness_of
 from graphsvc.snapshot.build.references import cited_pairs
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
-from graphsvc.snapshot.rows import CITED, DERIVED, NAME
 
 
 def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
     """`allowed` has a flag for each passage."""
-    segment, count = snapshot.segment, snapshot.entity_count
-    entity, kind = snapshot.links.values["entity"], snapshot.links.values["kind"]
-    linked, stated = _of_rows(snapshot.links, allowed), _of_rows(snapshot.facts, allowed)
-    present = np.bincount(entity[linked & (kind < DERIVED)], minlength=count) > 0
-    named = np.bincount(entity[linked & (kind <= NAME)], minlength=count)
-    written = np.bincount(snapshot.occurrences.values[_of_rows(snapshot.occurrences, allowed)], minlength=count)
-    nameness = nameness_of(segment, named, written)
-    linked &= (kind != DERIVED) | (nameness[entity] >= MIN_NAMENESS)
+    snapshot = snapshot.with_only(allowed, searched := np.flatnonzero(allowed))
+    segment, count, links = snapshot.segment, snapshot.entity_count, snapshot.links.values
+    linked, stated, occurring, said = (
+        kernels.tables.of_rows(table.offsets, searched)
+        for table in (snapshot.links, snapshot.facts, snapshot.occurrences, segment.passages.aliases)
+    )
+    tallies = tallies_of(links.compress(linked), count)
+    written = np.bincount(snapshot.occurrences.values.compress(occurring), minlength=count)
+    present, nameness = tallies["mentioned"] > 0, nameness_of(segment.entities.caseless, tallies["named"], written)
 
-    references = snapshot.references
-    references = references.where(allowed[references.values["source"]] & allowed[references.values["target"]])
-    if len(cited := np.flatnonzero(kind == CITED)):
-        own = (snapshot.links.offsets.searchsorted(cited, "right") - 1) * count + entity[cited]
-        linked[cited] &= locate(cited_pairs(references.values, count), own) >= 0
+    derived, cited = (np.flatnonzero(linked & (links["kind"] == kind)) for kind in (DERIVED, CITED))
+    own = links["passage"][cited].astype(np.int64) * count + links["entity"][cited]
+    dropped = np.concatenate(
+        [
+            derived[nameness[links["entity"][derived]] < MIN_NAMENESS],
+            cited[locate(cited_pairs(snapshot.references.values, count), own) < 0],
+        ]
+    )
+    linked[dropped] = False
+    kernels.tables.tally(tallies, links[dropped], -1)
 
-    pairs, aliases = segment.synonyms, segment.passages.aliases
-    said = locate(np.sort(aliases.values[_of_rows(aliases, allowed)]), pairs["first"] ^ pairs["second"]) >= 0
-    keys = segment.entities.key[present]
-    kept = (locate(keys, pairs["first"]) >= 0) & (locate(keys, pairs["second"]) >= 0) & (said | ~pairs["alias"])
+    pairs = segment.synonyms
+    is_said = ~pairs["alias"] | np.isin(pairs["first"] ^ pairs["second"], segment.passages.aliases.values[said])
+    kept = is_said & present[segment.entity_rows(pairs["first"])] & present[segment.entity_rows(pairs["second"])]
     segment = replace(segment, synonyms=pairs[kept])
     known, used = present[snapshot.phrase_entities], allowed[snapshot.form_uses["passage"]]
     return replace(
         snapshot,
         segment=segment,
-        searched=np.flatnonzero(allowed),
-        postings=snapshot.postings.where(allowed[snapshot.postings.values["passage"]]),
-        mean_length=mean_of(snapshot.lengths[allowed]),
-        passage_sketch=snapshot.passage_sketch.where(allowed),
-        name_sketch=snapshot.name_sketch.where(present),
+        present=present,
         phrases=snapshot.phrases[known],
         phrase_entities=snapshot.phrase_entities[known],
         nameness=nameness,
         written=written,
+        tallies=tallies,
         links=snapshot.links.where(linked),
         holders=_renumbered(snapshot.holders, linked),
         facts=snapshot.facts.where(stated),
         entity_facts=_renumbered(snapshot.entity_facts, stated),
         synonyms=capped_synonyms(segment),
-        references=references,
         form_phrases=snapshot.form_phrases[used],
         form_uses=snapshot.form_uses[used],
     )
-
-
-def _of_rows(table: Ragged, rows: Array) -> Array:
-    """For each value, the flag of its row."""
-    return rows.repeat(table.lengths())
 
 
 def _renumbered(positions: Ragged, kept: Array) -> Ragged:

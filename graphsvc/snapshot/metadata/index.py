@@ -1,12 +1,11 @@
 """Finding the documents that pass a filter, and counting documents by a key."""
 
 import json
-import sys
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -14,98 +13,162 @@ from cachetools import LRUCache, cached
 from graphsvc.options.filters import Condition, Scalar
 from graphsvc.snapshot.arrays import Array, distinct
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.metadata.column import Cell, Column, folded
+from graphsvc.snapshot.metadata.cells import (
+    COMMAS,
+    DAYS_FIRST,
+    DOTTED,
+    MONTHS_FIRST,
+    PLAIN,
+    POINTS,
+    PRICE,
+    fields_of,
+    folded,
+    text_of,
+)
+from graphsvc.snapshot.metadata.comparing import Reading
+from graphsvc.snapshot.phrases import word_hash
+from graphsvc_core.text.tokens import storable
 
 _OWN_KEYS = ("id", "source")
 _KEPT = 16  # conditions whose outcome is kept
+_SHOWN = DAYS_FIRST | MONTHS_FIRST | POINTS | COMMAS
+
+
+class _Part(NamedTuple):
+    """A key's distinct values in the base or in the delta, and the cells of its documents that are still there."""
+
+    values: Array
+    cells: Array
 
 
 class MetadataIndex:
-    """Built for a snapshot when it is first filtered. A key's values are read when that key is first asked for."""
-
     def __init__(self, snapshot: Snapshot) -> None:
-        self._openings = snapshot.openings
-        self._cells: dict[str, list[Cell]] = defaultdict(list)
-        self._columns: dict[str, Column] = {}
+        self._snapshot = snapshot
         self._judged = cached(LRUCache(_KEPT), lambda _, condition: repr(condition), threading.Lock())(
             MetadataIndex._judge
         )
-        for row in distinct(snapshot.openings).tolist():
-            document = snapshot.document(row)
-            file = sys.intern(f"{document['source']}/{document['file']}") if document["file"] else row
-            self._cells["id"].append(Cell(document["document_id"], row, row))
-            for key, value in _fields(document):
-                self._cells[folded(key)].append(Cell(value, row, file))
 
     def remark(self, conditions: Iterable[Condition]) -> str | None:
         """What the user should know of how the filter was understood."""
-        for condition in conditions:
-            if self._key(condition.key) not in self._cells:
-                return self.unknown_key(condition.key)
-            if doubt := self._judged(self, condition)[1]:
-                return (
-                    f"{doubt!r} in {condition.key!r} could be day-first or month-first, and its file does not say "
-                    "which. Documents that pass in only one reading were left out. Save the dates as YYYY-MM-DD."
-                )
-        return None
+        return next(filter(None, (self._judged(self, condition)[1] for condition in conditions)), None)
 
-    def unknown_key(self, given: str) -> str:
-        known = sorted(key if key in _OWN_KEYS else key.removeprefix("metadata.") for key in self._cells)
+    def passages(self, conditions: Iterable[Condition]) -> Array:
+        """For each passage, whether its document meets every condition."""
+        allowed = self._snapshot.allowed.copy()
+        for condition in conditions:
+            allowed &= self._judged(self, condition)[0]
+        return allowed
+
+    def counts(self, documents: Array, key: str) -> dict[str, int]:
+        """Of `documents`, the most frequent first. Values that differ only in case are one, spelt as in the first."""
+        ranks = np.full(self._snapshot.passage_count, len(documents))
+        ranks[documents] = np.arange(len(documents))
+        if not (parts := self._parts(self._key(key))):
+            return {}
+        texts, kinds = np.unique(np.concatenate([part.values["text"] for part in parts]), return_inverse=True)
+        firsts = np.cumsum([0, *(len(part.values) for part in parts)])
+        cells = np.concatenate([part.cells for part in parts])
+        kinds = kinds[np.concatenate([first + part.cells["value"] for first, part in zip(firsts, parts, strict=False)])]
+        kept = np.flatnonzero(ranks[cells["row"]] < len(documents))
+        cells, kinds = cells[kept], kinds[kept]
+        counts = np.bincount(distinct(cells["row"] * np.int64(len(texts)) + kinds) % len(texts), minlength=len(texts))
+        earliest = np.full(len(texts), np.iinfo(np.int64).max)
+        np.minimum.at(earliest, kinds, ranks[cells["row"]] << 32 | cells["position"])
+        spelt = (self._field(documents[own >> 32], own & 0xFFFFFFFF)[1] for own in earliest[counts > 0].tolist())
+        pairs = zip(
+            (v if isinstance(v, str) else json.dumps(v) for v in spelt), counts[counts > 0].tolist(), strict=True
+        )
+        return dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0])))
+
+    def keys(self) -> list[str]:
+        """As a filter names them."""
+        parts = (self._parts_of(key) for key in np.unique(self._snapshot.columns.keys).tolist())
+        names = (self._field(own[0].cells["row"][0], own[0].cells["position"][0])[0] for own in parts if own)
+        return sorted(name if name[9:] in _OWN_KEYS else name.removeprefix("metadata.") for name in names)
+
+    def _judge(self, condition: Condition) -> tuple[Array, str | None]:
+        """A flag for each passage, and a remark."""
+        key, snapshot, doubts = self._key(condition.key), self._snapshot, list[str]()
+        is_barring = condition.values is None and not condition.bounds
+        passing, barred = np.full(snapshot.passage_count, is_barring), np.zeros(snapshot.passage_count, bool)
+        for reading, cells in self._readings(parts := self._parts(key), key == "id"):
+            rows, codes = cells["row"], np.ascontiguousarray(cells["value"])
+            if condition.barred:
+                fits = reading.equal(condition.barred)
+                barred[rows[fits.any(axis=0).take(codes)]] = True
+            if not is_barring:
+                fits = reading.within(condition.bounds) if condition.bounds else reading.equal(condition.values or ())
+                passing[rows[fits.all(axis=0).take(codes)]] = True
+            if (condition.barred or not is_barring) and (unsure := fits[0] != fits[1]).any():
+                doubts += map(reading.text, distinct(codes[unsure.take(codes)])[:_KEPT].tolist())
+        remark = None if parts else self._unknown_key(condition.key)
+        if doubts:
+            remark = (
+                f"{min(doubts)!r} in {condition.key!r} could be day-first or month-first, and its file does not say "
+                "which. Documents that pass in only one reading were left out. Save the dates as YYYY-MM-DD."
+            )
+        return (passing & ~barred).take(snapshot.openings), remark
+
+    def _readings(self, parts: list[_Part], are_ids: bool) -> Iterator[tuple[Reading, Array]]:
+        """Each with the cells that are read so."""
+        are_prices = not are_ids and _are_prices(parts)
+        for part, shown in zip(parts, self._conventions(parts, are_ids), strict=True):
+
+            def text(value: int, cells: Array = part.cells) -> str:
+                row, _, position = cells[min(bisect_left(cells["value"], value), len(cells) - 1)].tolist()
+                return text_of(self._field(row, position)[1], are_ids)
+
+            for own in (0,) if shown is None else np.unique(shown).tolist():
+                cells = part.cells if shown is None else part.cells[shown == own]
+                yield Reading(part.values, own, are_ids, are_prices, text), cells
+
+    def _conventions(self, parts: list[_Part], are_ids: bool) -> list[Array] | list[None]:
+        """For each cell, what the values of its file show of how they are written; `None` where that cannot matter."""
+        if are_ids or not any(map(_may_differ, parts)):
+            return [None] * len(parts)
+        positions = np.concatenate([part.cells["position"] for part in parts])
+        files, which = np.unique(self._snapshot.segment.passages.cells.values["file"][positions], return_inverse=True)
+        shown = np.zeros(len(files), np.uint16)
+        np.bitwise_or.at(shown, which, np.concatenate([p.values["flags"][p.cells["value"]] & _SHOWN for p in parts]))
+        return np.split(shown[which], np.cumsum([len(part.cells) for part in parts])[:-1])
+
+    def _unknown_key(self, given: str) -> str:
+        known = self.keys()
         near = (
             get_close_matches(folded(given)[:100], known, 3, 0.6) or [key for key in known if folded(given) in key][:3]
         )
         hint = f"Try {' or '.join(map(repr, near))}." if near else f"The keys are: {', '.join(known[:12])}."
         return f"No document has the metadata {given!r}. {hint}"
 
-    def passages(self, conditions: Iterable[Condition]) -> Array:
-        """For each passage, whether its document meets every condition."""
-        allowed = np.ones(len(self._openings), bool)
-        for condition in conditions:
-            allowed &= self._judged(self, condition)[0]
-        return allowed
+    def _field(self, row: int, position: int) -> tuple[str, Scalar]:
+        return fields_of(self._snapshot.document(row))[position - self._snapshot.segment.passages.cells.offsets[row]]
 
-    def counts(self, documents: Iterable[Mapping[str, Any]], key: str) -> dict[str, int]:
-        """The most frequent first. Values that differ only in case are one, as in a filter."""
-        wanted, spellings, counts = self._key(key), dict[str, str](), Counter[str]()
-        for document in documents:
-            fields = [("id", document["document_id"]), *_fields(document)]
-            texts = [v if isinstance(v, str) else json.dumps(v) for name, v in fields if folded(name) == wanted]
-            counts.update({spellings.setdefault(text if wanted == "id" else folded(text), text) for text in texts})
-        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+    def _parts(self, key: str) -> list[_Part]:
+        return self._parts_of(word_hash(storable(key)))
 
-    def _judge(self, condition: Condition) -> tuple[Array, str | None]:
-        """A flag for each passage, and a date that passes in only one of its readings."""
-        column, passing = self._column(condition.key), np.zeros(len(self._openings), bool)
-        rows, doubts = column.matching(condition)
-        passing[rows if condition.values is not None or condition.bounds else ...] = True
-        passing[column.barred(condition)] = False
-        return passing[self._openings], min(doubts, default=None)
-
-    def _column(self, given: str) -> Column:
-        if (key := self._key(given)) not in self._cells:
-            return Column([], is_exact=False)
-        if key not in self._columns:
-            self._columns[key] = Column(self._cells[key], is_exact=key == "id")
-        return self._columns[key]
+    def _parts_of(self, key: int) -> list[_Part]:
+        snapshot, columns = self._snapshot, self._snapshot.columns
+        parts = [_Part(columns.values[at], columns.cells[at]) for at in np.flatnonzero(columns.keys == np.uint64(key))]
+        if len(snapshot.searched) < snapshot.passage_count:
+            parts = [_Part(values, cells.compress(snapshot.allowed.take(cells["row"]))) for values, cells in parts]
+        return [part for part in parts if len(part.cells)]
 
     def _key(self, given: str) -> str:
         """A record's own field named `id` or `source` is reached only as `metadata.id` or `metadata.source`."""
         key = folded(given)
-        is_full = key in _OWN_KEYS or (key.startswith("metadata.") and key in self._cells)
-        return key if is_full else f"metadata.{key}"
+        return key if key in _OWN_KEYS or (key.startswith("metadata.") and self._parts(key)) else f"metadata.{key}"
 
 
-def _fields(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
-    return [("source", document["source"]), *_flattened("metadata", document["metadata"])]
+def _are_prices(parts: list[_Part]) -> bool:
+    """Whether the texts of digits are several, and all have two decimals."""
+    if not any((part.values["flags"] & PRICE).any() for part in parts):
+        return False
+    used = np.concatenate([part.values[distinct(part.cells["value"])] for part in parts])
+    plain = used[used["flags"] & PLAIN > 0]
+    return len(np.unique(plain["text"])) > 1 and bool((plain["flags"] & PRICE).all())
 
 
-def _flattened(key: str, value: Any) -> Iterator[tuple[str, Scalar]]:
-    """Each item of a list counts as a value, and nested keys are joined by dots."""
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _flattened(f"{key}.{name}", inner)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _flattened(key, item)
-    else:
-        yield key, value
+def _may_differ(part: _Part) -> bool:
+    values = part.values
+    numbers = (values["number"] != values["comma_number"]) & (values["number"] == values["number"])
+    return bool((numbers | (values["start"] != values["month_first_start"]) | (values["flags"] & DOTTED > 0)).any())

@@ -23,15 +23,16 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.last_format = 0  # as the latest transaction found it
         self._idle: list[tuple[sqlite3.Connection, int]] = []  # each with the inode that it has open
         self._lock = threading.Lock()
         self._current = threading.local()
 
     def exists(self) -> bool:
         with self._translated():
-            if self.path.parent.is_file():
+            if not (exists := self.path.exists()) and self.path.parent.is_file():
                 raise StoreError(f"The store {self.path.parent} is a file. Check the path: a store is a folder.")
-            return self.path.exists()
+            return exists
 
     def create(self, collection: str) -> None:
         """The file appears whole or not at all, so an empty file is always damage and never a new store."""
@@ -156,6 +157,7 @@ class SqliteFile:
         if (version := db.execute("PRAGMA user_version").fetchone()[0]) < 1:
             raise self.damaged("it has no format version")
         require_known_format(version, str(self.path))
+        self.last_format = version
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

@@ -25,7 +25,7 @@ from graphsvc_core.records import (
 )
 from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.migration import migrate_collection
-from graphsvc_core.stores.protocol import LOG_LENGTH, UNPLACED, Batch, Changes, Counts, Head, Stamp
+from graphsvc_core.stores.protocol import FORMAT_VERSION, LOG_LENGTH, UNPLACED, Batch, Changes, Counts, Head, Stamp
 from graphsvc_core.stores.sqlite.file import SqliteFile
 from graphsvc_core.stores.sqlite.rows import (
     AMONG,
@@ -83,10 +83,13 @@ class SqliteStore:
     def head(self) -> Head | None:
         if not self._file.exists():
             return None
-        migrate_collection(self)
+        if self._file.last_format != FORMAT_VERSION:
+            migrate_collection(self)
         rows = self._rows(
             "SELECT revision, (SELECT settings FROM collection) FROM changes ORDER BY number DESC LIMIT 1"
         )
+        if self._file.last_format != FORMAT_VERSION:  # an older backup was moved into the file's place
+            return self.head()
         try:
             return Head(rows[0][0], CollectionSettings(**json.loads(rows[0][1]))) if rows else None
         except (TypeError, ValueError) as error:

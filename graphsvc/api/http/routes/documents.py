@@ -60,7 +60,9 @@ async def list_documents(
     collection: InCollection = None,
 ) -> Response:
     """Documents in the order of their ids, without their text."""
-    page = await on_collection(request, collection, lambda own: documents.list_documents(own.store, own.view, options))
+    page = await on_collection(
+        request, collection, lambda own: documents.list_documents(own.store, lambda: own.revision().view, options)
+    )
     return answer(page.to_dict())
 
 

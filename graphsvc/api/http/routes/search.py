@@ -120,12 +120,11 @@ async def connect(
 
 async def _search(request: Request, collection: str | None, question: str, options: SearchOptions) -> dict[str, Any]:
     service = service_of(request)
-    begun = await on_collection(
-        request, collection, lambda own: begin(own.revision, question, options), service.encodings
-    )
+    lane = service.filterings if options.filter else service.encodings
+    begun = await on_collection(request, collection, lambda own: begin(own.revision, question, options), lane)
     if is_quick(begun):
-        # A walk is thousands of short NumPy calls. On another thread it would pass the interpreter's lock back and
-        # forth with the event loop, which costs a fifth of the throughput.
+        # It is a hundred short kernels. On another thread it would pass the interpreter's lock back and forth with
+        # the event loop at each.
         return finish(begun).to_dict()
     lane = service.slow_searches if options.mode in LLM_MODES else service.searches
     return await lane.run(lambda: finish(begun).to_dict())

@@ -1,6 +1,6 @@
 """Passage sets: calibrated on half of the test questions and measured on the rest, and then over random halves.
 
-    python bench/coverage.py DATA STORE
+    python bench/guarantees.py DATA STORE
 
 STORE holds a collection named after each set. Nothing is written to it. The ranker was fitted to the dev splits.
 """

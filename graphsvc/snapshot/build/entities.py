@@ -1,0 +1,89 @@
+"""The tables of a segment's entities."""
+
+import numpy as np
+
+from graphsvc import kernels
+from graphsvc.kernels.layouts import SYNONYM, TALLY
+from graphsvc.snapshot.arrays import Array, Ragged, locate, records
+from graphsvc.snapshot.build.links import Names
+from graphsvc.snapshot.rows import type_code
+from graphsvc.snapshot.segment import Segment
+from graphsvc_core.entity_types import TYPES, vote_weight
+
+MAX_SYNONYMS = 8  # per entity, the strongest; those that a passage or the user stated are never cut
+
+_FORM = np.dtype([("entity", "i4"), ("passage", "i4"), ("position", "i4")])
+
+
+def names_of(segment: Segment, rows: Array) -> Names:
+    """Of those that are not local."""
+    phrases = segment.entities.phrase[rows]
+    order = np.argsort(phrases)[np.count_nonzero(phrases == 0) :]
+    return Names(phrases[order], rows[order].astype(np.int32))
+
+
+def aliases_of(segment: Segment, present: Array) -> Names:
+    """The vocabulary's, less those that are terms themselves."""
+    terms = segment.terms
+    rows = segment.entity_rows(terms.key)
+    rows[rows >= 0] = np.where(present[rows[rows >= 0]], rows[rows >= 0], -1)
+    meant = rows[terms.aliases.owners()]
+    usable = np.flatnonzero((meant >= 0) & ~np.isin(terms.aliases.values, segment.entities.phrase[rows[rows >= 0]]))
+    usable = usable[np.argsort(terms.aliases.values[usable], kind="stable")]
+    return Names(terms.aliases.values[usable], meant[usable].astype(np.int32))
+
+
+def joined(names: Names, others: Names) -> Names:
+    """One of `others` goes before an equal one of `names`, so it is the one found."""
+    if not len(others.phrases):
+        return names
+    places = names.phrases.searchsorted(others.phrases)
+    return Names(np.insert(names.phrases, places, others.phrases), np.insert(names.entities, places, others.entities))
+
+
+def forms_of(segment: Segment, first: int) -> tuple[Array, Array]:
+    """`form_phrases` and `form_uses`, of the passages from `first` on."""
+    table = segment.passages.forms
+    which, positions = table.spread(np.arange(first, len(table)))
+    order = np.argsort(table.values["phrase"][positions], kind="stable")
+    forms = table.values[positions[order]]
+    entities = segment.entity_rows(forms["entity"])
+    return forms["phrase"].copy(), records(
+        _FORM, entity=entities, passage=first + which[order], position=positions[order]
+    )
+
+
+def tallies_of(links: Array, count: int) -> Array:
+    tallies = records(TALLY, home=np.full(count, -1))
+    kernels.tables.tally(tallies, links, 1)
+    return tallies
+
+
+def type_names(segment: Segment) -> list[str]:
+    return sorted({*TYPES, *map(segment.terms.type.text, range(len(segment.terms.type)))})
+
+
+def voted_types(segment: Segment, passages: Array, entities: Array) -> Array:
+    """What `leading_type` gives for each of the sorted `entities`, from the mentions in `passages`, as its code."""
+    table = segment.passages.mentions
+    mentions = table.values if len(passages) == len(table) else table.values[table.spread(passages)[1]]
+    rows, codes = segment.entity_rows(mentions["entity"]), np.ascontiguousarray(mentions["type"])
+    rows = rows if len(entities) == len(segment.entities.id) else locate(entities, rows)
+    types, best = np.full(len(entities), type_code("other"), np.uint32), np.zeros(len(entities), np.int64)
+    for name in type_names(segment):
+        votes = np.bincount(rows[(codes == type_code(name)) & (rows >= 0)], minlength=len(best)) * vote_weight(name)
+        types[votes > best] = type_code(name)
+        np.maximum(best, votes, out=best)
+    return types
+
+
+def capped_synonyms(segment: Segment) -> Ragged:
+    pairs = segment.synonyms
+    first, second = segment.entity_rows(pairs["first"]), segment.entity_rows(pairs["second"])
+    source, target, score = np.concatenate([first, second]), np.concatenate([second, first]), np.tile(pairs["score"], 2)
+    order = np.lexsort((target, -score, source))
+    place = np.arange(len(order)) - np.searchsorted(source[order], source[order])
+    order = order[(place < MAX_SYNONYMS) | (score[order] == 1)]
+    stated = np.tile((pairs["first"] ^ pairs["second"]) * pairs["alias"], 2)
+    values = records(SYNONYM, entity=target[order], score=score[order], stated=stated[order])
+    return Ragged.sized(np.bincount(source[order], minlength=len(segment.entities.id)), values)

@@ -1,0 +1,146 @@
+"""Comparing a column's values with a filter's, as people mean them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from graphsvc.options.filters import Scalar
+from graphsvc.snapshot.arrays import Array
+from graphsvc.snapshot.metadata.cells import (
+    COMMAS,
+    DATE,
+    DAYS_FIRST,
+    DOTTED,
+    IN_DOUBT,
+    MONTHS_FIRST,
+    NO_ZONE,
+    PERIOD,
+    PLAIN,
+    POINTS,
+    PREFIX,
+    TEXT,
+    Value,
+    ordering,
+    read,
+    text_of,
+)
+from graphsvc_core.errors import UsageError
+from graphsvc_core.lazy import lazy
+from graphsvc_core.text.values import number_of
+
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007, +44 and 1e5 are codes
+_MINUTE = 60
+_PASSES: dict[str, Callable[[Array, int], Array]] = {
+    "gt": np.greater,
+    "gte": np.greater_equal,
+    "lt": np.less,
+    "lte": np.less_equal,
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The distinct `values` of a column, as a file means them whose values together have the flags `shown`.
+
+    Each verdict is by [one of the two ways to read a date that is in doubt, value].
+    """
+
+    values: Array
+    shown: int
+    are_ids: bool
+    are_prices: bool
+    text: Callable[[int], str]  # of a value, which is slow to get
+
+    def equal(self, given: Sequence[Scalar]) -> Array:
+        """Two texts of digits are never compared as numbers: "2.1" and "2.10" differ, but in a column of prices."""
+        wanted = [read(value, self.are_ids) for value in given]
+        fits = np.tile(np.isin(self.values["text"], np.array([own.text for own in wanted], np.uint64)), (2, 1))
+        if self.are_ids:
+            return fits
+        if numbers := [own.number for own in wanted if own.number == own.number]:
+            rows = np.flatnonzero(np.isin(self._numbers, numbers))
+            for value, own in zip(given, wanted, strict=True):
+                fits[:, self._equal_numbers(rows, text_of(value, False), own)] = True
+        for own in wanted:
+            if own.flags & (PERIOD | IN_DOUBT) == PERIOD and self._has(DATE).any():
+                is_short = self._has(DATE) & (self.values["length"] <= max(own.length, _MINUTE))
+                fits |= is_short & (self._period_order(own) == 0)
+        return fits
+
+    def within(self, bounds: Sequence[tuple[str, Scalar]]) -> Array:
+        fits = np.ones((2, len(self.values)), bool)
+        for name, bound in bounds:
+            fits &= _PASSES[name](self._order(bound), 0)
+        return fits
+
+    def _equal_numbers(self, rows: Array, text: str, wanted: Value) -> Array:
+        rows = rows[(self._numbers[rows] == wanted.number) & (self.values["rest"][rows] == wanted.rest)]
+        if not len(rows):
+            return rows
+        flags = self._flags[rows]
+        are_codes = (flags & (PLAIN | DOTTED * self._has_commas) == PLAIN) & (not self.are_prices)
+        if wanted.flags & PLAIN:
+            return rows[~are_codes & bool(_NUMERAL.fullmatch(text))]
+        plainest = read(f"{(number_of(text) or Decimal()).normalize():f}", False)
+        return rows[~are_codes | (self.values["text"][rows] == plainest.text)]
+
+    def _order(self, given: Scalar) -> Array:
+        """-1, 0, 1 or NaN. Dates compare with dates, numbers with numbers, and other texts with each other."""
+        if (bound := read(given, self.are_ids)).flags & IN_DOUBT:
+            raise UsageError(f"The filter's date {given!r} could be day-first or month-first. Write it as YYYY-MM-DD.")
+        order, is_number = np.full((2, len(self.values)), np.nan, np.float32), bound.number == bound.number
+        if not is_number and not bound.flags & DATE:
+            rows = np.flatnonzero(self._flags & (TEXT | DATE) == TEXT)
+            order[:, rows] = self._text_order(rows, ordering(text_of(given, self.are_ids)))
+        if bound.flags & PERIOD:
+            np.copyto(order, self._period_order(bound), where=self._has(PERIOD if bound.flags & DATE else DATE))
+        if is_number:
+            own, rest = self._numbers, self.values["rest"]
+            with np.errstate(invalid="ignore"):
+                signs = np.sign(np.where(own == bound.number, rest - bound.rest, own - bound.number))
+            np.copyto(order, signs, where=own == own)
+        return order
+
+    def _period_order(self, bound: Value) -> Array:
+        """0 if they overlap. Two times that both have a zone compare as instants."""
+        starts, zones = self._starts - bound.start, self.values["zone"]
+        if bound.zone != NO_ZONE:
+            starts -= np.where(zones == NO_ZONE, 0, zones.astype(np.int64) - bound.zone)
+        return np.asarray((starts >= bound.length).astype(np.int8) - (starts <= -self.values["length"]))
+
+    def _text_order(self, rows: Array, bound: bytes) -> Array:
+        prefixes = self.values["prefix"][rows]
+        order = (prefixes > bound[:PREFIX]).astype(np.int8) - (prefixes < bound[:PREFIX])
+        for at in np.flatnonzero(order == 0).tolist():
+            own = ordering(self.text(rows[at]))
+            order[at] = (own > bound) - (own < bound)
+        return np.asarray(order)
+
+    def _has(self, flag: int) -> Array:
+        return np.asarray(self._flags & flag > 0)
+
+    @property
+    def _has_commas(self) -> bool:
+        return self.shown & (POINTS | COMMAS) == COMMAS
+
+    @lazy
+    def _flags(self) -> Array:
+        return np.ascontiguousarray(self.values["flags"])
+
+    @lazy
+    def _numbers(self) -> Array:
+        return np.ascontiguousarray(self.values["comma_number" if self._has_commas else "number"])
+
+    @lazy
+    def _starts(self) -> Array:
+        order, by_day, by_month = (
+            self.shown & (DAYS_FIRST | MONTHS_FIRST),
+            self.values["start"],
+            self.values["month_first_start"],
+        )
+        if order in (DAYS_FIRST, MONTHS_FIRST):
+            return np.asarray(by_day if order == DAYS_FIRST else by_month)[None]
+        return np.stack([by_day, np.where(self._has(IN_DOUBT), by_month, by_day)])
