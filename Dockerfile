@@ -5,6 +5,7 @@ FROM python:3.11-slim
 COPY . /source
 RUN pip install --no-cache-dir /source \
     && python -m spacy download en_core_web_sm \
+    && python -c "import graphsvc.kernels; graphsvc.kernels.load()" \
     && rm -rf /source \
     && useradd --create-home --uid 1000 graphsvc \
     && install --directory --owner graphsvc /cache

@@ -1,80 +1,72 @@
-"""Indexing rate and peak memory, and search and start-up times, through the command line. Run it on an idle machine.
+"""Indexing, search and start-up, beside the encoder alone and an earlier release. Run it on an idle machine.
 
-    python bench/speed.py DATASET STORE
+    python bench/speed.py DATASET FOLDER [--release COMMIT]
 
-If STORE has the collection named after DATASET already, its indexing is not timed.
+A side whose store in FOLDER has the collection already is not indexed again.
 """
 
 import argparse
 import json
-import resource
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from measuring import latencies, shown
+from sides import Side, in_turns, sides_in
 
 from graphsvc_core.models.encoders.encoder import encoding_threads
 from graphsvc_core.models.encoders.loading import wanted_encoder
 from graphsvc_core.settings import load_settings
 
-REPEATS = 7
-
-
-def timed(*arguments: object) -> tuple[float, str]:
-    started = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-m", "graphsvc", *map(str, arguments)], stdout=subprocess.PIPE, text=True, check=True
-    )
-    return time.perf_counter() - started, done.stdout
+REPEATS, QUESTIONS = 5, 500
 
 
 def encoder_rate(corpus: Path) -> float:
-    """A yardstick for the machine, whose speed may vary from run to run."""
+    """Passages a second, on every core: the floor, and a yardstick for a machine whose speed varies."""
     with corpus.open(encoding="utf-8") as file:
         texts = [json.loads(line)["text"] for line in islice(file, 300)]
+    return _rate(texts)
+
+
+def _rate(texts: list[str]) -> float:
     encoder, started = wanted_encoder(load_settings()), time.perf_counter()
     with ThreadPoolExecutor(encoding_threads()) as pool:
         return len(list(pool.map(encoder.question, texts))) / (time.perf_counter() - started)
 
 
+def index(side: Side, dataset: Path) -> None:
+    seconds, output = side.timed(dataset.name, "index", dataset / "corpus.jsonl")
+    if json.loads(output)["unchanged"]:
+        print(f"{side.name}: index again, unchanged, {seconds:.1f} s")
+        return
+    rows = map(
+        json.loads,
+        subprocess.check_output(side.command(dataset.name, "export")[:-1], env=side.environment).splitlines(),
+    )
+    texts = [row["text"] for row in rows if row["kind"] == "passage"]
+    floor = _rate(texts[:: len(texts) // 400 + 1])
+    print(
+        f"{side.name}: index {seconds:.0f} s, {len(texts) / seconds:.1f} passages/s; the encoder alone {floor:.0f}",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
-    parser.add_argument("store")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--release")
     arguments = parser.parse_args()
-    place = ["--store", arguments.store, "--collection", arguments.dataset.name, "--json"]
-    corpus = arguments.dataset / "corpus.jsonl"
-
-    print(f"the encoder alone: {encoder_rate(corpus):.0f} passages/s")
-    seconds, output = timed("index", corpus, *place)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    stats = json.loads(timed("stats", *place)[1])
-    print({name: stats[name] for name in ("documents", "passages", "entities", "facts", "synonyms")})
-    if not json.loads(output)["unchanged"]:
-        print(f"index: {seconds:.0f} s, {stats['passages'] / seconds:.1f} passages/s, peak {peak:.0f} MB")
-    print(f"index again, unchanged: {timed('index', corpus, *place)[0]:.1f} s")
-
-    results = [
-        json.loads(line)
-        for line in timed("search", "--queries", arguments.dataset / "queries.jsonl", *place)[1].splitlines()
-    ]
-    warm = [result["elapsed_ms"] for result in results[1:]]
-    print(f"warm search: median {statistics.median(warm):.1f} ms, p95 {statistics.quantiles(warm, n=20)[-1]:.1f} ms")
-    floor = latencies(wanted_encoder(load_settings()).question, [result["question"] for result in results])
-    print(f"encoding the questions alone: {shown(floor)}")
-    for label, command in (("cold search", ["search", results[0]["question"], *place[:-1]]), ("--help", ["--help"])):
-        print(f"{label}: median {statistics.median(timed(*command)[0] for _ in range(REPEATS)):.2f} s")
-
-    with tempfile.TemporaryDirectory() as folder:
-        (note := Path(folder, "note.jsonl")).write_text('{"id": "bench", "text": "Ada Quill lived in Kelmouth."}')
-        print(f"index one more document, snapshot included: {timed('index', note, *place)[0]:.1f} s")
-    timed("delete", "bench", *place)
+    sides, name = sides_in(arguments.folder, arguments.release), arguments.dataset.name
+    for side in sides:
+        index(side, arguments.dataset)
+    questions = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
+    in_turns(sides, name, questions[:QUESTIONS])
+    starts = [[side.timed(name, "search", questions[0])[0] for side in sides] for _ in range(REPEATS)]
+    for side, seconds in zip(sides, zip(*starts, strict=True), strict=True):
+        print(f"{side.name}: a search from a cold process, median {statistics.median(seconds):.2f} s")
 
 
 if __name__ == "__main__":

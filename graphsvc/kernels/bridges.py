@@ -15,6 +15,7 @@ from graphsvc.kernels.layouts import (
     Index,
     Rows,
     RowTable,
+    wide,
 )
 
 _COVERED = 2  # how much a word's score in a chain cancels its score in a next passage
@@ -159,7 +160,7 @@ def subjects(index: Index, searched: int, passages: Rows, asked: Hashes) -> tupl
             following[at], following[first] = following[first], at
     for at, passage in enumerate(passages):
         for own in index.terms[index.starts[passage] : index.starts[passage + 1]]:
-            head = np.int64(find(table, keys, own["term"]))
+            head = wide(find(table, keys, own["term"]))
             while head >= 0:
                 named[at, owners[head]] += weights[head]
                 head = following[head]

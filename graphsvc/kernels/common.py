@@ -16,6 +16,7 @@ from graphsvc.kernels.layouts import (
     Index,
     Level,
     Net,
+    wide,
 )
 
 _K1, _B = 1.2, 0.75  # Lucene's defaults
@@ -46,7 +47,7 @@ def find(table: Array, keys: Array, key: Any) -> int:
 
 @helper
 def _slot(table: Array, keys: Array, key: Any) -> int:
-    slot = np.int64((np.uint64(key) * _MIX) >> np.uint64(32)) & (len(table) - 1)
+    slot = wide((np.uint64(key) * _MIX) >> np.uint64(32)) & (len(table) - 1)
     while table[slot] >= 0 and keys[table[slot]] != key:
         slot = (slot + 1) & (len(table) - 1)
     return int(slot)
@@ -144,8 +145,8 @@ def exit_after(net: Net, entered: int, link: Any) -> float:
 def reach_of(net: Net, entity: int, at: int) -> tuple[int, float]:
     """For `at` in `reach(net, entity)`: the entity itself, and then each synonym, with its weight."""
     if at < net.synonym_starts[entity]:
-        return np.int64(entity), 1.0  # type: ignore[return-value]
-    return np.int64(net.synonyms[at]["entity"]), float(net.synonym_weights[at])  # type: ignore[return-value]
+        return wide(entity), 1.0
+    return wide(net.synonyms[at]["entity"]), float(net.synonym_weights[at])
 
 
 @helper
@@ -196,8 +197,8 @@ def mark_cued(net: Net, passage: int, cues: Array, marks: Array, first: int) -> 
         marks[offset + at] = 0
     for at in range(net.fact_starts[passage], net.fact_starts[passage + 1]):
         if is_cued(net.facts[at], cues):
-            marks[offset + link_between(net, passage, np.int64(net.facts[at]["subject"]))] = 1
-            marks[offset + link_between(net, passage, np.int64(net.facts[at]["object"]))] = 1
+            marks[offset + link_between(net, passage, wide(net.facts[at]["subject"]))] = 1
+            marks[offset + link_between(net, passage, wide(net.facts[at]["object"]))] = 1
 
 
 @helper
@@ -220,10 +221,10 @@ def highest(scores: Array, ties: Array, k: int) -> Array:
     for at in range(k, len(scores) if k else 0):
         if scores[at] >= scores[heap[0]] and _is_worse(heap[0], at, scores, ties):
             heap[0] = at
-            _sift(heap, np.int64(0), k, scores, ties)
+            _sift(heap, wide(0), k, scores, ties)
     for size in range(k - 1, 0, -1):
         heap[0], heap[size] = heap[size], heap[0]
-        _sift(heap, np.int64(0), size, scores, ties)
+        _sift(heap, wide(0), size, scores, ties)
     return heap
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
-from numba.core import caching, types
+from numba.core import caching
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
@@ -22,7 +22,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 _HERE = Path(__file__).parent
 _SHARED = ("compiling.py", "layouts.py", "common.py")
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_SCALARS = {int: numba.types.int64, float: numba.types.float64, bool: numba.types.boolean}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 log = logging.getLogger("graphsvc")
@@ -59,9 +59,11 @@ def _numba_type(hint: Any) -> Any:
     if hint in _SCALARS:
         return _SCALARS[hint]
     if hasattr(hint, "_fields"):
-        return types.NamedTuple(list(map(_numba_type, get_type_hints(hint, include_extras=True).values())), hint)
+        return numba.types.containers.NamedTuple(
+            list(map(_numba_type, get_type_hints(hint, include_extras=True).values())), hint
+        )
     dtype, dimensions, *written = hint.__metadata__
-    return types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C", readonly=not written)
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C", readonly=not written)
 
 
 class _Caches(caching.NullCache):  # type: ignore[misc]
@@ -76,7 +78,7 @@ class _Caches(caching.NullCache):  # type: ignore[misc]
             with suppress(Exception):  # a damaged file fails in any way, and is then replaced
                 if found := _cache_in(folder)(self._function)._load_overload(signature, context):
                     return found
-        _say("Compiling search for this machine. It takes about half a minute, once.")
+        _say("Compiling search for this machine. It takes up to a minute, once.")
         context.refresh()
         return None
 

@@ -22,7 +22,7 @@ from graphsvc.kernels.common import (
     trust_of,
 )
 from graphsvc.kernels.compiling import helper, kernel
-from graphsvc.kernels.layouts import ABOUT, HEAD, HOP, OWN_LINK, TALLY, Array, Doubles, Flags, Net, Rows
+from graphsvc.kernels.layouts import ABOUT, HEAD, HOP, OWN_LINK, TALLY, Array, Doubles, Flags, Net, Rows, wide
 
 _UNLINKED = 0.8  # for a passage that has the words of a start, and no link to it
 _MAX_WAYS = 4000  # links that hops may leave by. Only passages that are whole documents have so many
@@ -46,7 +46,7 @@ def _hop(
     (table, keys, following), owner = lists, links[leaves]["owner"] if leaves >= 0 else -1
     for step in reach(net, entity):
         other, weight = reach_of(net, entity, step)
-        at, weight = np.int64(find(table, keys, other)), np.sqrt(weight)
+        at, weight = wide(find(table, keys, other)), np.sqrt(weight)
         while at >= 0 and weight:
             if links[at]["strength"] and links[at]["owner"] != owner:
                 if size < len(hops):
@@ -164,7 +164,7 @@ def join(
             promises[firsts[owner] + step], keys[firsts[owner] + step] = own["exit"] * exit_of(net, link), entity
     table = hashed(passages)
     for at, position in enumerate(met):
-        owner = find(table, passages, np.int64(net.links[position]["passage"]))
+        owner = find(table, passages, wide(net.links[position]["passage"]))
         if owner >= 0:
             own = links[firsts[owner] + position - net.link_starts[passages[owner]]]
             own["meeting"] = max(own["meeting"], met_strengths[at])

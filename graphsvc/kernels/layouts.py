@@ -1,5 +1,6 @@
 """The records and the types that kernels share with their callers. It does not import Numba."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 _T = TypeVar("_T", bound=tuple[Any, ...])
+wide: Callable[[Any], int] = np.int64  # in a kernel, `int` keeps a narrower type, and a helper is compiled for each
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 # CITED: it refers to a document that is about the entity.

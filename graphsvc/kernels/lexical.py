@@ -15,6 +15,7 @@ from graphsvc.kernels.layouts import (
     Ints,
     Rows,
     RowTable,
+    wide,
 )
 
 _MULTIPLIER = np.uint64(PHRASE_MULTIPLIER)
@@ -152,7 +153,7 @@ def in_documents(
             for level in (index.base, index.recent):
                 first, last = run_of(level, terms[term])
                 for posting in level.postings[first:last]:
-                    at = find(known, documents, np.int64(openings[posting["passage"]]))
+                    at = find(known, documents, wide(openings[posting["passage"]]))
                     if at >= 0:
                         held[at, term] = 1
     for at, document in enumerate(documents):
@@ -172,7 +173,7 @@ def written_together(index: Index, terms: Hashes, rarest: int, count: int) -> tu
             lows[term], highs[term] = run_of(level, terms[term])
         for posting in level.postings[lows[rarest] : highs[rarest]]:
             passage = posting["passage"]
-            shared = np.int64(posting["places"]) * index.allowed[passage]
+            shared = wide(posting["places"]) * index.allowed[passage]
             for term in range(len(terms)):
                 low, high = lows[term], highs[term]
                 while shared and low < high:

@@ -16,6 +16,7 @@ from graphsvc.kernels.layouts import (
     Net,
     OwnLinks,
     Rows,
+    wide,
 )
 
 _ENTRY = 0.66  # the weight of a link from the question, beside one from an earlier passage
@@ -68,7 +69,7 @@ def _merit(net: Net, position: int, entity: int, nodes: Array, cues: Array) -> i
     for node in nodes:
         on_path |= (node - net.passages == fact["subject"]) + 2 * (node - net.passages == fact["object"])
     are_names = net.standing[fact["subject"]]["derived"] > 0 and net.standing[fact["object"]]["derived"] > 0
-    return 4 * (on_path == 3) + 2 * is_cued(fact, cues) + are_names
+    return wide(4 * (on_path == 3) + 2 * is_cued(fact, cues) + are_names)
 
 
 @kernel
@@ -134,7 +135,7 @@ def edges(net: Net, nodes: Rows, cues: Flags) -> Array:
             if starts[other + 1] - starts[other] < starts[one + 1] - starts[one]:
                 one, other = other, one
             for position in net.statements[starts[one] : starts[one + (not is_synonym)]]:
-                own = _merit(net, np.int64(position), other, nodes, cues)
+                own = _merit(net, wide(position), other, nodes, cues)
                 if own > merit or (own == merit and position < found[at, 1]):
                     merit, found[at, 1] = own, position
     return found

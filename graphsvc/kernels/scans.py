@@ -7,7 +7,7 @@ from numba.extending import intrinsic
 
 from graphsvc.kernels.common import highest
 from graphsvc.kernels.compiling import allocating_helper, kernel
-from graphsvc.kernels.layouts import UNIT, Array, Doubles, Flags, Hashes, Ints, Rows
+from graphsvc.kernels.layouts import UNIT, Array, Doubles, Flags, Hashes, Ints, Rows, wide
 
 
 @allocating_helper
@@ -20,7 +20,7 @@ def _cosines(vectors: Array, vector: Array, rows: Array, are_units: bool) -> Arr
             product = np.int32(product + np.int32(vectors[row, axis]) * np.int32(vector[axis]))
         for axis in range(0 if are_units else len(vector)):
             square = np.int32(square + np.int32(vectors[row, axis]) * np.int32(vectors[row, axis]))
-        found[at] = product / (UNIT * (UNIT if are_units else np.sqrt(max(square, 1))))
+        found[at] = product / (UNIT * (UNIT if are_units else np.sqrt(max(wide(square), 1))))
     return found
 
 
@@ -85,7 +85,7 @@ def nearest_signs(
             distance = 0
             if allowed[rows[at]]:
                 for word in range(len(own)):
-                    distance += np.int64(_bit_count(signs[at, word] ^ own[word]))
+                    distance += wide(_bit_count(signs[at, word] ^ own[word]))
                 seen[size], distances[size] = rows[at], distance
                 before[distance + 1] += 1
                 size += 1

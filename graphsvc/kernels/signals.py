@@ -18,6 +18,7 @@ from graphsvc.kernels.layouts import (
     RowTable,
     Shorts,
     Table,
+    wide,
 )
 
 _SOON = 30  # terms into a passage, where one counts for a third
@@ -68,7 +69,7 @@ def of_terms(scores: Table, places: PlaceTable, weights: Floats, plain: Floats, 
                         adjacent[place] += min(weight, weights[term - 1])
                     block[at, 7] = max(block[at, 7], sentences[at, place, 0])
                     block[at, 8] = max(block[at, 8], adjacent[place])
-    cover, sentence = _best(block, np.int64(5)), max(_best(block, np.int64(7)), 1e-9)
+    cover, sentence = _best(block, wide(5)), max(_best(block, wide(7)), 1e-9)
     for at in range(count):
         block[at, 6], block[at, 9] = cover, np.log1p(min(max(width, 2), 40)) - 2
         for place in range(PLACES):
@@ -90,7 +91,7 @@ def of_order(starts: Rows, stems: Shorts, passages: Rows, terms: Hashes, weights
     for at, passage in enumerate(passages):
         before = -2
         for offset, stem in enumerate(stems[starts[passage] : starts[passage + 1]]):
-            term = find(table, keys, np.int64(stem))
+            term = find(table, keys, wide(stem))
             if term >= 0 and seen_in[term] != at:
                 seen_in[term] = at
                 block[at, 2] += weights[term] * np.exp(-offset / _SOON)
@@ -103,7 +104,7 @@ def of_order(starts: Rows, stems: Shorts, passages: Rows, terms: Hashes, weights
             if pairs[at, term]:
                 block[at, 0] += min(weights[term], weights[term + 1])
                 block[at, 1] += np.log(max(count, 30) / holding[term]) / (4 * used + 1)
-    _as_shares(block, np.int64(2))
+    _as_shares(block, wide(2))
     return block
 
 
@@ -198,8 +199,8 @@ def of_links(links: OwnLinks, hops: Hops, confidences: Doubles, count: int) -> t
             block[at, 0], block[at, 1] = max(block[at, 0], own[0]), max(block[at, 1], own[1])
             block[at, 2] += own[2] / max(total, 1.0)
             block[at, 9] = max(block[at, 9], own[2])  # whether it names one, until the end
-    strength, about, named = _best(block, np.int64(0)), _best(block, np.int64(1)), _best(block, np.int64(9))
-    meeting, apart = _best(block, np.int64(5)), _best(block, np.int64(7))
+    strength, about, named = _best(block, wide(0)), _best(block, wide(1)), _best(block, wide(9))
+    meeting, apart = _best(block, wide(5)), _best(block, wide(7))
     for at in range(count):
         block[at, 3], block[at, 4] = about, (1 - strength) * named
         block[at, 6], block[at, 8] = (block[at, 5] / max(meeting, 1e-9)) ** 2, (block[at, 7] / max(apart, 1e-9)) ** 2

@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -57,3 +58,10 @@ def test_unspaced_text_gives_characters_and_their_pairs():
 @pytest.mark.parametrize(("one", "other"), [("CYP2C9", "CYP2C19"), ("Henry II", "Henry III"), ("C++", "C#")])
 def test_numbers_numerals_and_symbols_distinguish_names(one, other):
     assert distinguishing_marks(one) != distinguishing_marks(other)
+
+
+def test_ascii_is_split_as_it_would_be_beside_any_other_letter():
+    chance, characters = random.Random(0), [*map(chr, range(128)), *"ab1 .+#(" * 12]
+    for _ in range(3000):
+        text = "".join(chance.choices(characters, k=10))
+        assert [*words(text), "é"] == words(f"{text} é")

@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from graphsvc_core.progress import Progress
 from graphsvc_ingest.resolution.synonyms import name_table, near_names
 from support import both_stores, invented_names, synonyms
 
@@ -99,3 +101,18 @@ def test_a_later_pass_takes_settled_names_from_its_kept_table(graph, store, monk
 def test_names_that_differ_by_one_word_each_give_no_pairs(graph):
     mention_each(graph, *(f"Kelmouth Harbour Pension Fund of {name}" for name in invented_names(60)))
     assert synonyms(graph) == {}
+
+
+def test_shortened_vectors_lose_no_near_pair(monkeypatch):
+    chance = np.random.default_rng(0)
+    vectors = chance.normal(size=(40, 384))[chance.integers(40, size=400)] + chance.normal(0, 0.5, (400, 384))
+    rows = np.zeros(400, [("marks", "u8"), ("length", "f4"), ("vector", "i1", (384,))])
+    rows["vector"] = np.rint(18 * vectors)
+    rows["length"] = np.linalg.norm(rows["vector"].astype(float), axis=1)
+    cosines = (unit := rows["vector"] / rows["length"][:, None].astype(float)) @ unit.T
+    monkeypatch.setattr(near_names, "_ROWS", 64)
+    near = near_names.NearNames(rows, np.arange(400), Progress())
+    assert near._shortened.shape == (400, 128)
+    expected = set(zip(*np.nonzero(np.tril(cosines, -1) >= near_names.MIN_COSINE), strict=True))
+    assert {pair[:2] for pair in near.of(0, 400)} == expected
+    assert 300 < len(expected) < 1800

@@ -73,9 +73,9 @@ def load(folder: Path, saved: Saved, held: Layers | None = None) -> Layers | Non
     """Mapped into memory; `None` if a part is missing or damaged. A base that is `held` is not checked again."""
     base = held.base if held and held.saved.base == saved.base else _read(Snapshot, folder / f"{_PREFIX}{saved.base}")
     if base is None or saved.revision == saved.base:
-        return base and Layers(folder, saved, base)
+        return Layers(folder, saved, base) if base else None
     delta = _read(Delta, folder / f"{_PREFIX}{saved.name}")
-    return delta and Layers(folder, saved, base, delta)
+    return Layers(folder, saved, base, delta) if delta else None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ What only a merge does: link the base's passages to names that are new, and to d
 """
 
 from bisect import bisect_left
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -18,8 +18,8 @@ from graphsvc.snapshot.build.entities import aliases_of, capped_synonyms, forms_
 from graphsvc.snapshot.build.links import Names, Scan, nameness_of
 from graphsvc.snapshot.build.postings import inverted
 from graphsvc.snapshot.build.references import join_references, with_cited
-from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot, mean_of
-from graphsvc.snapshot.segment import Delta, Segment, merged_synonyms, passages_like, taken
+from graphsvc.snapshot.indexes import MIN_NAMENESS, Columns, Snapshot, mean_of
+from graphsvc.snapshot.segment import Delta, Entities, Passages, Segment, merged_synonyms, passages_like, taken
 from graphsvc.snapshot.sketch import Sketch, signs_of
 from graphsvc_core.files.arrays import extended
 from graphsvc_core.references import IS, RELATIONS
@@ -193,6 +193,7 @@ def _followed(table: _T, more: Any) -> _T:
     if isinstance(table, Ragged):
         offsets = extended(table.offsets, table.offsets[-1] + more.offsets[1:])
         return cast(_T, Ragged(offsets, extended(table.values, more.values)))
-    if is_dataclass(table):
-        return type(table)(**{f.name: _followed(getattr(table, f.name), getattr(more, f.name)) for f in fields(table)})  # type: ignore[return-value]
+    if isinstance(table, Passages | Entities | Columns):
+        columns = {own.name: _followed(getattr(table, own.name), getattr(more, own.name)) for own in fields(table)}
+        return cast(_T, type(table)(**columns))
     return cast(_T, extended(cast(Array, table), more))

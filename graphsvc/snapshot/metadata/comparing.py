@@ -78,14 +78,11 @@ class Reading:
 
     def _equal_numbers(self, rows: Array, text: str, wanted: Value) -> Array:
         rows = rows[(self._numbers[rows] == wanted.number) & (self.values["rest"][rows] == wanted.rest)]
-        if not len(rows):
-            return rows
-        flags = self._flags[rows]
-        are_codes = (flags & (PLAIN | DOTTED * self._has_commas) == PLAIN) & (not self.are_prices)
-        if wanted.flags & PLAIN:
-            return rows[~are_codes & bool(_NUMERAL.fullmatch(text))]
+        are_codes = (self._flags[rows] & (PLAIN | DOTTED * self._has_commas) == PLAIN) & (not self.are_prices)
+        if wanted.flags & PLAIN or not len(rows):
+            return np.asarray(rows[~are_codes & bool(_NUMERAL.fullmatch(text))])
         plainest = read(f"{(number_of(text) or Decimal()).normalize():f}", False)
-        return rows[~are_codes | (self.values["text"][rows] == plainest.text)]
+        return np.asarray(rows[~are_codes | (self.values["text"][rows] == plainest.text)])
 
     def _order(self, given: Scalar) -> Array:
         """-1, 0, 1 or NaN. Dates compare with dates, numbers with numbers, and other texts with each other."""

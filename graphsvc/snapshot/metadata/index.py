@@ -141,14 +141,19 @@ class MetadataIndex:
         return f"No document has the metadata {given!r}. {hint}"
 
     def _field(self, row: int, position: int) -> tuple[str, Scalar]:
-        return fields_of(self._snapshot.document(row))[position - self._snapshot.segment.passages.cells.offsets[row]]
+        return fields_of(self._snapshot.document(row))[
+            int(position - self._snapshot.segment.passages.cells.offsets[row])
+        ]
 
     def _parts(self, key: str) -> list[_Part]:
         return self._parts_of(word_hash(storable(key)))
 
     def _parts_of(self, key: int) -> list[_Part]:
         snapshot, columns = self._snapshot, self._snapshot.columns
-        parts = [_Part(columns.values[at], columns.cells[at]) for at in np.flatnonzero(columns.keys == np.uint64(key))]
+        parts = [
+            _Part(columns.values[at], columns.cells[at])
+            for at in np.flatnonzero(columns.keys == np.uint64(key)).tolist()
+        ]
         if len(snapshot.searched) < snapshot.passage_count:
             parts = [_Part(values, cells.compress(snapshot.allowed.take(cells["row"]))) for values, cells in parts]
         return [part for part in parts if len(part.cells)]

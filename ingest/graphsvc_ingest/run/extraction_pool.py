@@ -5,18 +5,40 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.records import CollectionSettings
 from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
-from graphsvc_ingest.extractors.protocol import Findings
+from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
 
 PARSED_IN_THREADS = 300  # passages; for fewer, loading the pipeline again in each process would not pay
 _MAX_PROCESSES = 8  # each holds the pipeline, and the one writer keeps up with no more
+_BATCH = 16  # passages that a process parses together
+PARSED_AHEAD = (_MAX_PROCESSES + 2) * _BATCH
 _IDLE_SECONDS = 20  # after which a process ends, until there is work again
+
+
+class _Batch:
+    """It starts when it is full, or when one of its findings is asked for."""
+
+    def __init__(self, pool: Executor, extract: Callable[[list[tuple[str, str]]], list[Findings]]) -> None:
+        self.passages: list[tuple[str, str]] = []
+        self.future: Future[list[Findings]] | None = None
+        self._pool, self._extract = pool, extract
+
+    def start(self) -> "Future[list[Findings]]":
+        with _unless_killed():
+            self.future = self.future or self._pool.submit(self._extract, self.passages)
+        return self.future
+
+    def result(self) -> list[Findings]:
+        with _unless_killed():
+            return self.start().result()
 
 
 class ExtractionPool:
@@ -27,6 +49,7 @@ class ExtractionPool:
         self._model = settings, models
         self._extractor = load_local_extractor(settings, models)
         self._started = 0
+        self._open: _Batch | None = None
         self._processes: Executor | None = None
 
     def start(self, title: str, text: str) -> Callable[[], Findings]:
@@ -36,18 +59,13 @@ class ExtractionPool:
         self._started += 1
         if not self._processes:
             return self._threads.submit(self._extractor.extract, title, text).result
-        try:
-            future = self._processes.submit(_extract, *self._model, title, text)
-        except BrokenExecutor as error:
-            raise _killed() from error
-
-        def result() -> Findings:
-            try:
-                return future.result()
-            except BrokenExecutor as error:
-                raise _killed() from error
-
-        return result
+        if self._open is None or self._open.future:
+            self._open = _Batch(self._processes, partial(_extract, *self._model))
+        batch, row = self._open, len(self._open.passages)
+        batch.passages.append((title, text))
+        if len(batch.passages) == _BATCH:
+            batch.start()
+        return lambda: batch.result()[row]
 
     def close(self) -> None:
         if self._processes:
@@ -86,12 +104,27 @@ def _end_with(job: int) -> None:
     os._exit(1)
 
 
-def _extract(settings: CollectionSettings, models: Path | None, title: str, text: str) -> Findings:
-    return load_local_extractor(settings, models).extract(title, text)
+def _extract(settings: CollectionSettings, models: Path | None, passages: list[tuple[str, str]]) -> list[Findings]:
+    extractor = load_local_extractor(settings, models)
+    if together := getattr(extractor, "extract_all", None):
+        with suppress(Exception):  # and then the one that fails is found
+            return list(together(passages))
+    return [_extract_one(extractor, *passage) for passage in passages]
 
 
-def _killed() -> ModelError:
-    return ModelError(
-        "A parser process was killed, perhaps for lack of memory. Run the job again, and it resumes; "
-        "LOKY_MAX_CPU_COUNT=1 keeps it to one process."
-    )
+def _extract_one(extractor: Extractor, title: str, text: str) -> Findings:
+    try:
+        return extractor.extract(title, text)
+    except Exception as error:
+        return failed_extraction(error)
+
+
+@contextmanager
+def _unless_killed() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise ModelError(
+            "A parser process was killed, perhaps for lack of memory. Run the job again, and it resumes; "
+            "LOKY_MAX_CPU_COUNT=1 keeps it to one process."
+        ) from error

@@ -17,6 +17,7 @@ from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.advice import Advice
 from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
 from graphsvc_ingest.run.batches import plan_batch
+from graphsvc_ingest.run.extraction_pool import PARSED_AHEAD
 from graphsvc_ingest.run.workers import Workers
 
 # A commit every few seconds: a killed job loses little, and the writes are still large enough to be cheap.
@@ -69,6 +70,8 @@ class Job:
 
     def _started_ahead(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
         ahead, waiting, passages = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency, deque[Analysis](), 0
+        if self._workers.settings.extractor == "parser":
+            ahead = max(ahead, PARSED_AHEAD)
         for group in in_strides(tasks):
             wanted = {key for task in group for key in content_keys(task, self._workers)} - self._started.keys()
             stored = self._store.model_work(wanted)

@@ -108,7 +108,7 @@ def test_a_read_that_spans_a_restore_of_the_same_revision_is_not_kept(folder, st
             return iter(()) if "://" in address else documents(ids)  # what Neo4j gives while it is emptied
 
         monkeypatch.setattr(store, "documents", torn)
-        assert current_snapshot(store)[1].passage_count == expected
+        assert current_snapshot(store)[1].snapshot.passage_count == expected
 
 
 def test_a_write_during_a_copy_gives_one_revision_or_leaves_the_backup_as_it_was(folder, new_graph, address):

@@ -1,10 +1,15 @@
+import json
 from functools import partial
 
+import numpy as np
 import pytest
 
 from graphsvc import ModelError
+from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL
 from graphsvc_ingest.extractors.names import NamesExtractor
-from support import resolved, triples
+from graphsvc_ingest.extractors.parsing.pipelines import load_parser, load_pipeline
+from graphsvc_ingest.extractors.parsing.quickening import parse_all
+from support import EXAMPLES, resolved, triples
 
 
 @pytest.fixture(scope="module")
@@ -141,3 +146,15 @@ tags: [hr]
         assert {"PagerDuty", "Mary Stone", "Oslo", "John Hill", "Bergen"} <= names
         assert all(name.replace(" ", "").isalpha() and name not in ("Install Things", "Map") for name in names)
         assert triples(extraction) == {"Mary Stone | lives in | Oslo", "John Hill | city | Bergen", "d | tags | hr"}
+
+
+def test_passages_that_are_parsed_together_get_what_each_gets_alone_from_an_unchanged_pipeline(spacy_pipeline):
+    texts = [json.loads(line)["text"] for line in (EXAMPLES / "corpus" / "people.jsonl").read_text().splitlines()]
+    texts += ["", "There is  nothing that he has, but you do.", "Ada left. " * 400, texts[0]]
+    quick, unchanged = load_parser(DEFAULT_SPACY_MODEL, None), load_pipeline(DEFAULT_SPACY_MODEL, None)
+    assert quick.extract_all([("", text) for text in texts]) == [quick.extract("", text) for text in texts]
+    for text, doc in zip(texts[:5], parse_all(quick._nlp, texts[:5]), strict=True):
+        assert np.array_equal(doc.tensor, quick._nlp(text).tensor)
+    read = ["POS", "TAG", "DEP", "HEAD", "ENT_TYPE"]
+    assert all(np.array_equal(quick._nlp(text).to_array(read), unchanged(text).to_array(read)) for text in texts)
+    assert not isinstance(quick._nlp.get_pipe("attribute_ruler"), type(unchanged.get_pipe("attribute_ruler")))

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -37,13 +38,13 @@ def test_a_large_collection_gives_the_hits_and_paths_of_an_exact_search(large, n
     """No question gives away its passage by name, and five hits are compared, so the scans must really find them."""
     ships = [json.loads(line)["text"] for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]
     asked = [(question, mode) for question in ships for mode in ("auto", "graph", "flat", "dense", "bm25")]
-    assert current_snapshot(store)[1].is_large
+    assert current_snapshot(store)[1].snapshot.is_large
     approximate = [large.search(question, mode=mode).results for question, mode in asked]
 
     monkeypatch.undo()
     shutil.rmtree(store.cache_dir)
     exact = new_graph()
-    assert not current_snapshot(store)[1].segment.is_compact
+    assert not current_snapshot(store)[1].snapshot.segment.is_compact
     shared = []
     for (question, mode), hits in zip(asked, approximate, strict=True):
         expected = exact.search(question, mode=mode).results
@@ -74,7 +75,7 @@ def test_a_large_collection_follows_changes_and_turns_exact_when_it_shrinks(larg
     assert NAMES[0] not in found(large.search(NAMES[0], 20))
     large.delete(NAMES[1:200])
     assert found(large.search("Which sea mammal dozed?", 1, mode="dense")) == ["new"]
-    assert not current_snapshot(store)[1].segment.is_compact
+    assert not current_snapshot(store)[1].snapshot.segment.is_compact
 
 
 def test_a_sketch_finds_near_vectors_in_a_tenth_of_its_rows_also_after_an_update(monkeypatch):
@@ -87,5 +88,133 @@ def test_a_sketch_finds_near_vectors_in_a_tenth_of_its_rows_also_after_an_update
     assert after.centres is before.centres
     for sketch, rows in ((before, vectors[:5000]), (after, vectors[100:])):
         questions = units(rows[::50] + 0.05 * chance.normal(size=rows[::50].shape))
-        hits = [int((rows @ question).argmax()) in sketch.nearest(question, 10) for question in questions]
+        hits = [
+            int((rows @ question).argmax()) in sketch.nearest(question, 10, np.ones(len(rows), bool))
+            for question in questions
+        ]
         assert np.mean(hits) >= 0.97
+
+
+def files_of(store):
+    return {path.name: path.stat().st_size for path in store.cache_dir.glob("snapshot-*")}
+
+
+def change_much(graph):
+    """Adds, replaces and deletes documents, with names that come, go and are spelt anew, an alias and a reference."""
+    graph.add(
+        {"id": "walrus", "title": "Odo Walrus", "text": "Odo Walrus rebuilt the Grey Petrel in Ostrava.", "shelf": 3}
+    )
+    graph.delete([NAMES[0], "ilsa-marrowby"])
+    graph.add({"id": NAMES[1], "title": NAMES[1], "text": f"{NAMES[1]} sold kites to Odo Walrus.", "shelf": "new"})
+    graph.search("Ready?")
+    graph.add({"id": "shout", "text": "The QUAY LAMP GUILD (QLG) thanks Odo Walrus."})
+    graph.add({"id": "adr-1", "title": "ADR 1: Tar", "text": "We seal hulls with tar."})
+    graph.add({"id": "adr-2", "title": "ADR 2: Resin", "text": "Supersedes: ADR 1\n\nWe seal hulls with resin."})
+    graph.add({"id": "calm", "text": "The Quay Lamp Guild met in Skerrow."})
+    graph.delete("walrus")
+
+
+def all_that_is_shown(graph):
+    main = graph.entities(None, 1000)
+    named = [graph.entity(name, 500) for name in ("Odo Walrus", "Quay Lamp Guild", "Skerrow", "Grey Petrel")]
+    return {
+        "entities": sorted((own.name, own.type, own.passages, sorted(own.synonyms), own.aliases) for own in main),
+        "details": [
+            (own.name, sorted(map(str, own.facts)), sorted(s.passage_id for s in own.sources)) for own in named
+        ],
+        "facts": graph.facts(limit=1000),
+        "said": graph.facts(predicate="sold", limit=1000),
+        "documents": [
+            graph.documents(filter=own, count_by="shelf") for own in ({"shelf": ["new", 0]}, {"shelf": {"ne": 3}})
+        ],
+        "references": graph.document("adr-1"),
+        "found": [own.name for own in graph.entities("walr")],
+        "content": graph._collection.revision().guarantees.corpus,
+    }
+
+
+def test_changes_to_a_large_collection_are_a_small_file_and_show_all_that_a_fresh_build_shows(large, new_graph, store):
+    [(base, size)] = files_of(store).items()
+    change_much(large)
+    questions = ["Who sold kites?", "What seals hulls?", "Who thanks Odo Walrus?", f"What did {NAMES[0]} do?", "QLG"]
+    layered = all_that_is_shown(large), [found(large.search(question, 1)) for question in questions[:3]]
+    for question, mode in product(
+        questions, ["auto", "graph", "flat", "dense", "bm25", "broad", "hipporag", "hipporag2"]
+    ):
+        shown = str(large.search(question, 50, mode=mode, mentions=True).results)
+        assert not any(gone in shown for gone in (NAMES[0], "rebuilt", "ilsa-marrowby", f"{NAMES[1]} kept"))
+    sizes = files_of(store)
+    assert (sizes.pop(base), len(sizes)) == (size, 1)
+    assert sum(sizes.values()) < size / 10
+    assert all_that_is_shown(new_graph()) == layered[0]
+    shutil.rmtree(store.cache_dir)
+    fresh = new_graph()
+    assert layered == (all_that_is_shown(fresh), [found(fresh.search(question, 1)) for question in questions[:3]])
+    assert layered[1] == [[NAMES[1]], ["adr-2"], ["shout"]]
+
+
+def test_a_name_that_loses_its_best_spelling_is_shown_as_the_other_documents_spell_it(large, new_graph, store):
+    large.add([{"id": "a", "text": "We met Vera Okonedo there."}, {"id": "b", "text": "We met VERA OKONEDO here."}])
+    shutil.rmtree(store.cache_dir)
+    assert new_graph().entity("vera okonedo").name == "Vera Okonedo"
+    large.delete("a")
+    assert (large.entity("vera okonedo").name, len(files_of(store))) == ("VERA OKONEDO", 2)
+
+
+def test_a_delta_that_has_grown_is_merged(large, store, monkeypatch):
+    monkeypatch.setattr(scale, "DELTA_PASSAGES", 4)
+    counts = []
+    for at in range(5):
+        large.add({"id": f"new{at}", "text": f"A walrus{at} slept."})
+        assert found(large.search(f"walrus{at}", 1)) == [f"new{at}"]
+        counts.append(len(files_of(store)))
+    assert counts == [2, 2, 2, 1, 2]
+
+
+@pytest.mark.parametrize("part", [min, max])
+def test_damage_to_the_base_or_to_the_delta_is_found_and_mended(large, new_graph, store, part):
+    large.add({"id": "new", "text": "A walrus slept on the pier."})
+    expected = found(large.search("walrus on the pier", 1))
+    path = store.cache_dir / part(files_of(store), key=len)
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.unlink()
+    path.write_bytes(data)
+    assert found(new_graph().search("walrus on the pier", 1)) == expected == ["new"]
+    assert not path.exists() or path.read_bytes() != data
+
+
+def test_a_search_that_is_under_way_keeps_its_revision_while_deltas_follow(large):
+    large.add({"id": "first", "text": "A walrus slept on the pier."})
+    snapshot = large._collection.revision().view.snapshot
+    large.delete("first")
+    large.add({"id": "second", "text": "An otter woke in the boat, with Odo Varga."})
+    assert found(large.search("otter", 1)) == ["second"]
+    assert snapshot.passage(snapshot.opening_of("first"))["text"] == "A walrus slept on the pier."
+    assert snapshot.opening_of("second") is None
+
+
+@pytest.mark.parametrize("shelf", [3, {"ne": "secret"}])
+def test_under_a_filter_a_large_collection_shows_no_name_alias_or_fact_of_another_document(
+    large, new_graph, store, shelf
+):
+    large.add(
+        [
+            {
+                "id": "s1",
+                "text": f"Zelda Hushmore paid {NAMES[3]}. Zelda Hushmore paid {NAMES[13]}.",
+                "shelf": "secret",
+            },
+            {"id": "s2", "text": "The Tin Whistle Club (Nightjars) sings. Zelda Hushmore agrees.", "shelf": "secret"},
+            {"id": "a", "text": f"{NAMES[3]} joined the Tin Whistle Club. zelda hushmore did not.", "shelf": 3},
+            {"id": "b", "text": "The Nightjars own a green barge.", "shelf": 3},
+        ]
+    )
+    for graph in (large, shutil.rmtree(store.cache_dir) or new_graph()):
+        for question in (f"Who paid {NAMES[3]}?", "Whom did Zelda Hushmore pay?", "What has the Tin Whistle Club?"):
+            result = graph.search(question, 300, mode="graph", filter={"shelf": shelf}, mentions=True)
+            steps = [step for hit in result.results for step in hit.path]
+            assert "a" in found(result)
+            assert "Hushmore" not in str(result.results)
+            assert not any(step.edge == "synonym" and "Nightjars" in step.name for step in steps)
+        assert "Hushmore" in str(graph.search(f"Who paid {NAMES[3]}?", mode="graph").results)

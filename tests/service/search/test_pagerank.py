@@ -2,7 +2,8 @@ import igraph
 import numpy as np
 import pytest
 
-from graphsvc.search.graph.pagerank import SEED, Edges, personalized_pagerank
+from graphsvc.kernels.layouts import SEED
+from graphsvc.search.graph.pagerank import Edges, personalized_pagerank
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.snapshot.arrays import Ragged
 
@@ -25,11 +26,11 @@ def random_case(seed):
     rows = Ragged.grouped(source, np.arange(count), size)
 
     def edges_from(nodes):
-        which, positions = rows.spread(nodes)
-        return Edges(which, target[rows.values[positions]], weight[rows.values[positions]])
+        own = rows.take(nodes)
+        return Edges(target[own.values], weight[own.values], own.offsets)
 
     def run(threshold, rounds):
-        return personalized_pagerank(edges_from, seeds, restart, damping, lambda nodes: threshold, rounds)
+        return personalized_pagerank(edges_from, seeds, restart, damping, np.ones(size, np.float32), threshold, rounds)
 
     return run, exact, oracle
 
@@ -39,7 +40,7 @@ def test_the_distance_from_igraphs_pagerank_is_the_stated_error(seed):
     run, exact, _ = random_case(seed)
     for threshold, rounds in [(Tuning().threshold, Tuning().rounds), (1e-3, 500), (1e-12, 500)]:
         ranks = run(threshold, rounds)
-        scores = ranks.of(np.arange(len(exact)))
+        scores = ranks.reached.of(np.arange(len(exact)))
         assert np.abs(scores - exact).sum() == pytest.approx(ranks.error, abs=1e-8)
         assert (scores <= exact + 1e-9).all()
     assert ranks.error < 1e-9
@@ -49,7 +50,7 @@ def test_the_distance_from_igraphs_pagerank_is_the_stated_error(seed):
 def test_parents_lead_back_to_a_seed_along_real_edges(seed):
     run, exact, oracle = random_case(seed)
     ranks = run(1e-6, 50)
-    for node in ranks.nodes[ranks.scores > 0]:
+    for node in ranks.reached.rows[ranks.reached.scores > 0]:
         for _ in exact:
             if ranks.parent(node) == SEED:
                 break

@@ -8,7 +8,7 @@ import pytest
 
 from graphsvc.collection import Collection
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.pipeline import gather
+from graphsvc.search.pipeline import gather, read_words
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker, default_ranker
@@ -22,8 +22,8 @@ from support import PETREL, invented_names
 def signals_of(store, text, tuning):
     with closing(Collection(load_settings(store=str(store)))) as collection:
         view = collection.view()
-        question, linked, _, _, candidates, links = gather(view.graph, Question.of(view, text), tuning)
-        return measure_signals(view.graph, question, linked, candidates, links)
+        question, linked, _ = worded = read_words(view.graph, Question.of(view, text), tuning)
+        return measure_signals(view.snapshot, question, linked, *gather(view.graph, worded, tuning)[2:])
 
 
 def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candidate(example_store):
@@ -32,7 +32,8 @@ def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candi
     count, own = len(signals.alone), network.start(signals.alone)
 
     def gain(before, last):
-        return float(network.gains(own, signals.after(np.array([before], np.intp)))[0, last])
+        linear, *hidden = own[last] + signals.after(np.array([before], np.intp))[0, last] @ network.after
+        return float(linear + np.maximum(hidden, 0) @ network.output)
 
     chains = [chain for length in (1, 2) for chain in permutations(range(count), length)]
     weights = {chain: np.exp(sum(gain(chain[:at], last) for at, last in enumerate(chain))) for chain in chains}
@@ -40,7 +41,7 @@ def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candi
     for candidate in range(count):
         holding = {chain: weight for chain, weight in weights.items() if candidate in chain}
         assert searched.scores[candidate] == pytest.approx(sum(holding.values()) / sum(weights.values()), rel=1e-3)
-        assert searched.best_with(candidate) == max(holding, key=holding.get)
+        assert tuple(at for at in searched.heaviest[candidate] if at >= 0) == max(holding, key=holding.get)
 
 
 @pytest.mark.parametrize("text", [PETREL, "the", "?", "zzzz qqqq", "北京", "Skerrow", " ".join(invented_names(300))])

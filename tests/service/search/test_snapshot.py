@@ -3,7 +3,6 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from graphsvc.snapshot.build import files, refresh
@@ -16,9 +15,10 @@ pytestmark = both_stores
 
 def assert_equals_a_fresh_build(store, updated):
     shutil.rmtree(store.cache_dir)
-    _, fresh = current_snapshot(store)
+    fresh, updated = current_snapshot(store)[1].snapshot, updated.snapshot
     for (name, one), (_, other) in zip(files._arrays(updated, ""), files._arrays(fresh, ""), strict=True):
-        assert np.array_equal(one, other), name
+        assert (one.dtype, one.shape) == (other.dtype, other.shape), name
+        assert one.tobytes() == other.tobytes(), name
 
 
 @pytest.mark.slow
@@ -46,7 +46,7 @@ def test_an_update_reads_only_what_changed_and_equals_a_fresh_build(graph, store
     monkeypatch.setattr(store, "documents", lambda ids=None: asked.append(ids) or documents(ids))
     _, updated = current_snapshot(store)
     assert asked == [{"ada", "skerrow", "northern-tidewater-authority"}]
-    assert len(files.saved_revisions(store.cache_dir)) == 1
+    assert len(files.listed(store.cache_dir)) == 1
     assert_equals_a_fresh_build(store, updated)
 
 
@@ -83,7 +83,7 @@ def test_a_harmed_snapshot_is_rebuilt(new_graph, store, harm):
     expected = new_graph().search("Ada Quill's father").results
     harm(next(store.cache_dir.glob("snapshot-*")))
     assert new_graph().search("Ada Quill's father").results == expected
-    assert files.load(store.cache_dir, store.head().revision)
+    assert files.load(store.cache_dir, files.Saved(*[store.head().revision] * 2))
 
 
 def test_of_several_that_need_a_snapshot_at_once_only_one_builds_it(graph, store, monkeypatch):
@@ -91,7 +91,7 @@ def test_of_several_that_need_a_snapshot_at_once_only_one_builds_it(graph, store
     built = []
     monkeypatch.setattr(refresh, "derive", lambda *parts: built.append(time.sleep(0.3)) or derive(*parts))
     with ThreadPoolExecutor(3) as pool:
-        counts = [snapshot.passage_count for _, snapshot in pool.map(current_snapshot, [store] * 3)]
+        counts = [layers.snapshot.passage_count for _, layers in pool.map(current_snapshot, [store] * 3)]
     assert (counts, len(built)) == ([2, 2, 2], 1)
 
 
@@ -136,7 +136,8 @@ def test_a_commit_that_lands_while_the_store_is_read_leaves_no_trace_of_two_revi
         return entities(ids)
 
     monkeypatch.setattr(store, "entities", entities_after_a_commit)
-    head, snapshot = current_snapshot(store)
+    head, layers = current_snapshot(store)
+    snapshot = layers.snapshot
     deleted = head.revision == interrupted[0].revision
     assert (snapshot.passage_count, snapshot.entity_count) == ((1, 3) if deleted else (2, 5))
 
@@ -151,3 +152,16 @@ def test_a_documents_title_and_metadata_are_kept_once_and_shown_with_every_passa
     assert sum((hit.title, hit.metadata) == (title[:1000], {"html": html}) for hit in hits) == 40
     assert len({hit.score for hit in hits}) > 30
     assert sum(path.stat().st_size for path in store.cache_dir.glob("snapshot-*")) < 4 * len(html)
+
+
+def test_a_commit_that_changes_no_document_leaves_the_snapshots_file_as_it_is(graph, store):
+    graph.add([ADA, BORIS])
+    before = graph.search("Ada Quill's father")
+    [base] = store.cache_dir.glob("snapshot-*")
+    written = base.stat().st_mtime_ns
+    for note in (b"one", b"two"):
+        graph._collection.keep("note", note)
+        after = graph.search("Ada Quill's father")
+    assert (after.results, base.stat().st_mtime_ns) == (before.results, written)
+    assert after.revision != before.revision
+    assert len(list(store.cache_dir.glob("snapshot-*"))) == 2

@@ -26,30 +26,31 @@ _NEAR, _FAR = 10, 30  # words between a verb and a preposition, and between a ve
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
     for token in doc:
-        if token.pos_ in ("VERB", "AUX") and token.dep_ not in ("aux", "auxpass", "amod", "compound"):
+        relation = token.dep_
+        if token.pos_ in ("VERB", "AUX") and relation not in ("aux", "auxpass", "amod", "compound"):
             if not referents.name_at(token) and is_asserted(token) and _is_reliable(token):
                 yield from (triple for triple in _clause(token, referents) if not referents.runs_on(triple))
-        elif token.dep_ == "appos" and not referents.same_name(token, token.head):
+        elif relation == "appos" and not referents.same_name(token, token.head):
             yield from _apposition(token, referents)
-        elif token.dep_ == "prep" and token.lower_ in ("in", "of") and not referents.name_at(token):
+        elif relation == "prep" and token.lower_ in ("in", "of") and not referents.name_at(token):
             yield from _belonging(token, referents)
-        elif token.dep_ == "prep" and (token.lower_ == "including" or doc[token.i - 1 : token.i + 1].text == "such as"):
+        elif relation == "prep" and (token.lower_ == "including" or doc[token.i - 1 : token.i + 1].text == "such as"):
             yield from _examples(token, referents)
-        elif token.dep_ == "expl" and is_asserted(token.head):
+        elif relation == "expl" and is_asserted(token.head):
             yield from _existence(token.head, referents)
-        elif token.dep_ in ("compound", "nmod", "poss"):
+        elif relation in ("compound", "nmod", "poss"):
             yield from _attribute(token, referents)
 
 
 def _is_reliable(verb: Token) -> bool:
     """Of a long sentence only the main clause is, and of halting speech nothing. A capital shows a heading."""
-    main = verb
+    main, sentence = verb, verb.sent
     while main.dep_ in ("conj", "xcomp"):
         main = main.head
-    is_deep = main.dep_ != "ROOT" and len(verb.sent) > _LONG and not any(t.ent_type_ == "PERSON" for t in main.lefts)
-    is_heading = verb.is_title and verb.i > verb.sent.start and verb.nbor(-1).is_title
+    is_deep = main.dep_ != "ROOT" and len(sentence) > _LONG and not any(t.ent_type_ == "PERSON" for t in main.lefts)
+    is_heading = verb.is_title and verb.i > sentence.start and verb.nbor(-1).is_title
     is_hedge = verb.lower_ in _HEDGES and any(word.lower_ in ("i", "you") for word in children(verb, "nsubj"))
-    around = verb.doc[max(verb.i - _NEAR, verb.sent.start) : min(verb.i + _NEAR, verb.sent.end)]
+    around = verb.doc[max(verb.i - _NEAR, sentence.start) : min(verb.i + _NEAR, sentence.end)]
     is_halting = any(a.lower_ in _HESITATIONS or (a.is_alpha and a.lower_ == b.lower_) for a, b in pairwise(around))
     is_dangling = verb.lower_ in ("being", "wishing", "seeking", "intending") and not children(verb, "aux")
     return not (is_deep or is_dangling or is_heading or is_hedge or is_halting or children(verb, "expl"))
@@ -105,7 +106,7 @@ def _examples(preposition: Token, referents: Referents) -> Iterator[Triple]:
 def _clause(verb: Token, referents: Referents) -> Iterator[Triple]:
     owner = verb
     # In "written and directed by Y", the first verb shares the second one's complements.
-    while not any(_complements(owner, "", referents)) and (after := children(owner, "conj")):
+    while (after := children(owner, "conj")) and not any(_complements(owner, "", referents)):
         if children(after[0], *SUBJECTS) or after[0].tag_ != verb.tag_ or after[0].i - owner.i > 2:
             break
         owner = after[0]

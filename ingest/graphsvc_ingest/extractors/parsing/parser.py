@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
@@ -11,6 +12,7 @@ from spacy.tokens import Doc, Span, Token
 from graphsvc_ingest.extractors.capitals import MAX_NAME_WORDS, find_names, opens_sentence
 from graphsvc_ingest.extractors.markup import placed_in, prose
 from graphsvc_ingest.extractors.parsing.clauses import find_triples
+from graphsvc_ingest.extractors.parsing.quickening import parse_all
 from graphsvc_ingest.extractors.parsing.referents import SUBJECTS, Referents
 from graphsvc_ingest.extractors.phrasing import find_aliases, title_in_text
 from graphsvc_ingest.extractors.protocol import Findings, Name, Triple, longest
@@ -36,10 +38,20 @@ class ParserExtractor:
         self._nlp = nlp
 
     def extract(self, title: str, text: str) -> Findings:
-        return in_pieces(text, partial(self._read, title))
+        return in_pieces(text, lambda piece: self._read(title, piece, parse(self._nlp, piece)))
 
-    def _read(self, title: str, text: str) -> tuple[list[Name], list[Triple]]:
-        doc = parse(self._nlp, text)
+    def extract_all(self, passages: Sequence[tuple[str, str]]) -> list[Findings]:
+        """The same for each title and text, and sooner."""
+        plain = (prose(text) for _, text in passages)
+        texts = [own[start:end] for own in plain for start, end in islice(cut_passages(own, PIECE_WORDS), 1)]
+        docs = dict(zip(texts, parse_all(self._nlp, [_SPACE.sub(" ", text) for text in texts]), strict=True))
+
+        def read(title: str, piece: str) -> tuple[list[Name], list[Triple]]:
+            return self._read(title, piece, docs.get(piece) or parse(self._nlp, piece))
+
+        return [in_pieces(text, partial(read, title)) for title, text in passages]
+
+    def _read(self, title: str, text: str, doc: Doc) -> tuple[list[Name], list[Triple]]:
         tagged = list(_tagged(doc))
         spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text), *tagged])
         spans = [_described(doc, _without_label(name)) for name in spans]
@@ -80,7 +92,6 @@ def _described(doc: Doc, name: Name) -> Name:
 
 
 def parse(nlp: Language, text: str) -> Doc:
-    """One text per call: within a batch, a parse can shift with the texts around it."""
     return nlp(_SPACE.sub(" ", text))
 
 

@@ -4,23 +4,18 @@ from pathlib import Path
 
 import spacy
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
-from thinc.api import NumpyOps
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.hub import pipeline_folder
 from graphsvc_ingest.extractors.parsing.parser import ParserExtractor
+from graphsvc_ingest.extractors.parsing.quickening import quicken
 from graphsvc_ingest.extractors.parsing.universal import UniversalExtractor
 from graphsvc_ingest.extractors.protocol import Extractor
 
 
 def load_parser(model: str, models: Path | None) -> Extractor:
     nlp = load_pipeline(model, models)
-    # NumPy's BLAS runs the pipeline's layers about twice as fast as the BLIS that spaCy ships with.
-    for _, component in nlp.pipeline:
-        for layer in component.model.walk() if isinstance(component, TrainablePipe) else ():
-            if type(layer.ops) is NumpyOps:
-                layer.ops = NumpyOps(use_blis=False)
+    quicken(nlp)
     # The English rules are written for the labels of spaCy's own English pipelines.
     english = nlp.lang == "en" and "pobj" in nlp.pipe_labels.get("parser", ())
     return ParserExtractor(nlp) if english else UniversalExtractor(nlp)

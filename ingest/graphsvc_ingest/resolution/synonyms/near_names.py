@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsvc_core.cells import find_centres, nearest_cells
+from graphsvc_core.cells import find_centres, nearest_cells, units
 from graphsvc_core.progress import Progress
 from graphsvc_ingest.resolution.synonyms.name_table import Array
 
@@ -15,6 +15,7 @@ PROBES = 16  # the cells that a name is compared with, beyond that
 
 _ROWS = 2048  # and as many columns, of the cosine matrix at a time: 16 MB
 _ROUNDING = 1e-3
+_AXES, _MOST_SHORTENED = 127, 300_000  # of a shortened vector; and names, at 512 bytes each
 
 
 class Pairs(NamedTuple):
@@ -35,8 +36,11 @@ class NearNames:
         self._marks = np.ascontiguousarray(rows["marks"])
         self._pending = np.flatnonzero(turns >= 0)
         self._found: Pairs | None = None
+        self._shortened: Array | None = None
         if len(self._pending) * (len(rows) - len(self._pending) / 2) > EXACT_COMPARISONS:
             self._found = in_turns(self._by_cells(progress), len(rows))
+        is_bulk = self._found is None and len(self._pending) > _ROWS and len(rows) <= _MOST_SHORTENED
+        self._shortened = _shortened(rows) if is_bulk and rows["vector"].shape[1] > 2 * _AXES else None
 
     def of(self, start: int, stop: int) -> Iterator[tuple[int, int, float]]:
         """The pairs whose later name has a turn from `start` to `stop`, with their cosines."""
@@ -80,15 +84,25 @@ class NearNames:
 
     def _compared(self, rows: Array, others: Array) -> Iterator[tuple[Array, Array]]:
         """Those that may be near, by rounded cosines."""
-        vectors, lengths = self._rows["vector"], self._rows["length"]
         for start in range(0, len(rows), _ROWS):
-            block = rows[start : start + _ROWS]
-            units = vectors[block] / lengths[block, None]
+            own = self._units(block := rows[start : start + _ROWS])
             for offset in range(0, len(others), _ROWS):
                 columns = others[offset : offset + _ROWS]
-                products = units @ vectors[columns].astype(np.float32).T
-                near = np.flatnonzero(products >= np.float32(MIN_COSINE - _ROUNDING) * lengths[columns])
+                near = np.flatnonzero(own @ self._units(columns).T >= np.float32(MIN_COSINE - _ROUNDING))
                 yield block[near // len(columns)], columns[near % len(columns)]
+
+    def _units(self, rows: Array) -> Array:
+        if self._shortened is not None:
+            return self._shortened.take(rows, axis=0)
+        return np.asarray(self._rows["vector"][rows] / self._rows["length"][rows, None])
+
+
+def _shortened(rows: Array) -> Array:
+    """Each vector's main axes, and the length of the rest. A product of two is never less than their cosine."""
+    sample = units(rows["vector"][:: len(rows) // 10_000 + 1]).astype(float)
+    axes = np.linalg.eigh(sample.T @ sample)[1][:, -_AXES:].astype(np.float32)
+    main = np.concatenate([units(rows["vector"][at : at + _ROWS]) @ axes for at in range(0, len(rows), _ROWS)])
+    return np.column_stack([main, np.sqrt(np.maximum((rows["length"] > 1) - np.vecdot(main, main), 0))])
 
 
 def _joined(parts: Iterable[Pairs]) -> Pairs:
