@@ -1,5 +1,7 @@
 """Time and memory of a step that runs in a process of its own."""
 
+import re
+from pathlib import Path
 import json
 import resource
 import statistics
@@ -12,6 +14,12 @@ from collections.abc import Callable, Iterable
 def peak_megabytes() -> float:
     """Of this process, with the pages of the files that it has mapped."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def memory() -> dict[str, float]:
+    """On Linux. Mapped pages are shared between processes, and the system drops them when it needs the room."""
+    sizes = dict(re.findall(r"(RssAnon|RssFile):\s*(\d+)", Path("/proc/self/status").read_text()))
+    return {"own MB": int(sizes["RssAnon"]) / 1000, "mapped MB": int(sizes["RssFile"]) / 1000}
 
 
 def latencies(run: Callable[[str], object], questions: Iterable[str]) -> dict[str, float]:

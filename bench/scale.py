@@ -6,6 +6,7 @@ Extractions and vectors are bench/large_corpus.py's. All else is real: the store
 searches with the default encoder and router. A million passages need 12 GB of disk.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 import argparse
 import json
 import statistics
@@ -13,7 +14,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from measuring import latencies, report, shown, step
+from measuring import latencies, memory, report, shown, step
 
 from graphsvc import KnowledgeGraph
 from graphsvc.snapshot.build.refresh import current_snapshot
@@ -26,7 +27,7 @@ from graphsvc_ingest.collection import new_settings, with_encoder
 from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
 from graphsvc_ingest.run.batches import plan_batch
 
-QUESTIONS, BATCH, ADDITIONS = 1000, 25_000, 5
+QUESTIONS, BATCH, ADDITIONS, FILTERS = 1000, 25_000, 5, 8
 
 
 def questions_file(settings: Settings) -> Path:
@@ -74,24 +75,52 @@ def search(settings: Settings, _: int) -> dict[str, float]:
 
         figures |= {f"graph {name}": value for name, value in latencies(ask, sources).items()}
         figures |= {f"auto {name}": value for name, value in latencies(graph.search, sources).items()}
+        figures |= memory()
     return {**figures, "percent that find their passage": 100 * statistics.mean(found)}
 
 
-def add(settings: Settings, _: int) -> dict[str, float]:
-    """From `add` until a search finds the document. The first also loads the models."""
-    times, names = [], [f"{first} Quill" for first in ("Ada", "Boris", "Cyra", "Dorn", "Elke", "Faro")]
+def filters(settings: Settings, _: int) -> dict[str, float]:
+    """What each new filter adds to a search: its first use, less the same question without it."""
+    questions, figures = list(json.loads(questions_file(settings).read_text()))[:FILTERS], {}
+    kinds = {
+        "a tenth": lambda at: {"team": f"team{at}"},
+        "one owner": lambda at: {"owner": f"u{at}"},
+        "dates": lambda at: {"date": {"gte": f"{2015 + at}-06-01"}},
+        "two keys": lambda at: {"team": f"team{at}", "date": {"lt": f"{2016 + at}-01-01"}},
+    }
     with KnowledgeGraph(settings.store, settings.collection) as graph:
-        for name in names[: 1 + ADDITIONS]:
+
+        def taken(question: str, **options: object) -> float:
             started = time.perf_counter()
-            graph.add({"id": name, "text": f"{name} built lighthouses for the Kelmouth Harbour Board."})
-            if graph.search(f"What did {name} build?").results[0].document_id != name:
-                raise SystemExit(f"{name} was not found.")
-            times.append(time.perf_counter() - started)
+            graph.search(question, **options)
+            return 1000 * (time.perf_counter() - started)
+
+        plain = [min(taken(question), taken(question)) for question in questions]
+        for name, kind in kinds.items():
+            added = [taken(question, filter=kind(at)) - plain[at] for at, question in enumerate(questions)]
+            figures |= {f"{name}, median ms": statistics.median(added), f"{name}, most ms": max(added)}
+    return figures
+
+
+def add(settings: Settings, _: int) -> dict[str, float]:
+    """From `add` until a search on another thread finds the document, and until `add` has found its synonyms too."""
+    found, ended, names = [], [], [f"{first} Quill" for first in ("Ada", "Boris", "Cyra", "Dorn", "Elke", "Faro")]
+    with KnowledgeGraph(settings.store, settings.collection) as graph, ThreadPoolExecutor(1) as pool:
+        graph.search("Ready?")
+        for name in names[: 1 + ADDITIONS]:
+            started, text = time.perf_counter(), f"{name} built lighthouses for the Kelmouth Harbour Board."
+            adding = pool.submit(graph.add, {"id": name, "text": text})
+            while graph.search(f"What did {name} build?").results[0].document_id != name:
+                time.sleep(0.02)
+            found.append(time.perf_counter() - started)
+            adding.result()
+            ended.append(time.perf_counter() - started)
         graph.delete(names)
-    return {"first s": times[0], "median s": statistics.median(times[1:]), "slowest s": max(times[1:])}
+    later = {"median s": statistics.median(found[1:]), "slowest s": max(found[1:])}
+    return {"first s, with loading the models": found[0], **later, "with synonyms s": statistics.median(ended[1:])}
 
 
-STEPS = {function.__name__: function for function in (store, synonyms, snapshot, search, add)}
+STEPS = {function.__name__: function for function in (store, synonyms, snapshot, search, filters, add)}
 
 
 def main() -> None:

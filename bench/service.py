@@ -1,8 +1,8 @@
-"""The service under load from 16 clients, its memory, and its searches under a job. For an idle Linux machine.
+"""The service under load from 16 clients, at rest and under steady writes. For an idle Linux machine.
 
-    python bench/service.py DATASET STORE
+    python bench/service.py DATASET FOLDER [--release COMMIT]
 
-STORE holds DATASET's collection, as bench/speed.py leaves it. Some documents are added to it, and deleted again.
+FOLDER is as bench/speed.py leaves it. Some documents are added to its stores, and deleted again.
 """
 
 import argparse
@@ -12,16 +12,20 @@ import json
 import re
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from sides import Side, sides_in
 
 from graphsvc import Client
 
-CLIENTS, QUESTIONS, ADDED = 16, 10_000, 300
-HEAD = b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+CLIENTS, QUESTIONS, WRITES, KEY = 16, 3000, 40, "the-key-of-the-benchmark"
+HEAD = (
+    b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + KEY.encode() + b"\r\n"
+    b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+)
 
 
 async def client(port: int, questions: Iterator[str], times: list[float], statuses: list[int]) -> None:
@@ -56,48 +60,48 @@ def resident(pid: int) -> str:
     return f"resident {int(sizes['VmRSS']) / 1000:.0f} MB, peak {int(sizes['VmHWM']) / 1000:.0f} MB"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("store")
-    arguments = parser.parse_args()
-    command, place = (
-        [sys.executable, "-m", "graphsvc"],
-        ["--store", arguments.store, "--collection", arguments.dataset.name],
-    )
-    texts = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
+def write_steadily(remote: Client, texts: list[str]) -> list[str]:
+    """A document a second, or as fast as the service stores them."""
+    ids = [f"bench-{at}" for at in range(len(texts))]
+    for id, text in zip(ids, texts, strict=True):
+        due = time.monotonic() + 1
+        remote.add({"id": id, "text": f"Quenby Xylander asked: {text}"})
+        time.sleep(max(due - time.monotonic(), 0))
+    return ids
+
+
+def measure(side: Side, collection: str, texts: list[str], writes: int) -> None:
     questions = (f"{text} ref{number}" for number, text in enumerate(itertools.cycle(texts)))  # no two alike
-    serve = [*command, "serve", *place, "--port", "0", "--json", "--no-auth"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+    serve, environment = side.command(collection, "serve", "--port", 0), {**side.environment, "GRAPHSVC_API_KEY": KEY}
+    with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]
 
-            def measure(label: str, asked: Iterator[str]) -> None:
-                load(label, int(url.rpartition(":")[2]), asked, lambda: resident(server.pid))
+            def under(label: str, asked: Iterator[str]) -> None:
+                load(f"{side.name}, {label}", int(url.rpartition(":")[2]), asked, lambda: resident(server.pid))
 
-            measure("while it starts", itertools.islice(questions, 200))
-            for part in range(1, 5):
-                measure(f"to question {part * QUESTIONS // 4:,}", itertools.islice(questions, QUESTIONS // 4))
-            records = [
-                {"id": f"bench-{at}", "text": f"Quenby Xylander asked: {texts[at % len(texts)]}"} for at in range(ADDED)
-            ]
-            with tempfile.TemporaryDirectory() as folder, Client(url) as remote:
-                (path := Path(folder, "new.jsonl")).write_text("".join(json.dumps(record) + "\n" for record in records))
-                job = subprocess.Popen([*command, "index", path, *place], stdout=subprocess.DEVNULL)
-                measure("under an index job", itertools.takewhile(lambda _: job.poll() is None, questions))
-                ended = time.perf_counter()
-                while not remote.search("Quenby Xylander", 1).results[0].document_id.startswith("bench-"):
-                    time.sleep(0.02)
-                print(f"a new document was found {time.perf_counter() - ended:.1f} s after its job")
-                # A deletion saves no snapshot, so the service has to build one, as a replica on another machine would.
-                subprocess.run([*command, "delete", *(record["id"] for record in records), *place], check=True)
-                ended = time.perf_counter()
-                revision = remote.stats().revision
-                while remote.search("Quenby Xylander", 1).revision != revision:
-                    time.sleep(0.05)
-                print(f"a deletion was seen {time.perf_counter() - ended:.1f} s after its job; {resident(server.pid)}")
+            under("while it starts", itertools.islice(questions, 200))
+            under("at rest", itertools.islice(questions, QUESTIONS))
+            if not writes:
+                return
+            with Client(url, api_key=KEY) as remote, ThreadPoolExecutor(1) as pool:
+                write_steadily(remote, texts[-1:])  # starts the indexer
+                writer = pool.submit(write_steadily, remote, texts[:writes])
+                under(f"under {writes} writes", itertools.takewhile(lambda _: not writer.done(), questions))
+                remote.delete(writer.result())
         finally:
             server.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--release")
+    arguments = parser.parse_args()
+    texts = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
+    for side in sides_in(arguments.folder, arguments.release):
+        measure(side, arguments.dataset.name, texts, WRITES if side.name == "checkout" else 0)
 
 
 if __name__ == "__main__":
