@@ -1,14 +1,14 @@
 """Time and memory of a step that runs in a process of its own."""
 
-import re
-from pathlib import Path
 import json
+import re
 import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 
 def peak_megabytes() -> float:

@@ -6,11 +6,11 @@ Extractions and vectors are bench/large_corpus.py's. All else is real: the store
 searches with the default encoder and router. A million passages need 12 GB of disk.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 import argparse
 import json
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 

@@ -27,7 +27,7 @@ SEEDS = range(5)
 
 def agreement(collection: Collection, key: str) -> None:
     revision = collection.revision()
-    snapshot, nodes = revision.view.snapshot, below(topic_tree(revision.view, revision.id, revision.cache_dir), None)
+    snapshot, nodes = revision.view.snapshot, below(topic_tree(revision.view, revision.layers), None)
     vectors, documents = snapshot.segment.passages.vector, np.unique(snapshot.openings)
     truth = np.array([snapshot.document(row)["metadata"][key] for row in range(snapshot.passage_count)])
     homes = np.zeros(len(truth), int)

@@ -40,15 +40,20 @@ RETURN collect([d.document_id, d.fingerprint, d.file]);
 // name: listing
 MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
 WHERE d.graphsvc_key STARTS WITH $prefix AND d.document_id > $after
-RETURN d.document_id, d.title, d.source, d.metadata
+RETURN d.document_id, d.title, d.source, d.metadata, d.overlay
 ORDER BY d.document_id LIMIT $limit;
+
+// name: described
+UNWIND $rows AS id
+MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
+RETURN collect([d.document_id, d.title, d.source, d.metadata, d.overlay]);
 
 // name: documents
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
   [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file,
-  substring(d.graphsvc_origin, size($prefix));
+  substring(d.graphsvc_origin, size($prefix)), d.overlay;
 
 // name: passages
 UNWIND $rows AS id

@@ -38,6 +38,11 @@ UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
 SET d.graphsvc_origin = $prefix + row[1], d.file = row[2];
 
+// name: overlay_documents
+UNWIND $rows AS row
+MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
+SET d.overlay = row[1];
+
 // name: add_passages
 UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row.document}) USING INDEX d:Document(graphsvc_key)

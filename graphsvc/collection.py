@@ -2,29 +2,45 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphsvc.answer.pipeline import ask
 from graphsvc.answer.readers.choice import no_reader, open_reader, writer_settings
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.summaries.pipeline import summarize
+from graphsvc.explore.connections import connect
+from graphsvc.explore.documents import list_documents, read_document, stored_documents
 from graphsvc.explore.topics.tree import list_topics, topic_tree
 from graphsvc.manage.synonyms import Edit
-from graphsvc.options.exploring import SummaryOptions, TopicsOptions
+from graphsvc.options.exploring import ConnectOptions, DocumentsOptions, SummaryOptions, TopicsOptions
 from graphsvc.options.files import IndexOptions, Paths
-from graphsvc.options.filters import Filter, conditions_of
+from graphsvc.options.filters import Condition, Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
-from graphsvc.results import AskResult, Change, IndexResult, RouteResult, SearchResult, Summary, Topic
+from graphsvc.options.updating import check_changes
+from graphsvc.results import (
+    AskResult,
+    Change,
+    Connection,
+    DocumentPage,
+    IndexResult,
+    RouteResult,
+    SearchResult,
+    StoredDocument,
+    Summary,
+    Topic,
+)
 from graphsvc.search.follower import Follower
 from graphsvc.search.pipeline import search
 from graphsvc.search.revision import Revision
 from graphsvc.search.routing.choice import Routing
+from graphsvc.snapshot.metadata.changes import keys_of
 from graphsvc.snapshot.view import View
 from graphsvc_core.curation import Statement
-from graphsvc_core.errors import LlmError, NoCollectionError, UsageError
+from graphsvc_core.errors import ForbiddenError, LlmError, NoCollectionError, UsageError
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
@@ -32,11 +48,13 @@ from graphsvc_core.settings import Settings
 from graphsvc_core.signatures import taking
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import store_artifact
-from graphsvc_core.text.tokens import storable
+from graphsvc_core.stores.protocol import Store
 
 if TYPE_CHECKING:
     from graphsvc_ingest.outcome import Outcome
     from graphsvc_ingest.run.workers import Models
+
+ONLY_PART = "This key has a filter, so it may only search and explore the documents that pass it."
 
 log = logging.getLogger("graphsvc")
 
@@ -56,15 +74,29 @@ class Collection:
         reader: Callable[[], Reader | None] | None = None,
     ) -> None:
         self.settings = settings
-        self.store = open_store(settings)
+        self._store = open_store(settings)
+        self._scope: Sequence[Condition] = ()
         self.progress = progress or Progress()
         self.follower = follower(self.store, settings, self.progress)
         self._lent_reader = reader
         self._search_llm: Llm | None = None
         self._editing = threading.Lock()  # so that this process's own edits do not find the collection busy
 
+    def within(self, scope: Sequence[Condition]) -> "Collection":
+        """For a caller to whom only the documents that meet `scope` exist. It needs no closing."""
+        part = copy(self) if scope else self
+        part._scope = (*self._scope, *scope)
+        return part
+
+    @property
+    def store(self) -> Store:
+        """It knows no filter, so all that writes to it or reports on it is refused within a scope."""
+        if self._scope:
+            raise ForbiddenError(ONLY_PART)
+        return self._store
+
     def revision(self) -> Revision:
-        return self.follower.current()
+        return self.follower.current().within(self._scope) if self._scope else self.follower.current()
 
     def view(self, filter: Filter | None = None) -> View:
         conditions = conditions_of(filter)
@@ -77,7 +109,7 @@ class Collection:
     @taking(AskOptions)
     def ask(self, question: str, options: AskOptions) -> AskResult:
         return ask(
-            self.revision, question, options, self.reader, self._writer, self.store.replies, self.settings.models
+            self.revision, question, options, self.reader, self._writer, self._store.replies, self.settings.models
         )
 
     def summarize(self, options: SummaryOptions) -> Summary:
@@ -90,6 +122,20 @@ class Collection:
             revision.view.filtered(conditions),
         )
         return list_topics(view.snapshot, topic_tree(view, revision.layers), name)
+
+    def connect(self, a: str, b: str, options: ConnectOptions) -> Connection:
+        conditions, revision = conditions_of(options.filter), self.revision()
+        return connect(revision.view.searching(conditions), revision.id, a, b, options.k)
+
+    def documents(self, options: DocumentsOptions) -> DocumentPage:
+        if options.filter or options.count_by or self._scope:
+            return list_documents(self.revision().view, options)
+        return stored_documents(self.store, options)
+
+    def document(self, id: str, filter: Filter | None = None) -> StoredDocument:
+        conditions = conditions_of(filter)
+        snapshot = self.revision().view.searching(conditions).snapshot
+        return read_document(self._store, snapshot, id, keys_of([*self._scope, *conditions]))
 
     @taking(RouteOptions)
     def route(self, question: str, options: RouteOptions) -> RouteResult:
@@ -123,11 +169,22 @@ class Collection:
         self.revision()  # which builds the snapshot
         return result
 
+    def update(self, ids: Iterable[str] | str, changes: Mapping[str, Any]) -> IndexResult:
+        from graphsvc_ingest.pipeline import update_documents
+        from graphsvc_ingest.readers.records import as_ids, plain
+
+        check_changes(changes)
+        wanted, changes = as_ids(ids), plain(changes)
+        with self._editing:
+            result = self.write(lambda _, progress: update_documents(self.store, wanted, changes, progress))
+        self.revision()  # which saves the snapshot, for other processes to take at once
+        return result
+
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         from graphsvc_ingest.pipeline import delete_documents
-        from graphsvc_ingest.readers.records import as_id
+        from graphsvc_ingest.readers.records import as_ids
 
-        wanted = [storable(as_id(id)) for id in ([ids] if isinstance(ids, str) else ids)]
+        wanted = as_ids(ids)
         with self._editing:
             return self.write(lambda _, progress: delete_documents(self.store, wanted, progress))
 
@@ -190,7 +247,7 @@ class Collection:
 
     def _writer(self, max_tokens: int | None = None) -> Llm | None:
         settings = writer_settings(self.settings)
-        return Llm(settings, self.store.replies, max_tokens) if settings else None
+        return Llm(settings, self._store.replies, max_tokens) if settings else None
 
     @lazy
     def _own_reader(self) -> Reader | None:

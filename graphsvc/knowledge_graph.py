@@ -15,8 +15,6 @@ from typing import Any, Literal, Self, TypeAlias, cast
 from graphsvc.collection import Collection
 from graphsvc.curating import LocalCuration
 from graphsvc.curation import Curation
-from graphsvc.explore.connections import connect
-from graphsvc.explore.documents import list_documents, read_document
 from graphsvc.explore.drawing import draw, require_neo4j
 from graphsvc.explore.entities import find_entities, resolve_entity
 from graphsvc.explore.facts import list_facts
@@ -27,6 +25,8 @@ from graphsvc.manage.export import export_lines
 from graphsvc.manage.synonyms import Synonyms
 from graphsvc.options.declaring import PathLike
 from graphsvc.options.exploring import (
+    ConnectOptions,
+    DocumentOptions,
     DocumentsOptions,
     EntitiesOptions,
     EntityOptions,
@@ -192,7 +192,8 @@ class KnowledgeGraph:
 
         With a `filter`, such as `{"team": ["a", "b"], "year": {"gte": 2020}}`, the search uses no other document.
         `mentions` marks the entities in each hit's text. With a `coverage` level, such as 0.9, a calibration takes
-        the place of `k`: the passages hold all the evidence for that share of questions.
+        the place of `k`: the passages hold all the evidence for that share of questions. `context` adds the text
+        around each hit, and `previous` has the earlier questions that this one may follow up.
         """
         collection = self._collection
         if options.cypher:
@@ -260,20 +261,28 @@ class KnowledgeGraph:
         """
         return self._collection.summarize(options)
 
-    def connect(self, a: str, b: str, k: int = 5) -> Connection:
+    @taking(ConnectOptions)
+    def connect(self, a: str, b: str, options: ConnectOptions) -> Connection:
         """What joins two entities, given by name or id: first the passages that hold both, then other entities."""
-        revision = self._collection.revision()
-        return connect(revision.view, revision.id, a, b, k)
+        return self._collection.connect(a, b, options)
 
     @taking(DocumentsOptions)
     def documents(self, options: DocumentsOptions) -> DocumentPage:
         """Documents in the order of their ids, without their text. `total` and `counts` are of all that pass."""
-        return list_documents(self._store, lambda: self._collection.revision().view, options)
+        return self._collection.documents(options)
 
-    def document(self, id: str) -> StoredDocument:
+    @taking(DocumentOptions)
+    def document(self, id: str, options: DocumentOptions) -> StoredDocument:
         from graphsvc_ingest.readers.records import as_id
 
-        return read_document(self._store, self._collection.view, as_id(id))
+        return self._collection.document(as_id(id), options.filter)
+
+    def update(self, ids: Iterable[str] | str, metadata: Mapping[str, Any]) -> IndexResult:
+        """Lay metadata over the documents' own; `None` unsets a key. An unknown id is listed as failed.
+
+        It takes no model work, and leaves the graph as it is. A key stays so until the document's own value changes.
+        """
+        return self._collection.update(ids, metadata)
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
         """Remove documents, and all that only they said. An unknown id is listed as failed."""

@@ -25,12 +25,13 @@ class GraphsvcRetriever(BaseRetriever):
     mode: Mode | None = None
     filter: dict[str, Any] | None = None
     coverage: float | None = None
+    context: int = 0
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **overrides: Any
     ) -> list[Document]:
         options: dict[str, Any] = {
-            name: getattr(self, name) for name in ("k", "mode", "filter", "coverage")
+            name: getattr(self, name) for name in ("k", "mode", "filter", "coverage", "context")
         } | overrides
         hits = [hit.to_dict() for hit in self.graph.search(query, **options).results]
         return [Document(hit.pop("text"), id=hit["passage_id"], metadata=hit.pop("metadata") | hit) for hit in hits]

@@ -2,20 +2,38 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
 
 from graphsvc import __version__
 from graphsvc.knowledge_graph import KnowledgeGraph
 from graphsvc.options.declaring import Options
-from graphsvc.options.exploring import EntityOptions, FactsOptions, SummaryOptions, TopicsOptions
+from graphsvc.options.exploring import (
+    ConnectOptions,
+    DocumentOptions,
+    DocumentsOptions,
+    EntitiesOptions,
+    EntityOptions,
+    FactsOptions,
+    SummaryOptions,
+    TopicsOptions,
+)
 from graphsvc.options.fields import schema_parameters
 from graphsvc.options.search import SearchOptions
-from graphsvc.results import Connection, EntityDetail, FactPage, SearchResult, Summary, Topic
+from graphsvc.results import (
+    Connection,
+    DocumentPage,
+    EntityDetail,
+    EntityMatch,
+    FactPage,
+    SearchResult,
+    StoredDocument,
+    Summary,
+    Topic,
+)
 from graphsvc_core.errors import GraphsvcError
 from graphsvc_core.signatures import spread
 
@@ -61,10 +79,28 @@ def mcp_server(graph: KnowledgeGraph) -> MCPServer:
         return graph.summarize(**options.values())
 
     @tool
-    def connect(a: str, b: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Connection:
+    @_with(ConnectOptions)
+    def connect(a: str, b: str, options: ConnectOptions) -> Connection:
         """What joins two entities, given by their names or ids, with the passages that say so."""
-        with _explained():
-            return graph.connect(a, b, k)
+        return graph.connect(a, b, **options.values())
+
+    @tool
+    @_with(EntitiesOptions)
+    def entities(query: str | None = None, *, options: EntitiesOptions) -> list[EntityMatch]:
+        """Entities whose names hold or resemble `query`; with none, those that matter most."""
+        return graph.entities(query, options.k, type=options.type, filter=options.filter)
+
+    @tool
+    @_with(DocumentsOptions)
+    def documents(options: DocumentsOptions) -> DocumentPage:
+        """List or count documents by their metadata. Use it, not search, for "which are final?" and "how many?"."""
+        return graph.documents(**options.values())
+
+    @tool
+    @_with(DocumentOptions)
+    def document(id: str, options: DocumentOptions) -> StoredDocument:
+        """One document's text, metadata and references."""
+        return graph.document(id, **options.values())
 
     return server
 

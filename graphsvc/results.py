@@ -77,7 +77,8 @@ class Hit(_Json):
 
     `page` is where it begins, and `headings` are those of its section, the outermost first.
     The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
-    `superseded_by` has the ids of the documents that replace its own.
+    `superseded_by` has the ids of the documents that replace its own. `before` and `after` are the text
+    around it, if `context` was asked for.
     """
 
     document_id: str
@@ -96,8 +97,10 @@ class Hit(_Json):
     covers: list[str]
     superseded_by: list[str] = field(default_factory=list)
     mentions: list[Mention] | None = None
+    before: str | None = None
+    after: str | None = None
 
-    _absent_if_none = ("mentions",)
+    _absent_if_none = ("mentions", "before", "after")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +116,8 @@ class Coverage(_Json):
 class SearchResult(_Json):
     """`reason` says why there are no results, or why the graph could not be used as usual.
 
-    In the `auto` mode, `features` are those that the router went by.
+    In the `auto` mode, `features` are those that the router went by. With `previous` questions, `carried` has the
+    names or words that were taken from them, and `searched_as` is the question with those in it.
     """
 
     id: str | None = None
@@ -124,12 +128,21 @@ class SearchResult(_Json):
     elapsed_ms: float
     reason: str | None
     results: list[Hit]
+    carried: list[str] | None = None
+    searched_as: str | None = None
     coverage: Coverage | None = None
     features: dict[str, float | None] | None = None
     cypher: str | None = None
     browser_url: str | None = None
 
-    _absent_if_none: ClassVar[tuple[str, ...]] = ("coverage", "features", "cypher", "browser_url")
+    _absent_if_none: ClassVar[tuple[str, ...]] = (
+        "carried",
+        "searched_as",
+        "coverage",
+        "features",
+        "cypher",
+        "browser_url",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

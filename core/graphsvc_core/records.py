@@ -1,8 +1,11 @@
 """The frozen records that pass between indexing, the store and the snapshot."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
+
+from graphsvc_core.metadata import laid_over
 
 # A proper name; a common noun phrase; a date or a quantity; a term that only the vocabulary found.
 MentionKind: TypeAlias = Literal["name", "phrase", "value", "term"]
@@ -25,7 +28,8 @@ _HEADING_CHARACTERS = 200
 class Document:
     """`origin` is the key of the folder that it was read from, and `file` its file's path there.
 
-    A document that was handed over with no lasting place, such as by `add`, has no origin.
+    A document that was handed over with no lasting place, such as by `add`, has no origin. `metadata` is its own, from
+    which its graph is made; `overlay` holds what `update` has set since.
     """
 
     id: str
@@ -35,6 +39,17 @@ class Document:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     file: str = ""
     origin: str = ""
+    overlay: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def described(cls, id: str, title: str, source: str, metadata: str, overlay: str | None) -> "Document":
+        """Without its text, from the JSON that a store has."""
+        return cls(id, title, "", source, json.loads(metadata), overlay=json.loads(overlay or "{}"))
+
+    @property
+    def current_metadata(self) -> Mapping[str, Any]:
+        """What filters and results have."""
+        return laid_over(self.metadata, self.overlay)
 
     @property
     def heading(self) -> str:

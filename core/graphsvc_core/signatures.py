@@ -8,6 +8,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _F = TypeVar("_F")
+_G = TypeVar("_G")
 _T = TypeVar("_T")
 
 
@@ -22,6 +23,9 @@ class taking(Generic[_P, _R]):
 
     @overload
     def __call__(self, method: Callable[[Any, _F, _R], _T]) -> Callable[Concatenate[Any, _F, _P], _T]: ...
+
+    @overload
+    def __call__(self, method: Callable[[Any, _F, _G, _R], _T]) -> Callable[Concatenate[Any, _F, _G, _P], _T]: ...
 
     def __call__(self, method: Callable[..., Any]) -> Any:
         return spread(method, list(inspect.signature(self._record).parameters.values()), self._record)

@@ -27,6 +27,7 @@ class Asking:
     def __init__(self, found: SearchResult, reader: Reader | None, listener: Listener) -> None:
         self._started = time.perf_counter() - found.elapsed_ms / 1000
         self._found = found
+        self._question = found.searched_as or found.question
         self._reader = reader
         self._listener = listener
         self._gathering: Gathering | None = None
@@ -39,7 +40,7 @@ class Asking:
         """From the reader's own knowledge. If it has none, or fails, the question goes on with what `search` finds."""
         with suppress(*_READER_FAULTS):
             self._llm_calls += 1
-            if self._reader and (reading := self._reader.answer(Task(self._found.question))).answer:
+            if self._reader and (reading := self._reader.answer(Task(self._question))).answer:
                 self._listener.passages(self._found)
                 self._stream(reading.answer)
                 return self._result(status="answered", answer=reading.answer)
@@ -49,11 +50,11 @@ class Asking:
     def iterate(self, search: Callable[[str], SearchResult], k: int, rounds: int) -> None:
         """Search with one step of reasoning at a time, until the reader has enough or a search brings nothing new."""
         self._gathering = gathering = Gathering(k)
-        latest = gathering.add(self._found.question, self._found.results)
+        latest = gathering.add(self._question, self._found.results)
         self._listener.round(latest)
         while self._reader and latest.new and len(gathering.rounds) < rounds:
             try:
-                task = fit_context(self._reader, self._found.question, self._found.results, self._notes).task
+                task = fit_context(self._reader, self._question, self._found.results, self._notes).task
                 self._llm_calls += self._reader.is_llm
                 step = self._reader.reason(task)
             except _READER_FAULTS as error:
@@ -113,7 +114,7 @@ class Asking:
         return replace(result, llm_calls=self._llm_calls + promise.sampler.llm_calls, total_ms=self._total_ms())
 
     def _read(self, reader: Reader) -> AskResult:
-        context = fit_context(reader, self._found.question, self._found.results, self._notes)
+        context = fit_context(reader, self._question, self._found.results, self._notes)
         if context.truncated or context.omitted:
             whole, part = len(context.shown) - len(context.truncated), " and part of one more" * len(context.truncated)
             count = len(self._found.results)

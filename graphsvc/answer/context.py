@@ -1,8 +1,9 @@
 """Which passages a reader is shown, and in what order."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from graphsvc.answer.readers.protocol import Reader, Source, Task
 from graphsvc.results import Hit
@@ -59,7 +60,10 @@ def source_of(hit: Hit, number: int) -> Source:
 
 
 def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Sequence[str] = ()) -> Context:
-    """Passages in chain order until the window is full. Only the last may be cut short."""
+    """Passages in chain order until the window is full. Only the last may be cut short.
+
+    Room that is left goes to the text around them, in the same order.
+    """
     task = Task(question, notes=notes)
     room = reader.room(task)
     if room < _LEAST_PART:
@@ -77,7 +81,34 @@ def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Seque
         room -= size
     if hits and not sources:
         raise ReplyError("no passage fits in its window; raise GRAPHSVC_READER_WINDOW")
+    if len(sources) == len(ordered) and not truncated:
+        sources = list(_widened(reader, sources, ordered, room))
     return Context(replace(task, sources=sources), ordered[: len(sources)], truncated, ordered[len(sources) :])
+
+
+def _widened(reader: Reader, sources: list[Source], hits: list[Hit], room: int) -> Iterator[Source]:
+    """Each with its hit's `before` and `after`, as far as they fit and are not shown anyway."""
+    shown = [(hit.document_id, hit.text) for hit in hits if hit.text]
+    for source, hit in zip(sources, hits, strict=True):
+        before, after = hit.before or "", hit.after or ""
+        for text in (text for id, text in shown if id == hit.document_id):
+            before, after = before.rpartition(text)[2].strip(), after.partition(text)[0].strip()
+        if (before or after) and room >= _LEAST_PART:
+            own = reader.size(source)
+            wider = partial(_with_sides, source, before, after)
+            lengths = range(1, max(len(before), len(after)) + 1)
+            length = bisect_right(lengths, room + own, key=lambda n: reader.size(wider(n)))
+            shown += [(hit.document_id, side) for side in (before, after) if 0 < len(side) <= length]
+            source = wider(length)
+            room -= reader.size(source) - own
+        yield source
+
+
+def _with_sides(source: Source, before: str, after: str, length: int) -> Source:
+    """Up to `length` characters of each, in whole words."""
+    before = before if len(before) <= length else before[len(before) - length :].partition(" ")[2]
+    after = after if len(after) <= length else after[:length].rpartition(" ")[0]
+    return replace(source, text="\n\n".join(filter(None, (before, source.text, after))))
 
 
 def _opening(reader: Reader, source: Source, room: int) -> Source:

@@ -44,5 +44,7 @@ def ask(
         hits = cut(begun, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
-        asking.iterate(partial(search, current, options=options), options.k, options.rounds or ROUNDS)
+        asking.iterate(
+            partial(search, current, options=replace(options, previous=None)), options.k, options.rounds or ROUNDS
+        )
     return asking.abstain() if reader and not reader.is_llm and begun.question.absent_values else asking.answer()

@@ -13,7 +13,7 @@ from uvicorn.supervisors import Multiprocess
 
 from graphsvc import kernels
 from graphsvc.answer.readers.choice import local_reader
-from graphsvc.api.http.keys import load_keys
+from graphsvc.api.http.keys import Keys
 from graphsvc.api.http.protocol import TimedProtocol
 from graphsvc.api.runtime.logs import LOG_CONFIG
 from graphsvc.own_keys import published, store_key
@@ -37,7 +37,7 @@ class Started(NamedTuple):
 def run_server(
     settings: Settings, host: str, port: int, workers: int, announce: Callable[[Started], None], *, no_auth: bool
 ) -> None:
-    has_keys = bool(load_keys(settings))
+    has_keys = bool(Keys(settings))
     if has_keys and no_auth:
         raise UsageError("--no-auth was given, but keys are set. Drop one or the other.")
     if not (has_keys or no_auth or is_loopback(host)):

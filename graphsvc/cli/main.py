@@ -35,6 +35,7 @@ from graphsvc.cli.commands import (
     synonyms,
     topics,
     train,
+    update,
 )
 from graphsvc.cli.render.output import print_error, show_notices
 
@@ -54,6 +55,7 @@ app.command("connect", rich_help_panel="Explore the graph")(connect.connect)
 app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
 app.command("curate", rich_help_panel="Explore the graph")(curate.curate)
 app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
+app.command("update", rich_help_panel="Manage a collection")(update.update)
 app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
 app.command("rebuild", rich_help_panel="Manage a collection")(rebuild.rebuild)
 app.command("export", rich_help_panel="Manage a collection")(export.export)

@@ -8,8 +8,6 @@ import numpy as np
 from graphsvc import kernels
 from graphsvc.explore.entities import resolve_entity
 from graphsvc.kernels.layouts import ABOUT, DERIVED, HEAD
-from graphsvc.options.declaring import check_number
-from graphsvc.options.search import MAX_RESULTS
 from graphsvc.results import Connection, Join
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, as_rows, greatest, locate, numbered
@@ -97,7 +95,6 @@ def _at(scored: Scored, rows: Array) -> Array:
 
 
 def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
-    check_number("k", k, 1, MAX_RESULTS)
     view = view.exact
     snapshot, paths, (first, second) = view.snapshot, Paths(view.graph), (resolve_entity(view, name) for name in (a, b))
     if first == second:

@@ -1,12 +1,14 @@
 """Listing, counting and reading documents."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Set
+from dataclasses import replace
 
 from graphsvc.options.exploring import DocumentsOptions
 from graphsvc.options.filters import Condition, conditions_of
 from graphsvc.results import DocumentInfo, DocumentPage, DocumentReference, StoredDocument
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.metadata.changes import changed_since
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.references import RELATIONS
@@ -15,39 +17,42 @@ from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.tokens import storable
 
 
-def list_documents(store: Store, view_of: Callable[[], View], options: DocumentsOptions) -> DocumentPage:
-    """A plain listing is read from the store, and waits for no snapshot."""
+def stored_documents(store: Store, options: DocumentsOptions) -> DocumentPage:
+    """A plain listing, which waits for no snapshot."""
     require_head(store)
-    after, limit, counts, reason = storable(options.after), options.limit, None, None
-    if options.filter or options.count_by:
-        conditions, view = conditions_of(options.filter), view_of()
-        snapshot, passing = view.snapshot, view.snapshot.by_id[view.passing(conditions).take(view.snapshot.by_id)]
-        total, later = len(passing), passing[bisect_right(passing, after, key=snapshot.document_id) :]
-        found = map(snapshot.document, later[: limit + 1].tolist())
-        fields = [(d["document_id"], d["title"], d["source"], d["metadata"]) for d in found]
-        counts = view.metadata.counts(passing, options.count_by) if options.count_by else None
-        asked = [Condition(options.count_by, ())] if options.count_by else []
-        reason = view.metadata.remark([*conditions, *asked])
-    else:
-        total = store.counts().documents
-        fields = [(d.id, d.title, d.source, dict(d.metadata)) for d in store.listing(after, limit + 1)]
-    page = [DocumentInfo(id=id, title=title, source=source, metadata=own) for id, title, source, own in fields[:limit]]
-    return DocumentPage(
-        documents=page, next=page[-1].id if len(fields) > limit else None, total=total, counts=counts, reason=reason
+    found = store.listing(storable(options.after), options.limit + 1)
+    listed = [DocumentInfo(id=d.id, title=d.title, source=d.source, metadata=dict(d.current_metadata)) for d in found]
+    return _page(listed, options.limit, store.counts().documents)
+
+
+def list_documents(view: View, options: DocumentsOptions) -> DocumentPage:
+    snapshot, conditions, key = view.snapshot, conditions_of(options.filter), options.count_by
+    passing = snapshot.by_id[view.passing(conditions).take(snapshot.by_id)]
+    later = passing[bisect_right(passing, storable(options.after), key=snapshot.document_id) :]
+    listed = [
+        DocumentInfo(id=d["document_id"], title=d["title"], source=d["source"], metadata=d["metadata"])
+        for d in map(snapshot.document, later[: options.limit + 1].tolist())
+    ]
+    return replace(
+        _page(listed, options.limit, len(passing)),
+        counts=view.metadata.counts(passing, key) if key else None,
+        reason=view.metadata.remark([*conditions, *([Condition(key, ())] if key else [])]),
     )
 
 
-def read_document(store: Store, view_of: Callable[[], View], id: str) -> StoredDocument:
-    require_head(store)
+def read_document(store: Store, snapshot: Snapshot, id: str, keys: Set[str]) -> StoredDocument:
+    """`keys` are those of the filters that made `snapshot`. The store may be ahead of it, and must agree in them."""
     id = storable(id)
-    for indexed in store.documents([id]):
-        d, edges = indexed.document, _references(view_of().snapshot, id)
+    for document in (indexed.document for indexed in store.documents([id])):
+        if keys and (snapshot.opening_of(id) is None or keys & changed_since(snapshot, document)):
+            break
+        edges = _references(snapshot, id)
         return StoredDocument(
-            id=d.id,
-            title=d.title,
-            source=d.source,
-            metadata=dict(d.metadata),
-            text=d.text,
+            id=id,
+            title=document.title,
+            source=document.source,
+            metadata=dict(document.current_metadata),
+            text=document.text,
             references=[edge for edge in edges if edge.document_id == id],
             referenced_by=[edge for edge in edges if edge.target_id == id],
         )
@@ -59,6 +64,12 @@ def opening_of(snapshot: Snapshot, id: str) -> int:
     if (opening := snapshot.opening_of(id := storable(id))) is None:
         raise _unknown(id)
     return opening
+
+
+def _page(listed: list[DocumentInfo], limit: int, total: int) -> DocumentPage:
+    return DocumentPage(
+        documents=listed[:limit], next=listed[limit - 1].id if len(listed) > limit else None, total=total
+    )
 
 
 def _unknown(id: str) -> NotFoundError:

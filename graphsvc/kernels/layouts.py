@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 _T = TypeVar("_T", bound=tuple[Any, ...])
-wide: Callable[[Any], int] = np.int64  # in a kernel, `int` keeps a narrower type, and a helper is compiled for each
+# In a kernel, `int` keeps a narrower type, and a helper is compiled for each.
+wide: Callable[[Any], Any] = np.int64
 
 # How a passage comes to be linked to an entity. DERIVED: its text holds a name that was extracted elsewhere.
 # CITED: it refers to a document that is about the entity.

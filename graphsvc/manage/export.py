@@ -61,7 +61,7 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
             "id": d.id,
             "title": d.title,
             "source": d.source,
-            "metadata": d.metadata,
+            "metadata": d.current_metadata,
             "text": d.text,
         }
         for p in indexed.passages:

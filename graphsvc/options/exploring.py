@@ -34,6 +34,18 @@ class FactsOptions(Options):
     offset: Annotated[int, Option("How many to pass over.", (0, 100_000_000), "N")] = 0
 
 
+@dataclass(frozen=True)
+class ConnectOptions(Options):
+    k: Annotated[int, Option("How many ways to show.", (1, MAX_RESULTS), "N", flag="-k")] = 5
+    _: KW_ONLY
+    filter: FilterOption = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions(Options):
+    filter: FilterOption = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class DocumentsOptions(Options):
     after: Annotated[str, Option("The `next` of the page before.", metavar="ID", shown_default=False)] = ""

@@ -1,6 +1,6 @@
 """The options of searching, routing and asking. A field that is added to a record appears on each of its surfaces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal, TypeAlias, get_args
 
@@ -17,6 +17,7 @@ LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
 MAX_BATCH, MAX_BATCH_RESULTS = 100, 10_000  # the questions and the passages of one request to a service
+_TURNS = 8  # earlier questions that count
 ROUNDS = 3  # of an iterative question, unless given
 
 ModeOption = Annotated[Mode | None, Option(f"One of {MODES}.", metavar="MODE", shown_default="auto", typed=str | None)]
@@ -47,10 +48,26 @@ class SearchOptions(Options):
         Option("In place of k: enough passages for this share of questions, such as 0.9.", (0, 1), "LEVEL"),
     ] = None
     mentions: Annotated[bool, Option("List the entities in each passage's text.")] = False
+    context: Annotated[int, Option("Also give the text of N passages on each side of a hit.", (0, 10), "N")] = 0
+    previous: Annotated[
+        Sequence[str] | str | None,
+        Option(
+            "An earlier question, which this one may follow up. Repeatable, the oldest first.",
+            metavar="QUESTION",
+            typed=list[str] | None,
+        ),
+    ] = None
+
+    @property
+    def earlier(self) -> list[str]:
+        """The last of `previous`."""
+        given = [self.previous] if isinstance(self.previous, str) else self.previous or ()
+        return checked_questions(given)[-_TURNS:]
 
     def __post_init__(self) -> None:
         check_mode(self.mode)
         conditions_of(self.filter)
+        _ = self.earlier
         if self.coverage is not None:
             check_level(self.coverage)
         super().__post_init__()

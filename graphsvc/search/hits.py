@@ -1,13 +1,15 @@
-"""What a mode gives back, and where in a hit's text its entities are written."""
+"""What a mode gives back, where in a hit's text its entities are written, and the text around it."""
 
+import json
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphsvc.kernels.layouts import PHRASE, VALUE
 from graphsvc.results import Hit, Mention
-from graphsvc.snapshot.arrays import Scored
+from graphsvc.snapshot.arrays import Array, Scored
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
 from graphsvc_core.text.tokens import placed_words
@@ -45,3 +47,23 @@ def with_mentions(snapshot: Snapshot, hit: Hit) -> Hit:
         if entity in shown and (not mentions or mentions[-1].end <= start):
             mentions.append(Mention(id=snapshot.entity_id(entity), name=snapshot.name(entity), start=start, end=end))
     return replace(hit, mentions=mentions)
+
+
+def with_context(snapshot: Snapshot, hit: Hit, count: int) -> Hit:
+    """`count` passages on each side, as its document has them."""
+    row = snapshot.segment.passage_row(hit.passage_id)
+    siblings = snapshot.siblings[opening := snapshot.openings[row]]
+    at = snapshot.positions[row] - snapshot.siblings.offsets[opening]
+
+    def nearest(rows: Array) -> list[dict[str, Any]]:
+        records = (json.loads(snapshot.segment.passages.record.text(own)) for own in rows)
+        outside = (
+            own for own in records if not own["summary"] and (own["end"] <= hit.start or own["start"] >= hit.end)
+        )
+        return list(islice(outside, count))
+
+    before, after = (
+        "".join(own["gap"] + own["text"] if number else own["text"] for number, own in enumerate(side))
+        for side in (nearest(siblings[:at][::-1])[::-1], nearest(siblings[at + 1 :]))
+    )
+    return replace(hit, before=before, after=after)

@@ -18,6 +18,7 @@ from graphsvc.search.broad import broad_search
 from graphsvc.search.coverage.guarantees import Target
 from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
 from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
+from graphsvc.search.follow_ups.resolution import FollowUp, follow_up
 from graphsvc.search.graph.candidates import Candidates, Joined, choose_candidates, join_candidates
 from graphsvc.search.graph.explanation import along_walk, nodes_to, remark
 from graphsvc.search.graph.lineage import by_lineage
@@ -29,7 +30,7 @@ from graphsvc.search.graph.short_names import named_documents, with_named_first
 from graphsvc.search.graph.spelling import respell
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
-from graphsvc.search.hits import Found, with_mentions
+from graphsvc.search.hits import Found, with_context, with_mentions
 from graphsvc.search.overlap import alongside
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.blend import blended
@@ -64,6 +65,7 @@ class Search:
 
     revision: Revision
     view: View
+    asked: FollowUp
     question: Question
     early: tuple[Worded, Prepared | None] | None
     mode: Mode
@@ -93,9 +95,12 @@ def begin(current: Callable[[], Revision], text: str, options: SearchOptions, *,
     """
     started, text, revision = time.perf_counter(), checked_question(text), current()
     mode, conditions = options.mode or "auto", conditions_of(options.filter)
-    target = revision.guarantees.target(mode, options.coverage, filtered=bool(conditions)) if options.coverage else None
     view = revision.view.searching(conditions)
-    question, early = Question.of(view, text), None
+    asked, target = follow_up(view, text, options.earlier), None
+    if level := options.coverage:
+        is_filtered = bool(conditions) or revision.is_scoped
+        target = revision.guarantees.target(mode, level, filtered=is_filtered, follows_up=bool(asked.carried))
+    question, early = Question.of(view, asked.text), None
     if mode not in ("bm25", "hipporag") and len(view.snapshot.searched):
         with stage("encode"):
             if overlapping and mode in ("auto", "graph"):
@@ -104,7 +109,8 @@ def begin(current: Callable[[], Revision], text: str, options: SearchOptions, *,
     if mode in ("auto", "graph"):
         _ = view.graph
     options = replace(options, k=SET_DEPTH) if target else options
-    return Search(revision, view, question, early, mode, options, conditions, target, time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    return Search(revision, view, asked, question, early, mode, options, conditions, target, seconds)
 
 
 def _early(revision: Revision, view: View, question: Question, mode: Mode) -> tuple[Worded, Prepared | None]:
@@ -132,13 +138,15 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
     if begun.conditions:
         reason = begun.view.metadata.remark(begun.conditions) or reason
     return SearchResult(
-        question=begun.question.text,
+        question=begun.asked.typed,
         mode=begun.mode,
         route=route,
         revision=begun.revision.id,
         elapsed_ms=round(1000 * (begun.seconds + time.perf_counter() - started), 2),
         reason=reason,
         results=hits,
+        carried=begun.asked.carried if begun.options.previous else None,
+        searched_as=begun.asked.text if begun.options.previous else None,
         coverage=begun.target.coverage if begun.target else None,
         features=choice.features if choice else None,
     )
@@ -233,6 +241,8 @@ def cut(begun: Search, ranking: SearchResult, at_least: float = math.inf) -> Sea
     hits = ranking.results[: set_size(ranking, min(begun.target.least, at_least)) if begun.target else None]
     if begun.options.mentions:
         hits = [with_mentions(begun.view.snapshot, hit) for hit in hits]
+    if begun.options.context:
+        hits = [with_context(begun.view.snapshot, hit, begun.options.context) for hit in hits]
     return replace(ranking, results=hits)
 
 

@@ -1,10 +1,11 @@
 """All that one revision of a collection is searched with."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+from graphsvc.options.filters import Condition
 from graphsvc.search.coverage.guarantees import Guarantees
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.network import Ranker, default_ranker
@@ -15,6 +16,7 @@ from graphsvc_core.models.encoders.loading import stored_encoder
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Head, Store
+from graphsvc_core.text.keys import digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,12 @@ class Revision:
     guarantees: Guarantees
     cache_dir: Path
     progress: Progress
+    is_scoped: bool = False
+
+    def within(self, conditions: Sequence[Condition]) -> "Revision":
+        """As if it had only the documents that meet `conditions`."""
+        cache_dir = self.cache_dir / f"scope-{digest(conditions)}"
+        return replace(self, view=self.view.scope(conditions), cache_dir=cache_dir, is_scoped=True)
 
 
 def open_revision(store: Store, head: Head, layers: Layers, settings: Settings, progress: Progress) -> Revision:

@@ -18,6 +18,7 @@ from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.lazy import lazy
 from graphsvc_core.references import RELATIONS
+from graphsvc_core.text.keys import spelling_rank
 
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
@@ -146,11 +147,8 @@ class Snapshot:
     def passage(self, passage: int) -> dict[str, Any]:
         """The fields of a hit that do not depend on the question."""
         rows = self.segment.passages
-        return {
-            "passage_id": rows.id[passage].decode(),
-            **json.loads(rows.record.text(passage)),
-            **{name: value for name, value in self.document(passage).items() if name != "file"},
-        }
+        fields = {"passage_id": rows.id[passage].decode(), **json.loads(rows.record.text(passage))}
+        return {name: value for name, value in (fields | self.document(passage)).items() if name not in ("file", "gap")}
 
     def successors(self, passage: int) -> list[int]:
         """The documents that replace its own, less those whose status says that they were not adopted."""
@@ -202,9 +200,19 @@ class Snapshot:
         return str(self.segment.entities.id[entity].decode())
 
     def name(self, entity: int) -> str:
-        if len(self.respelt) and (at := locate(self.respelt, np.array([entity]))[0]) >= 0:
-            return self.spellings.text(at)
-        return self.segment.entities.name.text(entity)
+        """As the passages that may be searched spell it."""
+        is_respelt = len(self.respelt) and (at := locate(self.respelt, np.array([entity]))[0]) >= 0
+        best = self.spellings.text(at) if is_respelt else self.segment.entities.name.text(entity)
+        if len(self.searched) == self.passage_count:
+            return best
+        passages, key, found = self.segment.passages, self.segment.entities.key[entity], set[str]()
+        for position in self.holders[entity]:
+            if self.allowed[row := self.links.values["passage"][position]]:
+                for at in np.flatnonzero(passages.mentions[row]["entity"] == key).tolist():
+                    found.add(passages.spellings.text(row).split("\n")[at])
+                if best in found:
+                    break
+        return min(found, key=spelling_rank, default=best)
 
 
 def mean_of(lengths: Array) -> Array:

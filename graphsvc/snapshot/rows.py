@@ -103,12 +103,12 @@ def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
     outline = Outline(indexed.document.text)
     document = indexed.document
     titled = {exact.FIELD + term for term in terms(words(document.heading))}
-    shared = [term for term in exact.field_terms(document.id, document.metadata) if term not in titled]
+    shared = [term for term in exact.field_terms(document.id, document.current_metadata) if term not in titled]
     shared += [term for term, _ in exact.exact_terms(document.heading[:_TITLE_CHARACTERS])]
     of_id = {term[1:] for term in exact.field_terms(document.id, {})}
-    of_id -= {term[1:] for term in exact.field_terms("", document.metadata)}
-    for at, passage in enumerate(indexed.passages):
-        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, of_id, opening=not at)
+    of_id -= {term[1:] for term in exact.field_terms("", document.current_metadata)}
+    for before, passage in zip((None, *indexed.passages), indexed.passages, strict=False):
+        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, of_id, before)
 
 
 def _passage_row(
@@ -117,10 +117,9 @@ def _passage_row(
     headings: list[str],
     fields: list[str],
     of_id: set[str],
-    *,
-    opening: bool,
+    before: Passage | None,
 ) -> dict[str, bytes]:
-    document, whole = indexed.document, rejoined(passage.text)
+    document, whole, opening = indexed.document, rejoined(passage.text), before is None
     title = words(document.heading)
     starts = [0, *sentence_starts(whole)]
     sentences = [words(whole[start:end]) for start, end in pairwise([*starts, len(whole)])]
@@ -135,11 +134,13 @@ def _passage_row(
         "summary": passage.summary,
         "covers": indexed.covered_by(passage),
     }
+    if before and not passage.summary:
+        record["gap"] = document.text[before.end : passage.start]
     shared = {
         "document_id": document.id,
         "title": document.title[:_TITLE_CHARACTERS],
         "source": document.source,
-        "metadata": document.metadata,
+        "metadata": document.current_metadata,
         "file": document.file,
     }
     counts, sequence = Counter(terms(title)), terms(title)

@@ -12,3 +12,4 @@ HUB_EDGES = 500  # the passages that the walk follows from one entity, and as ma
 # laying them over while it merges, up to the second number.
 DELTA_PASSAGES = 2000
 MOST_DELTA_PASSAGES = 5000
+SCOPE_PASSAGES = 10_000  # that a key may see, up to which they get a snapshot of their own

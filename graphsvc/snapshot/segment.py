@@ -197,6 +197,10 @@ def taken(tables: Sequence[_Table], rows: Array) -> _Table:
     return type(tables[0])(**columns)
 
 
+def folded_name(name: str) -> str:
+    return f"{' '.join(name.casefold().split())}\n"
+
+
 def _compact(segment: Segment) -> Segment:
     if segment.is_compact:
         return segment
@@ -219,7 +223,7 @@ def _entities(entities: Iterable[Entity], dimensions: int) -> Entities:
     ids, names, vectors, phrases, caseless = Column(ID), Column("u1"), Column("i1"), [], []
     folded = Column("u1")
     for entity in entities:
-        folded.append(f"{' '.join(entity.name.casefold().split())}\n".encode())
+        folded.append(folded_name(entity.name).encode())
         ids.append(entity.id.encode())
         names.append(entity.name.encode())
         vectors.append(entity.vector)

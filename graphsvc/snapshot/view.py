@@ -3,7 +3,7 @@
 import operator
 import threading
 import weakref
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import TypeVar
 
 import numpy as np
@@ -12,8 +12,10 @@ from cachetools import LRUCache, cached
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.arrays import Array, matching
 from graphsvc.snapshot.build.restriction import restricted
+from graphsvc.snapshot.build.scoping import scoped
 from graphsvc.snapshot.graph import Graph, LinkWeights, masked, weighed
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.metadata.changes import keys_of
 from graphsvc.snapshot.metadata.index import MetadataIndex
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.lazy import lazy
@@ -21,6 +23,8 @@ from graphsvc_core.models.encoders.encoder import Encoder
 
 # Filters that are kept ready. A masked view holds a few flags for each link, and a restricted one its own links.
 _KEPT, _KEPT_LARGE = 8, 2
+# Scopes are kept until their snapshots have so many passages: four times the collection's, and at least this.
+_KEPT_SCOPES, _KEPT_SCOPE_PASSAGES, _LEAST_SCOPE = 4, 200_000, 200
 
 _T = TypeVar("_T")
 
@@ -38,12 +42,16 @@ class View:
         self.is_filtered = self.is_masked = False
         self._weights = weights
         self._whole: View | None = None
+        self._relabelled: Mapping[str, Set[str]] = {}
         # These are given the view at each call. A cycle would keep a replaced snapshot in memory.
         making, large = threading.Condition(), LRUCache[bytes, View](_KEPT_LARGE)
         self._kept = cached(LRUCache(_KEPT), lambda _, conditions: repr(conditions), condition=making)(View._passing)
         self._pruned = cached(large, lambda view: np.packbits(view.snapshot.allowed).tobytes(), condition=making)(
             View._prune
         )
+        room = max(_KEPT_SCOPES * snapshot.passage_count, _KEPT_SCOPE_PASSAGES)
+        scopes = LRUCache[str, View](room, lambda view: max(view.snapshot.passage_count, _LEAST_SCOPE))
+        self._scopes = cached(scopes, lambda _, conditions: repr(conditions), condition=making)(View._scope)
         self._made = cached({}, lambda make, *_: make, condition=making)(operator.call)
 
     @property
@@ -65,7 +73,8 @@ class View:
     @property
     def pruned(self) -> "View":
         """Without the links and facts of the passages that cannot be searched, such as those that a delta replaces."""
-        if len(self.snapshot.searched) == self.snapshot.passage_count or (self._whole and not self.is_masked):
+        is_restricted = self.snapshot is not self.whole.snapshot and not self.is_masked
+        if len(self.snapshot.searched) == self.snapshot.passage_count or is_restricted:
             return self
         return self.whole._pruned(self)
 
@@ -81,18 +90,36 @@ class View:
     def filtered(self, conditions: Sequence[Condition]) -> "View":
         return self.searching(conditions).exact
 
+    def scope(self, conditions: Sequence[Condition]) -> "View":
+        """The same documents as a whole of their own, which has no trace of the others and no way to them."""
+        return self._scopes(self, conditions)
+
     def passing(self, conditions: Sequence[Condition]) -> Array:
         """A flag for each passage."""
-        return np.asarray(self.metadata.passages(conditions) & self.snapshot.allowed)
+        keys = keys_of(conditions)
+        passing = np.asarray(self.metadata.passages(conditions) & self.snapshot.allowed)
+        if doubtful := [id for id, changed in self._relabelled.items() if not keys.isdisjoint(changed)]:
+            passing[self._passages_of(doubtful)] = False
+        return passing
 
-    def without(self, documents: Collection[str]) -> "View":
-        """Less documents that were deleted after the snapshot was made."""
+    def outdated(self, gone: Collection[str], relabelled: Mapping[str, Set[str]]) -> "View":
+        """Less the documents that were deleted since the snapshot was made.
+
+        Those whose metadata has changed since, in the keys that `relabelled` has for each, pass no filter on these.
+        """
         left = self.snapshot.allowed.copy()
-        left[matching(self.snapshot.segment.passages.document, word_hashes(documents))[0]] = False
+        left[self._passages_of(gone)] = False
         if (view := self._only(left, is_filtered=False)) is None:
-            return self
-        view._whole = self
+            view = self._part(self.snapshot, is_filtered=False)
+            vars(view)["graph"] = self.graph
+        view._whole, view._relabelled = self, relabelled
         return view
+
+    def _passages_of(self, documents: Collection[str]) -> Array:
+        return matching(self.snapshot.segment.passages.document, word_hashes(documents))[0]
+
+    def _scope(self, conditions: Sequence[Condition]) -> "View":
+        return View(scoped(self.whole.snapshot, self.passing(conditions)), self.encoder, self._weights)
 
     def _passing(self, conditions: Sequence[Condition]) -> "View | None":
         return self._only(self.passing(conditions), is_filtered=True)

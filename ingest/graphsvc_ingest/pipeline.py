@@ -1,9 +1,9 @@
-"""The jobs that write to a collection: indexing, rebuilding and deleting."""
+"""The jobs that write to a collection: indexing, rebuilding, updating and deleting."""
 
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from graphsvc_core.curation import Statement
 from graphsvc_core.errors import BudgetSpentError
+from graphsvc_core.metadata import Metadata, updated
 from graphsvc_core.patience import patient
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
@@ -144,6 +145,20 @@ def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome
     return outcome
 
 
+def update_documents(store: Store, ids: Sequence[str], changes: Metadata, progress: Progress) -> Outcome:
+    """In one commit, so that no search sees some of them changed."""
+    outcome = Outcome()
+    require_usable(require_head(store))
+    with _job(store, outcome, progress) as commit:
+        known = {document.id: document for document in store.described(set(ids))}
+        overlays = {id: updated(old.metadata, old.overlay, changes) for id, old in known.items()}
+        if overlays := {id: new for id, new in overlays.items() if repr(new) != repr(known[id].overlay)}:  # 1 == True
+            commit(Batch(overlays=overlays))
+        outcome.updated, outcome.unchanged = len(overlays), len(known) - len(overlays)
+        outcome.failed = _unknown(ids, known)
+    return outcome
+
+
 def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Outcome:
     outcome = Outcome()
     require_usable(require_head(store))
@@ -151,8 +166,12 @@ def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Ou
         ids = list(dict.fromkeys(ids))
         known = store.stamps(ids)
         outcome.deleted = _delete(store, commit, [id for id in ids if id in known])
-        outcome.failed = [Failure(id, "not_found", f"No document has the id {id!r}.") for id in ids if id not in known]
+        outcome.failed = _unknown(ids, known)
     return outcome
+
+
+def _unknown(ids: Iterable[str], known: Container[str]) -> list[Failure]:
+    return [Failure(id, "not_found", f"No document has the id {id!r}.") for id in dict.fromkeys(ids) if id not in known]
 
 
 @contextmanager
@@ -173,7 +192,7 @@ def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]
         yield commit
         find_synonyms(store, commit, progress)
         outcome.revision = require_head(store).revision
-    if outcome.deleted:
+    if outcome.deleted or outcome.updated:
         time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from graphsvc_core.errors import StoreVersionError
+from graphsvc_core.metadata import Metadata
 from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Format 1 knew only a file's source. Migration gives such a document this origin, followed by the source's name.
 UNPLACED = "source:"
 # Revisions that the change log keeps. A reader that is further behind starts again.
@@ -66,12 +67,14 @@ class Batch:
 
     `documents` and `entities` replace any with the same id. A removed entity takes its synonyms with it. A
     `settled` entity stops being pending and loses its synonyms, before `synonyms` are added. `refiled` gives
-    stored documents another origin and file. A `quiet` batch holds nothing that a search uses, and keeps the revision.
+    stored documents another origin and file, and `overlays` another overlay. A `quiet` batch holds nothing that a
+    search uses, and keeps the revision.
     """
 
     documents: Sequence[IndexedDocument] = ()
     removed_documents: Sequence[str] = ()
     refiled: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    overlays: Mapping[str, Metadata] = field(default_factory=dict)
     entities: Sequence[Entity] = ()
     removed_entities: Sequence[str] = ()
     settled: Sequence[str] = ()
@@ -86,8 +89,10 @@ class Batch:
         return [*self.removed_documents, *(indexed.document.id for indexed in self.documents)]
 
     @property
-    def entity_ids(self) -> list[str]:
-        return [*self.removed_entities, *self.settled, *(entity.id for entity in self.entities)]
+    def log_entry(self) -> tuple[str, str]:
+        """What `Changes.of` reads."""
+        entities = [*self.removed_entities, *self.settled, *(entity.id for entity in self.entities)]
+        return json.dumps([*self.document_ids, *self.overlays]), json.dumps(entities)
 
 
 class Store(Protocol):
@@ -126,6 +131,9 @@ class Store(Protocol):
 
     def listing(self, after: str, limit: int) -> list[Document]:
         """The first documents whose ids sort after `after`, without their text."""
+
+    def described(self, ids: Collection[str]) -> list[Document]:
+        """Those of these documents that exist, without their text."""
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         """Whole documents, sorted by id."""

@@ -21,7 +21,7 @@ from starlette.exceptions import HTTPException
 from graphsvc import __version__
 from graphsvc.api.http.gate import Gate
 from graphsvc.api.http.responses import refusal
-from graphsvc.api.http.routes import answers, curation, documents, jobs, search, status, summaries
+from graphsvc.api.http.routes import answers, chat, curation, documents, jobs, search, status, summaries
 from graphsvc.api.http.routes.context import ERRORS
 from graphsvc.api.runtime.service import Service
 from graphsvc_core.settings import load_settings
@@ -57,7 +57,7 @@ def create_app() -> FastAPI:
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
     app.add_middleware(Gate, settings)
-    for routes in (search, answers, summaries, curation, documents, jobs, status):
+    for routes in (search, answers, chat, summaries, curation, documents, jobs, status):
         app.include_router(routes.router, responses=ERRORS)
     app.include_router(status.public)
     app.add_api_route("/", _page, include_in_schema=False)

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphsvc.api.http.keys import load_keys
+from graphsvc.api.http.keys import Keys
 from graphsvc.api.http.responses import refusal
 from graphsvc.api.runtime import metrics
 from graphsvc.api.runtime.logs import event, request_id
@@ -25,8 +25,9 @@ _SLOWEST = 1000  # bytes a second
 
 # These hold nothing of any collection. Every other path needs a key, and so would one that is added later.
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/openapi\.json|/docs|/(?:page|docs-files)/[\w.-]+")
-_ONLY_READS = ("/v1/search", "/v1/search/batch", "/v1/ask", "/v1/route", "/v1/summarize")  # although they are posted
-_METHODS = ("GET", "HEAD", "POST", "DELETE")
+# These only read, although they are posted.
+_ONLY_READS = ("/v1/search", "/v1/search/batch", "/v1/ask", "/v1/route", "/v1/summarize", "/v1/chat/completions")
+_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
 _POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -36,7 +37,7 @@ _DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self'
 class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._keys = load_keys(settings)
+        self._keys = Keys(settings)
         self._hosts = {"localhost", *settings.allowed_hosts.lower().replace(",", " ").split()}
         self._max_upload = settings.max_upload_mb * 1_000_000
 

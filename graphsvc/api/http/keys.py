@@ -1,25 +1,33 @@
 """Who may do what."""
 
 import hashlib
-import hmac
 import json
+import logging
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from graphsvc.api.runtime.logs import event
+from graphsvc.collection import ONLY_PART
+from graphsvc.options.filters import Condition, conditions_of
 from graphsvc_core.errors import AccessError, ForbiddenError, UsageError
 from graphsvc_core.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """`collections` is `None` for all of them."""
+    """`collections` is `None` for all of them. With a `scope`, only the documents that meet it exist."""
 
     writes: bool
     collections: tuple[str, ...] | None = None
+    scope: tuple[Condition, ...] = ()
+
+    def require_whole(self) -> None:
+        if self.scope:
+            raise ForbiddenError(ONLY_PART)
 
     def allows(self, collection: str) -> bool:
         return self.collections is None or collection in self.collections
@@ -34,22 +42,42 @@ class Access:
 
 
 class Keys:
-    def __init__(self, keys: list[tuple[str, Access]]) -> None:
-        self._keys = [(_hash(key.encode()), access) for key, access in keys]
+    """The file is read at each request, so a change to it holds from the next one on."""
+
+    def __init__(self, settings: Settings) -> None:
+        given = ((settings.api_key, True), (settings.read_key, False))
+        self._fixed = _hashed([(key.get_secret_value(), Access(writes)) for key, writes in given if key], {})
+        self._file = settings.keys_file and settings.keys_file.expanduser()
+        self._content = _content_of(self._file) if self._file else b""
+        self._keys = self._loaded()
 
     def __bool__(self) -> bool:
-        return bool(self._keys)
+        return bool(self._fixed or self._file)
 
     def access(self, authorization: bytes) -> Access:
-        """Hashes are compared, and all of them, so the time tells neither a key's length nor its place."""
-        if not self._keys:
+        """A key is looked up by its hash, so the time tells nothing of it."""
+        if not self:
             return Access(writes=True)
+        self._follow_file()
         scheme, _, key = authorization.partition(b" ")
-        given = _hash(key.strip())
-        matches = [access for known, access in self._keys if hmac.compare_digest(known, given)]
-        if not matches or scheme.lower() != b"bearer":
+        if (access := self._keys.get(_hash(key.strip()))) is None or scheme.lower() != b"bearer":
             raise AccessError("The key is missing or wrong. Send it as `Authorization: Bearer KEY`.")
-        return matches[0]
+        return access
+
+    def _follow_file(self) -> None:
+        """While the file has a fault, none of its keys holds: the edit may have been meant to take one away."""
+        if self._file and (content := _content_of(self._file)) != self._content:
+            self._content, self._keys = content, self._fixed
+            try:
+                self._keys = self._loaded()
+                event("keys read again")
+            except UsageError as error:
+                event("keys of the file refused", logging.ERROR, message=str(error))
+
+    def _loaded(self) -> dict[bytes, Access]:
+        entries = _parsed(self._file, self._content) if self._file else []
+        scopes = (tuple(conditions_of(entry.filter)) for entry in entries)
+        return _hashed([(e.key, Access(e.role == "write", e.collections, next(scopes))) for e in entries], self._fixed)
 
 
 class _Entry(BaseModel):
@@ -58,7 +86,18 @@ class _Entry(BaseModel):
     key: Annotated[str, Field(pattern=r"^[!-~]+$")]
     role: Literal["read", "write"]
     collections: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    filter: Annotated[dict[str, Any], Field(min_length=1)] | None = None
     name: str = ""
+
+    @model_validator(mode="after")
+    def _check_filter(self) -> Self:
+        if self.filter and self.role == "write":
+            raise ValueError("a key with a filter can only read")
+        try:
+            conditions_of(self.filter)
+        except UsageError:
+            raise ValueError("its filter takes values, lists of values, or gt, gte, lt, lte and ne") from None
+        return self
 
 
 class _File(BaseModel):
@@ -67,34 +106,39 @@ class _File(BaseModel):
     keys: Annotated[list[_Entry], Field(min_length=1)]
 
 
-def load_keys(settings: Settings) -> Keys:
-    given = ((settings.api_key, True), (settings.read_key, False))
-    keys = [(key.get_secret_value(), Access(writes)) for key, writes in given if key]
-    if settings.keys_file:
-        entries = _read(settings.keys_file.expanduser())
-        keys += [(entry.key, Access(entry.role == "write", entry.collections)) for entry in entries]
-    if len({key for key, _ in keys}) < len(keys):
+def _hashed(keys: list[tuple[str, Access]], others: dict[bytes, Access]) -> dict[bytes, Access]:
+    hashed = others | {_hash(key.encode()): access for key, access in keys}
+    if len(hashed) < len(others) + len(keys):
         raise UsageError("One key is set twice. Give each role a key of its own.")
-    return Keys(keys)
+    return hashed
 
 
-def _read(path: Path) -> list[_Entry]:
-    """No message quotes the file, which holds secrets."""
+def _content_of(path: Path) -> bytes | str:
+    """Its bytes, or why there are none."""
     try:
-        text = path.read_text("utf-8-sig")
-        data = json.loads(text) if path.suffix == ".json" or text.lstrip().startswith("{") else tomllib.loads(text)
-        return _File.model_validate({"keys": data} if isinstance(data, list) else data).keys
+        return path.read_bytes()
     except OSError as error:
-        cause = str(error.strerror)
+        return str(error.strerror)
+
+
+def _parsed(path: Path, content: bytes | str) -> list[_Entry]:
+    """No message quotes the file, which holds secrets."""
+    cause = content
+    try:
+        if isinstance(content, bytes):
+            text = content.decode("utf-8-sig")
+            is_json = path.suffix == ".json" or text.lstrip().startswith("{")
+            data = json.loads(text) if is_json else tomllib.loads(text)
+            return _File.model_validate({"keys": data} if isinstance(data, list) else data).keys
     except ValidationError as error:
         first = error.errors()[0]
         place = [str(part) for part in first["loc"] if isinstance(part, int) or part in {"keys", *_Entry.model_fields}]
-        cause = f"{'.'.join(place) or 'its top level'}: {first['msg']}"
+        cause = f"{'.'.join(place) or 'its top level'}: {first['msg'].removeprefix('Value error, ')}"
     except ValueError:
         cause = "it is neither TOML nor JSON"
     raise UsageError(
-        f"GRAPHSVC_KEYS_FILE, {path}, cannot be used ({cause}). It holds a list `keys`, whose entries have a `key`, "
-        "a `role` (read or write) and, optionally, `collections`."
+        f"GRAPHSVC_KEYS_FILE, {path}, cannot be used ({cause!s}). It holds a list `keys`, whose entries have a `key`, "
+        "a `role` (read or write) and, optionally, `collections` and a `filter`."
     )
 
 

@@ -97,6 +97,15 @@ class DeletionRequest(_Request):
     collection: CollectionName | None = None
 
 
+class UpdateRequest(_Request):
+    metadata: Annotated[dict[str, Any], Field(min_length=1, description="The keys to set; null unsets one.")]
+    collection: CollectionName | None = None
+
+
+class UpdatesRequest(UpdateRequest):
+    ids: Annotated[list[str], Field(min_length=1, max_length=MAX_RESULTS)]
+
+
 @_with(UploadOptions)
 class UploadForm(_Request):
     """The fields beside the files."""

@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
+from collections.abc import Mapping, Set
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from graphsvc.api.runtime.logs import event, log
 from graphsvc.api.runtime.snapshotter import save_snapshot_apart
@@ -12,6 +13,7 @@ from graphsvc.search.follower import Follower
 from graphsvc.search.revision import Revision, open_revision
 from graphsvc.snapshot.build.files import listed, load
 from graphsvc.snapshot.build.refresh import laid_over
+from graphsvc.snapshot.metadata.changes import changed_since
 from graphsvc_core.errors import GraphsvcError, NotFoundError
 from graphsvc_core.lazy import lazy
 from graphsvc_core.progress import Progress
@@ -28,19 +30,27 @@ _CLOSING_SECONDS = 2.0
 _SMALL_PASSAGES = 2000  # whose snapshot is built sooner than a process starts
 
 
+@dataclass
 class _Shown:
-    """A revision, less the documents that were `gone` by the later revision `seen`."""
+    """A revision, less the documents that were `gone` by the later revision `seen`, and with those `relabelled`."""
 
-    def __init__(self, base: Revision, seen: str, gone: frozenset[str]) -> None:
-        self.base, self.seen, self.gone = base, seen, gone
+    base: Revision
+    seen: str
+    gone: Set[str] = frozenset()
+    relabelled: Mapping[str, Set[str]] = field(default_factory=dict)
 
     @lazy
     def revision(self) -> Revision:
-        return replace(self.base, view=self.base.view.without(self.gone)) if self.gone else self.base
+        if not (self.gone or self.relabelled):
+            return self.base
+        return replace(self.base, view=self.base.view.outdated(self.gone, self.relabelled))
 
 
 class Watcher(Follower):
-    """Only the first search waits for a snapshot. Until a later one is ready, what was deleted is left out."""
+    """Only the first search waits for a snapshot.
+
+    Until a later one is ready, what was deleted is left out, and no document passes a filter by metadata that it lost.
+    """
 
     def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
         super().__init__(store, settings, progress)
@@ -66,7 +76,7 @@ class Watcher(Follower):
 
     def look(self) -> None:
         """Ask the store for its revision, and take a snapshot that another process has saved."""
-        revision = self._note_deletions()
+        revision = self._note_losses()
         if revision and (held := self._current) and revision != held.id:
             if held.layers.base.is_large or revision not in (own.revision for own in listed(self._store.cache_dir)):
                 self._outdated.set()
@@ -93,7 +103,7 @@ class Watcher(Follower):
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)
 
-    def _note_deletions(self) -> str | None:
+    def _note_losses(self) -> str | None:
         """Returns the store's revision. While that cannot be had, searches go on, and /readyz tells of the store."""
         asked, revision = time.monotonic(), None
         try:
@@ -120,17 +130,20 @@ class Watcher(Follower):
             return shown
         if (changes := self._store.changes_since(shown.seen)) is None:
             return None
-        if gone := changes.documents - self._store.stamps(changes.documents).keys() - shown.gone:
-            return _Shown(shown.base, revision, shown.gone | gone)
+        snapshot, now = shown.base.view.snapshot, {own.id: own for own in self._store.described(changes.documents)}
+        gone = changes.documents - now.keys()
+        relabelled = {id: keys for id, document in now.items() if (keys := changed_since(snapshot, document))}
+        if not gone <= shown.gone or not relabelled.items() <= shown.relabelled.items():
+            return _Shown(shown.base, revision, shown.gone | gone, {**shown.relabelled, **relabelled})
         shown.seen = revision
         return shown
 
     def _show(self, base: Revision) -> _Shown:
         """The caller holds the lock. Documents may have been deleted while `base` was being prepared."""
         while True:
-            earlier, fresh = self._shown, _Shown(base, base.id, frozenset())
+            earlier, fresh = self._shown, _Shown(base, base.id)
             shown = self._caught_up(fresh, require_head(self._store).revision)
-            shown = shown or (_Shown(base, earlier.seen, earlier.gone) if earlier else fresh)
+            shown = shown or (replace(earlier, base=base) if earlier else fresh)
             with self._looked:
                 if self._shown is earlier:
                     self._current, self._shown = base, shown
@@ -174,7 +187,7 @@ class Watcher(Follower):
     def _keep_looking(self) -> None:
         while not self._closed.wait(_POLL_SECONDS):
             try:
-                if (revision := self._note_deletions()) and (held := self._current) and revision != held.id:
+                if (revision := self._note_losses()) and (held := self._current) and revision != held.id:
                     self._outdated.set()
             except Exception:
                 log.exception("unexpected error")

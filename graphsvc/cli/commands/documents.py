@@ -24,10 +24,10 @@ def documents(
     """List or count documents, or show one."""
     from graphsvc.knowledge_graph import KnowledgeGraph
 
-    if id is not None and options != DocumentsOptions():
+    if id is not None and options != DocumentsOptions(filter=options.filter):
         raise UsageError("Those options are for a list. Leave them, or the id, out.")
     with KnowledgeGraph(store, collection) as graph:
-        result = graph.documents(**options.values()) if id is None else graph.document(id)
+        result = graph.documents(**options.values()) if id is None else graph.document(id, filter=options.filter)
     if reason := getattr(result, "reason", None):
         print(shown(reason), file=sys.stderr)
     if as_json:

@@ -2,7 +2,7 @@ from graphsvc.cli import flags
 
 
 def mcp(store: flags.Store = None, collection: flags.Collection = None, as_json: flags.Json = False) -> None:
-    """Give an MCP client search, entity and connection tools, over stdio."""
+    """Give an MCP client tools that search and explore the collection, over stdio."""
     from graphsvc.knowledge_graph import KnowledgeGraph
     from graphsvc.mcp_server import mcp_server
 

@@ -30,6 +30,8 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
     print_heading(result.id, result.question)
     if result.reason:
         print(result.reason, file=sys.stderr)
+    if result.carried:
+        console.print(Text(shown(f"Carried over: {'; '.join(result.carried)}"), "dim"), end="\n\n")
     for rank, hit in enumerate(result.results, 1):
         text = shown(hit.text)
         grid = Table.grid(padding=(0, 1))
@@ -46,7 +48,11 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
             grid.add_row("", Text(shown(f"superseded by {', '.join(hit.superseded_by)}"), "yellow"))
         if section := [heading for heading in hit.headings if heading != hit.title]:
             grid.add_row("", Text(shown(" > ".join(section)), "italic"))
-        grid.add_row("", Text(text if len(text) <= _EXCERPT else text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."))
+        if hit.before is None and len(text) > _EXCERPT:
+            text = text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."
+        for part in (Text(shown(hit.before or ""), "dim"), Text(text), Text(shown(hit.after or ""), "dim")):
+            if part:
+                grid.add_row("", part)
         for line in _path_lines(hit.path):
             grid.add_row("", line)
         # A table pads its lines to one width, which is noise in a file.

@@ -35,7 +35,8 @@ class Node(NamedTuple):
 
 def topic_tree(view: View, layers: Layers) -> dict[str, Node]:
     """By id, each level before the next."""
-    return view.derived(_kept, layers.folder / f"{_PREFIX}{layers.saved.name}" if view is view.whole else None)
+    file = layers.folder / f"{_PREFIX}{layers.saved.name}"
+    return view.derived(_kept, file if view.snapshot is layers.snapshot else None)
 
 
 def find_topic(tree: dict[str, Node], name: str) -> Node:

@@ -78,9 +78,11 @@ class Guarantees:
             raise CalibrationError(f"The calibration was made with another {changed[0]}. Run {command} again.")
         return calibration
 
-    def target(self, mode: Mode, level: float, *, filtered: bool) -> Target:
+    def target(self, mode: Mode, level: float, *, filtered: bool, follows_up: bool = False) -> Target:
         calibration = self.calibration(mode)
         coverage = self.coverage(calibration, level, filtered=filtered)
+        if follows_up:
+            coverage = Coverage(level=level, valid=False, reason="The calibration was made without follow-ups.")
         return Target(calibration, coverage, passage_threshold(calibration.scores, level))
 
     def coverage(self, calibration: Calibration, level: float, *, filtered: bool) -> Coverage:

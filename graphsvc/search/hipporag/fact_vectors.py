@@ -10,6 +10,7 @@ from graphsvc.snapshot.arrays import Array, locate
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc.snapshot.view import View
 from graphsvc_core.files.arrays import load_arrays, save_arrays
+from graphsvc_core.files.private import private_folder
 from graphsvc_core.models.encoders.encoder import encoding_threads
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
@@ -23,7 +24,8 @@ log = logging.getLogger("graphsvc")
 def fact_vectors(view: View, folder: Path, progress: Progress) -> tuple[Array, Array]:
     """The row of each of the snapshot's facts among the distinct facts, and their vectors."""
     snapshot, encoder, facts = view.snapshot, view.encoder(), view.snapshot.facts.values
-    predicates = (predicate for row in range(snapshot.passage_count) for predicate in snapshot.predicates(row))
+    rows = np.flatnonzero(snapshot.facts.lengths())
+    predicates = (predicate for row in rows.tolist() for predicate in snapshot.predicates(row))
     texts = [
         f"{name_key(snapshot.name(subject))} {predicate} {name_key(snapshot.name(object))}"
         for subject, predicate, object in zip(
@@ -55,6 +57,7 @@ def fact_vectors(view: View, folder: Path, progress: Progress) -> tuple[Array, A
 
 def _save(path: Path, keys: Array, vectors: Array) -> None:
     try:
+        private_folder(path.parent)
         save_arrays(path, {"keys": keys, "vectors": vectors})
     except OSError as error:
         log.warning(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphsvc.kernels.layouts import ABOUT, FACT
+from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import NO_ROWS, Array, Ragged, records
 from graphsvc.snapshot.build.documents import columns_of, in_id_order, openings_of, siblings_of
 from graphsvc.snapshot.build.entities import (
@@ -89,7 +90,7 @@ def _holders(links: Array, count: int) -> Ragged:
 
 def _sketches(segment: Segment, former: Former | None) -> tuple[Sketch, Sketch]:
     passages, names = segment.passages.vector, segment.entities.vector
-    if not segment.is_compact:
+    if not segment.is_compact or len(passages) < scale.EXACT_PASSAGES:
         return Sketch.plain(passages[:0]), Sketch.plain(names)
     if former and former.snapshot.segment.is_compact:
         before = former.snapshot

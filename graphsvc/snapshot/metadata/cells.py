@@ -3,8 +3,7 @@
 import json
 import math
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -14,6 +13,7 @@ import numpy as np
 
 from graphsvc.options.filters import Scalar
 from graphsvc.snapshot.phrases import word_hash
+from graphsvc_core.metadata import flattened, folded
 from graphsvc_core.text.values import Conventions, Period, is_plain_number, number_of, periods_of, year_period
 
 # PLAIN: a text of digits, which may be a code. PERIOD: a date, or what can stand for one, such as a year.
@@ -62,11 +62,7 @@ def cells_of(document: Mapping[str, Any]) -> bytes:
 def fields_of(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
     """With folded keys."""
     own = [("id", document["document_id"]), ("source", document["source"])]
-    return [*own, *((folded(key), value) for key, value in _flattened("metadata", document["metadata"]))]
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return [*own, *((folded(key), value) for key, value in flattened("metadata", document["metadata"]))]
 
 
 def text_of(value: Scalar, is_id: bool) -> str:
@@ -132,15 +128,3 @@ def _standing_for(text: str) -> list[Period]:
 
 def _seconds(time: datetime) -> int:
     return (time - datetime.min) // _SECOND
-
-
-def _flattened(key: str, value: Any) -> Iterator[tuple[str, Scalar]]:
-    """Each item of a list counts as a value, and nested keys are joined by dots."""
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _flattened(f"{key}.{name}", inner)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _flattened(key, item)
-    else:
-        yield key, value

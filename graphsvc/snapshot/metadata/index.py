@@ -22,11 +22,11 @@ from graphsvc.snapshot.metadata.cells import (
     POINTS,
     PRICE,
     fields_of,
-    folded,
     text_of,
 )
 from graphsvc.snapshot.metadata.comparing import Reading
 from graphsvc.snapshot.phrases import word_hash
+from graphsvc_core.metadata import folded
 from graphsvc_core.text.tokens import storable
 
 _OWN_KEYS = ("id", "source")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphsvc_core.metadata import carried_over
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import SUMMARISED, Document, Failure
 from graphsvc_core.stores.protocol import Stamp, Store
@@ -34,9 +35,11 @@ def needs_work(stamp: Stamp | None, marks: Sequence[str], *, is_file: bool) -> b
 def task_for(
     store: Store | None, read: Document, extras: Extras, passage_words: int, size: float, placed: Placed
 ) -> Task:
-    """Imported triples stay with their text."""
+    """Imported triples stay with their text, and an overlay with its document, also if that moves."""
     imported = extras.imported(read, placed.id_prefix)
     marks, spans = (document_mark(read), *extras.marks(imported)), passage_spans(read, passage_words)
+    for old in store.described([placed.stored_id]) if store and placed.stamp else ():
+        read = replace(read, overlay=carried_over(old.overlay, old.metadata, read.metadata))
     task = Task(replace(read, id=placed.id), marks, spans, size, placed.is_new, imported, extras.summaries)
     if store and placed.stamp and not imported and (imports := import_marks(placed.stamp.fingerprint)):
         for stored in store.documents([placed.stored_id]):

@@ -109,6 +109,11 @@ def as_id(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
+def as_ids(given: Iterable[object] | str) -> list[str]:
+    """Each once."""
+    return list(dict.fromkeys(storable(as_id(id)) for id in ([given] if isinstance(given, str | int) else given)))
+
+
 def take(fields: dict[str, Any], named: str | None, usual: tuple[str, ...] = ()) -> Any:
     """Remove and return the field `named`, else the first of `usual` that has a value. Case does not matter."""
     keys, empty = {key: folded(key) for key in fields}, None

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from graphsvc import UsageError
-from graphsvc.api.http.keys import load_keys
+from graphsvc.api.http.keys import Keys
 from graphsvc_core.settings import load_settings
 from graphsvc_core.text.keys import entity_id
 from service_support import Served, bearer
@@ -136,11 +136,11 @@ def test_another_address_needs_a_key_and_a_port_in_use_is_named(served, tmp_path
 def test_a_file_of_keys_with_a_fault_is_refused_without_being_quoted(tmp_path, content):
     (tmp_path / "keys").write_text(content)
     with pytest.raises(UsageError) as raised:
-        load_keys(load_settings(keys_file=tmp_path / "keys"))
+        Keys(load_settings(keys_file=tmp_path / "keys"))
     assert "s3cret" not in str(raised.value).replace(str(tmp_path), "")
 
 
 def test_a_file_of_keys_may_be_json(tmp_path):
     (tmp_path / "keys.json").write_text(json.dumps([{"key": "k", "role": "read", "collections": ["a"]}]))
-    access = load_keys(load_settings(keys_file=tmp_path / "keys.json")).access(b"bearer k")
+    access = Keys(load_settings(keys_file=tmp_path / "keys.json")).access(b"bearer k")
     assert (access.writes, access.collections) == (False, ("a",))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from graphsvc_core.metadata import Metadata
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
 from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.neo4j.connection import Transaction
@@ -28,6 +29,7 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         "remove_documents": sorted(map(document_key, batch.removed_documents)),
         "put_documents": [_document_row(indexed) for indexed in batch.documents],
         "refile_documents": sorted([document_key(id), *place] for id, place in batch.refiled.items()),
+        "overlay_documents": sorted([document_key(id), _overlay(own)] for id, own in batch.overlays.items()),
         "add_passages": [_passage_row(document, passage) for document, passage in passages],
         "add_next": [
             [a.id, b.id] for indexed in batch.documents for a, b in pairwise(indexed.passages) if not b.summary
@@ -52,11 +54,11 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     rows = transaction.each("documents", [document_key(id) for id in ids])
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
-    for id, title, text, source, metadata, fingerprint, keys, file, origin in rows:
+    for id, title, text, source, metadata, fingerprint, keys, file, origin, overlay in rows:
         passages = sorted(
             (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
         )
-        document = Document(id, title, text, source, json.loads(metadata), file, origin)
+        document = Document(id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay or "{}"))
         documents.append(IndexedDocument(document, fingerprint, tuple(passages)))
     return sorted(documents, key=lambda indexed: indexed.document.id)
 
@@ -85,10 +87,15 @@ def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
         "source": document.source,
         "file": document.file,
         "metadata": json.dumps(document.metadata, ensure_ascii=False),  # a property cannot hold a map
+        "overlay": _overlay(document.overlay),
         "fingerprint": indexed.fingerprint,
         "text": document.text,
     }
     return {"id": document_key(document.id), "origin": document.origin, "properties": properties}
+
+
+def _overlay(overlay: Metadata) -> str | None:
+    return json.dumps(overlay, ensure_ascii=False) if overlay else None
 
 
 def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:

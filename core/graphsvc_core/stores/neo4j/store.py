@@ -117,8 +117,10 @@ class Neo4jStore:
         return {id: Stamp(fingerprint, origin, file) for id, fingerprint, file in rows}
 
     def listing(self, after: str, limit: int) -> list[Document]:
-        rows = self._rows("listing", after=after, limit=limit)
-        return [Document(id, title, "", source, json.loads(metadata)) for id, title, source, metadata in rows]
+        return [Document.described(*row) for row in self._rows("listing", after=after, limit=limit)]
+
+    def described(self, ids: Collection[str]) -> list[Document]:
+        return [Document.described(*row) for row in self._by_page("described", list(map(document_key, ids)))]
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("document_ids")))
@@ -215,7 +217,7 @@ class Neo4jStore:
                 transaction.run("update", properties={"quiet_commit": batch.revision})
                 return
             number = state["commits"] + 1
-            touched = {"documents": json.dumps(batch.document_ids), "entities": json.dumps(batch.entity_ids)}
+            touched = dict(zip(("documents", "entities"), batch.log_entry, strict=True))
             transaction.run("log_change", number=number, length=LOG_LENGTH, revision=batch.revision, **touched)
             settings = {"settings": json.dumps(asdict(batch.settings))} if batch.settings else {}
             transaction.run("update", properties={"commits": number, "revision": batch.revision, **settings})

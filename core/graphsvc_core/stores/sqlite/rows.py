@@ -17,10 +17,10 @@ def key_list(keys: Collection[str]) -> str:
 
 
 def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
-    query = "SELECT number, fingerprint, title, text, source, metadata, file, origin FROM documents WHERE id = ?"
-    if (row := db.execute(query, (id,)).fetchone()) is None:
+    columns = "number, fingerprint, title, text, source, metadata, file, origin, overlay"
+    if (row := db.execute(f"SELECT {columns} FROM documents WHERE id = ?", (id,)).fetchone()) is None:
         return None
-    number, fingerprint, title, text, source, metadata, file, origin = row
+    number, fingerprint, title, text, source, metadata, file, origin, overlay = row
     rows = db.execute(
         "SELECT number, id, start, stop, page, content, failure, summary, vector, findings, refers FROM passages "
         "WHERE document = ? ORDER BY summary IS NOT NULL, start, stop",
@@ -41,7 +41,7 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         )
         for passage, key, start, stop, page, content, failure, summary, vector, findings, refers in rows
     )
-    document = Document(id, title, text, source, json.loads(metadata), file, origin)
+    document = Document(id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay))
     return IndexedDocument(document, fingerprint, passages)
 
 
@@ -70,7 +70,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
 def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     document = indexed.document
     number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             document.id,
             indexed.fingerprint,
@@ -80,6 +80,7 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             json.dumps(document.metadata),
             document.text,
             document.origin,
+            json.dumps(document.overlay),
         ),
     ).lastrowid
     for p in indexed.passages:

@@ -23,7 +23,8 @@ CREATE TABLE documents (
     file TEXT NOT NULL,
     metadata TEXT NOT NULL,
     text TEXT NOT NULL,
-    origin TEXT NOT NULL DEFAULT ''
+    origin TEXT NOT NULL DEFAULT '',
+    overlay TEXT NOT NULL DEFAULT '{}'
 );
 CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint);
 

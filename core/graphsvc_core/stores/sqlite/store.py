@@ -39,6 +39,7 @@ from graphsvc_core.text.keys import digest
 
 _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
 _DOCUMENT_PAGE = 100
+_DESCRIBED = "SELECT id, title, source, metadata, overlay FROM documents"
 _TABLES = ("aliases", "facts", "mentions", "passages", "documents", "synonyms", "entities", "artifacts", "changes")
 # The statements that lead to each format from the one before it.
 _MIGRATIONS = {
@@ -58,7 +59,8 @@ _MIGRATIONS = {
         "other TEXT NOT NULL, PRIMARY KEY (passage, entity, other)) WITHOUT ROWID",
         "CREATE INDEX aliases_by_entity ON aliases (entity)",
         "CREATE INDEX aliases_by_other ON aliases (other)",
-    )
+    ),
+    3: ("ALTER TABLE documents ADD COLUMN overlay TEXT NOT NULL DEFAULT '{}'",),
 }
 
 log = logging.getLogger("graphsvc")
@@ -133,9 +135,12 @@ class SqliteStore:
         return {id: Stamp(fingerprint, origin, sys.intern(file)) for id, fingerprint, file in rows}
 
     def listing(self, after: str, limit: int) -> list[Document]:
-        query = "SELECT id, title, source, metadata FROM documents WHERE id > :after ORDER BY id LIMIT :limit"
-        rows = self._rows(query, after=after, limit=limit)
-        return [Document(id, title, "", source, json.loads(metadata)) for id, title, source, metadata in rows]
+        rows = self._rows(f"{_DESCRIBED} WHERE id > :after ORDER BY id LIMIT :limit", after=after, limit=limit)
+        return [Document.described(*row) for row in rows]
+
+    def described(self, ids: Collection[str]) -> list[Document]:
+        with self._file.transaction() as db:
+            return [Document.described(*row) for id in ids for row in db.execute(f"{_DESCRIBED} WHERE id = ?", (id,))]
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("SELECT id FROM documents")))
@@ -268,6 +273,8 @@ class SqliteStore:
             write_entities(db, batch)
             refiled = ((*place, id) for id, place in batch.refiled.items())
             db.executemany("UPDATE documents SET origin = ?, file = ? WHERE id = ?", refiled)
+            overlays = ((json.dumps(overlay), id) for id, overlay in batch.overlays.items())
+            db.executemany("UPDATE documents SET overlay = ? WHERE id = ?", overlays)
             db.executemany("INSERT OR REPLACE INTO artifacts VALUES (?, ?)", batch.artifacts.items())
             if batch.quiet:
                 return
@@ -275,7 +282,7 @@ class SqliteStore:
                 db.execute("UPDATE collection SET settings = ?", (json.dumps(asdict(batch.settings)),))
             number = db.execute(
                 "INSERT INTO changes (revision, documents, entities) VALUES (?, ?, ?)",
-                (batch.revision, json.dumps(batch.document_ids), json.dumps(batch.entity_ids)),
+                (batch.revision, *batch.log_entry),
             ).lastrowid
             db.execute("DELETE FROM changes WHERE number <= ? - ?", (number, LOG_LENGTH))
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import closing
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query, Request
@@ -18,6 +19,7 @@ from graphsvc.options.filters import Filter, parse_expressions
 from graphsvc_core.errors import UsageError
 from graphsvc_core.settings import MAX_COLLECTION_NAME
 from graphsvc_core.signatures import spread
+from graphsvc_core.stores import open_store
 
 _T = TypeVar("_T")
 
@@ -94,6 +96,12 @@ def collection_of(request: Request, named: str | None) -> str:
     return access_of(request).collection(named, service_of(request).settings.collection_name)
 
 
+def collection_names(request: Request) -> list[str]:
+    """Those that the key is for. Blocks."""
+    with closing(open_store(service_of(request).settings)) as store:
+        return list(filter(access_of(request).allows, store.collections()))
+
+
 def collection_to_change(request: Request, named: str | None) -> str:
     """A misspelt parameter must not send a write to the default collection."""
     collection = collection_of(request, named)
@@ -105,12 +113,12 @@ def collection_to_change(request: Request, named: str | None) -> str:
 async def on_collection(
     request: Request, named: str | None, work: Callable[[Collection], _T], lane: Lane | None = None
 ) -> _T:
-    """The only way from a route to a collection, so the key is always checked against it."""
-    service, collection = service_of(request), collection_of(request, named)
+    """The only way from a route to a collection, so the key is always checked against it, and its filter applied."""
+    service, collection, scope = service_of(request), collection_of(request, named), access_of(request).scope
 
     def run() -> _T:
         with service.collection(collection) as opened:
-            return work(opened)
+            return work(opened.within(scope))
 
     # Opening a collection asks the store, which must not hold up searches of the others.
     return await (lane if lane and service.is_open(collection) else service.reads).run(run)

@@ -15,6 +15,7 @@ from starlette.datastructures import UploadFile
 from graphsvc.api.http.responses import answer
 from graphsvc.api.http.routes.context import (
     InCollection,
+    InFilter,
     collection_of,
     collection_to_change,
     in_query,
@@ -22,10 +23,17 @@ from graphsvc.api.http.routes.context import (
     service_of,
 )
 from graphsvc.api.http.routes.jobs import shown_job
-from graphsvc.api.http.schemas import DeletionRequest, DocumentsRequest, Job, UploadFolder, UploadForm
+from graphsvc.api.http.schemas import (
+    DeletionRequest,
+    DocumentsRequest,
+    Job,
+    UpdateRequest,
+    UpdatesRequest,
+    UploadFolder,
+    UploadForm,
+)
 from graphsvc.api.jobs.uploads import MAX_FILES, pack
 from graphsvc.collection import Collection
-from graphsvc.explore import documents
 from graphsvc.options.exploring import DocumentsOptions
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
@@ -60,10 +68,7 @@ async def list_documents(
     collection: InCollection = None,
 ) -> Response:
     """Documents in the order of their ids, without their text."""
-    page = await on_collection(
-        request, collection, lambda own: documents.list_documents(own.store, lambda: own.revision().view, options)
-    )
-    return answer(page.to_dict())
+    return answer(await on_collection(request, collection, lambda own: own.documents(options).to_dict()))
 
 
 @router.post("/v1/documents", status_code=202, response_model=Job, openapi_extra={"requestBody": _UPLOAD})
@@ -97,21 +102,39 @@ async def delete_documents(request: Request, body: DeletionRequest, collection: 
     return answer((await _delete(request, body.ids, body.collection or collection)).to_dict())
 
 
+@router.post("/v1/documents/update", response_model=IndexResult)
+async def update_documents(request: Request, body: UpdatesRequest, collection: InCollection = None) -> Response:
+    """Change the metadata of several documents. An unknown id is listed as failed."""
+    return answer((await _update(request, body.ids, body, collection)).to_dict())
+
+
 @router.get("/v1/documents/{id:text}", response_model=StoredDocument)
-async def get_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
+async def get_document(request: Request, id: _Id, filter: InFilter = None, collection: InCollection = None) -> Response:
     """A document, with its text."""
-    return answer(
-        await on_collection(request, collection, lambda own: documents.read_document(own.store, own.view, id).to_dict())
-    )
+    return answer(await on_collection(request, collection, lambda own: own.document(id, filter).to_dict()))
+
+
+@router.patch("/v1/documents/{id:text}", response_model=IndexResult)
+async def update_document(request: Request, id: _Id, body: UpdateRequest, collection: InCollection = None) -> Response:
+    """Lay metadata over a document's own, without indexing it again."""
+    return _of_one(await _update(request, [id], body, collection))
 
 
 @router.delete("/v1/documents/{id:text}", response_model=IndexResult)
 async def delete_document(request: Request, id: _Id, collection: InCollection = None) -> Response:
     """Remove a document, and all that only it said."""
-    result = await _delete(request, [id], collection)
+    return _of_one(await _delete(request, [id], collection))
+
+
+def _of_one(result: IndexResult) -> Response:
     if result.failed:
         raise NotFoundError(result.failed[0].message)
     return answer(result.to_dict())
+
+
+async def _update(request: Request, ids: list[str], body: UpdateRequest, collection: str | None) -> IndexResult:
+    name = collection_to_change(request, body.collection or collection)
+    return await on_collection(request, name, lambda own: own.update(ids, body.metadata), service_of(request).writes)
 
 
 async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:

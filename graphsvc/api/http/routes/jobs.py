@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from graphsvc.api.http.responses import answer
 from graphsvc.api.http.routes.context import InCollection, access_of, collection_of, on_collection, service_of
@@ -15,7 +15,12 @@ from graphsvc.options.search import MAX_RESULTS
 from graphsvc_core.errors import CancelledError, NotFoundError
 from graphsvc_core.stores.jobs import QueuedJob
 
-router = APIRouter(tags=["documents"])
+
+async def _require_whole(request: Request) -> None:
+    access_of(request).require_whole()
+
+
+router = APIRouter(tags=["documents"], dependencies=[Depends(_require_whole)])
 
 
 @router.get("/v1/jobs", response_model=JobList)

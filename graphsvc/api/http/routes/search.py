@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from graphsvc.api.http.responses import answer, describe
-from graphsvc.api.http.routes.context import InCollection, InFilter, in_query, on_collection, service_of
+from graphsvc.api.http.routes.context import InCollection, InFilter, access_of, in_query, on_collection, service_of
 from graphsvc.api.http.schemas import BatchRequest, BatchResult, EntityList, RouteRequest, SearchRequest
 from graphsvc.collection import Collection
-from graphsvc.explore import connections, entities
+from graphsvc.explore import entities
 from graphsvc.explore.facts import list_facts
 from graphsvc.explore.neighbourhood import describe_entity
-from graphsvc.options.exploring import EntityOptions, FactsOptions
+from graphsvc.options.exploring import ConnectOptions, EntityOptions, FactsOptions
 from graphsvc.options.search import (
     LLM_MODES,
     MAX_BATCH_RESULTS,
@@ -107,20 +107,21 @@ async def get_facts(
 
 @router.get("/v1/connect", response_model=Connection, tags=["graph"])
 async def connect(
-    request: Request, a: _Name, b: _Name, k: Annotated[int, Query(ge=1, le=100)] = 5, collection: InCollection = None
+    request: Request,
+    a: _Name,
+    b: _Name,
+    k: Annotated[int, Query(ge=1, le=100)] = 5,
+    filter: InFilter = None,
+    collection: InCollection = None,
 ) -> Response:
     """What joins two entities, with the passages that say so."""
-
-    def work(opened: Collection) -> dict[str, Any]:
-        revision = opened.revision()
-        return connections.connect(revision.view, revision.id, a, b, k).to_dict()
-
-    return answer(await on_collection(request, collection, work))
+    options = ConnectOptions(k, filter=filter)
+    return answer(await on_collection(request, collection, lambda own: own.connect(a, b, options).to_dict()))
 
 
 async def _search(request: Request, collection: str | None, question: str, options: SearchOptions) -> dict[str, Any]:
     service = service_of(request)
-    lane = service.filterings if options.filter else service.encodings
+    lane = service.filterings if options.filter or access_of(request).scope else service.encodings
     begun = await on_collection(request, collection, lambda own: begin(own.revision, question, options), lane)
     if is_quick(begun):
         # It is a hundred short kernels. On another thread it would pass the interpreter's lock back and forth with

@@ -1,18 +1,24 @@
 """What the store holds, and how the service is."""
 
-from contextlib import closing
+from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from graphsvc.api.http.responses import answer
-from graphsvc.api.http.routes.context import ERRORS, InCollection, access_of, on_collection, service_of
+from graphsvc.api.http.routes.context import (
+    ERRORS,
+    InCollection,
+    access_of,
+    collection_names,
+    on_collection,
+    service_of,
+)
 from graphsvc.api.http.schemas import CollectionList, Readiness
 from graphsvc.api.runtime.metrics import exposition
 from graphsvc.manage.catalogue import describe_collection, stats_of
 from graphsvc.results import CollectionInfo, Stats
 from graphsvc_core.errors import ForbiddenError, StoreUnavailableError
-from graphsvc_core.stores import open_store
 
 router = APIRouter(tags=["status"])
 public = APIRouter(tags=["status"], responses={status: ERRORS[status] for status in (400, 403, 503)})
@@ -26,16 +32,21 @@ async def get_stats(request: Request, collection: InCollection = None) -> Respon
 
 @router.get("/v1/collections", response_model=CollectionList)
 async def list_collections(request: Request) -> Response:
-    """The collections that the key is for."""
+    """The collections that the key is for. Under its filter, the counts are of what passes."""
     service, access = service_of(request), access_of(request)
 
-    def listed() -> list[CollectionInfo]:
-        with closing(open_store(service.settings)) as store:
-            return [describe_collection(service.settings, name) for name in store.collections() if access.allows(name)]
+    def described(name: str) -> CollectionInfo:
+        info = describe_collection(service.settings, name)
+        if info.problem:
+            return replace(info, problem="It cannot be read.")
+        if not access.scope:
+            return info
+        with service.collection(name) as opened:
+            view = opened.revision().view
+            passing = view.passing(access.scope)
+            return replace(info, documents=int(passing[view.snapshot.by_id].sum()), passages=int(passing.sum()))
 
-    rows = [
-        info.to_dict() | {"problem": info.problem and "It cannot be read."} for info in await service.reads.run(listed)
-    ]
+    rows = await service.reads.run(lambda: [described(name).to_dict() for name in collection_names(request)])
     default = access.collection(None, service.settings.collection_name)
     return answer({"collections": rows, "default": default, "writable": access.writes, "answers": service.has_reader})
 
@@ -43,6 +54,7 @@ async def list_collections(request: Request) -> Response:
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def get_metrics(request: Request) -> Response:
     """For Prometheus. They cover all collections, so a confined key is refused."""
+    access_of(request).require_whole()
     if access_of(request).collections is not None:
         raise ForbiddenError("The metrics are of all collections, and this key is not.")
     return Response(exposition(), media_type=CONTENT_TYPE_LATEST)

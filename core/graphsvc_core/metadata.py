@@ -1,0 +1,74 @@
+"""Metadata that `update` has laid over a document's own. In an overlay, `None` unsets a key.
+
+Keys are matched as filters match them: in any case, and with dots for nesting. Otherwise a document whose `Team` was
+set again as `team` would pass the filters of both values.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+Metadata: TypeAlias = Mapping[str, Any]
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each item of a list counts as a value, and nested keys are joined by dots."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from flattened(f"{key}.{name}", inner)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from flattened(key, item)
+    else:
+        yield key, value
+
+
+def changed_keys(before: Metadata, after: Metadata) -> set[str]:
+    """Flattened and folded."""
+    cells = (
+        {(folded(key), repr(value)) for name, held in own.items() for key, value in flattened(name, held)}
+        for own in (before, after)
+    )
+    return {key for key, _ in next(cells) ^ next(cells)}
+
+
+def laid_over(own: Metadata, overlay: Metadata) -> Metadata:
+    for key, value in sorted(overlay.items(), key=lambda item: len(item[0])):  # an outer key before those in it
+        own = dict(sorted((_without(own, folded(key)) | ({} if value is None else {key: value})).items()))
+    return own
+
+
+def updated(own: Metadata, overlay: Metadata, changes: Metadata) -> Metadata:
+    """`overlay` after `changes`. A key that gets the document's own value back leaves it."""
+    for key, value in changes.items():
+        rest = {name: held for name, held in overlay.items() if not _is_within(folded(name), folded(key))}
+        overlay = dict(sorted({**rest, key: value}.items()))
+        if not changed_keys(laid_over(own, rest), laid_over(own, overlay)):
+            overlay = rest
+    return overlay
+
+
+def carried_over(overlay: Metadata, before: Metadata, after: Metadata) -> Metadata:
+    """What stays of it when a document's own metadata changes. For each key, the later change wins."""
+    changed = changed_keys(before, after) if overlay else ()
+    return {key: value for key, value in overlay.items() if not any(_is_within(own, folded(key)) for own in changed)}
+
+
+def _is_within(key: str, outer: str) -> bool:
+    return key == outer or key.startswith(f"{outer}.")
+
+
+def _without(value: Any, key: str) -> Any:
+    if isinstance(value, list):
+        return [_without(item, key) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    return {
+        name: _without(inner, key.removeprefix(f"{folded(name)}.")) if _is_within(key, folded(name)) else inner
+        for name, inner in value.items()
+        if not _is_within(folded(name), key)
+    }

@@ -1,0 +1,28 @@
+"""The changes that `update` makes to documents' metadata."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from graphsvc.options.files import parse_assignments
+from graphsvc_core.errors import UsageError
+from graphsvc_core.metadata import folded
+
+
+def parse_changes(assignments: Iterable[str], unset: Iterable[str]) -> dict[str, Any]:
+    """The command line's form. A key that is given several times gets a list."""
+    values = defaultdict[str, list[str]](list)
+    for text in assignments:
+        [(key, value)] = parse_assignments([text]).items()
+        values[key.strip()].append(value.strip())
+    if both := values.keys() & (gone := dict.fromkeys(map(str.strip, unset))):
+        raise UsageError(f"{min(both)!r} is both set and unset. Drop one of the two.")
+    return {key: own if len(own) > 1 else own[0] for key, own in values.items()} | gone
+
+
+def check_changes(changes: object) -> None:
+    if not isinstance(changes, Mapping) or not changes:
+        raise UsageError("There is nothing to change. Give a key and its value, or a key to unset.")
+    keys = [folded(str(key)) for key in changes]
+    if "" in keys or len(set(keys)) < len(keys):
+        raise UsageError("A metadata key is empty, or is given twice. Keys are the same in any case.")

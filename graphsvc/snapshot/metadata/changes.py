@@ -1,0 +1,20 @@
+"""Whether what a snapshot has of a document's metadata still holds, as far as a filter is concerned."""
+
+from collections.abc import Iterable
+
+from graphsvc.options.filters import Condition
+from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.metadata import changed_keys, folded
+from graphsvc_core.records import Document
+
+
+def keys_of(conditions: Iterable[Condition]) -> set[str]:
+    """All that they may mean, as `changed_since` names them."""
+    return {prefix + folded(condition.key) for condition in conditions for prefix in ("", "metadata.")}
+
+
+def changed_since(snapshot: Snapshot, document: Document) -> set[str]:
+    if (opening := snapshot.opening_of(document.id)) is None:
+        return set()
+    before = {key: value for key, value in snapshot.document(opening).items() if key in ("source", "metadata")}
+    return changed_keys(before, {"source": document.source, "metadata": document.current_metadata})
