@@ -16,7 +16,7 @@ from graphsvc.explore.connections import connect
 from graphsvc.explore.documents import list_documents, read_document, stored_documents
 from graphsvc.explore.topics.tree import list_topics, topic_tree
 from graphsvc.manage.synonyms import Edit
-from graphsvc.options.exploring import ConnectOptions, DocumentsOptions, SummaryOptions, TopicsOptions
+from graphsvc.options.exploring import ConnectOptions, DocumentOptions, DocumentsOptions, SummaryOptions, TopicsOptions
 from graphsvc.options.files import IndexOptions, Paths
 from graphsvc.options.filters import Condition, Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
@@ -132,10 +132,10 @@ class Collection:
             return list_documents(self.revision().view, options)
         return stored_documents(self.store, options)
 
-    def document(self, id: str, filter: Filter | None = None) -> StoredDocument:
-        conditions = conditions_of(filter)
+    def document(self, id: str, options: DocumentOptions) -> StoredDocument:
+        conditions = conditions_of(options.filter)
         snapshot = self.revision().view.searching(conditions).snapshot
-        return read_document(self._store, snapshot, id, keys_of([*self._scope, *conditions]))
+        return read_document(self._store, snapshot, id, options, keys_of([*self._scope, *conditions]))
 
     @taking(RouteOptions)
     def route(self, question: str, options: RouteOptions) -> RouteResult:

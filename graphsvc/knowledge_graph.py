@@ -275,7 +275,7 @@ class KnowledgeGraph:
     def document(self, id: str, options: DocumentOptions) -> StoredDocument:
         from graphsvc_ingest.readers.records import as_id
 
-        return self._collection.document(as_id(id), options.filter)
+        return self._collection.document(as_id(id), options)
 
     def update(self, ids: Iterable[str] | str, metadata: Mapping[str, Any]) -> IndexResult:
         """Lay metadata over the documents' own; `None` unsets a key. An unknown id is listed as failed.

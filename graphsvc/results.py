@@ -355,13 +355,18 @@ class Neighbour(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class EntityFact(PathFact):
-    """A fact with the sentence that states it. Its `origin` is running "text", or a "field"."""
+    """A fact with the sentence that states it. Its `origin` is running "text", or a "field".
+
+    `start` and `end` are the sentence's place in its document; for a fact of the metadata, they are equal.
+    """
 
     subject_id: str
     object_id: str
     document_id: str
     sentence: str = ""
     origin: Literal["text", "field"] = "text"
+    start: int = 0
+    end: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -397,6 +402,8 @@ class EntitySource(_Json):
     page: int | None
     about: bool
     excerpt: str
+    start: int = 0
+    end: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -455,7 +462,11 @@ class DocumentReference(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredDocument(DocumentInfo):
+    """`characters` is the length of its whole text, of which `text` may be a part."""
+
     text: str
+    characters: int = 0
+    superseded_by: list[str] = field(default_factory=list)
     references: list[DocumentReference] = field(default_factory=list)
     referenced_by: list[DocumentReference] = field(default_factory=list)
 

@@ -32,7 +32,7 @@ def reply_to(result: AskResult) -> str:
         return as_markdown(" ".join(filter(None, (result.reason, cause))) + _SOURCES + "\n\n".join(passages))
     hits = {hit.passage_id: hit for hit in result.results}
     cited = result.citations or result.context
-    marks = {id: f"[{number}]" for number, id in enumerate(cited, 1)}
+    marks = {id: f"[{rank}]" for rank, id in enumerate(hits, 1)}
     if result.points:
         body = "\n".join(f"- {own.text} {''.join(map(marks.__getitem__, own.citations))}" for own in result.points)
     else:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Set
 from dataclasses import replace
 
-from graphsvc.options.exploring import DocumentsOptions
+from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
 from graphsvc.options.filters import Condition, conditions_of
 from graphsvc.results import DocumentInfo, DocumentPage, DocumentReference, StoredDocument
 from graphsvc.snapshot.indexes import Snapshot
@@ -35,26 +35,31 @@ def list_documents(view: View, options: DocumentsOptions) -> DocumentPage:
     ]
     return replace(
         _page(listed, options.limit, len(passing)),
-        counts=view.metadata.counts(passing, key) if key else None,
+        counts=view.metadata.counts(passing, key)[0] if key else None,
         reason=view.metadata.remark([*conditions, *([Condition(key, ())] if key else [])]),
     )
 
 
-def read_document(store: Store, snapshot: Snapshot, id: str, keys: Set[str]) -> StoredDocument:
+def read_document(
+    store: Store, snapshot: Snapshot, id: str, options: DocumentOptions, keys: Set[str]
+) -> StoredDocument:
     """`keys` are those of the filters that made `snapshot`. The store may be ahead of it, and must agree in them."""
     id = storable(id)
     for document in (indexed.document for indexed in store.documents([id])):
         if keys and (snapshot.opening_of(id) is None or keys & changed_since(snapshot, document)):
             break
-        edges = _references(snapshot, id)
+        edges, opening = _references(snapshot, id), snapshot.opening_of(id)
+        later = [] if opening is None else sorted(map(snapshot.document_id, snapshot.successors(opening)))
         return StoredDocument(
             id=id,
             title=document.title,
             source=document.source,
             metadata=dict(document.current_metadata),
-            text=document.text,
-            references=[edge for edge in edges if edge.document_id == id],
-            referenced_by=[edge for edge in edges if edge.target_id == id],
+            text=document.text[options.start :][: options.length],
+            characters=len(document.text),
+            superseded_by=later[: options.limit],
+            references=[edge for edge in edges if edge.document_id == id][: options.limit],
+            referenced_by=[edge for edge in edges if edge.target_id == id][: options.limit],
         )
     raise _unknown(id)
 

@@ -64,6 +64,8 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
         document_id=passage["document_id"],
         sentence=passage["text"][start:end][:_SENTENCE_CHARACTERS] or f"{predicate}: {object}",
         origin="field" if stored["field"] else "text",
+        start=passage["start"] + (0 if passage["summary"] else start),
+        end=passage["end"] if passage["summary"] else passage["start"] + end,
     )
 
 

@@ -44,6 +44,9 @@ class ConnectOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class DocumentOptions(Options):
     filter: FilterOption = None
+    start: Annotated[int, Option("The character at which the text begins.", (0, 1 << 40))] = 0
+    length: Annotated[int | None, Option("The most characters; all unless given.", (0, 1 << 40))] = None
+    limit: Annotated[int | None, Option("The most references each way; all unless given.", (0, 1 << 40))] = None
 
 
 @dataclass(frozen=True, kw_only=True)

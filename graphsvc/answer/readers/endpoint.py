@@ -12,10 +12,11 @@ from graphsvc.answer.readers.replies import (
     is_refusal,
     next_step,
     split_citations,
+    without_open_mark,
     without_reasoning,
 )
 from graphsvc_core.errors import RefusalError, ReplyError
-from graphsvc_core.models.llm.chat import Request, approximate_input, approximate_tokens
+from graphsvc_core.models.llm.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
 from graphsvc_core.models.llm.endpoint import Endpoint
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import digest
@@ -52,6 +53,7 @@ class EndpointReader:
         self.name = settings.llm_model or ""
         self._endpoint = Endpoint(settings, patience=settings.llm_timeout)
         self._concurrency = settings.llm_concurrency
+        self._cut_off = cut_off(settings)
         window = settings.reader_window or _WINDOW
         self._room = window - min(settings.llm_reply_tokens, window // 4)
         effort = [settings.llm_reasoning_effort] if settings.llm_reasoning_effort else []
@@ -65,7 +67,10 @@ class EndpointReader:
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(answer_so_far(text, task.sources)))
-        return _reading(self._reply(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), show), task)
+        reply = self._endpoint.complete(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), show)
+        if reply.failure == self._cut_off and (part := without_open_mark(without_reasoning(reply.text))):
+            return replace(_reading(part, task), whole=False)
+        return _reading(_text_of(reply), task)
 
     def reason(self, task: Task) -> str | None:
         return next_step(split_citations(self._reply(_request(_REASON, task)), task.sources)[0], task.notes)
@@ -91,15 +96,18 @@ class EndpointReader:
     def close(self) -> None:
         self._endpoint.close()
 
-    def _reply(self, request: Request, on_text: OnText | None = None) -> str:
-        reply = self._endpoint.complete(request, on_text)
-        if reply.failure:
-            raise (RefusalError if reply.refused else ReplyError)(reply.failure)
-        if not (text := without_reasoning(reply.text)):
-            raise ReplyError("the reply was empty")
-        if is_refusal(text) and "passage" not in text:
-            raise RefusalError("the model declined to reply")
-        return NO_ANSWER if is_refusal(text) else text
+    def _reply(self, request: Request) -> str:
+        return _text_of(self._endpoint.complete(request))
+
+
+def _text_of(reply: Reply) -> str:
+    if reply.failure:
+        raise (RefusalError if reply.refused else ReplyError)(reply.failure)
+    if not (text := without_reasoning(reply.text)):
+        raise ReplyError("the reply was empty")
+    if is_refusal(text) and "passage" not in text:
+        raise RefusalError("the model declined to reply")
+    return NO_ANSWER if is_refusal(text) else text
 
 
 def _reading(text: str, task: Task) -> Reading:

@@ -31,9 +31,23 @@ _REFUSAL = re.compile(
 )
 _CONCLUSION = re.compile(rf"\W*{ENOUGH}\W*$|.*\b(?:answer is\b|answer ?:)", re.I | re.S)
 _CITED = r"(?:passages? )?\d{1,6}"
-_MARK = re.compile(rf"(?P<word>\w{{0,40}})(?P<gap> ?)(?P<mark>[\[【]\^?{_CITED}(?: ?[,;–-] ?{_CITED})*[\]】])", re.I)
+_ONE_MARK = rf"[\[【]\^?{_CITED}(?: ?[,;–-] ?{_CITED})*[\]】]"
+_MARK = re.compile(rf"(?P<word>\w{{0,40}})(?P<gap> ?)(?P<mark>{_ONE_MARK})", re.I)
+_TAKEN = "\0"  # stands for a mark that was read, until it is known whether its sentence needs it
+_RUN = rf"{_TAKEN}(?:[ ,;]{{0,3}}(?:and |& )?{_TAKEN})*"
+# Marks with what only introduces them, as in "(see [1], [2])" or a last line "Sources: [1]"; or marks alone.
+_ASIDE = re.compile(
+    rf" ?\((?:(?:see|sources?|passages?|cf\.):? ?){{0,2}}{_RUN}\)"
+    rf"|\s{{0,4}}\b(?:sources?|citations?): ?{_RUN}\.?(?=\s*$)"
+    rf"|(?P<bare> ?{_RUN})",
+    re.I,
+)
+_BEFORE_A_NOUN = re.compile(
+    r"\b(?:in|to|from|by|of|per|see|with|both|while|whereas|but|as|that|(?:passage|source|document)s?)$", re.I
+)
 _NUMBERS = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
-_OPEN_MARK = re.compile(r"[\[【][^\[\]】]{0,40}$")
+# What may yet become a mark, or go with one.
+_OPEN_MARK = re.compile(r"\([^()]{0,40}$|(?:(?<=[\]】])[ ,;]*(?:an?d?\b ?)?)?(?:[\[【][^\[\]】]{0,40})?$")
 _LONGEST_RANGE = 50
 
 
@@ -68,10 +82,11 @@ def next_step(text: str, notes: Sequence[str]) -> str | None:
 
 
 def split_citations(text: str, sources: Sequence[Source]) -> tuple[str, list[int]]:
-    """`text` without its marks, and their numbers.
+    """`text` without its marks, and their numbers. A mark stays where it is part of a sentence: "according to [2]".
 
     `argv[1]` is no mark if a passage has it, and `[10, 20]` is none if neither number is a passage's.
     """
+    marks: list[str] = []
     cited: list[int] = []
     shown = {source.number for source in sources}
 
@@ -82,11 +97,24 @@ def split_citations(text: str, sources: Sequence[Source]) -> tuple[str, list[int
         if quoted or (len(numbers) != 1 and shown.isdisjoint(numbers)):
             return mark[0]
         cited.extend(numbers)
-        return mark["word"]
+        marks.append(mark["mark"])
+        return mark["word"] + mark["gap"] + _TAKEN
 
-    return _MARK.sub(remove, text).strip().rstrip(", "), list(dict.fromkeys(cited))
+    def settle(run: re.Match[str]) -> str:
+        own = [marks.pop(0) for _ in range(run[0].count(_TAKEN))]
+        before, after = run.string[max(run.start() - 40, 0) : run.start()], run.string[run.end() :][:2]
+        is_subject = before.rstrip()[-1:] in ".!?," and after[:1] == " " and after[1:].islower()
+        is_needed = run["bare"] and (_BEFORE_A_NOUN.search(before) or is_subject)
+        return re.sub(_TAKEN, lambda _: own.pop(0), run[0]) if is_needed else ""
+
+    answer = _ASIDE.sub(settle, _MARK.sub(remove, text.replace(_TAKEN, "")))
+    return answer.strip().rstrip(", "), list(dict.fromkeys(cited))
+
+
+def without_open_mark(text: str) -> str:
+    return _OPEN_MARK.sub("", text, count=1)
 
 
 def answer_so_far(text: str, sources: Sequence[Source]) -> str:
     """What can be shown of a reply that is still being written."""
-    return unless_abstaining(split_citations(_OPEN_MARK.sub("", without_reasoning(text)), sources)[0])
+    return unless_abstaining(split_citations(without_open_mark(without_reasoning(text)), sources)[0])

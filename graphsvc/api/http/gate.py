@@ -24,7 +24,7 @@ BODY_SECONDS = 20.0  # that a body may fall behind the slowest rate
 _SLOWEST = 1000  # bytes a second
 
 # These hold nothing of any collection. Every other path needs a key, and so would one that is added later.
-_PUBLIC = re.compile(r"/|/healthz|/readyz|/openapi\.json|/docs|/(?:page|docs-files)/[\w.-]+")
+_PUBLIC = re.compile(r"/|/healthz|/readyz|/openapi\.json|/docs|/(?:page|page/views|docs-files)/[\w.-]+")
 # These only read, although they are posted.
 _ONLY_READS = ("/v1/search", "/v1/search/batch", "/v1/ask", "/v1/route", "/v1/summarize", "/v1/chat/completions")
 _METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")

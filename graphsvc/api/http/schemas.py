@@ -177,6 +177,17 @@ class CurationRequest(_Request):
 
 class CurationList(BaseModel):
     statements: list[CurationStatement]
+    total: int
+
+
+class MetadataKey(BaseModel):
+    key: str
+    values: Annotated[dict[str, int], Field(description="The commonest, each with its number of documents.")]
+    distinct: Annotated[int, Field(description="How many values it has in all.")]
+
+
+class MetadataKeys(BaseModel):
+    keys: list[MetadataKey]
 
 
 class CollectionList(BaseModel):

@@ -106,7 +106,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         closing(Llm(settings, store.replies)) as llm,
     ):
         models = Models(settings, llm)
-        options, records, listings = upload
+        options, records, listings, unreadable = upload
         if listings:
             outcome = index_files(store, FileJob(listings, Edit(options), settings), models, report)
         else:
@@ -116,7 +116,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         outcome.failed = [
             replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed
-        ]
+        ] + unreadable
         outcome.warnings = [replace(each, message=upload.as_sent(each.message)) for each in outcome.warnings]
         warnings = [upload.as_sent(warning) for warning in report.warnings]
         return {"result": IndexResult(**vars(outcome)).to_dict(), "warnings": warnings}

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError
 from graphsvc_core.files.scratch import scratch_folder
+from graphsvc_core.records import Failure
 from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.readers.compression import suffix_of
-from graphsvc_ingest.readers.folders import File, Folder, Listing, clean_name
+from graphsvc_ingest.readers.folders import OTHER_KIND, File, Folder, Listing, clean_name
 from graphsvc_ingest.readers.kinds import READABLE, kind_of
 from graphsvc_ingest.readers.records import ReadOptions
 
@@ -27,6 +28,7 @@ class Upload(NamedTuple):
     options: ReadOptions
     records: list[Any]
     listings: list[Listing]
+    unreadable: list[Failure]
 
     def as_sent(self, text: str) -> str:
         """`text` with each file's own name in place of where it was put."""
@@ -42,12 +44,14 @@ def pack(
     folder: Mapping[str, Any] | None = None,
 ) -> bytes:
     """`folder` says where on the sender's machine the files are."""
-    names = [_checked_name(name) for name, _ in files]
+    names = [_own_name(name) for name, _ in files]
+    if names and not any(kind_of(Path(name)) for name in names):
+        raise InputError(f"The extension of {names[0][:200]!r} is not that of a {READABLE} file.")
     with zipfile.ZipFile(payload := io.BytesIO(), "w") as archive:
         job = {"version": _VERSION, "options": asdict(options), "records": records, "files": names, "folder": folder}
         archive.writestr("job.json", json.dumps(job))
         for number, (_, content) in enumerate(files):
-            archive.writestr(str(number), content)
+            archive.writestr(str(number), content if kind_of(Path(names[number])) else b"")
     return payload.getvalue()
 
 
@@ -59,21 +63,23 @@ def unpacked(payload: bytes, store: Store) -> Iterator[Upload]:
         require_known_format(job["version"], "the job queue", _VERSION)
         files = []
         for number, name in enumerate(job["files"]):
-            path = Path(scratch, f"{number}-{suffix_of(Path(name))}")
-            path.write_bytes(archive.read(str(number)))
-            files.append(File(path, name, kind_of(Path(name)) or "", path.stat(), named=False))
+            if kind := kind_of(Path(name)):
+                path = Path(scratch, f"{number}-{suffix_of(Path(name))}")
+                path.write_bytes(archive.read(str(number)))
+                files.append(File(path, name, kind, path.stat(), named=False))
         sent = job.get("folder")
         folder = Folder(sent["host"], sent["path"], sent["inode"]) if sent else None
         name = clean_name(storable(PurePosixPath(folder.path).name)) if folder else DEFAULT_SOURCE
         whole = bool(sent and sent["whole"])
         groups = [files] if whole else [[file] for file in files]
         listings = [Listing(folder, name, whole, local=False, files=group) for group in groups]
-        yield Upload(ReadOptions(**job["options"]), job["records"], listings)
+        options, others = ReadOptions(**job["options"]), (own for own in job["files"] if not kind_of(Path(own)))
+        unreadable = [
+            Failure(f"{options.source or name}/{own}", InputError.code, f"{own}: {OTHER_KIND}") for own in others
+        ]
+        yield Upload(options, job["records"], listings, unreadable)
 
 
-def _checked_name(given: str) -> str:
+def _own_name(given: str) -> str:
     parts = PurePosixPath(storable(given).replace("%22", '"')).parts  # as a form writes a quotation mark
-    name = clean_name("/".join(part for part in parts if part.strip("/") not in ("", "..")))
-    if not kind_of(Path(name)):
-        raise InputError(f"The extension of {name[:200]!r} is not that of a {READABLE} file.")
-    return name
+    return clean_name("/".join(part for part in parts if part.strip("/") not in ("", "..")))

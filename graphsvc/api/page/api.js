@@ -1,45 +1,53 @@
 // Calls to the service, for the chosen collection and with the tab's key.
 
-export const session = {
-  collection: null,
-  key: sessionStorage.getItem("graphsvc-key"),
-};
+const STORED_KEY = "graphsvc-key";
+
+// The page sets the others from what the service says of the key.
+export const session = { collection: null, key: sessionStorage.getItem(STORED_KEY), writable: false, answers: false };
+
+export function useKey(key) {
+  session.key = key;
+  if (key) sessionStorage.setItem(STORED_KEY, key);
+  else sessionStorage.removeItem(STORED_KEY);
+}
 
 export async function call(path, options = {}) {
-  const response = await send(path, options);
-  return answerOf(response, options.signal);
+  return answerOf(await send(path, options), options.signal);
 }
+
+export const documentPath = (id) => `documents/${encodeURIComponent(id)}`;
 
 // Yields the name and the data of each server-sent event, up to the result.
 export async function* events(path, options) {
   const response = await send(path, options);
   if (!response.ok) await answerOf(response, options.signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const read = () => reader.read().catch(() => ({ done: true }));
   let blocks = [""];
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+  for (let part = await read(); !part.done; part = await read()) {
     blocks = (blocks.at(-1) + part.value).split("\n\n");
     for (const [, name, data] of blocks.slice(0, -1).map((block) => block.match(/^event: (\w+)\ndata: (.*)$/s)).filter(Boolean)) {
-      options.signal?.throwIfAborted();
-      if (name === "error") throw new Error(JSON.parse(data).error.message);
+      if (name === "error") throw refusal(JSON.parse(data).error);
       yield [name, JSON.parse(data)];
       if (name === "result") return;
     }
   }
-  throw new Error("The service stopped in the middle of an answer.");
+  throw refusal({ message: "The connection was lost before the answer was finished.", retryable: true });
 }
 
-async function send(path, { query = {}, json, form, signal }) {
-  const parameters = new URLSearchParams({ ...(session.collection && { collection: session.collection }), ...query });
+const refusal = (error) => Object.assign(new Error(error.message), error);
+
+async function send(path, { query = {}, json, form, method, signal }) {
+  const given = Object.entries({ collection: session.collection, ...query }).filter(([, value]) => value || value === 0);
   const headers = {
     ...(session.key && { Authorization: `Bearer ${session.key}` }),
     ...(json && { "Content-Type": "application/json" }),
   };
   const body = json ? JSON.stringify(json) : form;
   try {
-    return await fetch(`v1/${path}?${parameters}`, { method: body ? "POST" : "GET", headers, body, signal });
+    return await fetch(`v1/${path}?${new URLSearchParams(given)}`, { method: method ?? (body ? "POST" : "GET"), headers, body, signal });
   } catch (error) {
-    if (signal?.aborted) throw error;
-    throw Object.assign(new Error("The service cannot be reached."), { retryable: true });
+    throw signal?.aborted ? error : refusal({ message: "The service cannot be reached.", retryable: true });
   }
 }
 
@@ -47,7 +55,6 @@ async function answerOf(response, signal) {
   const answer = await response.json().catch(() => null);
   signal?.throwIfAborted();
   if (response.ok && answer) return answer;
-  if (response.status === 401) document.dispatchEvent(new Event("unauthorized"));
-  const refusal = answer?.error ?? { message: `The service answered ${response.status}.` };
-  throw Object.assign(new Error(refusal.message), refusal);
+  const error = answer?.error ?? { message: "The service did not answer as expected.", retryable: true };
+  throw refusal({ ...error, status: response.status });
 }

@@ -1,9 +1,8 @@
-// The hits' paths as one graph. Nodes are buttons in columns, by their distance from a path's start; on a narrow screen
+// The hits' paths as one graph. Nodes stand in columns, by their distance from a path's start; on a narrow screen
 // the columns are rows. The edges are drawn behind them from where the browser has put them.
 
-import { el, entityButton } from "./dom.js";
-
-const SVG = "http://www.w3.org/2000/svg";
+import { entityLink } from "./address.js";
+import { el } from "./dom.js";
 
 export function drawPaths(hits, showPassage) {
   const nodes = new Map();
@@ -21,17 +20,15 @@ export function drawPaths(hits, showPassage) {
   });
 
   const layers = [];
-  const unlinked = [];
   const linked = new Set([...edges.values()].flatMap((edge) => [edge.from, edge.to]));
   for (const node of nodes.values()) {
     const rank = hits.findIndex((hit) => hit.passage_id === node.step.id);
     node.element = nodeElement(node, rank, showPassage);
-    (linked.has(node.step.id) ? (layers[node.layer] ??= []) : unlinked).push(node.element);
+    if (linked.has(node.step.id)) (layers[node.layer] ??= []).push(node.element);
   }
-  const lines = document.createElementNS(SVG, "svg");
-  lines.setAttribute("aria-hidden", "true");
+  const lines = el("svg", { "aria-hidden": "true" });
   for (const edge of edges.values()) {
-    edge.line = lines.appendChild(document.createElementNS(SVG, "path"));
+    edge.line = lines.appendChild(el("path"));
     edge.line.classList.toggle("indirect", edge.step.derived || edge.step.edge === "synonym");
     const { fact, via } = edge.step;
     const meaning = fact ? `${fact.subject} | ${fact.predicate} | ${fact.object}` : via;
@@ -47,13 +44,12 @@ export function drawPaths(hits, showPassage) {
       for (const part of [element, line, label]) part?.classList.toggle("dim", rank !== null && !ranks.has(rank));
     }
   };
-  const rest = el("p.unlinked", {}, el("span.quiet", {}, "By their text alone"), unlinked);
-  return { parts: [...(edges.size ? [graph] : []), ...(unlinked.length ? [rest] : [])], highlight };
+  return { graph: edges.size > 0 && graph, highlight };
 }
 
 function nodeElement({ step, layer }, rank, showPassage) {
   const name = el("span", { title: step.name }, step.name);
-  if (step.kind === "entity") return entityButton(step.id, name, `button.node.entity${layer ? "" : ".asked"}`);
+  if (step.kind === "entity") return entityLink(step.id, name, `.node.entity${layer ? "" : ".asked"}`);
   if (rank < 0) return el("span.node.passage", { dir: "auto" }, name);
   return el("button.node.passage", { type: "button", dir: "auto", click: () => showPassage(rank) },
     el("b.rank", {}, rank + 1), name);

@@ -1,167 +1,154 @@
-// The page's state: its collection, its key and its search. The address holds the search, so that it can be shared.
+// The frame: the key, the collection, the question box, and which view the address means.
 
-import { beginAnswer, extendAnswer, finishAnswer, hideAnswer } from "./answer.js";
-import { call, events, session } from "./api.js";
-import { byId, counted, el, problem } from "./dom.js";
-import { drawPaths } from "./drawing.js";
-import { closeEntity, showEntity } from "./entity.js";
-import { hitList, routeDetails } from "./results.js";
-import { upload } from "./upload.js";
+import { addressOf, go, here, link } from "./address.js";
+import { call, session, useKey } from "./api.js";
+import { button, byId, el, fill, notice } from "./dom.js";
+import { focusOn, placeOf } from "./focus.js";
+import { problem, say } from "./messages.js";
+import { askForFiles, watchJobs } from "./uploads.js";
+import { correctionsView } from "./views/corrections.js";
+import { documentView } from "./views/document.js";
+import { documentsView } from "./views/documents.js";
+import { entitiesView } from "./views/entities.js";
+import { entityView } from "./views/entity.js";
+import { homeView, topicView } from "./views/home.js";
+import { jobsView } from "./views/jobs.js";
+import { keyView } from "./views/key.js";
+import { forgetSearch, searchView } from "./views/search.js";
 
-const [question, compare, read, results, status] = ["question", "compare", "read", "results", "status"].map(byId);
+const SECTIONS = [
+  { name: "Home", show: homeView },
+  { name: "Documents", view: "documents", show: documentsView },
+  { name: "Entities", view: "entities", show: entitiesView },
+  { name: "Corrections", view: "corrections", show: correctionsView, writes: true },
+  { name: "Uploads", view: "uploads", show: jobsView, writes: true },
+];
+const DETAILS = { q: searchView, document: documentView, entity: entityView, topic: topicView };
+
+const [view, question, read] = ["view", "question", "read"].map(byId);
 let request = null;
-let home = null; // the chosen collection, and whether the key may write
+let known = null; // what the service said of the key, and of its collections
 
-function showOnly(notice) {
-  byId("notice").replaceChildren(notice ?? "");
-  byId("paths").hidden = true;
-  hideAnswer();
-  results.replaceChildren();
-  status.textContent = "";
-}
+// A view is a function of the address and a signal, and gives its elements.
+async function content(place, signal) {
+  session.collection = place.collection ?? null;
+  known ??= await call("collections", { signal });
+  const names = known.collections.map((each) => each.name);
+  const name = (session.collection ??= names.includes(known.default) || !names.length ? known.default : names[0]);
+  const info = known.collections.find((each) => each.name === name);
+  // The list has only what the key may see, so the service is asked why this one is missing.
+  const refusal = info ? null : await call("documents", { query: { limit: 1 }, signal }).then(() => null, (error) => error);
+  if (refusal && ![403, 404].includes(refusal.status)) throw refusal;
+  const forbidden = refusal?.status === 403;
+  Object.assign(session, { writable: known.writable && !forbidden, answers: known.answers, info });
+  const section = SECTIONS.find((each) => each.view === place.view) ?? SECTIONS[0];
+  const detail = DETAILS[Object.keys(DETAILS).find((parameter) => place[parameter])];
+  drawFrame(names, detail ? null : section);
+  watchJobs();
 
-function emptyState() {
-  if (home.documents) {
-    return el("div.notice", {}, el("h2", {}, "Ask something that takes more than one document"),
-      el("p", {}, "You get the passages that answer it, and the path through the graph that led to each."));
+  const add = (text) => session.writable && button(".primary", text, askForFiles);
+  if (forbidden) return notice("This key may not open that collection", el("p", {}, `Choose another one above, or ask for a key to “${name}”.`));
+  if (section.writes && !session.writable) return notice("This key can only read", el("p", {}, "Uploads and corrections need a key that may write."));
+  if (section.show === jobsView) return jobsView(place, signal);
+  if (info?.problem) return notice("This collection cannot be read", el("p", {}, "Whoever runs the service can find the cause in its log."));
+  if (!info && name !== known.default) return notice(`There is no collection “${name}”`, el("p", {}, "Check the link, or choose one above."), add("Make it by adding files"));
+  if (!info?.documents) {
+    const advice = session.writable ? "Add PDFs, Word files, spreadsheets, mail or text. Then you can ask about them."
+      : "There is nothing here that this key may read. Someone with a key that may write can add files.";
+    return notice("This collection has no documents yet", el("p", {}, advice), add("Add files"));
   }
-  return el("div.notice", {}, el("h2", {}, "This collection has no documents yet"),
-    el("p", {}, home.problem ?? "Add some here, or run graphsvc index on a folder."),
-    home.writable && el("button.primary", { type: "button", click: () => byId("upload").showModal() }, "Add files"));
+  return (detail ?? section.show)(place, signal);
 }
 
-async function load() {
-  status.textContent = "Loading…";
-  try {
-    const listed = await call("collections");
-    const names = listed.collections.map((each) => each.name);
-    session.collection ??= names.includes(listed.default) || !names.length ? listed.default : names[0];
-    home = { ...listed.collections.find((each) => each.name === session.collection), writable: listed.writable };
-    const options = [...new Set([...names, session.collection])].map((name) => new Option(name, name));
-    byId("collection").replaceChildren(...options);
-    Object.assign(byId("collection"), { value: session.collection, hidden: false });
-    byId("size").textContent = home.documents ? `${counted(home.documents, "document")}, ${counted(home.passages, "passage")}` : "";
-    byId("open-upload").hidden = !listed.writable;
-    byId("reading").hidden = !listed.answers;
-    read.checked &&= listed.answers;
-    byId("key").close();
-  } catch (error) {
-    return showOnly(problem(error, load));
-  }
-  await search();
+function drawFrame(names, current) {
+  const usable = Boolean(names);
+  const focused = placeOf(byId("sections"));
+  fill(byId("sections"), usable && SECTIONS.filter((each) => session.writable || !each.writes).map((each) =>
+    Object.assign(link("", { view: each.view }, each.name), { ariaCurrent: each === current ? "page" : null })));
+  if (focused) focusOn(byId("sections"), focused);
+  fill(byId("collection"), usable && [...new Set([...names, session.collection])].map((name) => new Option(name, name)));
+  Object.assign(byId("collection"), { value: session.collection, hidden: !usable });
+  byId("ask").hidden = !(usable && session.info?.documents);
+  byId("add").hidden = !(usable && session.writable);
+  byId("reading").hidden = !session.answers;
+  byId("forget").hidden = !(usable && session.key);
 }
 
-async function search() {
+// With `again`, the view is only brought up to date: it stays on screen, with the focus and what is typed in it.
+async function show({ again = false } = {}) {
   request?.abort();
   const { signal } = (request = new AbortController());
-  const asked = question.value.trim();
-  results.removeAttribute("aria-busy");
-  if (!home) return load();
-  if (!asked || !home.documents) return showOnly(emptyState());
-  status.textContent = "Searching…";
-  results.setAttribute("aria-busy", "true");
-  try {
-    const json = { question: asked, mode: compare.checked ? "graph" : "auto", mentions: true };
-    const flat = compare.checked ? await call("search", { json: { ...json, mode: "flat" }, signal }) : undefined;
-    if (read.checked) await answer(json, flat, signal);
-    else show(await call("search", { json, signal }), flat);
-  } catch (error) {
-    if (!signal.aborted) showOnly(problem(error, search));
-  } finally {
-    if (!signal.aborted) results.removeAttribute("aria-busy");
-  }
-}
-
-async function answer(json, flat, signal) {
-  for await (const [name, data] of events("ask", { json: { ...json, stream: true }, signal })) {
-    if (name === "passages") {
-      show(data, flat);
-      beginAnswer();
-    } else if (name === "text") extendAnswer(data.text);
-    else if (name === "result") finishAnswer(data, results.querySelectorAll(".hit"));
-  }
-}
-
-function show(found, flat) {
-  results.removeAttribute("aria-busy");
-  showOnly(found.reason && el("p.notice.slim", {}, found.reason));
-  status.textContent = `${counted(found.results.length, "passage")} in ${Math.round(found.elapsed_ms)} ms`;
-  if (found.features) byId("notice").append(routeDetails(found));
-  if (!found.results.length) return;
-  const { parts, highlight } = drawPaths(found.results, (rank) => results.querySelectorAll(".hit")[rank].focus());
-  byId("drawing").replaceChildren(...parts);
-  byId("paths").hidden = !found.results.some((hit) => hit.path.length);
-  results.append(hitList(flat ? "Graph search" : "Passages", found.results, flat?.results, highlight));
-  if (flat) results.append(hitList("Flat search", flat.results, found.results, () => {}));
-}
-
-function remember() {
-  const flag = (box) => (box.checked ? "1" : "");
-  const state = { collection: session.collection ?? "", q: question.value.trim(), compare: flag(compare), answer: flag(read) };
-  // After the #, a question reaches no proxy's log.
-  const address = `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
-  if (address !== location.hash) history.pushState(null, "", address);
-}
-
-function restore() {
-  const state = new URLSearchParams(location.hash.slice(1));
-  if (state.has("key")) {
-    // The link that `serve` prints. The key leaves the address, which may be shared.
-    sessionStorage.setItem("graphsvc-key", (session.key = state.get("key")));
-    state.delete("key");
-    history.replaceState(null, "", `#${state}`);
-  }
-  session.collection = state.get("collection");
-  question.value = state.get("q") ?? "";
-  compare.checked = state.has("compare");
-  read.checked = state.has("answer");
-  closeEntity();
-  load();
-}
-
-function onSubmit(id, handle) {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    handle(event.target);
+  const place = here();
+  if (!again) fill(view, el("p.quiet", { role: "status" }, place.q ? "Searching…" : "Loading…"));
+  view.ariaBusy = "true";
+  const shown = await content(place, signal).catch((error) => {
+    if (error.status !== 401) return notice(error.status === 404 ? "That is not in this collection" : "This cannot be shown", problem(error, error.retryable && navigate));
+    drawFrame();
+    return keyView(changeKey);
   });
+  if (signal.aborted) return;
+  const focused = placeOf(view);
+  const typed = [...view.querySelectorAll("input[id]:not([type=checkbox])")];
+  fill(view, shown);
+  view.ariaBusy = null;
+  document.title = `${view.querySelector("h1").textContent} · graphsvc`;
+  for (const { id, value } of typed.filter((input) => byId(input.id))) byId(id).value = value;
+  if (again ? focused : !isElsewhere()) focusOn(view, again ? focused : history.state?.focus);
 }
 
-function ask() {
-  remember();
-  if (home?.documents) search();
-  else load(); // a job may have added some meanwhile
+// Whether the user is in the middle of something that a view's arrival must not interrupt.
+const isElsewhere = () => document.activeElement.closest("dialog, #ask, #collection");
+
+function navigate() {
+  const { key, ...place } = here();
+  if (key) {
+    // The link that `serve` prints. The key leaves the address, which may be shared.
+    history.replaceState(null, "", addressOf({ collection: null, ...place }));
+    return changeKey(key);
+  }
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  say();
+  question.value = place.q ?? "";
+  read.checked = Boolean(place.q ? place.answer : read.checked);
+  window.scrollTo(0, 0);
+  return show();
 }
 
-onSubmit("ask", ask);
-for (const box of [compare, read]) box.addEventListener("change", ask);
-onSubmit("upload-form", (form) => {
-  upload([...byId("files").files], load);
-  form.reset();
+function changeKey(key) {
+  useKey(key);
+  Object.assign(session, { writable: false, info: null });
+  known = null;
+  forgetSearch();
+  drawFrame();
+  return navigate();
+}
+
+function search() {
+  const { q, filter, compare } = here();
+  forgetSearch();
+  go({ q: question.value.trim(), answer: read.checked && session.answers && 1, ...(q && { filter, compare }) });
+}
+
+byId("ask").addEventListener("submit", (event) => {
+  event.preventDefault();
+  search();
 });
-onSubmit("key-form", () => {
-  sessionStorage.setItem("graphsvc-key", (session.key = byId("key-value").value.trim()));
-  byId("key-problem").textContent = "";
-  load();
-});
+read.addEventListener("change", () => here().q === question.value.trim() && go({ ...here(), answer: read.checked && 1 }));
 byId("collection").addEventListener("change", (event) => {
-  session.collection = event.target.value;
-  remember();
-  restore();
+  known = null;
+  go({ collection: event.target.value, view: here().view });
 });
-byId("open-upload").addEventListener("click", () => byId("upload").showModal());
-byId("open-key").addEventListener("click", () => byId("key").showModal());
-byId("open-key").hidden = !session.key;
-for (const button of document.querySelectorAll("[data-close]")) {
-  button.addEventListener("click", () => button.closest("dialog").close());
-}
-document.addEventListener("unauthorized", () => {
-  byId("open-key").hidden = false;
-  byId("key-problem").textContent = session.key ? "That key was refused." : "";
-  byId("key").showModal();
+byId("add").addEventListener("click", askForFiles);
+byId("forget").addEventListener("click", () => changeKey(null));
+// Back returns the focus to the link that was followed.
+view.addEventListener("click", ({ target }) => {
+  if (target.closest("a")) history.replaceState({ focus: placeOf(view, target.closest("a")) }, "");
 });
-document.addEventListener("entity", (event) => showEntity(event.detail, event.target));
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !document.querySelector("dialog[open]")) closeEntity();
+document.addEventListener("changed", () => {
+  known = null;
+  if (here().q && session.info?.documents) return forgetSearch(); // an answer that is being read stays
+  forgetSearch();
+  return show({ again: true });
 });
-window.addEventListener("popstate", restore);
-restore();
+window.addEventListener("popstate", navigate);
+navigate();

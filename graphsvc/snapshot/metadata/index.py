@@ -59,12 +59,15 @@ class MetadataIndex:
             allowed &= self._judged(self, condition)[0]
         return allowed
 
-    def counts(self, documents: Array, key: str) -> dict[str, int]:
-        """Of `documents`, the most frequent first. Values that differ only in case are one, spelt as in the first."""
+    def counts(self, documents: Array, key: str, most: int | None = None) -> tuple[dict[str, int], int]:
+        """By value, of `documents`, the most frequent first and up to `most`; and the number of all their values.
+
+        Values that differ only in case are one, spelt as in the first.
+        """
         ranks = np.full(self._snapshot.passage_count, len(documents))
         ranks[documents] = np.arange(len(documents))
         if not (parts := self._parts(self._key(key))):
-            return {}
+            return {}, 0
         texts, kinds = np.unique(np.concatenate([part.values["text"] for part in parts]), return_inverse=True)
         firsts = np.cumsum([0, *(len(part.values) for part in parts)])
         cells = np.concatenate([part.cells for part in parts])
@@ -74,16 +77,16 @@ class MetadataIndex:
         counts = np.bincount(distinct(cells["row"] * np.int64(len(texts)) + kinds) % len(texts), minlength=len(texts))
         earliest = np.full(len(texts), np.iinfo(np.int64).max)
         np.minimum.at(earliest, kinds, ranks[cells["row"]] << 32 | cells["position"])
-        spelt = (self._field(documents[own >> 32], own & 0xFFFFFFFF)[1] for own in earliest[counts > 0].tolist())
-        pairs = zip(
-            (v if isinstance(v, str) else json.dumps(v) for v in spelt), counts[counts > 0].tolist(), strict=True
-        )
-        return dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0])))
+        chosen = np.lexsort((earliest, -counts))[: np.count_nonzero(counts)][:most]
+        spelt = (self._field(documents[own >> 32], own & 0xFFFFFFFF)[1] for own in earliest[chosen].tolist())
+        pairs = zip((v if isinstance(v, str) else json.dumps(v) for v in spelt), counts[chosen].tolist(), strict=True)
+        return dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0]))), int(np.count_nonzero(counts))
 
-    def keys(self) -> list[str]:
-        """As a filter names them."""
-        parts = (self._parts_of(key) for key in np.unique(self._snapshot.columns.keys).tolist())
-        names = (self._field(own[0].cells["row"][0], own[0].cells["position"][0])[0] for own in parts if own)
+    def keys(self, most: int | None = None) -> list[str]:
+        """As a filter names them: all, or the `most` that have the most values."""
+        parts = filter(None, (self._parts_of(key) for key in np.unique(self._snapshot.columns.keys).tolist()))
+        firsts = (own[0].cells[0] for own in sorted(parts, key=lambda own: -sum(len(p.cells) for p in own))[:most])
+        names = (self._field(cell["row"], cell["position"])[0] for cell in firsts)
         return sorted(name if name[9:] in _OWN_KEYS else name.removeprefix("metadata.") for name in names)
 
     def _judge(self, condition: Condition) -> tuple[Array, str | None]:

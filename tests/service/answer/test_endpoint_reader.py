@@ -69,7 +69,7 @@ def test_an_abstention_is_null_and_is_not_streamed(ask, reply):
         (completion("I'm sorry, but I can't help with that."), "reader_refused"),
         (completion(None, "content_filter"), "reader_refused"),
         ((200, {}, {"choices": [{"message": {"content": None, "refusal": "No."}}]}), "reader_refused"),
-        (completion("Sker", "length"), "reader_failed"),
+        (completion("<think>Perhaps", "length"), "reader_failed"),
         (completion(None), "reader_failed"),
         (refusal(400, "The context is too long"), "reader_failed"),
         (refusal(401, "Wrong key sk-s3cret"), "llm_failed"),
@@ -83,6 +83,12 @@ def test_a_reader_that_fails_leaves_the_passages_and_the_cause(ask, llm, monkeyp
     result = ask(llm.hang if reply == "hang" else lambda call: reply)
     assert (result.answer, result.status, result.problem.code, len(result.results)) == (None, "failed", code, 5)
     assert "s3cret" not in result.problem.message
+
+
+def test_a_reply_that_reaches_its_length_limit_is_kept_and_marked(ask):
+    result = ask(lambda call: completion("She grew up in Skerrow [2], where her father [", "length"))
+    assert (result.answer, result.status) == ("She grew up in Skerrow, where her father", "answered")
+    assert (codes(result), titles(result, result.citations)) == (["answer_cut"], ["Ilsa Marrowby"])
 
 
 def test_text_is_passed_on_before_the_reply_ends_and_without_its_marks(ask):

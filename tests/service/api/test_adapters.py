@@ -1,4 +1,4 @@
-"""`Client`, the LangChain retriever and the MCP server."""
+"""`Client`, the retrievers and the MCP server."""
 
 import asyncio
 import os
@@ -41,6 +41,13 @@ def test_the_client_gives_the_results_and_errors_of_the_library(served, graph):
         (lambda kg: kg.entities("marrowby", 2, filter=team), lambda r: r[0].name == "Ilsa Marrowby"),
         (lambda kg: kg.entity("Ilsa Marrowby", limit=2, filter=team), lambda r: len(r.neighbours) == 2),
         (lambda kg: kg.connect("Grey Petrel", "Skerrow"), lambda r: r.results),
+        (lambda kg: kg.connect("Ada Quill", "Kelmouth", 1, filter={"id": "ada"}), lambda r: r.results),
+        (lambda kg: replace(kg.update(["ada", "absent"], {"shelf": [1, 2]}), usage={}), lambda r: r.updated == 1),
+        (lambda kg: kg.document("ada", filter={"shelf": 2}, length=3), lambda r: r.text == "Ada"),
+        (
+            lambda kg: timeless([kg.search("Who designed it?", previous=["What is the Grey Petrel?"], context=1)]),
+            lambda r: r[0].carried == ["Grey Petrel"],
+        ),
         (lambda kg: kg.topics(kg.topics(filter=team)[0].id, filter=team), lambda r: r[0].documents),
         (lambda kg: replace(kg.summarize(entity="Skerrow", filter=team), revision=""), lambda r: r.sentences),
         (lambda kg: kg.documents(limit=3, after="c"), lambda r: r.next),
@@ -86,6 +93,22 @@ def test_the_retriever_works_in_a_chain_over_either(served, shared_store):
             assert (document.metadata["year"], document.metadata["path"][-1]["id"]) == (1887, document.id)
 
 
+def test_llamaindex_retrieves_and_answers_from_a_served_collection(served):
+    from llama_index.core.llms import MockLLM
+    from llama_index.core.query_engine import RetrieverQueryEngine
+
+    from graphsvc.llamaindex import GraphsvcRetriever
+
+    with Client(served.url) as client, ThreadPoolExecutor(1) as thread:
+        retriever = GraphsvcRetriever(graph=client, k=2, filter={"year": 1887})
+        nodes = retriever.retrieve(QUESTION)
+        assert [node.metadata["title"] for node in nodes] == ["Grey Petrel", "Ilsa Marrowby"]
+        assert nodes[1].node.ref_doc_id == nodes[1].metadata["document_id"]
+        assert thread.submit(asyncio.run, retriever.aretrieve(QUESTION)).result()[0].node_id == nodes[0].node_id
+        prompt = str(RetrieverQueryEngine.from_args(retriever, llm=MockLLM()).query(QUESTION))  # which it echoes
+    assert ("Skerrow" in prompt, "passage_id" in prompt) == (True, False)
+
+
 def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
     async def converse():
         arguments = ["-m", "graphsvc", "mcp", "--store", str(shared_store)]
@@ -99,13 +122,20 @@ def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
                 ("entity", {"name": "Nobody Known"}),
                 ("topics", {}),
                 ("summarize", {"entity": "Skerrow"}),
+                ("documents", {"filter": {"id": ["grey-petrel", "skerrow"]}, "count_by": "year"}),
+                ("facts", {"predicate": "year", "filter": {"id": "skerrow"}}),
+                ("entities", {"query": "marrowby", "k": 1}),
             ]
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
 
     with ThreadPoolExecutor(1) as thread:  # the browser's tests leave a loop running on the main one
-        tools, (search, entity, connection, unknown, topics, summary) = thread.submit(asyncio.run, converse()).result()
+        tools, results = thread.submit(asyncio.run, converse()).result()
+    search, entity, connection, unknown, topics, summary, documents, facts, entities = results
+    assert documents.structured_content["counts"] == {"1887": 2}
+    assert {fact["document_id"] for fact in facts.structured_content["facts"]} == {"skerrow"}
+    assert entities.structured_content["result"][0]["name"] == "Ilsa Marrowby"
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
-        ("search", "entity", "facts", "topics", "summarize", "connect"), True
+        ("search", "entity", "facts", "topics", "summarize", "connect", "entities", "documents", "document"), True
     )
     assert search.structured_content["results"][1]["title"] == "Ilsa Marrowby"
     assert "Skerrow" in [neighbour["name"] for neighbour in entity.structured_content["neighbours"]]

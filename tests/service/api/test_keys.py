@@ -17,6 +17,9 @@ BODIES = {
     "/v1/summarize": {"entity": "Ada Quill"},
     "/v1/search/batch": {"questions": ["parrot"]},
     "/v1/documents/delete": {"ids": ["ada"]},
+    "/v1/documents/update": {"ids": ["ada"], "metadata": {"a": 1}},
+    "/v1/documents/{id}": {"metadata": {"a": 1}},
+    "/v1/chat/completions": {"model": "blue", "messages": [{"role": "user", "content": "parrot"}]},
     "/v1/documents": {"documents": [ADA]},
     "/v1/curation": {"action": "hide", "names": ["Ada Quill"]},
 }
@@ -38,7 +41,7 @@ def every_route(service):
     for path, operations in service.http.get("/openapi.json").json()["paths"].items():
         id = service.job_id if "jobs" in path else entity_id("Ada Quill") if "entities" in path else "ada"
         for method in operations if path not in PUBLIC else ():
-            yield method.upper(), path.replace("{id}", id), BODIES[path] if method == "post" else None
+            yield method.upper(), path.replace("{id}", id), BODIES[path] if method in ("post", "patch") else None
 
 
 def call(service, route, headers, collection="blue", in_body=False):
@@ -46,6 +49,7 @@ def call(service, route, headers, collection="blue", in_body=False):
     query = {"q": "Ada", "a": "Ada Quill", "b": "Boris Tarn"} if method == "GET" else {}
     query |= {} if in_body or "jobs/" in path else {"collection": collection}
     body = {**body, "collection": collection} if body and in_body else body
+    body = {**body, "model": collection} if "chat" in path else body
     return service.http.request(method, path, params=query, json=body, headers=headers)
 
 
@@ -65,6 +69,8 @@ def test_the_read_key_reads_on_every_route_and_cannot_write(keyed):
         ("POST", "/v1/documents"): 403,
         ("POST", "/v1/documents/delete"): 403,
         ("DELETE", "/v1/documents/ada"): 403,
+        ("POST", "/v1/documents/update"): 403,
+        ("PATCH", "/v1/documents/ada"): 403,
         ("POST", "/v1/curation"): 403,
         ("DELETE", "/v1/curation/ada"): 403,
         ("DELETE", f"/v1/jobs/{keyed.job_id}"): 403,
@@ -77,9 +83,8 @@ def test_a_confined_key_cannot_tell_another_collection_from_none(keyed):
         for in_body in {False, bool(route[2])}:
             there, absent = (call(keyed, route, key, name, in_body) for name in ("blue", "absent"))
             assert (there.status_code, there.text) == (absent.status_code, absent.text)
-            assert there.status_code == (200 if "collections" in route[1] else 404 if "jobs/" in route[1] else 403), (
-                route
-            )
+            is_list = route[1] in ("/v1/collections", "/v1/models")
+            assert there.status_code == (200 if is_list else 404 if "jobs/" in route[1] else 403), route
             assert not any(word in there.text for word in ("blue", "azure", "other"))
     assert (
         keyed.http.get("/v1/jobs/absent", headers=key).text
@@ -128,6 +133,9 @@ def test_another_address_needs_a_key_and_a_port_in_use_is_named(served, tmp_path
         KEYS.replace("collections", "collection"),
         KEYS.replace("write", "admin"),
         KEYS * 2,
+        KEYS + 'filter = { team = "s3cret" }',
+        KEYS.replace("write", "read") + "filter = {}",
+        KEYS.replace("write", "read") + "filter = { s3cret = { near = 1 } }",
         "",
         "s3cret",
         '{"s3cret": "read"}',

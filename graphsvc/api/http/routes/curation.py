@@ -1,8 +1,9 @@
 """Correcting entities and facts."""
 
 from collections.abc import Callable
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from graphsvc.api.http.responses import answer
 from graphsvc.api.http.routes.context import InCollection, collection_to_change, on_collection, service_of
@@ -14,10 +15,15 @@ router = APIRouter(tags=["graph"])
 
 
 @router.get("/v1/curation", response_model=CurationList)
-async def list_curation(request: Request, collection: InCollection = None) -> Response:
+async def list_curation(
+    request: Request,
+    limit: Annotated[int | None, Query(ge=1, description="All unless given.")] = None,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    collection: InCollection = None,
+) -> Response:
     """The statements that are laid over the graph, the oldest first."""
     statements = await on_collection(request, collection, lambda own: LocalCuration(own).list())
-    return answer({"statements": [each.to_dict() for each in statements]})
+    return answer({"statements": [each.to_dict() for each in statements[offset:][:limit]], "total": len(statements)})
 
 
 @router.post("/v1/curation", response_model=CurationStatement)

@@ -27,6 +27,7 @@ from graphsvc.api.http.schemas import (
     DeletionRequest,
     DocumentsRequest,
     Job,
+    MetadataKeys,
     UpdateRequest,
     UpdatesRequest,
     UploadFolder,
@@ -34,7 +35,9 @@ from graphsvc.api.http.schemas import (
 )
 from graphsvc.api.jobs.uploads import MAX_FILES, pack
 from graphsvc.collection import Collection
-from graphsvc.options.exploring import DocumentsOptions
+from graphsvc.explore.metadata import metadata_keys
+from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
+from graphsvc.options.filters import conditions_of
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
 from graphsvc_core.records import Failure
@@ -69,6 +72,14 @@ async def list_documents(
 ) -> Response:
     """Documents in the order of their ids, without their text."""
     return answer(await on_collection(request, collection, lambda own: own.documents(options).to_dict()))
+
+
+@router.get("/v1/metadata", response_model=MetadataKeys)
+async def list_metadata(request: Request, filter: InFilter = None, collection: InCollection = None) -> Response:
+    """What a filter can ask for: the keys that most documents have, each with its commonest values."""
+    conditions = conditions_of(filter)
+    keys = await on_collection(request, collection, lambda own: metadata_keys(own.revision().view, conditions))
+    return answer({"keys": [key._asdict() for key in keys]})
 
 
 @router.post("/v1/documents", status_code=202, response_model=Job, openapi_extra={"requestBody": _UPLOAD})
@@ -109,9 +120,14 @@ async def update_documents(request: Request, body: UpdatesRequest, collection: I
 
 
 @router.get("/v1/documents/{id:text}", response_model=StoredDocument)
-async def get_document(request: Request, id: _Id, filter: InFilter = None, collection: InCollection = None) -> Response:
+async def get_document(
+    request: Request,
+    id: _Id,
+    options: Annotated[DocumentOptions, in_query(DocumentOptions)],
+    collection: InCollection = None,
+) -> Response:
     """A document, with its text."""
-    return answer(await on_collection(request, collection, lambda own: own.document(id, filter).to_dict()))
+    return answer(await on_collection(request, collection, lambda own: own.document(id, options).to_dict()))
 
 
 @router.patch("/v1/documents/{id:text}", response_model=IndexResult)

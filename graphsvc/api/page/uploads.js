@@ -1,0 +1,93 @@
+// Sending files, and noticing when their jobs end, whichever view is open.
+
+import { go, here, link } from "./address.js";
+import { call, session } from "./api.js";
+import { ask } from "./dialog.js";
+import { el, field } from "./dom.js";
+import { changed, explained, say } from "./messages.js";
+
+const POLL_MS = 700;
+const PART_BYTES = 20_000_000; // of one upload, well under the service's default limit
+const PART_FILES = 500;
+export const JOBS = 20;
+
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+
+const awaited = new Set(); // the ids of jobs that were sent from here, or seen to be active
+let watch = null;
+
+export function askForFiles() {
+  const files = el("input", { type: "file", multiple: "" });
+  const folder = el("input", { type: "file", webkitdirectory: "" });
+  const collection = el("input", { value: session.collection, required: "", maxlength: 200 });
+  const content = [field("Files: PDF, Word, Excel, PowerPoint, mail, web pages, text and more", files), field("Or a whole folder", folder),
+    field("Collection (a new name makes a new one)", collection)];
+  ask("Add files", content, "Upload", async () => {
+    const chosen = [...files.files, ...[...folder.files].filter((file) => !/\/\./.test(file.webkitRelativePath))];
+    if (!chosen.length) throw new Error("Choose some files, or a folder.");
+    const query = { collection: collection.value.trim() };
+    const refused = [];
+    for (const part of partsOf(chosen)) refused.push(...await send(part, query));
+    if (refused.length === chosen.length) throw new Error(refused.join(" "));
+    return () => {
+      watch?.abort();
+      watch = null;
+      go({ ...query, view: "uploads" });
+      if (refused.length) say(el("span.problem", {}, `Not uploaded: ${refused.join(" ")}`));
+    };
+  });
+}
+
+function partsOf(files) {
+  const parts = [];
+  let size = Infinity;
+  for (const file of files) {
+    if ((size += file.size) > PART_BYTES || parts.at(-1).length === PART_FILES) {
+      parts.push([]);
+      size = file.size;
+    }
+    parts.at(-1).push(file);
+  }
+  return parts;
+}
+
+// Gives a sentence for each file that the service would not take. A part that is too large is sent in halves.
+async function send(files, query) {
+  const form = new FormData();
+  for (const file of files) form.append("files", file, file.webkitRelativePath || file.name);
+  try {
+    awaited.add((await call("documents", { form, query })).id);
+    return [];
+  } catch (error) {
+    if (error.status === 413 && files.length > 1) {
+      const half = files.length >> 1;
+      return [...await send(files.slice(0, half), query), ...await send(files.slice(half), query)];
+    }
+    if (![413, 422].includes(error.status)) throw error;
+    return files.map((file) => `${file.name}: ${explained(error)}`);
+  }
+}
+
+// Until the open collection has no active job. Each look is announced as the event "jobs".
+export async function watchJobs() {
+  const scope = session.writable && `${session.key} ${session.collection}`;
+  if (watch?.scope === scope) return;
+  watch?.abort();
+  const { signal } = (watch = Object.assign(new AbortController(), { scope }));
+  while (scope) {
+    try {
+      const { jobs } = await call("jobs", { query: { limit: JOBS }, signal });
+      const ended = jobs.filter((job) => !isActive(job) && awaited.delete(job.id));
+      // Asking for a job that is done makes the service show what it added.
+      for (const job of ended) await call(`jobs/${job.id}`, { signal });
+      for (const job of jobs.filter(isActive)) awaited.add(job.id);
+      document.dispatchEvent(new CustomEvent("jobs", { detail: jobs }));
+      if (ended.length) changed();
+      if (ended.length && here().view !== "uploads") say("An upload has ended. ", link("", { view: "uploads" }, "See how it went"));
+      if (!jobs.some(isActive)) return;
+    } catch (error) {
+      if (signal.aborted || !error.retryable) return; // a job outlives a restart of the service
+    }
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}

@@ -1,0 +1,51 @@
+// What a collection is about: its size, its topics and its main entities; and one topic.
+
+import { entityLink, link } from "../address.js";
+import { summaryOnRequest } from "../answer.js";
+import { call, session } from "../api.js";
+import { TYPES } from "../correcting.js";
+import { counted, el, fill, section, title } from "../dom.js";
+import { problem } from "../messages.js";
+import { documentList, PAGE } from "./documents.js";
+
+const OF_A_TYPE = 6;
+const SAMPLE = 25; // entities among which a vocabulary's own types are looked for
+
+export async function homeView(place, signal) {
+  const { documents, passages } = session.info;
+  // In a large collection they take a while, so the rest does not wait for them.
+  const topics = el("div", {}, el("p.quiet", { role: "status" }, "Finding the topics…"));
+  const found = call("topics", { signal }).then((own) => fill(topics, topicList(own.topics)), (error) => fill(topics, problem(error)));
+  const entities = await byType(signal);
+  await Promise.race([found, new Promise((resolve) => setTimeout(resolve, 300))]);
+  return [title(session.collection), el("p.quiet", {}, `${counted(documents, "document")}, ${counted(passages, "passage")}`),
+    el("div.columns", {}, section("Topics", topics), section("Main entities", entities.length ? entities : el("p.quiet", {}, "None were found.")))];
+}
+
+async function byType(signal) {
+  const main = async (type, limit) => (await call("entities", { query: { type, limit }, signal })).entities;
+  const types = [...new Set([...(await main(null, SAMPLE)).map((own) => own.type).filter((type) => !TYPES[type]), ...Object.keys(TYPES)])];
+  const lists = await Promise.all(types.map((type) => (type === "value" ? [] : main(type, OF_A_TYPE))));
+  return types.flatMap((type, at) => (lists[at].length ? [
+    el("h3", {}, link("", { view: "entities", type }, TYPES[type] ?? type)),
+    el("div.chips", {}, lists[at].map((own) => entityLink(own.id, own.name))),
+  ] : []));
+}
+
+function topicList(topics) {
+  const largest = Math.max(...topics.map((topic) => topic.size));
+  return el("ul.rows", {}, topics.map((topic) => el("li", {},
+    el("div.heading", {}, link("", { topic: topic.id }, topic.label), el("span.quiet", {}, counted(topic.size, "passage"))),
+    el("meter", { max: largest, value: topic.size, "aria-hidden": "true" }))));
+}
+
+export async function topicView(place, signal) {
+  const [topic, ...children] = (await call("topics", { query: { topic: place.topic }, signal })).topics;
+  const ids = topic.documents.slice(0, PAGE);
+  const { documents } = await call("documents", { query: { filter: JSON.stringify({ id: ids }), limit: PAGE }, signal });
+  return [title(topic.label), el("p.quiet", {}, `A topic of ${counted(topic.size, "passage")}`),
+    el("div.chips", {}, topic.entities.map((name) => entityLink(name, name))),
+    section("Summary", summaryOnRequest({ topic: topic.id }, signal)),
+    children.length > 0 && section("Subtopics", topicList(children)),
+    section("Its most typical documents", documentList(documents.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))))];
+}

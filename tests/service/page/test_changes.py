@@ -1,0 +1,116 @@
+"""Uploading, editing and correcting on the web page."""
+
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from graphsvc import Client
+from graphsvc_core.settings import load_settings
+from graphsvc_core.stores import open_store
+from graphsvc_core.stores.lease import holding
+from page_support import ask, heading, press, violations, visit
+from service_support import Served
+
+pytestmark = pytest.mark.xdist_group("page")
+
+
+def upload(page, files):
+    page.locator("#add").click()
+    page.locator("[type=file]").first.set_input_files(
+        [{"name": n, "mimeType": "", "buffer": b} for n, b in files.items()]
+    )
+    page.get_by_role("button", name="Upload").click()
+
+
+def test_an_empty_store_says_what_to_do_and_an_upload_names_each_file_that_failed_also_after_a_reload(page, tmp_path):
+    files = {"mill.txt": b"Ostler Mill was bought by Zed Varga.", "<i>scan.pdf": b"broken", "song.mp3": b"ID3"}
+    files |= {"rows.jsonl": b'{"id": 1, "text": "Zed rows."}\n{"id": 2, "note": 3}'}
+    with Served(tmp_path / "store") as service:
+        page.goto(service.link)
+        expect(heading(page)).to_have_text("This collection has no documents yet")
+        upload(page, {"song.mp3": b"ID3"})
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("song.mp3")
+        page.keyboard.press("Escape")
+        upload(page, files)
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        for _ in range(2):
+            expect(page.locator(".job")).to_contain_text("2 documents added")
+            expect(page.locator(".job .problem")).to_contain_text(
+                ["<i>scan.pdf: it is damaged", "rows.jsonl", "song.mp3"]
+            )
+            page.reload()
+        ask(page, "Who bought the mill?")
+        expect(page.locator(".hit").first).to_contain_text("Zed Varga")
+        page.go_back()
+        expect(page.locator(".job")).not_to_contain_text("--")
+        assert (violations(page), service.key in page.url) == ([], False)
+
+
+def test_a_job_can_be_cancelled_and_one_that_ends_renews_the_open_entity_and_spares_what_is_typed(
+    page, own_site, tmp_path
+):
+    visit(page, own_site)
+    with closing(open_store(load_settings(store=str(tmp_path / "store")))) as store, holding(store):
+        upload(page, {"never.txt": b"Dana Reyes never sailed."})
+        page.get_by_role("button", name="Cancel the upload").click()
+        expect(page.locator(".job")).to_contain_text("It was cancelled")
+        upload(page, {"news.txt": b"Dana Reyes bought a walrus."})
+        expect(page.locator(".job")).to_have_count(2)
+        page.goto(f"{own_site.url}/#entity=Dana Reyes")
+        expect(sources := page.get_by_role("region", name="Sources")).not_to_contain_text("walrus")
+        page.get_by_role("searchbox").fill("Who bou")
+    expect(sources).to_contain_text("walrus")
+    expect(sources).not_to_contain_text("never")
+    expect(page.get_by_role("searchbox")).to_have_value("Who bou")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_by_keyboard_alone_metadata_is_edited_and_a_document_removed(page, own_site):
+    visit(page, own_site, "document=fares")
+    press(page, "button", "Edit metadata")
+    press(page, "button", "Remove the field status")
+    page.keyboard.press("Enter")
+    page.keyboard.type("team\tharbour")
+    page.get_by_label("Value of tags").fill("money, dogs")
+    page.keyboard.press("Enter")
+    expect(page.locator("dl")).to_contain_text("harbour")
+    expect(page.get_by_role("button", name="Edit metadata")).to_be_focused()
+    with Client(own_site.url, "write") as client:
+        assert client.document("fares").metadata == {"tags": ["money", "dogs"], "team": "harbour"}
+        press(page, "button", "Remove")
+        page.keyboard.type("\t\n")
+        expect(page.locator("#message")).to_have_text("“Fares” was removed.")
+        expect(heading(page)).to_be_focused()
+        assert client.documents(filter={"id": "fares"}).total == 0
+
+
+def test_by_keyboard_alone_entities_are_merged_split_and_hidden_a_fact_is_removed_and_all_is_undone(page, own_site):
+    message = page.locator("#message")
+    visit(page, own_site, "entity=Oskar Lind")
+    press(page, "button", "Merge")
+    page.keyboard.type("dana")
+    press(page, "radio", "Dana Reyes person, in 2 passages", "Space")
+    assert violations(page) == []
+    page.keyboard.press("Enter")
+    expect(heading(page)).to_have_text("Dana Reyes")
+    expect(names := page.get_by_role("region", name="Other names")).to_contain_text("Oskar Lind")
+    press(page, "button", "Undo")
+    expect(names).not_to_contain_text("Oskar Lind")
+    press(page, "button", "Split off Reyes")
+    expect(names.get_by_role("button", name="Split off Reyes")).to_have_count(0)
+    expect(heading(page)).to_be_focused()
+
+    page.goto(f"{own_site.url}/#entity=Harbour Board")
+    expect(facts := page.get_by_role("region", name="Facts")).to_contain_text("owner: Harbour Board")
+    press(page, "button", facts.get_by_role("button").first.get_attribute("aria-label"))
+    expect(message).to_contain_text("is removed")
+    page.goto(f"{own_site.url}/#entity=Skerrow")
+    press(page, "button", "Hide")
+    page.keyboard.type("\t\n")
+    expect(message).to_contain_text("“Skerrow” is hidden.")
+    press(page, "link", "Corrections")
+    for left in (3, 2, 1):
+        expect(undo := page.locator("#view").get_by_role("button")).to_have_count(left)
+        press(page, "button", undo.first.get_attribute("aria-label"))
+    expect(page.get_by_text("There are none.")).to_be_visible()

@@ -1,0 +1,97 @@
+"""`update`: metadata laid over a document's own."""
+
+import json
+
+import pytest
+
+from graphsvc import KnowledgeGraph, UsageError
+from support import ADA, BORIS, both_stores, cli, exported, forbid_models, found, write_files
+
+MEMO = "---\nteam: {}\nstatus: draft\n---\n# Memo\n\nAda Quill signed the lease{}."
+
+
+def ids(graph, **filter):
+    return [document.id for document in graph.documents(filter=filter).documents]
+
+
+def graph_of(graph):
+    return [line for line in graph.export() if json.loads(line)["kind"] != "document"]
+
+
+@both_stores
+def test_filters_see_it_at_once_and_it_takes_no_model_and_leaves_the_graph(graph, monkeypatch, no_polling, tmp_path):
+    graph.add([{**ADA, "team": "red", "owner": "Dana Reyes"}, {**BORIS, "team": "red"}])
+    before = graph_of(graph)
+    with monkeypatch.context() as patch:
+        forbid_models(patch)
+        result = graph.update(["ada", "nobody"], {"team": "blue", "owner": None, "year": 2021})
+    assert (result.updated, [failure.id for failure in result.failed]) == (1, ["nobody"])
+    assert (found(graph.search("Tarn", filter={"team": "blue"})), ids(graph, team="red")) == (["ada"], ["boris"])
+    wanted = {"team": "blue", "year": 2021}
+    assert graph.document("ada").metadata == graph.documents().documents[0].metadata == wanted
+    assert graph.search("Kelmouth").results[0].metadata == exported(graph, "document")[0]["metadata"] == wanted
+    assert graph_of(graph) == before
+    again = graph.update("ada", {"team": "blue"})
+    assert (again.unchanged, again.revision) == (1, result.revision)
+    graph.copy(tmp_path / "backup")
+    with KnowledgeGraph(tmp_path / "backup") as backup:
+        assert backup.document("ada").metadata == wanted
+
+
+@both_stores
+def test_it_outlasts_indexing_edits_and_moves_until_the_file_changes_that_key(graph, tmp_path, no_polling):
+    docs = write_files(tmp_path / "docs", {"memo.md": MEMO.format("all", ""), "other.txt": "Boris Tarn rows."})
+    graph.index(docs)
+    graph.update("docs/memo.md", {"team": "legal", "status": None})
+    assert graph.index(docs).unchanged == 2
+    graph.index(write_files(docs, {"memo.md": MEMO.format("all", " in May")}))
+    graph.curation.set_type("Ada Quill", "work")
+    graph.rebuild(extractor="names")
+    (docs / "memo.md").rename(docs / "lease.md")
+    graph.index(docs, sync=True)
+    assert graph.document("docs/lease.md").metadata == {"team": "legal"}
+    graph.index(write_files(docs, {"lease.md": MEMO.format("board", " in May")}))
+    assert graph.document("docs/lease.md").metadata == {"team": "board"}
+
+
+def test_a_document_that_is_deleted_and_added_again_has_only_its_own(graph):
+    graph.add(ADA)
+    graph.update("ada", {"team": "red"})
+    graph.add({**ADA, "text": "Ada Quill moved."})
+    assert ids(graph, team="red") == ["ada"]
+    graph.delete("ada")
+    graph.add(ADA)
+    assert graph.document("ada").metadata == {}
+
+
+@pytest.mark.parametrize(
+    ("own", "changes", "key"),
+    [
+        ({"Team": "red"}, {"team": "blue"}, "team"),
+        ({"access": {"team": "red", "level": 1}}, {"access.team": "blue"}, "access.team"),
+        ({"access": [{"team": "red"}]}, {"Access.Team": "blue"}, "access.team"),
+        ({"access.team": "red"}, {"access": {"team": "blue"}}, "access.team"),
+    ],
+)
+def test_a_key_is_replaced_however_a_filter_could_name_it(graph, own, changes, key):
+    graph.add({**ADA, "metadata": own})
+    graph.update("ada", changes)
+    assert (ids(graph, **{key: "red"}), ids(graph, **{key: "blue"})) == ([], ["ada"])
+
+
+@pytest.mark.parametrize("changes", [{}, None, {" ": 1}, {"team": "a", "TEAM": "b"}])
+def test_changes_that_say_nothing_or_two_things_are_refused(graph, changes):
+    graph.add(ADA)
+    with pytest.raises(UsageError):
+        graph.update("ada", changes)
+
+
+@pytest.mark.slow
+def test_the_command_sets_lists_and_unsets_and_lists_an_unknown_id(graph, address):
+    graph.add({**ADA, "status": "draft"})
+    done = cli(
+        "update", "ada", "x", "--metadata", "team=a", "--metadata", "team=b", "--unset", "status", "--store", address
+    )
+    assert (done.returncode, done.stdout) == (3, "Documents: 1 updated, 0 unchanged, 1 failed.\n")
+    assert graph.document("ada").metadata == {"team": ["a", "b"]}
+    assert cli("update", "ada", "--store", address).returncode == 2
