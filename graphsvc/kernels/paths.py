@@ -69,7 +69,8 @@ def _merit(net: Net, position: int, entity: int, nodes: Array, cues: Array) -> i
     for node in nodes:
         on_path |= (node - net.passages == fact["subject"]) + 2 * (node - net.passages == fact["object"])
     are_names = net.standing[fact["subject"]]["derived"] > 0 and net.standing[fact["object"]]["derived"] > 0
-    return wide(4 * (on_path == 3) + 2 * is_cued(fact, cues) + are_names)
+    strength: int = wide(4 * (on_path == 3) + 2 * is_cued(fact, cues) + are_names)
+    return strength
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphsvc.kernels.layouts import PHRASE, VALUE
-from graphsvc.results import Hit, Mention
+from graphsvc.results import Hit, Mention, PathStep
 from graphsvc.snapshot.arrays import Array, Scored
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, word_hashes
@@ -24,6 +24,15 @@ class Found(NamedTuple):
 
 def hits_of(snapshot: Snapshot, best: Scored) -> list[Hit]:
     return list(map(snapshot.hit, best.rows.tolist(), best.scores.tolist()))
+
+
+def with_source(snapshot: Snapshot, hits: list[Hit], source: int, k: int) -> list[Hit]:
+    """The passage that says whom a follow-up is about is evidence too. It takes the last place, unless that is all."""
+    if k == 1 or not hits or snapshot.segment.passages.id[source].decode() in {hit.passage_id for hit in hits}:
+        return hits
+    own = snapshot.hit(source, hits[-1].score)
+    path = [PathStep(kind="passage", id=own.passage_id, name=own.title or own.document_id)]
+    return [*hits[: k - 1], replace(own, path=path if hits[0].path else [])]
 
 
 def with_mentions(snapshot: Snapshot, hit: Hit) -> Hit:

@@ -30,7 +30,7 @@ from graphsvc.search.graph.short_names import named_documents, with_named_first
 from graphsvc.search.graph.spelling import respell
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
-from graphsvc.search.hits import Found, with_context, with_mentions
+from graphsvc.search.hits import Found, with_context, with_mentions, with_source
 from graphsvc.search.overlap import alongside
 from graphsvc.search.question import Question
 from graphsvc.search.ranker.blend import blended
@@ -133,6 +133,8 @@ def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -
                 begun.view, begun.question, begun.early and begun.early[1], allow_direct=allow_direct
             )
     hits, route, reason = _find(begun, choice.route if choice else begun.mode, llm)
+    if begun.asked.source is not None:
+        hits = with_source(begun.view.snapshot, hits, begun.asked.source, begun.options.k)
     if hits and begun.mode not in ("dense", *LLM_MODES) and begun.question.absent_values:
         reason = f"No document has {begun.question.absent_values[0]}, so these passages are about something else."
     if begun.conditions:

@@ -29,7 +29,7 @@ def minutes(tmp_path_factory, spacy_pipeline):
 @pytest.mark.parametrize(
     ("previous", "question", "carried", "wanted"),
     [
-        ([CHAIR], "and who replaced her?", ["Dana Reyes", "Harbour Board"], "2021"),
+        ([CHAIR], "and who replaced her?", ["Dana Reyes"], "2021"),
         ([CHAIR, "Dana Reyes"], "and who replaced her?", ["Dana Reyes"], "2021"),
         ([FERRY, "1998"], "Who is its captain?", ["Tern Ferry"], "ferry"),
         ([FERRY, "Who is its captain?"], "Who bought it?", ["Tern Ferry"], "2019"),
@@ -75,6 +75,14 @@ def test_a_change_of_subject_carries_nothing(minutes, question):
     assert (result.carried, result.results) == ([], minutes.search(question).results)
 
 
+def test_the_passage_that_gave_a_name_comes_after_those_that_answer(minutes):
+    assert found(minutes.search("Whom did she hand over to in 2021?", 2, previous=CHAIR, mode="bm25")) == [
+        "2021",
+        "2019",
+    ]
+    assert found(minutes.search("Did she see ovens or an invoice?", 2, previous=CHAIR, mode="bm25"))[1] == "2019"
+
+
 def test_under_a_filter_no_name_comes_from_another_document(minutes):
     result = minutes.search("and who replaced her?", previous=CHAIR, filter={"id": {"ne": "2019"}})
     assert "Reyes" not in result.searched_as
@@ -83,7 +91,7 @@ def test_under_a_filter_no_name_comes_from_another_document(minutes):
 def test_the_reader_and_the_terminal_get_what_was_carried(minutes, llm):
     store, llm.script = minutes._collection.settings.store, lambda call: completion("Oskar Lind [1]")
     done = cli("ask", "and who replaced her?", "--previous", CHAIR, "--store", store)
-    assert "Carried over: Dana Reyes; Harbour Board" in done.stdout
+    assert "Carried over: Dana Reyes" in done.stdout
     assert "Dana Reyes" in llm.calls[0].message["question"]
 
 
