@@ -4,7 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from graphsvc import KnowledgeGraph
-from support import EXAMPLES
+from support import EXAMPLES, invented_names
 
 MARKUP = '<img src=x onerror="window.ran=1">'
 FILLER = "\n\n".join(f"On day {day} the warden walked the shore and saw nothing of note." for day in range(700))
@@ -21,6 +21,11 @@ RECORDS = [
     },
     {"id": "log", "title": "Shore log", "text": f"{FILLER}\n\n😀 A narwhal surfaced by the pier.\n\n{FILLER}"},
     {"id": "pay", "text": "Dana Reyes hired Oskar Lind. Reyes pays him weekly.", "owner": "Harbour Board"},
+]
+NAMES = invented_names(40)
+RECORDS += [
+    {"id": f"crew/{at}", "text": f"{name} joined the Kelmouth Rowing Club, and knows {' and '.join(NAMES[10 + 3 * at :][:3])}."}
+    for at, name in enumerate(NAMES[:10])
 ]
 KEYS = """
 [[keys]]

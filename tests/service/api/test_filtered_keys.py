@@ -27,7 +27,7 @@ key = "red"
 role = "read"
 filter = { team = ["red", "all"] }
 """
-SECRETS = ("zorblat", "quenwick", "nightjar", "clearance", "blue", "hidden", "veiled")
+SECRETS = ("zorblat", "quenwick", "nightjar", "clearance", "blue", "sealed", "veiled")
 TRADES = ["mended nets for", "sold maps to", "founded", "audited", "was employed by", "wrote to"]
 FIRMS = ["Helix Works", "Kelmouth Harbour Board", "Tern Ferry Company"]
 MODES = ["auto", "graph", "broad", "flat", "dense", "bm25", "hipporag", "hipporag2"]
@@ -73,7 +73,7 @@ def corpus(seed):
         *(text("Ilka Zorblat", "Quenwick Trust") for _ in range(4)),
     ]
     hidden = [
-        {"id": f"hidden-{at}", "title": f"ADR {at} veiled", "text": own, "team": "blue", "clearance": at, "year": 2016}
+        {"id": f"sealed-{at}", "title": f"ADR {at} veiled", "text": own, "team": "blue", "clearance": at, "year": 2016}
         for at, own in enumerate(texts, 11)
     ]
     return visible, hidden, people
@@ -100,7 +100,7 @@ def requests_for(people):
         "POST /v1/summarize": [
             {},
             *({"entity": own} for own in names),
-            *({"document": own} for own in ("adr-2", "hidden-11")),
+            *({"document": own} for own in ("adr-2", "sealed-11")),
         ],
         "POST /v1/chat/completions": chats,
         "GET /v1/models": [{}],
@@ -112,7 +112,7 @@ def requests_for(people):
         "GET /v1/facts": [{}, {"predicate": "founded"}, *({"subject": own} for own in names), *filtered],
         "GET /v1/connect": [{"a": names[0], "b": own} for own in names[1:]],
         "GET /v1/documents": [{}, {"limit": 3}, *({"count_by": own} for own in ("team", "clearance", "id")), *filtered],
-        "GET /v1/documents/{id}": [{"id": own} for own in ("adr-1", "adr-2", "adr-3", "hidden-11", "hidden-99")],
+        "GET /v1/documents/{id}": [{"id": own} for own in ("adr-1", "adr-2", "adr-3", "sealed-11", "sealed-99")],
     }
 
 

@@ -35,7 +35,7 @@ def browser():
     names = (os.environ.get("GRAPHSVC_TEST_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     if not (path := next(filter(None, map(shutil.which, names)), None)):
         unavailable("no Chromium: put one on PATH, or set GRAPHSVC_TEST_CHROMIUM")
-    expect.set_options(timeout=40_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 

@@ -23,6 +23,12 @@ def upload(page, files):
     page.get_by_role("button", name="Upload").click()
 
 
+def confirm(page):
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+
+
 def test_an_empty_store_says_what_to_do_and_an_upload_names_each_file_that_failed_also_after_a_reload(page, tmp_path):
     files = {"mill.txt": b"Ostler Mill was bought by Zed Varga.", "<i>scan.pdf": b"broken", "song.mp3": b"ID3"}
     files |= {"rows.jsonl": b'{"id": 1, "text": "Zed rows."}\n{"id": 2, "note": 3}'}
@@ -71,7 +77,9 @@ def test_by_keyboard_alone_metadata_is_edited_and_a_document_removed(page, own_s
     press(page, "button", "Edit metadata")
     press(page, "button", "Remove the field status")
     page.keyboard.press("Enter")
-    page.keyboard.type("team\tharbour")
+    page.keyboard.type("team")
+    page.keyboard.press("Tab")
+    page.keyboard.type("harbour")
     page.get_by_label("Value of tags").fill("money, dogs")
     page.keyboard.press("Enter")
     expect(page.locator("dl")).to_contain_text("harbour")
@@ -79,7 +87,7 @@ def test_by_keyboard_alone_metadata_is_edited_and_a_document_removed(page, own_s
     with Client(own_site.url, "write") as client:
         assert client.document("fares").metadata == {"tags": ["money", "dogs"], "team": "harbour"}
         press(page, "button", "Remove")
-        page.keyboard.type("\t\n")
+        confirm(page)
         expect(page.locator("#message")).to_have_text("“Fares” was removed.")
         expect(heading(page)).to_be_focused()
         assert client.documents(filter={"id": "fares"}).total == 0
@@ -107,7 +115,7 @@ def test_by_keyboard_alone_entities_are_merged_split_and_hidden_a_fact_is_remove
     expect(message).to_contain_text("is removed")
     page.goto(f"{own_site.url}/#entity=Skerrow")
     press(page, "button", "Hide")
-    page.keyboard.type("\t\n")
+    confirm(page)
     expect(message).to_contain_text("“Skerrow” is hidden.")
     press(page, "link", "Corrections")
     for left in (3, 2, 1):

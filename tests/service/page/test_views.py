@@ -114,7 +114,7 @@ def test_a_hit_opens_at_its_place_in_a_long_document_of_which_only_a_part_is_fet
     expect(hit.locator(".around:visible")).to_have_count(2)
     text = hit.locator("> .prose p").all_inner_texts()
     with page.expect_response("**/v1/documents/*") as fetched:
-        press(page, "link", "Shore log")
+        hit.get_by_role("heading").get_by_role("link").press("Enter")
     expect(page.locator("mark")).to_have_text(text)
     expect(page.locator("mark").first).to_be_in_viewport()
     assert len(fetched.value.body()) < 25_000
@@ -162,7 +162,7 @@ def test_a_neighbourhood_expands_pans_and_zooms_and_no_label_overlaps_or_is_cut(
         return [(round(box["x"] - frame["x"]), round(box["y"] - frame["y"]), round(box["width"])) for box in boxes]
 
     page.set_viewport_size({"width": width, "height": 800})
-    visit(page, site, "entity=Skerrow")
+    visit(page, site, "entity=Kelmouth Rowing Club")
     expect(page.locator(".frame[style]")).to_be_visible()
     first = labels()
     for left in (3, 2, 1):

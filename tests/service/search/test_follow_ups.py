@@ -76,11 +76,9 @@ def test_a_change_of_subject_carries_nothing(minutes, question):
 
 
 def test_the_passage_that_gave_a_name_comes_after_those_that_answer(minutes):
-    assert found(minutes.search("Whom did she hand over to in 2021?", 2, previous=CHAIR, mode="bm25")) == [
-        "2021",
-        "2019",
-    ]
-    assert found(minutes.search("Did she see ovens or an invoice?", 2, previous=CHAIR, mode="bm25"))[1] == "2019"
+    result = minutes.search("Did she see the bakery's ovens in the spring?", 2, previous=CHAIR, mode="bm25")
+    assert found(minutes.search(result.searched_as, 2, mode="bm25")) == [found(result)[0], "bakery"]
+    assert found(result) == ["2021", "2019"]
 
 
 def test_under_a_filter_no_name_comes_from_another_document(minutes):

@@ -23,7 +23,7 @@ export async function documentView(place, signal) {
   if (first) Object.assign(first, { tabIndex: -1 }).dataset.start = "";
   const part = (at, name) => link(".button", { ...place, from: at }, name);
   const actions = session.writable && el("div.chips", {}, button("", "Edit metadata", () => askForMetadata(found)), button("", "Remove", () => askToRemove(found)));
-  const fields = [["id", found.id], ["source", found.source], ...Object.entries(found.metadata)].filter(([, value]) => value !== "");
+  const fields = [["id", found.id], found.source && ["source", found.source], ...Object.entries(found.metadata)].filter(Boolean);
   return [title(found.title || found.id), supersededBy(found.superseded_by),
     el("div.columns.sided", {},
       el("article.card", { "aria-label": "Text" }, from > 0 && part(Math.max(from - PART, 0), "Earlier text"), text,
