@@ -122,7 +122,7 @@ def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
                 ("entity", {"name": "Nobody Known"}),
                 ("topics", {}),
                 ("summarize", {"entity": "Skerrow"}),
-                ("documents", {"filter": {"id": ["grey-petrel", "skerrow"]}, "count_by": "year"}),
+                ("documents", {"filter": {"id": ["ilsa-marrowby", "skerrow"]}, "count_by": "year"}),
                 ("facts", {"predicate": "year", "filter": {"id": "skerrow"}}),
                 ("entities", {"query": "marrowby", "k": 1}),
             ]
