@@ -20,7 +20,7 @@ from graphsvc.options.exploring import ConnectOptions, DocumentOptions, Document
 from graphsvc.options.files import IndexOptions, Paths
 from graphsvc.options.filters import Condition, Filter, conditions_of
 from graphsvc.options.search import AskOptions, RouteOptions, SearchOptions, checked_question
-from graphsvc.options.updating import check_changes
+from graphsvc.options.updating import checked_changes
 from graphsvc.results import (
     AskResult,
     Change,
@@ -173,8 +173,7 @@ class Collection:
         from graphsvc_ingest.pipeline import update_documents
         from graphsvc_ingest.readers.records import as_ids, plain
 
-        check_changes(changes)
-        wanted, changes = as_ids(ids), plain(changes)
+        wanted, changes = as_ids(ids), plain(checked_changes(changes))
         with self._editing:
             result = self.write(lambda _, progress: update_documents(self.store, wanted, changes, progress))
         self.revision()  # which saves the snapshot, for other processes to take at once

@@ -17,14 +17,18 @@ RECORDS = [
         "status": "draft",
         "tags": ["money", "ferries"],
         "text": "# Fares\n\nThe **fares** of Dana Reyes:\n\n"
-        "| Route | Fare |\n|---|---|\n| Ostby | 4 crowns |\n\n- Dogs go free",
+        "| Route | Fare |\r\n|---|---|\r\n"
+        "| Ostby | 4 crowns |\n\n- Dogs go free",
     },
     {"id": "log", "title": "Shore log", "text": f"{FILLER}\n\n😀 A narwhal surfaced by the pier.\n\n{FILLER}"},
     {"id": "pay", "text": "Dana Reyes hired Oskar Lind. Reyes pays him weekly.", "owner": "Harbour Board"},
 ]
 NAMES = invented_names(40)
 RECORDS += [
-    {"id": f"crew/{at}", "text": f"{name} joined the Kelmouth Rowing Club, and knows {' and '.join(NAMES[10 + 3 * at :][:3])}."}
+    {
+        "id": f"crew/{at}",
+        "text": f"{name} joined the Kelmouth Rowing Club, and knows {' and '.join(NAMES[10 + 3 * at :][:3])}.",
+    }
     for at, name in enumerate(NAMES[:10])
 ]
 KEYS = """

@@ -47,15 +47,21 @@ def updated(own: Metadata, overlay: Metadata, changes: Metadata) -> Metadata:
     for key, value in changes.items():
         rest = {name: held for name, held in overlay.items() if not _is_within(folded(name), folded(key))}
         overlay = dict(sorted({**rest, key: value}.items()))
-        if not changed_keys(laid_over(own, rest), laid_over(own, overlay)):
+        if repr(laid_over(own, rest)) == repr(laid_over(own, overlay)):  # to `==`, 1 is True
             overlay = rest
     return overlay
 
 
 def carried_over(overlay: Metadata, before: Metadata, after: Metadata) -> Metadata:
     """What stays of it when a document's own metadata changes. For each key, the later change wins."""
-    changed = changed_keys(before, after) if overlay else ()
-    return {key: value for key, value in overlay.items() if not any(_is_within(own, folded(key)) for own in changed)}
+    changed = changed_keys(before, after) if overlay else set()
+    kept = {key: value for key, value in overlay.items() if not any(_is_within(own, folded(key)) for own in changed)}
+    for key in overlay.keys() - kept.keys():  # of a nested value, the parts that the document has not changed
+        leaves = [(folded(name), value) for name, value in flattened(key, overlay[key]) if value is not None]
+        for leaf in changed_keys(before, laid_over(before, {key: overlay[key]})) - changed - {folded(key)}:
+            values = [value for name, value in leaves if name == leaf]
+            kept[leaf] = values if len(values) > 1 else next(iter(values), None)
+    return dict(sorted(kept.items()))
 
 
 def _is_within(key: str, outer: str) -> bool:

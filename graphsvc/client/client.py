@@ -34,7 +34,7 @@ from graphsvc.options.search import (
     checked_question,
     checked_questions,
 )
-from graphsvc.options.updating import check_changes
+from graphsvc.options.updating import checked_changes
 from graphsvc.results import (
     AskResult,
     CollectionInfo,
@@ -173,7 +173,7 @@ class Client:
 
     def update(self, ids: Iterable[str] | str, metadata: Mapping[str, Any]) -> IndexResult:
         """Lay metadata over the documents' own; `None` unsets a key. An unknown id is listed as failed."""
-        check_changes(metadata)
+        checked_changes(metadata)
         return self._change("update", ids, metadata=plain(metadata))
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:

@@ -54,6 +54,25 @@ def test_it_outlasts_indexing_edits_and_moves_until_the_file_changes_that_key(gr
     assert graph.document("docs/lease.md").metadata == {"team": "board"}
 
 
+def test_it_stays_with_its_row_when_rows_without_ids_shift(graph, tmp_path):
+    def secret(*rows):
+        graph.index(write_files(tmp_path / "docs", {"t.csv": "\n".join(["text,n", *(f"{row},1" for row in rows)])}))
+        return [graph.document(id).text.split()[0] for id in ids(graph, access="secret")]
+
+    assert secret("Otters swim", "Wages rose") == []
+    graph.update(graph.search("wages", 1).results[0].document_id, {"access": "secret"})
+    assert secret("Herons wade", "Otters swim", "Wages rose") == secret("Wages rose", "Otters swim") == ["Wages"]
+
+
+def test_a_change_to_one_part_of_a_nested_value_leaves_the_others_and_an_order_is_a_change(graph):
+    graph.add({**ADA, "acl": {"team": "all", "rev": 1}, "authors": ["a", "b"]})
+    graph.update("ada", {"acl": {"team": "hr", "rev": 1}})
+    graph.add({**ADA, "acl": {"team": "all", "rev": 2}, "authors": ["a", "b"]})
+    assert (ids(graph, **{"acl.team": "hr", "acl.rev": 2}), ids(graph, **{"acl.team": "all"})) == (["ada"], [])
+    graph.update("ada", {"authors": ["b", "a"]})
+    assert graph.document("ada").metadata["authors"] == ["b", "a"]
+
+
 def test_a_document_that_is_deleted_and_added_again_has_only_its_own(graph):
     graph.add(ADA)
     graph.update("ada", {"team": "red"})
@@ -70,6 +89,7 @@ def test_a_document_that_is_deleted_and_added_again_has_only_its_own(graph):
         ({"Team": "red"}, {"team": "blue"}, "team"),
         ({"access": {"team": "red", "level": 1}}, {"access.team": "blue"}, "access.team"),
         ({"access": [{"team": "red"}]}, {"Access.Team": "blue"}, "access.team"),
+        ({"source": "red"}, {"metadata.source": "blue"}, "metadata.source"),
         ({"access.team": "red"}, {"access": {"team": "blue"}}, "access.team"),
     ],
 )
@@ -79,7 +99,7 @@ def test_a_key_is_replaced_however_a_filter_could_name_it(graph, own, changes, k
     assert (ids(graph, **{key: "red"}), ids(graph, **{key: "blue"})) == ([], ["ada"])
 
 
-@pytest.mark.parametrize("changes", [{}, None, {" ": 1}, {"team": "a", "TEAM": "b"}])
+@pytest.mark.parametrize("changes", [{}, None, {" ": 1}, {"team": "a", "TEAM": "b"}, {"source": "a"}])
 def test_changes_that_say_nothing_or_two_things_are_refused(graph, changes):
     graph.add(ADA)
     with pytest.raises(UsageError):

@@ -108,6 +108,7 @@ function navigate() {
   }
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   say();
+  if (!session.info?.documents || !(place.view || Object.keys(DETAILS).some((name) => place[name]))) known = null; // others write too
   question.value = place.q ?? "";
   read.checked = Boolean(place.q ? place.answer : read.checked);
   window.scrollTo(0, 0);

@@ -17,7 +17,7 @@ export function markdown(text, marks = []) {
   const points = marks.length ? [...text] : [];
   const unitsTo = (point) => points.slice(0, Math.max(point, 0)).join("").length;
   const source = { text, marks: marks.map(({ start, end, wrap }) => ({ start: unitsTo(start), end: unitsTo(end), wrap })) };
-  const lines = [...text.matchAll(/^.*$/gm)].map(({ 0: line, index }) => ({ line, start: index, end: index + line.length }));
+  const lines = [...text.matchAll(/^(?!(?<=\r)\n).*$/gm)].map(({ 0: line, index }) => ({ line, start: index, end: index + line.length }));
   const blocks = [];
   for (let at = 0; at < lines.length;) {
     const { line } = lines[at];

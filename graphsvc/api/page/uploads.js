@@ -84,10 +84,11 @@ export async function watchJobs() {
       document.dispatchEvent(new CustomEvent("jobs", { detail: jobs }));
       if (ended.length) changed();
       if (ended.length && here().view !== "uploads") say("An upload has ended. ", link("", { view: "uploads" }, "See how it went"));
-      if (!jobs.some(isActive)) return;
+      if (!jobs.some(isActive)) break;
     } catch (error) {
-      if (signal.aborted || !error.retryable) return; // a job outlives a restart of the service
+      if (signal.aborted || !error.retryable) break; // a job outlives a restart of the service
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
+  if (!signal.aborted) watch = null;
 }

@@ -22,7 +22,7 @@ from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 
 _POLL_SECONDS = 0.25
-_PATIENCE_SECONDS = 1.0  # of a search, for a look at a store that is slow
+_WAIT_SECONDS = 1.0  # of a search, for a look at a store that is slow
 # While a job goes on committing, snapshots are built for at most a fifth of the time.
 _REST_FACTOR = 4
 _RETRY_SECONDS = 5.0
@@ -60,7 +60,7 @@ class Watcher(Follower):
         self._unmerged = threading.Event()
         self._building = threading.Lock()
         self._looked = threading.Condition()
-        self._is_down = False
+        self._is_down = self._is_behind = False
         self._threads: list[threading.Thread] = []
 
     def current(self) -> Revision:
@@ -68,10 +68,8 @@ class Watcher(Follower):
             self.look()
         elif self._shown and (asked := time.monotonic()) >= self._trusted_until:
             with self._looked:
-                is_recent = self._looked.wait_for(
-                    lambda: self._is_down or asked < self._trusted_until, _PATIENCE_SECONDS
-                )
-                self._is_down |= not is_recent
+                while not self._looked.wait_for(lambda: self._is_down or asked < self._trusted_until, _WAIT_SECONDS):
+                    self._is_down = not self._is_behind  # what is known to have changed is waited for
         return (self._shown or self._first()).revision
 
     def look(self) -> None:
@@ -109,6 +107,7 @@ class Watcher(Follower):
         try:
             while shown := self._shown:
                 revision = require_head(self._store).revision
+                self._is_behind = revision != shown.seen
                 if (later := self._caught_up(shown, revision)) is None:
                     self.forget()  # the log no longer says what was deleted
                 with self._looked:
@@ -120,7 +119,7 @@ class Watcher(Follower):
         except GraphsvcError:
             revision = None
         with self._looked:
-            self._is_down = revision is None
+            self._is_down, self._is_behind = revision is None, False
             self._trusted_until = max(self._trusted_until, asked + self._store.poll_seconds)
             self._looked.notify_all()
         return revision

@@ -8,6 +8,7 @@ from graphsvc_core.text.tokens import STOP_WORDS, placed_words, words
 
 Kind: TypeAlias = Literal["person", "thing", "place", "any"]
 
+_LEANING_WORDS = 5  # of content; a question with more, and a name, seldom means an earlier one by "this" or "its"
 _MOST_WORDS = 30  # that are taken from an earlier question
 
 _AUXILIARY = "is|are|was|were|be|been|has|have|had|will|would|can|do|does|did"
@@ -82,10 +83,14 @@ class Sought(NamedTuple):
 
 def pointer_in(text: str, first_name: int) -> Pointer | None:
     """The first that nothing in `text` itself explains. `first_name` is where its first name begins."""
+    # As in "which of these battles was first, Peleliu or Belleau Wood?".
+    is_complete = first_name < len(text) and len(content_words(text)) > _LEANING_WORDS
     for match in _POINTER.finditer(text):
         kind, word = cast(Kind, match.lastgroup), match[0].lower()
         if match.start() >= first_name or _has_a_clause_before(text[: match.start()]):
             return None
+        if is_complete and word not in ("he", "she", "him"):
+            continue
         is_acronym = match[0].isupper() and not text.isupper()
         if not (is_acronym or _EMPTY_IT.match(text, match.start())):
             # As in "can a tenant end his lease?".

@@ -19,6 +19,7 @@ from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
 from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
 from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
 from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.overlays import MovedOverlays
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark
 from graphsvc_ingest.readers.files import NO_RECORDS, catching_warnings, read_file, read_quietly
 from graphsvc_ingest.readers.folders import File, Listing, require_files
@@ -63,7 +64,9 @@ class Survey:
     def tasks(self, passage_words: int, reading: Reading | None = None) -> Iterator[Task]:
         """Reads the files again, for the wanted documents."""
         todo, listed = self.wanted_by_file(), set(self.outcome.failed)
-        files = list(todo)
+        files, settled = list(todo), {seen.id for seen in self.seen} - {seen.id for seen in self.wanted}
+        unsettled = self.held.keys() - settled if self.wanted else set()
+        moved = MovedOverlays(self.store, unsettled, {seen.entry.text for seen in self.wanted})
         for file, items in zip(files, reading(files) if reading else map(read_quietly, files), strict=True):
             extras = _extras_of(self.job, file)
             for read, _, _ in items:
@@ -73,7 +76,8 @@ class Survey:
                 elif seen := todo[file].pop(read.id, None):
                     before = self.held[seen.former].stamp if seen.former else seen.stamp
                     placed = Placed(seen.id, not seen.stamp, seen.former or seen.id, before, file.options.id_prefix)
-                    yield task_for(self.store, read, extras, passage_words, seen.entry.length, placed)
+                    task = task_for(self.store, read, extras, passage_words, seen.entry.length, placed)
+                    yield moved.following(task) if file.id in read.id else task
 
 
 def take_survey(

@@ -68,6 +68,7 @@ def test_it_is_written_out_as_a_question_of_its_own(minutes, previous, question,
         "Is there a bakery?",
         "Can an employee split his leave?",
         "Who runs the IT desk?",
+        "Which of these choirs is older, the Kelmouth Choir or the Ostby Singers?",
     ],
 )
 def test_a_change_of_subject_carries_nothing(minutes, question):

@@ -54,9 +54,11 @@ function askToRemove({ id, title: name }) {
   });
 }
 
+const isPlainList = (value) => Array.isArray(value) && value.every((item) => typeof item !== "object" && !String(item).includes(","));
+
 // A value keeps its kind: a list is typed with commas, and a number stays one if it can.
 function typedAs(original, text) {
-  if (Array.isArray(original) && original.every((item) => typeof item !== "object")) {
+  if (isPlainList(original)) {
     return text.split(",").map((item) => typedAs(original[0] ?? "", item.trim())).filter((item) => item !== "");
   }
   try {
@@ -69,7 +71,7 @@ function typedAs(original, text) {
 function askForMetadata({ id, metadata }) {
   const rows = el("div.stack");
   const addRow = ([key, value] = [""]) => {
-    const isNested = Array.isArray(value) && value.some((item) => typeof item === "object");
+    const isNested = Array.isArray(value) && !isPlainList(value);
     const name = el("input", { value: key, "aria-label": "Field", placeholder: "Field", required: "" });
     const held = el("input", { value: value === undefined ? "" : isNested ? JSON.stringify(value) : shownValue(value), "aria-label": `Value ${key && `of ${key}`}`.trim(), placeholder: "Value" });
     const remove = () => {
@@ -89,7 +91,7 @@ function askForMetadata({ id, metadata }) {
     if (names.size < entries.length) throw new Error("Two fields have the same name.");
     const gone = Object.keys(metadata).filter((key) => !names.has(key.toLowerCase())).map((key) => [key, null]);
     const changes = [...gone, ...entries.filter(([key, value]) => value !== metadata[key])];
-    if (changes.length) await call(documentPath(id), { method: "PATCH", json: { metadata: Object.fromEntries(changes) } });
+    if (changes.length) await call(documentPath(id), { method: "PATCH", json: { metadata: Object.fromEntries(changes.map(([key, value]) => [`metadata.${key}`, value])) } });
     return () => {
       changed();
       say("The metadata was saved.");
