@@ -41,7 +41,7 @@ def test_a_killed_process_stops_the_job_with_the_cause_and_the_next_run_resumes(
 
     with monkeypatch.context() as patch, pytest.raises(ModelError, match="was killed"):
         patch.setattr(extraction_pool.ExtractionPool, "start", start_and_kill)
-        graph.add(meetings(8))
+        graph.add(meetings(40))
     monkeypatch.setattr(extraction_pool, "PARSED_IN_THREADS", 10_000)
-    assert not graph.add(meetings(8)).failed
-    assert graph.stats().documents == 8
+    assert not graph.add(meetings(40)).failed
+    assert graph.stats().documents == 40
