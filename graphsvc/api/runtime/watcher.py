@@ -57,7 +57,7 @@ class Watcher(Follower):
         self._shown: _Shown | None = None
         self._closed = threading.Event()
         self._outdated = threading.Event()
-        self._unmerged = threading.Event()
+        self._merging = threading.Lock()
         self._building = threading.Lock()
         self._looked = threading.Condition()
         self._is_down = self._is_behind = False
@@ -97,7 +97,6 @@ class Watcher(Follower):
         """Waits for a look that is under way, because a store's connection cannot be closed while it is in use."""
         self._closed.set()
         self._outdated.set()
-        self._unmerged.set()
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)
 
@@ -151,7 +150,7 @@ class Watcher(Follower):
     def _first(self) -> _Shown:
         with self._lock:
             shown = self._shown or self._show(self._prepared())
-            for work in () if self._threads else (self._keep_looking, self._keep_building, self._keep_merging):
+            for work in () if self._threads else (self._keep_looking, self._keep_building):
                 (thread := threading.Thread(target=work, name="graphsvc-watcher", daemon=True)).start()
                 self._threads.append(thread)
             return shown
@@ -168,8 +167,8 @@ class Watcher(Follower):
             )
             found = next(((head, layers) for layers in saved if head and layers), None)
         revision = open_revision(self._store, *found, self._settings, self._progress) if found else self._open()
-        if revision.layers.wants_merging:
-            self._unmerged.set()
+        if revision.layers.wants_merging and self._merging.acquire(blocking=False):
+            threading.Thread(target=self._merge, name="graphsvc-watcher", daemon=True).start()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
             revision.routing.choose(revision.view, "Ready?", allow_direct=False)  # loads all that a search needs
         return revision
@@ -205,12 +204,13 @@ class Watcher(Follower):
                 log.exception("unexpected error")
                 self._closed.wait(_RETRY_SECONDS)
 
-    def _keep_merging(self) -> None:
+    def _merge(self) -> None:
         """Meanwhile, changes are still laid over the former base. The next one after it is laid over the new."""
-        while self._unmerged.wait() and not self._closed.is_set():
+        try:
             if not save_snapshot_apart(self._store.collection):
                 self._closed.wait(_RETRY_SECONDS)
-            self._unmerged.clear()
+        finally:
+            self._merging.release()
 
     def _rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds

@@ -33,7 +33,8 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @on_linux
 def test_only_the_collections_in_recent_use_hold_descriptors_and_threads(new_graph, address):
     def held():
-        return len(list(Path("/proc/self/fd").iterdir())), threading.active_count()
+        threads = [own for own in threading.enumerate() if "question" not in own.name]  # that pool is the process's
+        return len(list(Path("/proc/self/fd").iterdir())), len(threads)
 
     for at in range(8):
         with new_graph(f"c{at}") as graph:
