@@ -15,7 +15,7 @@ import uvicorn
 from starlette.requests import Request
 
 from chat_support import sensible
-from graphsvc import Client, client
+from graphsvc import Client
 from graphsvc.api.http import gate, protocol
 from graphsvc.api.http.app import create_app
 from graphsvc.api.jobs.intake import Intake
@@ -140,7 +140,7 @@ def test_passages_are_sent_while_every_call_to_the_reader_hangs(llm, graph, addr
 def test_the_client_finds_a_repeated_id_across_parts_and_deletes_in_one_request(address, monkeypatch):
     with Served(address) as service, Client(service.url) as remote:
         with monkeypatch.context() as patch:
-            patch.setattr(client, "_PART_ITEMS", 3)
+            patch.setattr("graphsvc.client.uploads._PART_ITEMS", 3)
             result = remote.add([*meetings(3), {"id": "0", "text": "An impostor."}])
         assert [(failure.id, failure.code) for failure in result.failed] == [("0", "duplicate_id")]
         assert remote.document("0").text == meetings(1)[0]["text"]
