@@ -116,7 +116,7 @@ def change_much(graph):
 
 def all_that_is_shown(graph):
     main = graph.entities(None, 1000)
-    named = [graph.entity(name, 500) for name in ("Odo Walrus", "Quay Lamp Guild", "Skerrow", "Grey Petrel")]
+    named = [graph.entity(name, limit=500) for name in ("Odo Walrus", "Quay Lamp Guild", "Skerrow", "Grey Petrel")]
     return {
         "entities": sorted((own.name, own.type, own.passages, sorted(own.synonyms), own.aliases) for own in main),
         "details": [
