@@ -3,15 +3,21 @@
 import json
 import random
 import shutil
+import threading
+from contextlib import closing
 from itertools import product
 
 import numpy as np
 import pytest
 
+from graphsvc.api.runtime.watcher import Watcher
+from graphsvc.collection import Collection
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.build.refresh import current_snapshot
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.cells import units
+from graphsvc_core.settings import load_settings
+from service_support import until
 from support import EXAMPLES, found, invented_names
 
 pytestmark = pytest.mark.slow
@@ -218,3 +224,22 @@ def test_under_a_filter_a_large_collection_shows_no_name_alias_or_fact_of_anothe
             assert "Hushmore" not in str(result.results)
             assert not any(step.edge == "synonym" and "Nightjars" in step.name for step in steps)
         assert "Hushmore" in str(graph.search(f"Who paid {NAMES[3]}?", mode="graph").results)
+
+
+def test_a_service_shows_each_delta_at_once_and_merges_it_meanwhile(large, address, store, monkeypatch):
+    merged = threading.Event()
+
+    def merge(_):
+        current_snapshot(store)
+        merged.set()
+        return store.head()
+
+    monkeypatch.setattr(scale, "DELTA_PASSAGES", 2)
+    monkeypatch.setattr("graphsvc.api.runtime.watcher.save_snapshot_apart", merge)  # another process has other limits
+    with closing(Collection(load_settings(store=address), follower=Watcher)) as served:
+        base = served.revision().layers.saved.base
+        for at in range(3):
+            large.add({"id": f"new{at}", "text": f"A walrus{at} slept."})
+            until(lambda at=at: found(served.search(f"walrus{at}", 1)) == [f"new{at}"])
+            assert at < 1 or merged.wait(60)
+        assert served.revision().layers.saved.base != base
