@@ -84,7 +84,9 @@ class Collection:
 
     def within(self, scope: Sequence[Condition]) -> "Collection":
         """For a caller to whom only the documents that meet `scope` exist. It needs no closing."""
-        part = copy(self) if scope else self
+        if not scope:
+            return self
+        part = copy(self)
         part._scope = (*self._scope, *scope)
         return part
 

@@ -27,7 +27,7 @@ def stored_documents(store: Store, options: DocumentsOptions) -> DocumentPage:
 
 def list_documents(view: View, options: DocumentsOptions) -> DocumentPage:
     snapshot, conditions, key = view.snapshot, conditions_of(options.filter), options.count_by
-    passing = snapshot.by_id[view.passing(conditions).take(snapshot.by_id)]
+    passing = view.documents(conditions)
     later = passing[bisect_right(passing, storable(options.after), key=snapshot.document_id) :]
     listed = [
         DocumentInfo(id=d["document_id"], title=d["title"], source=d["source"], metadata=d["metadata"])
@@ -46,9 +46,10 @@ def read_document(
     """`keys` are those of the filters that made `snapshot`. The store may be ahead of it, and must agree in them."""
     id = storable(id)
     for document in (indexed.document for indexed in store.documents([id])):
-        if keys and (snapshot.opening_of(id) is None or keys & changed_since(snapshot, document)):
+        opening = snapshot.opening_of(id)
+        if keys and (opening is None or keys & changed_since(snapshot, document)):
             break
-        edges, opening = _references(snapshot, id), snapshot.opening_of(id)
+        edges = _references(snapshot, opening)
         later = [] if opening is None else sorted(map(snapshot.document_id, snapshot.successors(opening)))
         return StoredDocument(
             id=id,
@@ -81,9 +82,9 @@ def _unknown(id: str) -> NotFoundError:
     return NotFoundError(f"No document has the id {id!r}. List the ids with `graphsvc documents`.")
 
 
-def _references(snapshot: Snapshot, id: str) -> list[DocumentReference]:
+def _references(snapshot: Snapshot, opening: int | None) -> list[DocumentReference]:
     passages, edges = snapshot.segment.passages, snapshot.references.values
-    if (opening := snapshot.opening_of(id)) is None or not snapshot.related[opening]:
+    if opening is None or not snapshot.related[opening]:
         return []
     own = (edges["source"] == opening) | (edges["target"] == opening)
     rows = sorted(

@@ -1,7 +1,7 @@
 """The keys and values of the documents' metadata, to offer as filters."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.view import View
@@ -9,7 +9,8 @@ from graphsvc.snapshot.view import View
 _KEYS, _VALUES, _CHARACTERS = 50, 25, 200  # the most that are listed, and the longest value
 
 
-class MetadataKey(NamedTuple):
+@dataclass(frozen=True)
+class MetadataKey:
     """`values` has the commonest, with their documents; `distinct` counts all."""
 
     key: str
@@ -19,7 +20,7 @@ class MetadataKey(NamedTuple):
 
 def metadata_keys(view: View, conditions: Sequence[Condition]) -> list[MetadataKey]:
     """Those whose values group documents come first."""
-    documents = view.snapshot.by_id[view.passing(conditions).take(view.snapshot.by_id)]
+    documents = view.documents(conditions)
     found = []
     for key in view.metadata.keys(_KEYS):
         values, distinct = view.metadata.counts(documents, key, _VALUES)

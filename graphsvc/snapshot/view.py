@@ -102,6 +102,10 @@ class View:
             passing[self._passages_of(doubtful)] = False
         return passing
 
+    def documents(self, conditions: Sequence[Condition]) -> Array:
+        """The first passage of each that meets `conditions`, in the order of their ids."""
+        return np.asarray(self.snapshot.by_id[self.passing(conditions).take(self.snapshot.by_id)])
+
     def outdated(self, gone: Collection[str], relabelled: Mapping[str, Set[str]]) -> "View":
         """Less the documents that were deleted since the snapshot was made.
 

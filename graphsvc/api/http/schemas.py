@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from graphsvc.explore.metadata import MetadataKey
 from graphsvc.options.declaring import Options, declared
 from graphsvc.options.exploring import SummaryOptions
 from graphsvc.options.fields import schema_parameters
@@ -178,12 +179,6 @@ class CurationRequest(_Request):
 class CurationList(BaseModel):
     statements: list[CurationStatement]
     total: int
-
-
-class MetadataKey(BaseModel):
-    key: str
-    values: Annotated[dict[str, int], Field(description="The commonest, each with its number of documents.")]
-    distinct: Annotated[int, Field(description="How many values it has in all.")]
 
 
 class MetadataKeys(BaseModel):

@@ -1,6 +1,7 @@
 """An answer as server-sent events, while the reader's thread makes it."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeAlias
 
@@ -19,7 +20,7 @@ class _CallerGoneError(Exception):
     """Stops a reader that nobody waits for."""
 
 
-class Events(Listener):
+class Events(Listener, ABC):
     """A protocol overrides the listener's methods to `send` its events, and says how its stream ends."""
 
     def __init__(self) -> None:
@@ -27,8 +28,9 @@ class Events(Listener):
         self._is_wanted = True
         self._loop = asyncio.get_running_loop()
 
+    @abstractmethod
     def ending(self, outcome: AskResult | Exception) -> bytes:
-        raise NotImplementedError
+        """The last events."""
 
     def send(self, event: bytes) -> None:
         if not self._is_wanted:

@@ -24,7 +24,7 @@ function conditionsOf(filter) {
 }
 
 // Values and bounds of one key exclude each other, so the later kind replaces the earlier.
-export function filterText(conditions) {
+function filterText(conditions) {
   const filter = new Map();
   for (const [key, test, value] of conditions) {
     const before = filter.get(key);

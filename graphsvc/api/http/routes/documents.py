@@ -79,7 +79,7 @@ async def list_metadata(request: Request, filter: InFilter = None, collection: I
     """What a filter can ask for: the keys that most documents have, each with its commonest values."""
     conditions = conditions_of(filter)
     keys = await on_collection(request, collection, lambda own: metadata_keys(own.revision().view, conditions))
-    return answer({"keys": [key._asdict() for key in keys]})
+    return answer({"keys": list(map(vars, keys))})
 
 
 @router.post("/v1/documents", status_code=202, response_model=Job, openapi_extra={"requestBody": _UPLOAD})

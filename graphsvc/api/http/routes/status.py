@@ -43,8 +43,9 @@ async def list_collections(request: Request) -> Response:
             return info
         with service.collection(name) as opened:
             view = opened.revision().view
-            passing = view.passing(access.scope)
-            return replace(info, documents=int(passing[view.snapshot.by_id].sum()), passages=int(passing.sum()))
+            documents = view.documents(access.scope)
+            passages = int(view.snapshot.siblings.lengths()[documents].sum())
+            return replace(info, documents=len(documents), passages=passages)
 
     rows = await service.reads.run(lambda: [described(name).to_dict() for name in collection_names(request)])
     default = access.collection(None, service.settings.collection_name)
