@@ -33,7 +33,7 @@ def run(store: str, collection: str, queries: list[Query]) -> dict[str, np.ndarr
             question = Question.of(view, query.text)
             question.best_flat(5)  # which search needs anyway
             started = time.perf_counter()
-            choice = routing.choose(view, question, allow_direct=False)
+            choice = routing.choose(view, question)
             row = {"decision ms": 1000 * (time.perf_counter() - started), "skips": choice.route == "flat"}
             row["expected"] = choice.features["graph_gain"]
             row["alike"] = graph.route(query.text.swapcase().removesuffix("?")).route == choice.route

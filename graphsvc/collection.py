@@ -8,6 +8,7 @@ from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from graphsvc.answer.drafting import Draft
 from graphsvc.answer.pipeline import ask
 from graphsvc.answer.readers.choice import no_reader, open_reader, writer_settings
 from graphsvc.answer.readers.protocol import Reader
@@ -143,9 +144,12 @@ class Collection:
     def route(self, question: str, options: RouteOptions) -> RouteResult:
         text, conditions = checked_question(question), conditions_of(options.filter)
         routing, view = self.routing()
-        allow_direct = options.allow_direct and not (view and conditions)
-        choice = routing.choose(view and view.searching(conditions), text, allow_direct=allow_direct)
-        return RouteResult(question=text, route=choice.route, reason=choice.why, features=choice.features)
+        is_allowed = options.allow_direct and not (view and conditions)
+        draft = Draft(self.reader if is_allowed and routing.router.needs_drafts else None, text)
+        choice = routing.choose(view and view.searching(conditions), text, direct=draft.doubt if is_allowed else None)
+        return RouteResult(
+            question=text, route=choice.route, reason=choice.why, features=choice.features, llm_calls=draft.llm_calls
+        )
 
     def routing(self) -> tuple[Routing, View | None]:
         """A router also works with no collection, and then has no view."""

@@ -154,6 +154,7 @@ class RouteResult(_Json):
     route: Literal["graph", "flat", "broad", "direct"]
     reason: str
     features: dict[str, float | None]
+    llm_calls: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

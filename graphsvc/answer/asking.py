@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from graphsvc.answer.citations import cite
 from graphsvc.answer.context import fit_context
+from graphsvc.answer.drafting import Draft
 from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.readers.choice import NO_READER
-from graphsvc.answer.readers.protocol import Reader, Task
+from graphsvc.answer.readers.protocol import READER_FAULTS, Reader
 from graphsvc.answer.readers.quoting import QUOTE
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.listener import Listener
@@ -18,18 +18,19 @@ from graphsvc.options.search import MAX_QUESTION_CHARACTERS
 from graphsvc.results import AskResult, Notice, SearchResult, Summary
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
 
-_READER_FAULTS = (LlmError, ModelError, ReplyError)
-
 
 class Asking:
     """Whatever the reader does, the passages are returned."""
 
-    def __init__(self, found: SearchResult, reader: Reader | None, listener: Listener) -> None:
+    def __init__(
+        self, found: SearchResult, reader: Reader | None, listener: Listener, draft: Draft | None = None
+    ) -> None:
         self._started = time.perf_counter() - found.elapsed_ms / 1000
         self._found = found
         self._question = found.searched_as or found.question
         self._reader = reader
         self._listener = listener
+        self._draft = draft
         self._gathering: Gathering | None = None
         self._notes: list[str] = []
         self._warnings: list[Notice] = []
@@ -38,12 +39,10 @@ class Asking:
 
     def answer_directly(self, search: Callable[[], SearchResult]) -> AskResult | None:
         """From the reader's own knowledge. If it has none, or fails, the question goes on with what `search` finds."""
-        with suppress(*_READER_FAULTS):
-            self._llm_calls += 1
-            if self._reader and (reading := self._reader.answer(Task(self._question))).answer:
-                self._listener.passages(self._found)
-                self._stream(reading.answer)
-                return self._result(status="answered", answer=reading.answer)
+        if self._draft and (answer := self._draft.answer()):
+            self._listener.passages(self._found)
+            self._stream(answer)
+            return self._result(status="answered", answer=answer)
         self._found = search()
         return None
 
@@ -57,7 +56,7 @@ class Asking:
                 task = fit_context(self._reader, self._question, self._found.results, self._notes).task
                 self._llm_calls += self._reader.is_llm
                 step = self._reader.reason(task)
-            except _READER_FAULTS as error:
+            except READER_FAULTS as error:
                 self._warn("reasoning_failed", f"The search stopped early. {_problem(error).message}")
                 return
             if step is None:
@@ -77,7 +76,7 @@ class Asking:
             return self._result(status="abstained")
         try:
             return self._read(self._reader)
-        except _READER_FAULTS as error:
+        except READER_FAULTS as error:
             return self._result(status="failed", problem=_problem(error))
 
     def abstain(self) -> AskResult:
@@ -106,7 +105,7 @@ class Asking:
                 if promise.sampler.has_cut:
                     cut = Notice(code="context_cut", message="The reader's window did not hold every chain of the set.")
                     result = replace(result, warnings=[*result.warnings, cut])
-        except _READER_FAULTS as error:
+        except READER_FAULTS as error:
             result = replace(result, status="failed", answer=None, citations=[], problem=_problem(error))
         if result.coverage and result.answer_set is None:
             coverage = replace(result.coverage, valid=False, reason="The reader failed, so there is no answer set.")
@@ -151,7 +150,7 @@ class Asking:
             **reading,
             reader=self._reader.name if self._reader else None,
             warnings=self._warnings,
-            llm_calls=self._llm_calls,
+            llm_calls=self._llm_calls + (self._draft.llm_calls if self._draft else 0),
             retrieval_calls=len(rounds) if rounds else int(self._found.route != "direct"),
             rounds=rounds,
             total_ms=self._total_ms(),

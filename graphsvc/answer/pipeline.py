@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from graphsvc.answer.asking import Asking
+from graphsvc.answer.drafting import Draft
 from graphsvc.answer.readers.choice import reader_of
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.sets.promise import Promise
@@ -35,8 +36,9 @@ def ask(
         found = cut(begun, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
         return Asking(found, reader, listener).answer_with_set(promise, ranking)
     reader = reader if options.iterative else reader_of(begun.question.text, reader)
-    found = finish(begun, allow_direct=options.allow_direct and reader is not None and reader.is_llm)
-    asking = Asking(found, reader, listener)
+    draft = Draft(reader, begun.question.text) if options.allow_direct and reader and reader.is_llm else None
+    found = finish(begun, direct=draft.doubt if draft else None)
+    asking = Asking(found, reader, listener, draft)
     if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
         return direct
     if found.route == "broad" and found.results and reader and not options.iterative:

@@ -68,7 +68,7 @@ def read_dataset(path: PathLike, options: DatasetOptions) -> Dataset:
     """The questions that a command is to use. Training can do with gold answers in place of gold documents."""
     trains = isinstance(options, RouterOptions | TokenOptions)
     dataset = load_dataset(Path(path).expanduser(), options.split, answers_suffice=trains).sampled(options.limit)
-    if getattr(options, "answers", True):
+    if getattr(options, "answers", True) or getattr(options, "uncertainty", False):
         dataset.require_answers()
     return dataset
 

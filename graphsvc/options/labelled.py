@@ -102,6 +102,9 @@ class RouterOptions(DatasetOptions):
     out: Annotated[PathLike | None, _file("Save it here, not in the collection.")] = None
     plot: _Plot = None
     answers: Annotated[bool, Option("Judge by answers, and train `direct` too.", panel=READING)] = False
+    uncertainty: Annotated[
+        bool, Option("Let `direct` go by the reader's uncertainty too, at the cost of LLM calls.", panel=READING)
+    ] = False
     without: Annotated[
         Sequence[str] | None,
         Option("Switch a group off. Repeatable.", metavar="GROUP", panel=_FEATURES, typed=list[str] | None),
@@ -124,6 +127,7 @@ class TokenOptions(DatasetOptions):
     out: Annotated[PathLike, Option("The safetensors file to write.", metavar="FILE", typed=Path)]
     steps: Annotated[int, Option("Of four questions each.", (1, None), "N")] = 400
     token_count: Annotated[int, Option("How many tokens to train.", (1, 200), "N")] = 50
+    deep: Annotated[bool, Option("Give each token a vector at every layer.")] = False
     k: Annotated[int, Option("The most passages of an example.", (1, 20), "N", flag="-k")] = 3
     mode: ModeOption = None
     learning_rate: Annotated[float, Option("As a share of the embeddings' spread.", (1e-6, 10), "RATE")] = 0.1

@@ -46,7 +46,7 @@ from graphsvc.snapshot.paths import Paths
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.llm.calls import Llm
-from graphsvc_router.policy import Route
+from graphsvc_router.policy import Doubt, Route
 
 _QUICK_RESULTS, _QUICK_WORDS = 20, 100
 
@@ -119,19 +119,17 @@ def _early(revision: Revision, view: View, question: Question, mode: Mode) -> tu
     return read_words(view.graph, question, revision.tuning), prepared
 
 
-def finish(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
-    return cut(begun, rank(begun, llm, allow_direct=allow_direct))
+def finish(begun: Search, llm: Llm | None = None, *, direct: Doubt | None = None) -> SearchResult:
+    return cut(begun, rank(begun, llm, direct=direct))
 
 
-def rank(begun: Search, llm: Llm | None = None, *, allow_direct: bool = False) -> SearchResult:
+def rank(begun: Search, llm: Llm | None = None, *, direct: Doubt | None = None) -> SearchResult:
     """A `direct` route has no results. It is never taken under a filter, which asks for certain documents."""
     started, choice = time.perf_counter(), None
     if begun.mode == "auto":
         with stage("route"):
-            allow_direct = allow_direct and not begun.conditions
-            choice = begun.revision.routing.choose(
-                begun.view, begun.question, begun.early and begun.early[1], allow_direct=allow_direct
-            )
+            prepared, direct = begun.early and begun.early[1], None if begun.conditions else direct
+            choice = begun.revision.routing.choose(begun.view, begun.question, prepared, direct=direct)
     hits, route, reason = _find(begun, choice.route if choice else begun.mode, llm)
     if begun.asked.source is not None:
         hits = with_source(begun.view.snapshot, hits, begun.asked.source, begun.options.k)

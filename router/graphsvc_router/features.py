@@ -1,4 +1,4 @@
-"""The seven groups of features. A name is `group.feature`; `None` is a value that no source gives."""
+"""The groups of features. A name is `group.feature`; `None` is a value that no source gives."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -17,6 +17,8 @@ Features: TypeAlias = dict[str, float | None]
 # The tables, and their columns.
 VIEWS, TRIPLES, RATINGS = "views", "triples", "ratings"
 COLUMNS = {VIEWS: ("views",), TRIPLES: ("subject", "object"), RATINGS: ("rating",)}
+UNCERTAINTY = "uncertainty"  # the one group that costs LLM calls, and so is none of `GROUPS`
+_NOT_IN_HYBRID = ("popularity", "frequency")  # as in the paper's HybridFP
 _CLAUSE_WORDS = ("that", "which", "who", "whom", "whose", "where", "when")
 
 
@@ -86,9 +88,18 @@ def word_features(sources: Sources) -> dict[str, Features]:
     return {group: _group(sources, group) for group in GROUPS if group not in ("graph", "context")}
 
 
-def _group(sources: Sources, group: str) -> Features:
-    found = _GROUPS[group](sources)
+def hybrid(features: Features, uncertainty: Features) -> Features:
+    """What a decision learns from that has the reader's uncertainty too."""
+    kept = {name: value for name, value in features.items() if group_of(name) not in _NOT_IN_HYBRID}
+    return kept | in_group(UNCERTAINTY, uncertainty)
+
+
+def in_group(group: str, found: Features) -> Features:
     return {f"{group}.{name}": None if value is None else round(value, 4) for name, value in found.items()}
+
+
+def _group(sources: Sources, group: str) -> Features:
+    return in_group(group, _GROUPS[group](sources))
 
 
 def group_of(feature: str) -> str:

@@ -1,6 +1,6 @@
 """The router: its decisions, what they were trained with, and the route that they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -8,11 +8,13 @@ from typing import Literal, TypeAlias
 
 from graphsvc_router.archive import Array, pack, prefixed, under, unpacked
 from graphsvc_router.decision import Decision
-from graphsvc_router.features import Features, Sources, features_of
+from graphsvc_router.features import UNCERTAINTY, Features, Sources, features_of, group_of, in_group
 from graphsvc_router.privacy import private_matter
 from graphsvc_router.tables import Table
 
 Route: TypeAlias = Literal["graph", "flat", "broad", "direct"]
+# Has the reader draft an answer, and gives its signals of uncertainty; `None` if there is no draft.
+Doubt: TypeAlias = Callable[[], Features | None]
 
 DEFAULT_FILE = "default.npz"
 # The decisions, by the step that each may skip. The last is the default router's alone, for want of a collection.
@@ -38,13 +40,21 @@ class Router:
     cross_encoder: str | None = None
     questions: Sequence[str] = ()
 
-    def choose(self, sources: Sources, *, allow_direct: bool) -> Choice:
+    @property
+    def needs_drafts(self) -> bool:
+        return RETRIEVAL in self.decisions and UNCERTAINTY in map(group_of, self.decisions[RETRIEVAL].inputs.names)
+
+    def choose(self, sources: Sources, direct: Doubt | None = None) -> Choice:
+        """`direct` allows that route. It is called only if this router `needs_drafts`, and for no private matter."""
         features = features_of(sources, self.without)
         note = "" if sources.corpus else " There is no collection, or it is empty, so only the question counted."
-        if allow_direct and self._skips(RETRIEVAL, "retrieval", features):
-            if not (matter := private_matter(sources)):
+        if direct and (self.needs_drafts or self._skips(RETRIEVAL, "retrieval", features)):
+            obstacle = private_matter(sources)
+            if self.needs_drafts and not obstacle:
+                obstacle = self._against_draft(direct(), features)
+            if not obstacle:
                 return Choice("direct", f"The reader is expected to do about as well without passages.{note}", features)
-            note = f" It is not answered directly, because {matter}."
+            note = f" It is not answered directly, because {obstacle}."
         if self._skips(GRAPH if sources.corpus else GRAPH_UNSEEN, "graph", features):
             return Choice("flat", f"The graph is expected to add little to flat search.{note}", features)
         return Choice("graph", f"The graph is expected to do better than flat search.{note}", features)
@@ -69,6 +79,12 @@ class Router:
                 decision.gain({})  # so that a misshapen array fails here, and not in a search
             tables = {name: Table(**under(name, arrays)) for name in header["tables"]}
             return cls(decisions, tables, header["without"], header["cross_encoder"], header.get("questions", ()))
+
+    def _against_draft(self, uncertainty: Features | None, features: Features) -> str | None:
+        if uncertainty is None:
+            return "the reader gave no answer of its own"
+        features |= in_group(UNCERTAINTY, uncertainty)
+        return None if self._skips(RETRIEVAL, "retrieval", features) else "passages are expected to help the reader"
 
     def _skips(self, name: str, step: str, features: Features) -> bool:
         decision = self.decisions.get(name) or default_router().decisions[name]

@@ -15,7 +15,7 @@ from graphsvc_router.archive import Array
 from graphsvc_router.curves import Curve, Outcome
 from graphsvc_router.decision import Decision, Inputs, in_points
 from graphsvc_router.families import FAMILIES, exported
-from graphsvc_router.features import GROUPS, group_of
+from graphsvc_router.features import GROUPS, UNCERTAINTY, group_of
 
 MIN_QUESTIONS = 30
 _FOLDS = 5
@@ -39,7 +39,7 @@ def train(outcomes: Sequence[Outcome], give_up: float, progress: Progress) -> Tr
     if not (inputs := Inputs.fitted(rows)).names:
         raise InputError("No feature tells these questions apart. Give other questions, or switch fewer groups off.")
     table, wins = inputs.of(rows), np.array([(1 + outcome.taken - outcome.skipped) / 2 for outcome in outcomes])
-    present = [group for group in GROUPS if group in map(group_of, inputs.names)]
+    present = [group for group in (*GROUPS, UNCERTAINTY) if group in map(group_of, inputs.names)]
     progress.begin("Training", "rounds", len(FAMILIES) + len(present))
 
     best: dict[str, tuple[float, Callable[[], Any], Array]] = {}

@@ -1,12 +1,14 @@
 """A reader behind the configured chat endpoint, which is asked to cite."""
 
 import json
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
 from graphsvc.answer.readers.protocol import NO_ANSWER, OnText, Reading, Source, Task
 from graphsvc.answer.readers.replies import (
     ENOUGH,
+    after_reasoning,
     answer_so_far,
     is_abstention,
     is_refusal,
@@ -16,7 +18,7 @@ from graphsvc.answer.readers.replies import (
     without_reasoning,
 )
 from graphsvc_core.errors import RefusalError, ReplyError
-from graphsvc_core.models.llm.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
+from graphsvc_core.models.llm.chat import Reply, Request, Token, approximate_input, approximate_tokens, cut_off
 from graphsvc_core.models.llm.endpoint import Endpoint
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import digest
@@ -67,23 +69,25 @@ class EndpointReader:
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(answer_so_far(text, task.sources)))
-        reply = self._endpoint.complete(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), show)
+        reply = self._endpoint.complete(_asking(task), show)
         if reply.failure == self._cut_off and (part := without_open_mark(without_reasoning(reply.text))):
             return replace(_reading(part, task), whole=False)
-        return _reading(_text_of(reply), task)
+        return _reading(_text_of(reply), task, reply.tokens)
 
     def reason(self, task: Task) -> str | None:
-        return next_step(split_citations(self._reply(_request(_REASON, task)), task.sources)[0], task.notes)
+        text = _text_of(self._endpoint.complete(_request(_REASON, task)))
+        return next_step(split_citations(text, task.sources)[0], task.notes)
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
         """A request for each: not every server takes `n`, or a seed. A fault must not pass for an abstention."""
-        request = replace(_request(_ANSWER, task), temperature=1)
+        request = replace(_asking(task), temperature=1)
 
-        def one(tries: int) -> tuple[str | None, int]:
+        def one(tries: int) -> tuple[Reading, int]:
             try:
-                return _reading(self._reply(request), task).answer, tries
+                reply = self._endpoint.complete(request)
+                return _reading(_text_of(reply), task, reply.tokens), tries
             except RefusalError:
-                return None, tries
+                return Reading(None), tries
             except ReplyError:
                 if tries == _SAMPLE_TRIES:
                     raise
@@ -96,9 +100,6 @@ class EndpointReader:
     def close(self) -> None:
         self._endpoint.close()
 
-    def _reply(self, request: Request) -> str:
-        return _text_of(self._endpoint.complete(request))
-
 
 def _text_of(reply: Reply) -> str:
     if reply.failure:
@@ -110,11 +111,15 @@ def _text_of(reply: Reply) -> str:
     return NO_ANSWER if is_refusal(text) else text
 
 
-def _reading(text: str, task: Task) -> Reading:
+def _reading(text: str, task: Task, tokens: Sequence[Token] = ()) -> Reading:
     answer, cited = split_citations(text, task.sources)
     if not answer:
         raise ReplyError("its reply holds citations but no answer")
-    return Reading(None if is_abstention(answer) else answer, cited)
+    return Reading(None if is_abstention(answer) else answer, cited, tokens=after_reasoning(tokens))
+
+
+def _asking(task: Task) -> Request:
+    return replace(_request(_ANSWER if task.sources else _CLOSED_BOOK, task), scored=task.scored)
 
 
 def _request(instruction: str, task: Task) -> Request:

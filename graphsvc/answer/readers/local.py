@@ -89,15 +89,15 @@ class LocalReader:
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(unless_abstaining(_restored(text, task).partition(UNWRITABLE)[0])))
         written = self.generator.write(self.prompt(task), ANSWER_TOKENS, self._settings.llm_timeout, show)
-        return Reading(self._answer_in(written, task), whole=written.whole)
+        return _reading(written, task)
 
     def reason(self, task: Task) -> str | None:
         written = self.generator.write(self._prompt(task, _REASON), _STEP_TOKENS, self._settings.llm_timeout)
         return next_step(_restored(written.text, task), task.notes)
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
         drawn = self.generator.sample(self.prompt(task), _SAMPLE_TOKENS, self._settings.llm_timeout, count, seed)
-        return [self._answer_in(written, task) for written in drawn for _ in range(written.times)], 1
+        return [_reading(written, task) for written in drawn for _ in range(written.times)], 1
 
     def prompt(self, task: Task) -> Prompt:
         """The one that asks for the answer. The notes are left out: a small model repeats their mistakes."""
@@ -112,15 +112,16 @@ class LocalReader:
     def close(self) -> None:
         """The model stays, for other collections."""
 
-    @staticmethod
-    def _answer_in(written: Written, task: Task) -> str | None:
-        return None if is_abstention(written.text) else _restored(written.text, task)
-
     def _prompt(self, task: Task, instruction: str) -> Prompt:
         generator = self.generator
         passages = generator.encode("".join(map(_written, task.sources)))
         asked = generator.encode(instruction.format(question=task.question))
         return Prompt([*generator.head, *passages], [*asked, *generator.tail])
+
+
+def _reading(written: Written, task: Task) -> Reading:
+    answer = None if is_abstention(written.text) else _restored(written.text, task)
+    return Reading(answer, whole=written.whole, tokens=written.scores if task.scored else ())
 
 
 def _written(source: Source) -> str:

@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
+from graphsvc_core.errors import LlmError, ModelError, ReplyError
+from graphsvc_core.models.llm.chat import Token
+
 OnText: TypeAlias = Callable[[str], None]
 
 NO_ANSWER = "unanswerable"  # what every reader is told to write in order to abstain
+READER_FAULTS = (LlmError, ModelError, ReplyError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +24,15 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """`notes` are the steps of reasoning so far. With no `sources`, the reader answers from what it knows."""
+    """`notes` are the steps of reasoning so far. With no `sources`, the reader answers from what it knows.
+
+    If it is `scored`, readings have their `tokens`, from a reader that knows its probabilities.
+    """
 
     question: str
     sources: Sequence[Source] = ()
     notes: Sequence[str] = ()
+    scored: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +42,11 @@ class Reading:
     answer: str | None
     cited: Sequence[int] | None = None
     whole: bool = True
+    tokens: Sequence[Token] = ()
 
 
 class Reader(Protocol):
-    """Safe to share. A call that fails raises `LlmError`, `ModelError` or `ReplyError`."""
+    """Safe to share. A call that fails raises one of `READER_FAULTS`."""
 
     @property
     def name(self) -> str: ...
@@ -61,7 +70,7 @@ class Reader(Protocol):
     def reason(self, task: Task) -> str | None:
         """One more step towards the answer, to search with; `None` if the passages are enough."""
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
-        """Independent answers at temperature 1, with `None` for each abstention; and the calls that they took."""
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
+        """Independent answers at temperature 1, and the calls that they took."""
 
     def close(self) -> None: ...

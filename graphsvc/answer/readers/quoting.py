@@ -85,8 +85,8 @@ class QuotingReader:
     def reason(self, task: Task) -> str | None:
         return None
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[str | None], int]:
-        return [self.answer(task).answer] * count, 0
+    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
+        return [self.answer(task)] * count, 0
 
     def close(self) -> None:
         """It holds nothing."""

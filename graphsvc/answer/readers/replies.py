@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from graphsvc.answer.readers.protocol import NO_ANSWER, Source
+from graphsvc_core.models.llm.chat import Token
 from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_core.text.tokens import words
 
@@ -70,6 +71,13 @@ def without_reasoning(text: str) -> str:
     """Some servers leave a model's thinking in its reply, with both tags or with only the closing one."""
     answer = text.rpartition("</think>")[2].strip()
     return "" if "<think>" in answer or "<think>".startswith(answer) else answer
+
+
+def after_reasoning(tokens: Sequence[Token]) -> list[Token]:
+    """The tokens of what `without_reasoning` keeps."""
+    thought, tag, _ = "".join(token.text for token in tokens).rpartition("</think>")
+    starts = accumulate((len(token.text) for token in tokens), initial=0)
+    return [token for token, start in zip(tokens, starts, strict=False) if start >= len(thought + tag)]
 
 
 def next_step(text: str, notes: Sequence[str]) -> str | None:

@@ -12,12 +12,16 @@ from graphsvc_core.errors import ModelError, UsageError
 from graphsvc_core.files.private import replacing
 from graphsvc_core.models.pretrained import has_local_extra
 
-_FORMAT, _VERSION = "graphsvc virtual tokens", 1
+_FORMAT = "graphsvc virtual tokens"
+_PLAIN, _DEEP = 1, 2  # the versions of the format
 
 
 @dataclass(frozen=True, slots=True)
 class VirtualTokens:
-    """The base model is known by `base_digest`, of its weights; its name is for people, and for finding it."""
+    """The base model is known by `base_digest`, of its weights; its name is for people, and for finding it.
+
+    `vectors` has a row for each token; for deep tokens, a row for each token and layer.
+    """
 
     vectors: NDArray[np.float32]
     base_model: str
@@ -40,7 +44,8 @@ class VirtualTokens:
         """A file that is there is whole. A checkpoint has `more` arrays."""
         from safetensors.numpy import save
 
-        about = {"format": _FORMAT, "version": str(_VERSION), "questions": " ".join(self.questions)}
+        version = _DEEP if self.vectors.ndim == 3 else _PLAIN
+        about = {"format": _FORMAT, "version": str(version), "questions": " ".join(self.questions)}
         about |= {"base_model": self.base_model, "base_digest": self.base_digest}
         with replacing(path, private=False) as draft:
             draft.write_bytes(save({"vectors": self.vectors, **(more or {})}, about | notes))
@@ -57,10 +62,10 @@ def read_tokens(path: Path) -> tuple[VirtualTokens, dict[str, Any], dict[str, st
             notes = file.metadata() or {}
             if notes["format"] != _FORMAT:
                 raise ValueError
-            if int(notes["version"]) > _VERSION:
+            if (version := int(notes["version"])) > _DEEP:
                 raise UsageError(f"The tokens in {path} have format {notes['version']}. Upgrade graphsvc.")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if arrays["vectors"].ndim != 2 or not np.isfinite(arrays["vectors"]).all():
+        if arrays["vectors"].ndim != (3 if version == _DEEP else 2) or not np.isfinite(arrays["vectors"]).all():
             raise ValueError
         questions = notes.get("questions", "").split()
         return VirtualTokens(arrays["vectors"], notes["base_model"], notes["base_digest"], questions), arrays, notes

@@ -25,16 +25,22 @@ class Cluster(NamedTuple):
 
 
 def cluster(question: str, samples: Sequence[str | None], alike: Likeness) -> list[Cluster]:
-    """Each answer is compared with the wording that stands for a cluster, so that likeness cannot drift."""
+    heads = cluster_heads(question, samples, alike)
+    sizes = Counter(heads[text] for text in samples if text)
+    return [Cluster(head, sizes[head] / len(samples)) for head in dict.fromkeys(heads.values())]
+
+
+def cluster_heads(question: str, samples: Sequence[str | None], alike: Likeness) -> dict[str, str]:
+    """For each answer, the wording that stands for its cluster. Only those are compared, so likeness cannot drift."""
     wordings: dict[tuple[str, ...], list[str]] = {}
     for text, count in Counter(filter(None, samples)).most_common():
         wordings.setdefault(tuple(normal_words(text)), []).extend([text] * count)
-    sizes: dict[str, int] = {}
+    heads: dict[str, str] = {}
     for same in sorted(wordings.values(), key=len, reverse=True):
-        verdicts = zip(sizes, alike(question, same[0], list(sizes)), strict=True)
-        head = next((other for other, is_alike in verdicts if is_alike), same[0])
-        sizes[head] = sizes.get(head, 0) + len(same)
-    return [Cluster(answer, size / len(samples)) for answer, size in sizes.items()]
+        others = list(dict.fromkeys(heads.values()))
+        verdicts = zip(others, alike(question, same[0], others), strict=True)
+        heads |= dict.fromkeys(same, next((other for other, is_alike in verdicts if is_alike), same[0]))
+    return heads
 
 
 def overlapping(question: str, answer: str, others: Sequence[str]) -> list[bool]:

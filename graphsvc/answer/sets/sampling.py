@@ -56,7 +56,7 @@ class Sampler:
         if (text := self._cache.get(key)) is None:
             samples, calls = self._reader.sample(task, self._count, seed=int(key[:8], 16))
             self.llm_calls += calls
-            self._cache.put(key, self._reader.name, 0, Reply(text := json.dumps(samples), 0, 0))
+            self._cache.put(key, self._reader.name, 0, Reply(text := json.dumps([own.answer for own in samples]), 0, 0))
         else:
             self._cache.note_use(key)
         return chain._replace(hits=context.shown), cluster(question, json.loads(text), self._alike)

@@ -170,7 +170,7 @@ class Watcher(Follower):
         if revision.layers.wants_merging and self._merging.acquire(blocking=False):
             threading.Thread(target=self._merge, name="graphsvc-watcher", daemon=True).start()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
-            revision.routing.choose(revision.view, "Ready?", allow_direct=False)  # loads all that a search needs
+            revision.routing.choose(revision.view, "Ready?")  # loads all that a search needs
         return revision
 
     def _build(self) -> None:

@@ -14,6 +14,7 @@ def route(
     queries: flags.Queries = None,
     *,
     options: RouteOptions,
+    reader: flags.Reader = None,
     store: flags.Store = None,
     collection: flags.Collection = None,
     as_json: flags.Json = False,
@@ -33,7 +34,7 @@ def route(
             print(shown(f"{result.route}: {result.reason}"))
             _print_features(result.features)
 
-    with KnowledgeGraph(store, collection) as graph:
+    with KnowledgeGraph(store, collection, reader=reader) as graph:
         for_each(question, queries, run, as_json)
 
 

@@ -16,7 +16,7 @@ from graphsvc_core.models.pair_classifier import pair_classifier
 from graphsvc_core.settings import Settings
 from graphsvc_router.features import RATINGS, Features, Sources, word_features
 from graphsvc_router.form import form_bytes
-from graphsvc_router.policy import Choice, Router, default_bytes
+from graphsvc_router.policy import Choice, Doubt, Router, default_bytes
 from graphsvc_router.tables import Table
 
 ROUTER_ARTIFACT, RATINGS_ARTIFACT = "router", "knowledgability"
@@ -64,13 +64,19 @@ class Routing:
         return Prepared(evidence, word_features(Sources(question.text, evidence.corpus, self._tables(router))))
 
     def choose(
-        self, view: View | None, question: Question | str, prepared: Prepared | None = None, *, allow_direct: bool
+        self,
+        view: View | None,
+        question: Question | str,
+        prepared: Prepared | None = None,
+        *,
+        direct: Doubt | None = None,
     ) -> Choice:
         if view is None or not len(view.snapshot.searched):
-            return self.router.choose(self.sources(None, question, self.router), allow_direct=allow_direct)
+            return self.router.choose(self.sources(None, question, self.router), direct)
         question = Question.of(view, question) if isinstance(question, str) else question
-        choice = self.router.choose(self.sources(view, question, self.router, prepared), allow_direct=allow_direct)
-        if why := why_broad(view.snapshot, question):
+        why = why_broad(view.snapshot, question)
+        choice = self.router.choose(self.sources(view, question, self.router, prepared), None if why else direct)
+        if why:
             return replace(choice, route="broad", why=why)
         if choice.route == "flat" and has_lineage(view.snapshot, question):
             return replace(choice, route="graph", why="Its best matches have references, which flat search ignores.")

@@ -1,11 +1,13 @@
 """Training a router's decisions on labelled questions, and the account of how well each does."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from graphsvc.answer.readers.choice import no_reader
 from graphsvc.collection import Collection
 from graphsvc.evaluation.plots import Chart, draw_charts
 from graphsvc.evaluation.questions import Dataset
@@ -14,23 +16,28 @@ from graphsvc.options.labelled import RouterOptions
 from graphsvc.results import TrainedRouter
 from graphsvc.search.routing.choice import ROUTER_ARTIFACT, Routing
 from graphsvc.snapshot.view import View
-from graphsvc.training.router.labelling import label_questions
+from graphsvc.training.router.labelling import label_questions, with_drafts
 from graphsvc.training.router.rows import Labelled, read_outcomes, read_table
 from graphsvc_core.errors import InputError, UsageError
 from graphsvc_core.progress import Progress
 from graphsvc_core.text.keys import question_hash
 from graphsvc_router.curves import Curve, Outcome, Point
-from graphsvc_router.features import GROUPS, TRIPLES, VIEWS, Features, features_of
+from graphsvc_router.features import GROUPS, TRIPLES, UNCERTAINTY, VIEWS, Features, features_of, group_of, hybrid
 from graphsvc_router.policy import GRAPH, RETRIEVAL, Router
 from graphsvc_router.training import Trained, train
 
 _STEPS = 20  # of the skip rate, in a report
 _FILE = "graphsvc-router.npz"  # where there is no collection to keep it in
 
+log = logging.getLogger("graphsvc")
+
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """In percent: on the test questions if there are any, else cross-validated. `groups` is always the latter."""
+    """In percent: on the test questions if there are any, else cross-validated. `groups` is always the latter.
+
+    `uncertainty` names the signals of that group that the decision goes by.
+    """
 
     training_questions: int
     test_questions: int
@@ -42,6 +49,7 @@ class Report:
     as_set: Point
     curve: list[Point]
     groups: dict[str, float | None]
+    uncertainty: list[str]
 
     def chart(self, step: str) -> Chart:
         skipped = [point.skipped for point in self.curve]
@@ -59,10 +67,7 @@ def train_router(collection: Collection, dataset: Dataset | None, options: Route
     files = (VIEWS, options.views), (TRIPLES, options.triples)
     tables = {kind: read_table(Path(path), kind) for kind, path in files if path}
     blank, (routing, view) = Router({}, tables, options.without or (), options.cross_encoder), collection.routing()
-    labelled = read_outcomes(Path(options.outcomes)) if options.outcomes else []
-    if dataset:
-        reader = collection.reader_for("--answers") if options.answers else None
-        labelled = label_questions(collection, with_gold(collection.store, dataset), reader)
+    labelled = _labelled(collection, dataset, options)
     router, reports = _fit(blank, labelled, describer(routing, view, blank), options.give_up, collection.progress)
     if out := options.out or (None if view else _FILE):
         Path(out).write_bytes(router.to_bytes())
@@ -71,6 +76,25 @@ def train_router(collection: Collection, dataset: Dataset | None, options: Route
     if options.plot:
         draw_charts([report.chart(step) for step, report in reports.items()], options.plot)
     return TrainedRouter(decisions=reports, file=str(out) if out else None)
+
+
+def _labelled(collection: Collection, dataset: Dataset | None, options: RouterOptions) -> list[Labelled]:
+    flag = "--uncertainty" if options.uncertainty else "--answers" if options.answers else None
+    reader = collection.reader_for(flag) if flag else None
+    if options.uncertainty and reader and not reader.is_llm:
+        raise no_reader("--uncertainty")
+    if dataset:
+        labelled = label_questions(collection, with_gold(collection.store, dataset), reader, drafts=options.uncertainty)
+    else:
+        labelled = read_outcomes(Path(options.outcomes or ""))
+        labelled = with_drafts(labelled, reader, collection.progress) if reader else labelled
+    if options.uncertainty:
+        signals = [row.uncertainty for row in labelled if row.uncertainty]
+        if not signals:
+            raise InputError("The reader answered no question from its own knowledge. Leave --uncertainty out.")
+        if all(own["sar"] is None for own in signals):
+            log.warning("The reader gives no log-probabilities, so only the two signals of its samples are used.")
+    return labelled
 
 
 def describer(routing: Routing, view: View | None, router: Router) -> Callable[[str], Features]:
@@ -86,9 +110,10 @@ def _fit(
         raise InputError("There are no questions to train on.")
     progress.begin("Computing features", "questions", len(labelled))
     outcomes: dict[tuple[str, bool], list[Outcome]] = {}
-    for question, results, is_test in labelled:
-        features = describe(question)
+    for question, results, is_test, uncertainty in labelled:
+        external = describe(question)
         for step, result in results.items():
+            features = hybrid(external, uncertainty) if step == RETRIEVAL and uncertainty is not None else external
             outcomes.setdefault((step, is_test), []).append(Outcome(features, *result))
         progress.advance(1, 1)
     decisions, reports = {}, {}
@@ -115,4 +140,5 @@ def report_on(trained: Trained, count: int, test: Sequence[Outcome]) -> Report:
         as_set=curve.below(decision.threshold),
         curve=[curve.at(step / _STEPS) for step in range(_STEPS + 1)],
         groups=trained.groups,
+        uncertainty=[name for name in decision.inputs.names if group_of(name) == UNCERTAINTY],
     )

@@ -16,7 +16,7 @@ from graphsvc_ingest.readers.kinds import kind_of
 from graphsvc_ingest.readers.records import plain, take
 from graphsvc_ingest.readers.tabular.csv_file import read_rows
 from graphsvc_ingest.readers.tabular.json_file import read_values
-from graphsvc_router.features import COLUMNS
+from graphsvc_router.features import COLUMNS, Features
 from graphsvc_router.policy import GRAPH, RETRIEVAL
 from graphsvc_router.tables import Table
 
@@ -35,11 +35,15 @@ _GROUPED_DIGITS = regex.compile(r"[1-9]\d{0,2}([,.\s'’])\d{3}(?:\1\d{3})*")
 
 
 class Labelled(NamedTuple):
-    """`results` has, for a decision, how well the question fared with its step taken and with it skipped."""
+    """`results` has, for a decision, how well the question fared with its step taken and with it skipped.
+
+    `uncertainty` is there if the reader was asked for it, and empty if it gave no answer.
+    """
 
     question: str
     results: Mapping[str, tuple[float, float]]
     is_test: bool = False
+    uncertainty: Features | None = None
 
 
 def read_outcomes(path: Path) -> list[Labelled]:

@@ -15,6 +15,8 @@ def export_model(reader: LocalReader, to: Path) -> list[str]:
     """The names of the tokens, in their order. A folder that is there is whole."""
     if reader.vectors is None:
         raise UsageError("Name the tokens to export with --tokens FILE.")
+    if reader.vectors.ndim == 3:
+        raise UsageError("Deep tokens act at every layer, so no vocabulary can hold them. Train some without --deep.")
     if to.exists() and (to.is_file() or any(to.iterdir())):
         raise UsageError(f"{to} exists and is not an empty folder. Name a new one.")
     with loading(reader.name, "Check --reader.") as transformers:

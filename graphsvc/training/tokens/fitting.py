@@ -16,6 +16,7 @@ from graphsvc.results import TrainedTokens
 from graphsvc.training.tokens.examples import Example, Lesson, draw_example
 from graphsvc_core.errors import InputError, LlmError, UsageError
 from graphsvc_core.models.llm.generator import Generator
+from graphsvc_core.models.llm.layers import layers_of, with_vectors
 from graphsvc_core.models.pretrained import cache_argument
 from graphsvc_core.progress import Progress
 from graphsvc_core.text.keys import digest, question_hash
@@ -25,6 +26,7 @@ CHECKPOINT_STEPS = 50
 _START = "Read the passages above with care, find the words that answer the next question, and write only those. "
 _BATCH = 4  # questions in a step. Each has its own pass, so nothing is padded
 _WARM_UP = 10
+_DEEP_RATE = 4  # times the learning rate, for all later layers together; 16 did a little worse on nq's dev split
 _MOST_HELD_OUT = 32
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 
@@ -39,6 +41,7 @@ class Recipe:
     steps: int
     learning_rate: float
     seed: int
+    deep: bool = False
 
 
 def example_loss(generator: Generator, example: Example, vectors: Any) -> Any:
@@ -47,12 +50,13 @@ def example_loss(generator: Generator, example: Example, vectors: Any) -> Any:
     The passages come before the vectors and cannot depend on them, so their pass keeps nothing for a gradient.
     """
     model, name = generator.model, cache_argument(generator.model)
-    with torch.no_grad():
-        read = model(inputs_embeds=generator.embed(example.prompt.before)[None], use_cache=True, logits_to_keep=1)
-    rest = generator.embed([*example.prompt.after, *example.target[:-1]])
-    inputs, count = torch.cat([vectors[: example.count].to(rest), rest])[None], len(example.target)
-    cache = {name: read.get(name, read.get("past_key_values"))}
-    logits = model(inputs_embeds=inputs, use_cache=True, logits_to_keep=count, **cache).logits[0, -count:]
+    rest, count = generator.embed([*example.prompt.after, *example.target[:-1]]), len(example.target)
+    with generator.lock:
+        with torch.no_grad():
+            read = model(inputs_embeds=generator.embed(example.prompt.before)[None], use_cache=True, logits_to_keep=1)
+        cache = {name: read.get(name, read.get("past_key_values"))}
+        with with_vectors(model, rest[:0], vectors[: example.count], rest) as inputs:
+            logits = model(inputs_embeds=inputs, use_cache=True, logits_to_keep=count, **cache).logits[0, -count:]
     return torch.nn.functional.cross_entropy(logits.float(), torch.tensor(example.target, device=logits.device))
 
 
@@ -95,14 +99,22 @@ def fit_tokens(
 
 
 class _Training:
+    """Its parameters are the embeddings and, for deep tokens, what each later layer adds. That starts as nothing."""
+
     def __init__(self, reader: LocalReader, recipe: Recipe, lessons: Sequence[Lesson], checkpoint: Path) -> None:
         self._reader, self._recipe, self._lessons, self.checkpoint = reader, recipe, lessons, checkpoint
-        start = reader.generator.embed(list(islice(cycle(reader.generator.encode(_START)), recipe.tokens)))
-        self.vectors = torch.nn.Parameter(start.float().clone())
-        self._rate = recipe.learning_rate * float(start.float().std())
-        self._optimiser = torch.optim.Adam([self.vectors])
+        start = reader.generator.embed(list(islice(cycle(reader.generator.encode(_START)), recipe.tokens))).float()
+        deeper = _deeper_spreads(reader.generator) if recipe.deep else []
+        self._parts = [torch.nn.Parameter(part) for part in (start.clone(), *(torch.zeros_like(start) for _ in deeper))]
+        spreads = float(start.std()), *(_DEEP_RATE * spread / len(deeper) for spread in deeper)
+        self._rates = [recipe.learning_rate * spread for spread in spreads]
+        self._optimiser = torch.optim.Adam([{"params": [part]} for part in self._parts])
         material = [(query.text, query.answers, [hit.passage_id for hit in hits]) for query, hits in lessons]
-        self._run = digest(reader.signature, astuple(recipe), material)
+        self._run = digest(reader.signature, astuple(recipe)[:-1], material, *["deep"] * recipe.deep)
+
+    @property
+    def vectors(self) -> Any:
+        return self._joined(self._parts)
 
     def take(self, step: int) -> None:
         """All that is random in a step follows from the seed and its number."""
@@ -111,9 +123,10 @@ class _Training:
         for at in range(step * _BATCH, (step + 1) * _BATCH):
             example = draw_example(self._reader, self._lessons[at % len(self._lessons)], recipe.tokens, chance)
             (example_loss(self._reader.generator, example, self.vectors) / _BATCH).backward()
-        if not torch.nn.utils.clip_grad_norm_([self.vectors], 1).isfinite():
+        if not torch.nn.utils.clip_grad_norm_(self._parts, 1).isfinite():
             raise LlmError(f"The training diverged at step {step}. Lower --learning-rate.")
-        self._optimiser.param_groups[0]["lr"] = self._rate * min((step + 1) / _WARM_UP, 1) * (1 - step / recipe.steps)
+        for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
+            group["lr"] = rate * min((step + 1) / _WARM_UP, 1) * (1 - step / recipe.steps)
         self._optimiser.step()
 
     def tokens(self) -> VirtualTokens:
@@ -121,22 +134,35 @@ class _Training:
         return VirtualTokens(self.vectors.detach().cpu().numpy(), self._reader.name, self._reader.digest, seen)
 
     def save(self, step: int) -> None:
-        moments = {name: self._optimiser.state[self.vectors][name].cpu().numpy() for name in _MOMENTS}
+        states = [self._optimiser.state[part] for part in self._parts]
+        moments = {name: self._joined([state[name] for state in states]).cpu().numpy() for name in _MOMENTS}
         self.tokens().save(self.checkpoint, moments, run=self._run, step=str(step))
 
     def resume(self) -> int:
         """The step to go on from."""
         if not self.checkpoint.exists():
             return 0
-        tokens, arrays, notes = read_tokens(self.checkpoint)
+        _, arrays, notes = read_tokens(self.checkpoint)
         if notes.get("run") != self._run:
             raise UsageError(
                 f"{self.checkpoint} is from a run with other questions, passages or options. Go back to those, "
                 "delete it, or choose another --out."
             )
-        with torch.no_grad():
-            self.vectors.copy_(torch.tensor(tokens.vectors))
-        moments = {name: torch.tensor(arrays[name], device=self.vectors.device) for name in _MOMENTS}
-        self._optimiser.state[self.vectors] = {"step": torch.tensor(float(notes["step"])), **moments}
+        for at, part in enumerate(self._parts):
+            layer = (slice(None), at) if self._recipe.deep else ...
+            saved = {name: torch.tensor(own[layer]).to(part) for name, own in arrays.items()}
+            part.data = saved.pop("vectors")
+            self._optimiser.state[part] = {"step": torch.tensor(float(notes["step"])), **saved}
         log.info("Going on from step %s.", notes["step"])
         return int(notes["step"])
+
+    def _joined(self, parts: Sequence[Any]) -> Any:
+        return torch.stack(list(parts), dim=1) if self._recipe.deep else parts[0]
+
+
+def _deeper_spreads(generator: Generator) -> list[float]:
+    """How large a token's state is as it enters each layer but the first. A median, as a few values are huge."""
+    with generator.lock, torch.no_grad():
+        inputs = generator.embed([*generator.head, *generator.encode(_START)])[None]
+        states = generator.model(inputs_embeds=inputs, output_hidden_states=True, logits_to_keep=1).hidden_states
+    return [float(state.float().abs().median()) for state in states[1 : len(layers_of(generator.model))]]

@@ -25,5 +25,5 @@ def train_tokens(collection: Collection, dataset: Dataset, options: TokenOptions
                 lessons.append(Lesson(query, found.results))
         except ReplyError as error:
             raise UsageError(f"The reader cannot be trained on these questions: {error}.") from None
-    recipe = Recipe(options.token_count, options.steps, options.learning_rate, options.seed)
+    recipe = Recipe(options.token_count, options.steps, options.learning_rate, options.seed, options.deep)
     return fit_tokens(reader, lessons, recipe, Path(options.out), collection.progress)

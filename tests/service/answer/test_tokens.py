@@ -8,17 +8,21 @@ import pytest
 
 from graphsvc import CalibrationError, KnowledgeGraph, Progress, UsageError
 from graphsvc.answer.readers.choice import local_reader, trainable_reader
+from graphsvc.answer.readers.local import LocalReader
 from graphsvc.answer.readers.protocol import Source, Task
-from graphsvc.answer.readers.virtual_tokens import read_tokens
+from graphsvc.answer.readers.virtual_tokens import VirtualTokens, read_tokens
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.conformal.calibration import AnswerCalibration, Calibration
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.training.tokens.examples import Lesson, draw_example
+from graphsvc.training.tokens.examples import Example, Lesson, draw_example
+from graphsvc.training.tokens.export import export_model
 from graphsvc_core.settings import load_settings
 from service_support import Served
 from support import CAUSAL, EXAMPLES, PETREL, SEQ2SEQ, cli, needs_torch
 
 pytestmark = [needs_torch, pytest.mark.xdist_group("readers")]
+
+both_depths = pytest.mark.parametrize("deep", [False, True], ids=["plain", "deep"])
 
 COUNT = 6
 TASK = Task("Where did she live?", [Source(1, "Ada", "She lived in Kelmouth."), Source(2, "", "Boris bred fish.")])
@@ -29,7 +33,7 @@ def tiny_model(folder, seed):
     import transformers
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(CAUSAL)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 3, "num_attention_heads": 2}
     config = transformers.LlamaConfig(
         vocab_size=len(tokenizer), tie_word_embeddings=True, initializer_range=0.3, **sizes
     )
@@ -66,21 +70,22 @@ def tokens(base, example_store, tmp_path_factory):
     return out
 
 
-def train(frozen, lessons, out, progress=None, seed=0):
+def train(frozen, lessons, out, progress=None, seed=0, deep=False):
     from graphsvc.training.tokens.fitting import Recipe, fit_tokens
 
-    return fit_tokens(frozen, lessons, Recipe(COUNT, 8, 0.3, seed), out, progress or Progress())
+    return fit_tokens(frozen, lessons, Recipe(COUNT, 8, 0.3, seed, deep), out, progress or Progress())
 
 
+@both_depths
 def test_training_lowers_the_loss_and_leaves_the_model_and_its_plain_output_as_they_were(
-    base, frozen, lessons, tmp_path
+    base, frozen, lessons, tmp_path, deep
 ):
     import torch
 
     plain, model = local_reader(load_settings(reader=base)), frozen.generator.model
     weights, before = {name: own.clone() for name, own in model.state_dict().items()}, plain.answer(TASK)
     assert plain.generator.model is model
-    report = train(frozen, [lessons[0]._replace(hits=lessons[0].hits[:1])] * 5, tmp_path / "t")
+    report = train(frozen, [lessons[0]._replace(hits=lessons[0].hits[:1])] * 5, tmp_path / "t", deep=deep)
     assert report.validation[8] < report.validation[0]
     assert all(torch.equal(weights[name], own) for name, own in model.state_dict().items())
     assert all(parameter.grad is None for parameter in model.parameters())
@@ -88,6 +93,56 @@ def test_training_lowers_the_loss_and_leaves_the_model_and_its_plain_output_as_t
     taught = local_reader(load_settings(tokens=tmp_path / "t"))
     assert taught.answer(TASK) != before
     assert taught.answer(Task(TASK.question)) == plain.answer(Task(TASK.question))  # no passages, no tokens
+    assert plain.answer(TASK) == before
+    assert read_tokens(tmp_path / "t")[2]["version"] == ("2" if deep else "1")
+
+
+def test_a_deep_token_adds_its_rows_to_its_own_state_alone_in_training_and_in_use(base, frozen, lessons):
+    import torch
+
+    from graphsvc.training.tokens.fitting import example_loss
+
+    generator, model = frozen.generator, frozen.generator.model.model
+    vectors = torch.randn(COUNT, 3, 32, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    reader = LocalReader(base, load_settings(), VirtualTokens(vectors.detach().numpy(), base, "").first(2))
+    prompt = reader.prompt(TASK)
+    written = generator.write(prompt, 3, 60)
+
+    ids, start = [*prompt.before, 0, 0, *prompt.after, *written.tokens[:-1]], len(prompt.before)
+    state, added = generator.embed(ids)[None], torch.zeros(3, len(ids), 32)
+    state[0, start : start + 2], added[:, start : start + 2] = 0, vectors[:2].detach().transpose(0, 1)
+    places = model.rotary_emb(state, torch.arange(len(ids))[None])
+    for layer, rows in zip(model.layers, added, strict=True):
+        state = layer(state + rows.to(state), position_embeddings=places)
+    logs = generator.model.lm_head(model.norm(state))[0, -3:].float().log_softmax(1)[range(3), written.tokens]
+
+    assert [token.logprob for token in written.scores] == pytest.approx(logs.tolist(), abs=0.1)
+    loss = example_loss(generator, Example(prompt, list(written.tokens), 2), vectors)
+    assert loss.item() == pytest.approx(-logs.mean().item(), abs=0.1)
+    loss.backward()
+    assert (vectors.grad.abs().sum(dim=2) > 0).tolist() == [[True] * 3] * 2 + [[False] * 3] * (COUNT - 2)
+
+
+def test_deep_tokens_are_trained_by_a_flag_and_are_not_exported(base, example_store, tmp_path):
+    out = tmp_path / "deep.safetensors"
+    with KnowledgeGraph(example_store) as graph:
+        graph.train_tokens(EXAMPLES / "questions.jsonl", reader=base, out=out, steps=2, token_count=COUNT, deep=True)
+    vectors = read_tokens(out)[0].vectors
+    assert (vectors.shape, vectors[0].any(axis=1).all()) == ((COUNT, 3, 32), True)
+    with pytest.raises(UsageError, match="no vocabulary can hold them"):
+        export_model(local_reader(load_settings(tokens=out)), tmp_path / "m")
+
+
+def test_a_file_of_format_1_is_read(base, frozen, tmp_path):
+    import numpy as np
+    from safetensors.numpy import save_file
+
+    vectors = np.arange(64, dtype=np.float32).reshape(2, 32)
+    notes = {"format": "graphsvc virtual tokens", "version": "1", "base_model": base, "base_digest": frozen.digest}
+    save_file({"vectors": vectors}, tmp_path / "t", notes)
+    reader = local_reader(load_settings(tokens=tmp_path / "t"))
+    assert (reader.prompt(TASK).vectors == vectors).all()
+    assert reader.answer(TASK) != local_reader(load_settings(reader=base)).answer(TASK)
 
 
 def test_only_the_first_k_get_a_gradient_and_only_answer_and_end_token_a_loss(frozen, lessons):
@@ -125,7 +180,8 @@ def test_examples_vary_in_tokens_and_passages_and_abstain_without_evidence(froze
     }
 
 
-def test_a_stopped_run_resumes_to_the_same_bits(frozen, lessons, tmp_path, monkeypatch):
+@both_depths
+def test_a_stopped_run_resumes_to_the_same_bits(frozen, lessons, tmp_path, monkeypatch, deep):
     class Stopping(Progress):
         steps = 0
 
@@ -136,12 +192,13 @@ def test_a_stopped_run_resumes_to_the_same_bits(frozen, lessons, tmp_path, monke
 
     monkeypatch.setattr("graphsvc.training.tokens.fitting.CHECKPOINT_STEPS", 3)
     with pytest.raises(KeyboardInterrupt):
-        train(frozen, lessons, tmp_path / "a", Stopping())
-    with pytest.raises(UsageError, match="other questions, passages or options"):
-        train(frozen, lessons, tmp_path / "a", seed=1)
-    assert train(frozen, lessons, tmp_path / "a").resumed_at == 3
-    train(frozen, lessons, tmp_path / "b")
-    train(frozen, lessons, tmp_path / "c", seed=1)
+        train(frozen, lessons, tmp_path / "a", Stopping(), deep=deep)
+    for other in ({"seed": 1, "deep": deep}, {"deep": not deep}):
+        with pytest.raises(UsageError, match="other questions, passages or options"):
+            train(frozen, lessons, tmp_path / "a", **other)
+    assert train(frozen, lessons, tmp_path / "a", deep=deep).resumed_at == 3
+    train(frozen, lessons, tmp_path / "b", deep=deep)
+    train(frozen, lessons, tmp_path / "c", seed=1, deep=deep)
     a, b, c = (read_tokens(tmp_path / name)[0].vectors.tobytes() for name in "abc")
     assert a == b != c
 

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import regex
 
@@ -15,13 +15,25 @@ _BYTES_PER_FOREIGN_TOKEN = 3.5
 _TOKENS_PER_MESSAGE = 5  # a chat template's own
 
 
+class Token(NamedTuple):
+    """One that a model wrote. `entropy` is that of the choice among all that it might have written, in nats."""
+
+    text: str
+    logprob: float
+    entropy: float
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`messages` are (role, content). The reply should be a JSON object that fits `schema`, or else plain text."""
+    """`messages` are (role, content). The reply should be a JSON object that fits `schema`, or else plain text.
+
+    If it is `scored`, the reply has its `tokens` where the model gives log-probabilities.
+    """
 
     messages: tuple[tuple[str, str], ...]
     schema: dict[str, Any] | None = None
     temperature: float = 0
+    scored: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +45,7 @@ class Reply:
     output_tokens: int
     failure: str | None = None
     refused: bool = False
+    tokens: tuple[Token, ...] = ()
 
 
 class ChatModel(Protocol):

@@ -1,6 +1,7 @@
 """The body of a chat completion, whole or streamed."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import httpx2
 
 from graphsvc_core.errors import ReplyError
-from graphsvc_core.models.llm.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
+from graphsvc_core.models.llm.chat import Reply, Request, Token, approximate_input, approximate_tokens, cut_off
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.tokens import storable
 
+_LEAST_LOGPROB = -100  # some servers write -9999 or null for a token that had next to no chance
 _MAX_STREAMED = 1_000_000  # characters: a server that ignores the token limit must not go on for ever
 # Vendors spell `finish_reason` in many ways. One that is not known to mean a natural end fails the reply.
 _NATURAL = re.compile(r"|(?:stop|eos|end)(?:_\w+)?|complete|completed|finish|finished|done|normal|none|null")
@@ -36,7 +38,7 @@ def parse_completion(body: str, request: Request, settings: Settings) -> Reply:
         return Reply(text, used, written, cut_off(settings))
     if choice.get("error") or not _NATURAL.fullmatch(ending):
         return Reply(text, used, written, storable(f"the endpoint ended the reply with {ending[:40] or 'error'!r}"))
-    return Reply(text, used, written)
+    return Reply(text, used, written, tokens=_tokens_of(choice) if request.scored else ())
 
 
 def read_stream(response: httpx2.Response, on_text: Callable[[str], None], on_progress: Callable[[], None]) -> str:
@@ -77,3 +79,25 @@ def _text_of(content: Any) -> str:
     if isinstance(content, dict):
         return _text_of(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
     return content if isinstance(content, str) else ""
+
+
+def _tokens_of(choice: dict[str, Any]) -> tuple[Token, ...]:
+    """None from a server that ignores the wish for log-probabilities, or gives them in another shape."""
+    try:
+        return tuple(
+            Token(storable(own["token"]), _logprob(own), _entropy(own.get("top_logprobs") or [own]))
+            for own in choice["logprobs"]["content"]
+        )
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return ()
+
+
+def _logprob(token: dict[str, Any]) -> float:
+    given = token["logprob"]
+    return min(given, 0.0) if given is not None and given > _LEAST_LOGPROB else _LEAST_LOGPROB
+
+
+def _entropy(likeliest: list[dict[str, Any]]) -> float:
+    """A lower bound: all the tokens that are not listed count as one."""
+    chances = [math.exp(_logprob(token)) for token in likeliest]
+    return -sum(chance * math.log(chance) for chance in (*chances, 1 - sum(chances)) if chance > 0)

@@ -21,6 +21,7 @@ from graphsvc_core.settings import Settings
 _ERRORS_IN_A_ROW = 8  # requests that the server failed, with no success between, before it is doubted as a whole
 _FORMATS = ("json_schema", "json_object", "text")
 _FORMAT_WORDS = ("response_format", "json_schema", "json_object", "schema", "grammar")
+_TOP_TOKENS = 5  # whose log-probabilities are asked for; some servers give no more
 _NO_COMPLETION = (ValueError, LookupError, TypeError, AttributeError)
 _HARMLESS = '{"text": "The sky is blue."}'
 
@@ -32,6 +33,7 @@ class _Dialect:
     limit_field: str = "max_tokens"  # the one that Ollama knows; it would silently ignore the other
     format: int = 0
     temperature: float = 0
+    scores: bool = True
 
 
 class Endpoint:
@@ -109,6 +111,8 @@ class Endpoint:
         }
         if self._settings.llm_reasoning_effort:
             body["reasoning_effort"] = self._settings.llm_reasoning_effort
+        if request.scored and dialect.scores:
+            body |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         if not request.schema:
             return body
         if _FORMATS[dialect.format] == "json_schema":
@@ -130,10 +134,12 @@ class Endpoint:
 
     def _adapted(self, error: StatusError, used: _Dialect, request: Request) -> bool:
         """Change the dialect if the refusal names a part of it. Each part changes one way only, so this ends."""
-        if error.status not in (400, 422, 500, 501):
-            return False
         said, now = error.text.lower(), self._dialect
-        if used.limit_field == "max_tokens" and "max_completion_tokens" in said and "too large" not in said:
+        if request.scored and used.scores and "logprob" in said:  # with any status: OpenAI's may be 403
+            self._dialect = replace(now, scores=False)
+        elif error.status not in (400, 422, 500, 501):
+            return False
+        elif used.limit_field == "max_tokens" and "max_completion_tokens" in said and "too large" not in said:
             self._dialect = replace(now, limit_field="max_completion_tokens")
         elif "temperature" in said and not used.temperature:
             self._dialect = replace(now, temperature=1)  # the only one that reasoning models take

@@ -4,11 +4,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import LlmError, LlmTimeoutError
+from graphsvc_core.models.llm.chat import Token
+from graphsvc_core.models.llm.layers import with_vectors
 from graphsvc_core.models.pretrained import best_device, best_precision, cache_argument, defuser, loading
 
 UNWRITABLE = "\ufffd"  # stands for characters that the model has no token for
@@ -34,6 +37,7 @@ class Written(NamedTuple):
     times: int = 1
     whole: bool = False
     tokens: tuple[int, ...] = ()
+    scores: tuple[Token, ...] = ()  # of those, and of the end token
 
 
 class Generator:
@@ -59,7 +63,7 @@ class Generator:
         ends = self.model.generation_config.eos_token_id
         self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._silent = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer(self._defused(text), add_special_tokens=False)["input_ids"])
@@ -97,7 +101,7 @@ class Generator:
     ) -> list[Written]:
         import torch
 
-        with self._lock, torch.inference_mode():
+        with self.lock, torch.inference_mode():
             deadline = time.monotonic() + seconds
             decoding = _Decoding(self, prompt)
             going, ended = [Written("", count)], []
@@ -105,7 +109,7 @@ class Generator:
                 if time.monotonic() > deadline:
                     raise LlmTimeoutError(f"The local reader took over {seconds:g} s. Raise GRAPHSVC_LLM_TIMEOUT.")
                 grown = [
-                    (row, self._grown(going[row], token, times))
+                    (row, self._grown(going[row], token, times, logits))
                     for row, logits in enumerate(decoding.logits())
                     for token, times in choose(logits, going[row].times)
                 ]
@@ -118,13 +122,16 @@ class Generator:
                 decoding.advance([row for row, w in grown if not w.whole], [w.tokens[-1] for w in going])
         return ended + going
 
-    def _grown(self, written: Written, token: int, times: int) -> Written:
+    def _grown(self, written: Written, token: int, times: int, logits: Any) -> Written:
+        logs = logits.log_softmax(0)
+        score = Token("", float(logs[token]), float(-(logs.exp() * logs).nansum()))
         if token in self._ends:
-            return written._replace(times=times, whole=True)
+            return written._replace(times=times, whole=True, scores=(*written.scores, score))
         tokens = (*written.tokens, token)
         text = self.tokenizer.decode([token for token in tokens if token not in self._silent])
         line, broken, _ = text.replace(self.tokenizer.unk_token or UNWRITABLE, UNWRITABLE).lstrip().partition("\n")
-        return Written(line.rstrip(), times, bool(broken), tokens)
+        score = score._replace(text=line.rstrip()[len(written.text) :])
+        return Written(line.rstrip(), times, bool(broken), tokens, (*written.scores, score))
 
     def _frame(self) -> tuple[list[int], list[int]]:
         """The tokens that go before and after a message."""
@@ -162,7 +169,8 @@ class _Decoding:
         try:
             if self._cache is not None and self._rows != list(range(self._width)):
                 self._cache.reorder_cache(torch.tensor(self._rows, device=model.device))
-            output = model(**self._inputs(), use_cache=True, **{name: self._cache})
+            with ExitStack() as this_pass:
+                output = model(**self._inputs(this_pass), use_cache=True, **{name: self._cache})
         except RuntimeError as error:  # torch's error for a lack of memory too
             cause = str(error).partition("\n")[0][:200]
             raise LlmError(f"The local reader failed ({cause}). If memory ran out, name a smaller one.") from error
@@ -172,16 +180,17 @@ class _Decoding:
             logits[:, token] += bias
         return logits
 
-    def _inputs(self) -> dict[str, Any]:
+    def _inputs(self, this_pass: ExitStack) -> dict[str, Any]:
         import torch
 
         model, prompt, embed = self._model, self._prompt, self._generator.embed
         if self._generator.is_causal and self._last:
             return {"input_ids": torch.tensor(self._last, device=model.device)[:, None]}
         if self._generator.is_causal:
-            parts = [embed(prompt.before), embed(prompt.after)]
-            parts[1:1] = [] if prompt.vectors is None else [torch.as_tensor(prompt.vectors).to(parts[0])]
-            return {"inputs_embeds": torch.cat(parts)[None], "logits_to_keep": 1}
+            before, after = embed(prompt.before), embed(prompt.after)
+            vectors = after[:0] if prompt.vectors is None else prompt.vectors
+            inputs = this_pass.enter_context(with_vectors(model, before, vectors, after))
+            return {"inputs_embeds": inputs, "logits_to_keep": 1}
         if self._encoded is None:
             ids = torch.tensor([[*prompt.before, *prompt.after]], device=model.device)
             self._encoded = model.get_encoder()(input_ids=ids).last_hidden_state

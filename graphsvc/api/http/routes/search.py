@@ -54,11 +54,15 @@ async def search_batch(request: Request, body: BatchRequest) -> Response:
 @router.post("/v1/route", response_model=RouteResult, tags=["search"])
 async def route(request: Request, body: RouteRequest) -> Response:
     """The route that the `auto` mode would take, and the features behind it."""
+    options, service = body.options(RouteOptions), service_of(request)
 
     def work(collection: Collection) -> dict[str, Any]:
-        return collection.route(body.question, **body.options(RouteOptions).values()).to_dict()
+        return collection.route(body.question, **options.values()).to_dict()
 
-    return answer(await on_collection(request, body.collection, work, service_of(request).searches))
+    drafts = options.allow_direct and await on_collection(
+        request, body.collection, lambda own: own.routing()[0].router.needs_drafts
+    )
+    return answer(await on_collection(request, body.collection, work, service.answers if drafts else service.searches))
 
 
 @router.get("/v1/entities", response_model=EntityList, tags=["graph"])
