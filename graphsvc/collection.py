@@ -146,7 +146,10 @@ class Collection:
         routing, view = self.routing()
         is_allowed = options.allow_direct and not (view and conditions)
         draft = Draft(self.reader if is_allowed and routing.router.needs_drafts else None, text)
-        choice = routing.choose(view and view.searching(conditions), text, direct=draft.doubt if is_allowed else None)
+        choice = routing.choose(
+            view and view.searching(conditions), text, direct=draft.uncertainty if is_allowed else None
+        )
+        draft.require_reader()
         return RouteResult(
             question=text, route=choice.route, reason=choice.why, features=choice.features, llm_calls=draft.llm_calls
         )

@@ -10,7 +10,7 @@ from graphsvc.answer.context import fit_context
 from graphsvc.answer.drafting import Draft
 from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.readers.choice import NO_READER
-from graphsvc.answer.readers.protocol import READER_FAULTS, Reader
+from graphsvc.answer.readers.protocol import READER_FAULTS, Reader, Reading
 from graphsvc.answer.readers.quoting import QUOTE
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.listener import Listener
@@ -39,10 +39,10 @@ class Asking:
 
     def answer_directly(self, search: Callable[[], SearchResult]) -> AskResult | None:
         """From the reader's own knowledge. If it has none, or fails, the question goes on with what `search` finds."""
-        if self._draft and (answer := self._draft.answer()):
+        if self._draft and (reading := self._draft.reading()).answer:
             self._listener.passages(self._found)
-            self._stream(answer)
-            return self._result(status="answered", answer=answer)
+            self._give(reading)
+            return self._result(status="answered", answer=reading.answer)
         self._found = search()
         return None
 
@@ -120,10 +120,7 @@ class Asking:
             self._warn("context_cut", f"The reader's window held {whole} of the {count} passages{part}.")
         self._llm_calls += reader.is_llm
         reading = reader.answer(context.task, self._stream if self._listener.streams else None)
-        if reading.answer:
-            self._stream(reading.answer)
-            if not reading.whole:
-                self._warn("answer_cut", "The answer reached the reader's limit, and may be unfinished.")
+        self._give(reading)
         citations, notices = cite(reading, context)
         self._warnings += notices
         return self._result(
@@ -135,6 +132,12 @@ class Asking:
             omitted=[hit.passage_id for hit in context.omitted],
         )
 
+    def _give(self, reading: Reading) -> None:
+        if reading.answer:
+            self._stream(reading.answer)
+            if not reading.whole:
+                self._warn("answer_cut", "The answer reached the reader's limit, and may be unfinished.")
+
     def _stream(self, text: str) -> None:
         if text.startswith(self._streamed) and (more := text[len(self._streamed) :]):
             self._streamed = text
@@ -145,6 +148,8 @@ class Asking:
 
     def _result(self, **reading: Any) -> AskResult:
         rounds = self._gathering.rounds if self._gathering else None
+        if self._draft and self._draft.fault:
+            self._warn("draft_failed", f"It was searched, as the draft failed. {_problem(self._draft.fault).message}")
         return AskResult(
             **vars(self._found),
             **reading,

@@ -2,6 +2,7 @@
 
 from graphsvc.answer.readers.protocol import READER_FAULTS, Reader, Reading, Task
 from graphsvc.answer.uncertainty import uncertainty
+from graphsvc_core.errors import LlmError, ModelError, ReplyError
 from graphsvc_core.text.keys import digest
 from graphsvc_router.features import Features
 
@@ -9,41 +10,43 @@ SAMPLES = 10
 
 
 class Draft:
-    """For one question. The reader is asked only when something is wanted, and for its answer only once."""
+    """For one question. The reader is asked only when something is wanted, and for its answer only once.
+
+    A reader's fault is not raised but kept as `fault`, since a search can still answer.
+    """
 
     def __init__(self, reader: Reader | None, question: str) -> None:
-        self.llm_calls = 0
+        self.fault: LlmError | ModelError | ReplyError | None = None
         self._reader = reader if reader and reader.is_llm else None
         self._question = question
         self._reading: Reading | None = None
+        self._calls: list[int] = []
 
-    def answer(self) -> str | None:
-        """`None` if the reader abstains or fails."""
-        try:
-            return self._read(scored=False).answer
-        except READER_FAULTS:
-            return None
+    @property
+    def llm_calls(self) -> int:
+        return sum(self._calls)
+
+    def reading(self, *, scored: bool = False) -> Reading:
+        if self._reading is None and self._reader:
+            self._calls.append(1)
+            try:
+                self._reading = self._reader.answer(Task(self._question, scored=scored))
+            except READER_FAULTS as error:
+                self._reading, self.fault = Reading(None), error
+        return self._reading or Reading(None)
 
     def uncertainty(self) -> Features | None:
-        """`None`, with no sample drawn, if the reader abstains. Its faults are raised."""
-        if (reading := self._read(scored=True)).answer is None or not self._reader:
+        """`None` if the reader fails; and, with no sample drawn, if it abstains."""
+        if (reading := self.reading(scored=True)).answer is None or not self._reader:
             return None
-        self.llm_calls += 1  # also if it fails
-        seed = int(digest(self._question)[:8], 16)
-        samples, calls = self._reader.sample(Task(self._question, scored=True), SAMPLES, seed)
-        self.llm_calls += calls - 1
-        return uncertainty(self._question, reading, samples)
-
-    def doubt(self) -> Features | None:
-        """The same for a question that is being served, which is searched if the reader fails."""
+        task, seed = Task(self._question, scored=True), int(digest(self._question)[:8], 16)
         try:
-            return self.uncertainty()
-        except READER_FAULTS:
+            return uncertainty(self._question, reading, self._reader.sample(task, SAMPLES, seed, self._calls.append))
+        except READER_FAULTS as error:
+            self.fault = error
             return None
 
-    def _read(self, *, scored: bool) -> Reading:
-        if self._reading is None and self._reader:
-            self.llm_calls += 1
-            self._reading = Reading(None)  # what stays if it fails
-            self._reading = self._reader.answer(Task(self._question, scored=scored))
-        return self._reading or Reading(None)
+    def require_reader(self) -> None:
+        """Raises a fault that is not of this one question."""
+        if self.fault and not isinstance(self.fault, ReplyError):
+            raise self.fault

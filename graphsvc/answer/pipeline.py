@@ -37,7 +37,7 @@ def ask(
         return Asking(found, reader, listener).answer_with_set(promise, ranking)
     reader = reader if options.iterative else reader_of(begun.question.text, reader)
     draft = Draft(reader, begun.question.text) if options.allow_direct and reader and reader.is_llm else None
-    found = finish(begun, direct=draft.doubt if draft else None)
+    found = finish(begun, direct=draft.uncertainty if draft else None)
     asking = Asking(found, reader, listener, draft)
     if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
         return direct

@@ -15,11 +15,11 @@ from graphsvc_core.errors import InputError, StoreVersionError
 
 Array: TypeAlias = NDArray[Any]
 
-_VERSION = 1
+FIRST, WITH_DRAFTS = 1, 2  # the versions. A release that makes no drafts must refuse a router that needs them
 
 
-def pack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
-    encoded = np.frombuffer(json.dumps({"version": _VERSION, **header}).encode(), np.uint8)
+def pack(header: Mapping[str, Any], arrays: Mapping[str, Array], version: int = FIRST) -> bytes:
+    encoded = np.frombuffer(json.dumps({"version": version, **header}).encode(), np.uint8)
     np.savez_compressed(file := io.BytesIO(), header=encoded, **arrays)  # type: ignore[arg-type]
     return file.getvalue()
 
@@ -31,7 +31,7 @@ def unpacked(data: bytes, what: str) -> Iterator[tuple[dict[str, Any], dict[str,
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
         header = json.loads(arrays.pop("header").tobytes())
-        if header["version"] > _VERSION:
+        if header["version"] > WITH_DRAFTS:
             raise StoreVersionError(f"{what} has format {header['version']}, which needs a later graphsvc. Upgrade.")
         yield header, arrays
     except (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error):

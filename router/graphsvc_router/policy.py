@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, TypeAlias
 
-from graphsvc_router.archive import Array, pack, prefixed, under, unpacked
+from graphsvc_router.archive import FIRST, WITH_DRAFTS, Array, pack, prefixed, under, unpacked
 from graphsvc_router.decision import Decision
 from graphsvc_router.features import UNCERTAINTY, Features, Sources, features_of, group_of, in_group
 from graphsvc_router.privacy import private_matter
@@ -41,8 +41,14 @@ class Router:
     questions: Sequence[str] = ()
 
     @property
+    def signals(self) -> list[str]:
+        """The features of the reader's uncertainty that it goes by."""
+        names = self.decisions[RETRIEVAL].inputs.names if RETRIEVAL in self.decisions else ()
+        return [name for name in names if group_of(name) == UNCERTAINTY]
+
+    @property
     def needs_drafts(self) -> bool:
-        return RETRIEVAL in self.decisions and UNCERTAINTY in map(group_of, self.decisions[RETRIEVAL].inputs.names)
+        return bool(self.signals)
 
     def choose(self, sources: Sources, direct: Doubt | None = None) -> Choice:
         """`direct` allows that route. It is called only if this router `needs_drafts`, and for no private matter."""
@@ -67,7 +73,8 @@ class Router:
         for name, table in self.tables.items():
             arrays |= prefixed(name, table.arrays)
         about = {"tables": list(self.tables), "without": list(self.without), "cross_encoder": self.cross_encoder}
-        return pack({"decisions": headers, **about, "questions": list(self.questions)}, arrays)
+        version = WITH_DRAFTS if self.needs_drafts else FIRST
+        return pack({"decisions": headers, **about, "questions": list(self.questions)}, arrays, version)
 
     @classmethod
     def from_bytes(cls, data: bytes, what: str) -> "Router":
@@ -82,8 +89,10 @@ class Router:
 
     def _against_draft(self, uncertainty: Features | None, features: Features) -> str | None:
         if uncertainty is None:
-            return "the reader gave no answer of its own"
+            return "the reader abstained or failed, or is no language model"
         features |= in_group(UNCERTAINTY, uncertainty)
+        if any(features[name] is None for name in self.signals):  # as missing values, they would pass for average
+            return "the router was trained with log-probabilities, and the reader gave none"
         return None if self._skips(RETRIEVAL, "retrieval", features) else "passages are expected to help the reader"
 
     def _skips(self, name: str, step: str, features: Features) -> bool:

@@ -33,8 +33,7 @@ class Trained:
 
 def train(outcomes: Sequence[Outcome], give_up: float, progress: Progress) -> Trained:
     """Learns the gain from the step, which ranks questions better than whether the cheap route is right."""
-    if len(outcomes) < MIN_QUESTIONS:
-        raise InputError(f"A router needs {MIN_QUESTIONS} training questions or more; there are {len(outcomes)}.")
+    require_enough(len(outcomes))
     rows = [outcome.features for outcome in outcomes]
     if not (inputs := Inputs.fitted(rows)).names:
         raise InputError("No feature tells these questions apart. Give other questions, or switch fewer groups off.")
@@ -63,6 +62,11 @@ def train(outcomes: Sequence[Outcome], give_up: float, progress: Progress) -> Tr
         progress.advance(1, 1)
     models = [exported(family, fitted(best[family][1], table, wins)) for family in voters]
     return Trained(Decision(inputs, models, curve.threshold_for(give_up)), curve, groups)
+
+
+def require_enough(count: int) -> None:
+    if count < MIN_QUESTIONS:
+        raise InputError(f"A router needs {MIN_QUESTIONS} training questions or more; there are {count}.")
 
 
 def fitted(make: Callable[[], Any], table: Array, wins: Array) -> Any:

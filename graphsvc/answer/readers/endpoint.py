@@ -1,11 +1,10 @@
 """A reader behind the configured chat endpoint, which is asked to cite."""
 
 import json
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
-from graphsvc.answer.readers.protocol import NO_ANSWER, OnText, Reading, Source, Task
+from graphsvc.answer.readers.protocol import NO_ANSWER, OnCalls, OnText, Reading, Source, Task
 from graphsvc.answer.readers.replies import (
     ENOUGH,
     after_reasoning,
@@ -18,7 +17,7 @@ from graphsvc.answer.readers.replies import (
     without_reasoning,
 )
 from graphsvc_core.errors import RefusalError, ReplyError
-from graphsvc_core.models.llm.chat import Reply, Request, Token, approximate_input, approximate_tokens, cut_off
+from graphsvc_core.models.llm.chat import Reply, Request, approximate_input, approximate_tokens, cut_off
 from graphsvc_core.models.llm.endpoint import Endpoint
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import digest
@@ -69,36 +68,41 @@ class EndpointReader:
 
     def answer(self, task: Task, on_text: OnText | None = None) -> Reading:
         show = on_text and (lambda text: on_text(answer_so_far(text, task.sources)))
-        reply = self._endpoint.complete(_asking(task), show)
-        if reply.failure == self._cut_off and (part := without_open_mark(without_reasoning(reply.text))):
-            return replace(_reading(part, task), whole=False)
-        return _reading(_text_of(reply), task, reply.tokens)
+        return self._read(self._endpoint.complete(_asking(task), show), task)
 
     def reason(self, task: Task) -> str | None:
         text = _text_of(self._endpoint.complete(_request(_REASON, task)))
         return next_step(split_citations(text, task.sources)[0], task.notes)
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
+    def sample(self, task: Task, count: int, seed: int, on_calls: OnCalls) -> list[Reading]:
         """A request for each: not every server takes `n`, or a seed. A fault must not pass for an abstention."""
-        request = replace(_asking(task), temperature=1)
+        request, sent = replace(_asking(task), temperature=1), []
 
-        def one(tries: int) -> tuple[Reading, int]:
+        def one(tries: int) -> Reading:
             try:
+                sent.append(tries)
                 reply = self._endpoint.complete(request)
-                return _reading(_text_of(reply), task, reply.tokens), tries
+                # Half an answer shows how sure the model is, but has no place in an answer set.
+                return self._read(reply, task) if task.scored else _reading(_text_of(reply), task)
             except RefusalError:
-                return Reading(None), tries
+                return Reading(None)
             except ReplyError:
                 if tries == _SAMPLE_TRIES:
                     raise
                 return one(tries + 1)
 
-        with ThreadPoolExecutor(self._concurrency) as pool:
-            samples, calls = zip(*pool.map(one, [1] * count), strict=True)
-        return list(samples), sum(calls)
+        try:
+            with ThreadPoolExecutor(self._concurrency) as pool:
+                return list(pool.map(one, [1] * count))
+        finally:
+            on_calls(len(sent))
 
     def close(self) -> None:
         self._endpoint.close()
+
+    def _read(self, reply: Reply, task: Task) -> Reading:
+        part = reply.failure == self._cut_off and without_open_mark(without_reasoning(reply.text))
+        return replace(_reading(part or _text_of(reply), task), whole=not part, tokens=after_reasoning(reply.tokens))
 
 
 def _text_of(reply: Reply) -> str:
@@ -111,11 +115,11 @@ def _text_of(reply: Reply) -> str:
     return NO_ANSWER if is_refusal(text) else text
 
 
-def _reading(text: str, task: Task, tokens: Sequence[Token] = ()) -> Reading:
+def _reading(text: str, task: Task) -> Reading:
     answer, cited = split_citations(text, task.sources)
     if not answer:
         raise ReplyError("its reply holds citations but no answer")
-    return Reading(None if is_abstention(answer) else answer, cited, tokens=after_reasoning(tokens))
+    return Reading(None if is_abstention(answer) else answer, cited)
 
 
 def _asking(task: Task) -> Request:

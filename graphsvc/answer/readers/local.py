@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.answer.readers.protocol import NO_ANSWER, OnText, Reading, Source, Task
+from graphsvc.answer.readers.protocol import NO_ANSWER, OnCalls, OnText, Reading, Source, Task
 from graphsvc.answer.readers.replies import is_abstention, next_step, unless_abstaining
 from graphsvc_core.models.hub import model_folder
 from graphsvc_core.models.llm.generator import UNWRITABLE, Generator, Prompt, Written
@@ -95,9 +95,10 @@ class LocalReader:
         written = self.generator.write(self._prompt(task, _REASON), _STEP_TOKENS, self._settings.llm_timeout)
         return next_step(_restored(written.text, task), task.notes)
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
+    def sample(self, task: Task, count: int, seed: int, on_calls: OnCalls) -> list[Reading]:
+        on_calls(1)
         drawn = self.generator.sample(self.prompt(task), _SAMPLE_TOKENS, self._settings.llm_timeout, count, seed)
-        return [_reading(written, task) for written in drawn for _ in range(written.times)], 1
+        return [_reading(written, task) for written in drawn for _ in range(written.times)]
 
     def prompt(self, task: Task) -> Prompt:
         """The one that asks for the answer. The notes are left out: a small model repeats their mistakes."""

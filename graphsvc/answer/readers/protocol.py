@@ -8,6 +8,7 @@ from graphsvc_core.errors import LlmError, ModelError, ReplyError
 from graphsvc_core.models.llm.chat import Token
 
 OnText: TypeAlias = Callable[[str], None]
+OnCalls: TypeAlias = Callable[[int], None]
 
 NO_ANSWER = "unanswerable"  # what every reader is told to write in order to abstain
 READER_FAULTS = (LlmError, ModelError, ReplyError)
@@ -70,7 +71,7 @@ class Reader(Protocol):
     def reason(self, task: Task) -> str | None:
         """One more step towards the answer, to search with; `None` if the passages are enough."""
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
-        """Independent answers at temperature 1, and the calls that they took."""
+    def sample(self, task: Task, count: int, seed: int, on_calls: OnCalls) -> list[Reading]:
+        """Independent answers at temperature 1. `on_calls` is told how many calls they took, also if they fail."""
 
     def close(self) -> None: ...

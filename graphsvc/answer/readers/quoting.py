@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from graphsvc.answer.readers.protocol import OnText, Reading, Source, Task
+from graphsvc.answer.readers.protocol import OnCalls, OnText, Reading, Source, Task
 from graphsvc.answer.sentences import lists_fields, quotable
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_router.frequency import zipf
@@ -85,8 +85,8 @@ class QuotingReader:
     def reason(self, task: Task) -> str | None:
         return None
 
-    def sample(self, task: Task, count: int, seed: int) -> tuple[list[Reading], int]:
-        return [self.answer(task)] * count, 0
+    def sample(self, task: Task, count: int, seed: int, on_calls: OnCalls) -> list[Reading]:
+        return [self.answer(task)] * count
 
     def close(self) -> None:
         """It holds nothing."""

@@ -38,12 +38,16 @@ class Sampler:
     """Samples are cached by the reader and the very text that it is shown, so a run that is stopped resumes."""
 
     def __init__(self, reader: Reader, count: int, alike: Likeness, replies: ReplyScope) -> None:
-        self.llm_calls = 0
+        self._calls: list[int] = []
         self.has_cut = False
         self._reader = reader
         self._count = count
         self._alike = alike
         self._cache = ReplyCache(replies)
+
+    @property
+    def llm_calls(self) -> int:
+        return sum(self._calls)
 
     def read(self, question: str, chain: Chain) -> tuple[Chain, list[Cluster]]:
         """The chain as far as the reader was shown it, and its answers."""
@@ -54,8 +58,7 @@ class Sampler:
             "samples", self._reader.signature, self._count, question, [(s.title, s.text) for s in task.sources]
         )
         if (text := self._cache.get(key)) is None:
-            samples, calls = self._reader.sample(task, self._count, seed=int(key[:8], 16))
-            self.llm_calls += calls
+            samples = self._reader.sample(task, self._count, int(key[:8], 16), self._calls.append)
             self._cache.put(key, self._reader.name, 0, Reply(text := json.dumps([own.answer for own in samples]), 0, 0))
         else:
             self._cache.note_use(key)

@@ -36,6 +36,7 @@ _READER_PROBLEMS = {
     errors.LlmError.code: "The reader cannot be used.",
     errors.ModelError.code: "The reader's model cannot be loaded.",
     "reader_failed": "The reader gave no answer that could be used.",
+    "draft_failed": "It was searched, because the reader's draft failed.",
     "reasoning_failed": "The search stopped early, because the reader failed.",
 }
 _HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 408: "timeout"}

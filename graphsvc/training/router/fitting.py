@@ -24,7 +24,7 @@ from graphsvc_core.text.keys import question_hash
 from graphsvc_router.curves import Curve, Outcome, Point
 from graphsvc_router.features import GROUPS, TRIPLES, UNCERTAINTY, VIEWS, Features, features_of, group_of, hybrid
 from graphsvc_router.policy import GRAPH, RETRIEVAL, Router
-from graphsvc_router.training import Trained, train
+from graphsvc_router.training import MIN_QUESTIONS, Trained, train
 
 _STEPS = 20  # of the skip rate, in a report
 _FILE = "graphsvc-router.npz"  # where there is no collection to keep it in
@@ -63,12 +63,15 @@ def train_router(collection: Collection, dataset: Dataset | None, options: Route
     if (dataset is None) == (options.outcomes is None) or (options.outcomes and (options.answers or options.limit)):
         raise UsageError("Give either a DATASET or --outcomes FILE. --answers and --limit are for a DATASET.")
     if unknown := [group for group in options.without or () if group not in GROUPS]:
-        raise UsageError(f"There is no group {unknown[0]!r}. The groups are: {', '.join(GROUPS)}.")
+        raise UsageError(f"--without takes one of {', '.join(GROUPS)}; not {unknown[0]!r}.")
     files = (VIEWS, options.views), (TRIPLES, options.triples)
     tables = {kind: read_table(Path(path), kind) for kind, path in files if path}
     blank, (routing, view) = Router({}, tables, options.without or (), options.cross_encoder), collection.routing()
     labelled = _labelled(collection, dataset, options)
+    labelled = _as_served(labelled) if options.uncertainty else labelled
     router, reports = _fit(blank, labelled, describer(routing, view, blank), options.give_up, collection.progress)
+    if options.uncertainty:
+        _check_signals(router, labelled)
     if out := options.out or (None if view else _FILE):
         Path(out).write_bytes(router.to_bytes())
     else:
@@ -84,17 +87,32 @@ def _labelled(collection: Collection, dataset: Dataset | None, options: RouterOp
     if options.uncertainty and reader and not reader.is_llm:
         raise no_reader("--uncertainty")
     if dataset:
-        labelled = label_questions(collection, with_gold(collection.store, dataset), reader, drafts=options.uncertainty)
-    else:
-        labelled = read_outcomes(Path(options.outcomes or ""))
-        labelled = with_drafts(labelled, reader, collection.progress) if reader else labelled
-    if options.uncertainty:
-        signals = [row.uncertainty for row in labelled if row.uncertainty]
-        if not signals:
-            raise InputError("The reader answered no question from its own knowledge. Leave --uncertainty out.")
-        if all(own["sar"] is None for own in signals):
-            log.warning("The reader gives no log-probabilities, so only the two signals of its samples are used.")
-    return labelled
+        return label_questions(collection, with_gold(collection.store, dataset), reader, drafts=options.uncertainty)
+    labelled = read_outcomes(Path(options.outcomes or ""))
+    return with_drafts(labelled, reader, collection.progress) if reader else labelled
+
+
+def _as_served(labelled: Sequence[Labelled]) -> list[Labelled]:
+    """A question with no draft is searched whatever the hybrid would decide, so that does not learn from it."""
+    if (count := sum(bool(row.uncertainty) and not row.is_test for row in labelled)) < MIN_QUESTIONS:
+        raise InputError(
+            f"The reader answered {count} of the questions from its own knowledge, and --uncertainty needs "
+            f"{MIN_QUESTIONS}. Give more questions, or leave it out."
+        )
+    return [
+        row._replace(results={step: own for step, own in row.results.items() if row.uncertainty or step != RETRIEVAL})
+        for row in labelled
+    ]
+
+
+def _check_signals(router: Router, labelled: Sequence[Labelled]) -> None:
+    if not router.needs_drafts:
+        raise InputError(
+            "The reader's samples never vary, and it gives no log-probabilities. Check that its server heeds the "
+            "temperature, or leave --uncertainty out."
+        )
+    if all(row.uncertainty["sar"] is None for row in labelled if row.uncertainty):
+        log.warning("The reader gives no log-probabilities, so only the signals of its samples are used.")
 
 
 def describer(routing: Routing, view: View | None, router: Router) -> Callable[[str], Features]:
@@ -113,7 +131,7 @@ def _fit(
     for question, results, is_test, uncertainty in labelled:
         external = describe(question)
         for step, result in results.items():
-            features = hybrid(external, uncertainty) if step == RETRIEVAL and uncertainty is not None else external
+            features = hybrid(external, uncertainty) if step == RETRIEVAL and uncertainty else external
             outcomes.setdefault((step, is_test), []).append(Outcome(features, *result))
         progress.advance(1, 1)
     decisions, reports = {}, {}

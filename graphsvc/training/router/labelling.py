@@ -6,15 +6,17 @@ from graphsvc.answer.drafting import Draft
 from graphsvc.answer.metrics import contains, measure_answer, normal_words
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.collection import Collection
-from graphsvc.evaluation.answer_runs import checked, closed_book_answer
+from graphsvc.evaluation.answer_runs import checked
 from graphsvc.evaluation.metrics import measure
 from graphsvc.evaluation.questions import Query
 from graphsvc.options.search import Mode
 from graphsvc.training.router.rows import Labelled
-from graphsvc_core.errors import InputError, ReplyError
+from graphsvc_core.errors import InputError, LlmError
 from graphsvc_core.progress import Progress
-from graphsvc_router.features import Features
 from graphsvc_router.policy import GRAPH, RETRIEVAL
+from graphsvc_router.training import require_enough
+
+_TRIAL = 5  # questions
 
 
 def label_questions(
@@ -22,15 +24,17 @@ def label_questions(
 ) -> list[Labelled]:
     """With a reader, a route's result is its In-Accuracy, and the direct route is run too."""
     result: Callable[[Collection, Query, Mode], float] = _answered if reader else _retrieved
+    if reader:
+        require_enough(len(queries))  # before any call is paid for
     collection.progress.begin("Running the routes", "questions", len(queries))
-    labelled = []
+    labelled, drafted = [], list[Draft]()
     for query in queries:
         results, uncertainty = {GRAPH: (result(collection, query, "graph"), result(collection, query, "flat"))}, None
         if reader:
-            draft = Draft(reader, query.text)
-            uncertainty = _uncertainty(draft) if drafts else None
-            answer = draft.answer() if drafts else closed_book_answer(reader, query.text)[0]
-            results[RETRIEVAL] = results[GRAPH][0], measure_answer(answer, query.answers)["in_accuracy"]
+            drafted.append(draft := Draft(reader, query.text))
+            uncertainty = draft.uncertainty() if drafts else None
+            results[RETRIEVAL] = results[GRAPH][0], measure_answer(draft.reading().answer, query.answers)["in_accuracy"]
+            _require_working(drafted)
         labelled.append(Labelled(query.text, results, uncertainty=uncertainty))
         collection.progress.advance(1, 1)
     return labelled
@@ -38,23 +42,23 @@ def label_questions(
 
 def with_drafts(labelled: Sequence[Labelled], reader: Reader, progress: Progress) -> list[Labelled]:
     """For outcomes from a file, which should be those of this reader."""
-    if not any(RETRIEVAL in row.results for row in labelled):
+    if not (wanted := [row for row in labelled if RETRIEVAL in row.results]):
         raise InputError("--uncertainty needs the outcomes correct_with_retrieval and correct_without_retrieval.")
-    progress.begin("Drafting answers", "questions", len(labelled))
-    drafted = []
-    for row in labelled:
-        is_wanted = RETRIEVAL in row.results
-        drafted.append(row._replace(uncertainty=_uncertainty(Draft(reader, row.question))) if is_wanted else row)
+    require_enough(sum(not row.is_test for row in wanted))
+    progress.begin("Drafting answers", "questions", len(wanted))
+    drafted, signals = [], {}
+    for row in wanted:
+        drafted.append(draft := Draft(reader, row.question))
+        signals[row.question] = draft.uncertainty()
+        _require_working(drafted)
         progress.advance(1, 1)
-    return drafted
+    return [row._replace(uncertainty=signals.get(row.question)) for row in labelled]
 
 
-def _uncertainty(draft: Draft) -> Features:
-    """Any other fault ends the run, since the next question would fare no better."""
-    try:
-        return draft.uncertainty() or {}
-    except ReplyError:
-        return {}
+def _require_working(drafts: Sequence[Draft]) -> None:
+    drafts[-1].require_reader()
+    if len(drafts) == _TRIAL and all(draft.fault for draft in drafts):
+        raise LlmError(f"The reader failed on each of the first {_TRIAL} questions: {drafts[-1].fault}.")
 
 
 def _answered(collection: Collection, query: Query, mode: Mode) -> float:

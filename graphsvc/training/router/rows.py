@@ -37,7 +37,7 @@ _GROUPED_DIGITS = regex.compile(r"[1-9]\d{0,2}([,.\s'’])\d{3}(?:\1\d{3})*")
 class Labelled(NamedTuple):
     """`results` has, for a decision, how well the question fared with its step taken and with it skipped.
 
-    `uncertainty` is there if the reader was asked for it, and empty if it gave no answer.
+    `uncertainty` is there if the reader was asked for it, and gave an answer.
     """
 
     question: str

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from chat_support import completion, refusal
-from graphsvc import InputError, KnowledgeGraph, UsageError
+from graphsvc import InputError, KnowledgeGraph, LlmError, UsageError
 from graphsvc.answer.drafting import SAMPLES, Draft
 from graphsvc.answer.readers.endpoint import EndpointReader
 from graphsvc.answer.readers.local import LocalReader
@@ -117,7 +117,7 @@ def test_a_local_readers_scores_are_those_of_one_whole_pass(name):
     assert "".join(token.text for token in reading.tokens) == reading.answer
     draft = Draft(reader, task.question)
     assert {name for name, value in draft.uncertainty().items() if math.isfinite(value)} == SIGNALS
-    assert (draft.answer(), draft.llm_calls) == (reading.answer, 2)
+    assert (draft.reading(), draft.llm_calls) == (reading, 2)
 
 
 def test_an_endpoints_entropy_counts_the_unlisted_as_one_and_leaves_out_its_thinking(llm):
@@ -192,9 +192,12 @@ def test_outcomes_from_a_file_get_drafts_and_the_service_uses_the_router(address
     assert (done.returncode, "uncertainty" in done.stdout, len(llm.calls)) == (0, True, 40 * (1 + SAMPLES))
     with Served(address) as service:
         routed = service.http.post("/v1/route", json={"question": KNOWN, "allow_direct": True}).json()
+        llm.script = lambda call: completion("unanswerable") if call.passages else refusal(400, "See /srv/secret.")
+        [warning] = service.http.post("/v1/ask", json={"question": KNOWN, "allow_direct": True}).json()["warnings"]
+    assert (warning["code"], "secret" in warning["message"]) == ("draft_failed", False)
     assert (routed["route"], routed["llm_calls"]) == ("direct", 1 + SAMPLES)
     with KnowledgeGraph(address, reader="quote") as quoting:
-        assert "gave no answer of its own" in quoting.route(KNOWN, allow_direct=True).reason
+        assert "is no language model" in quoting.route(KNOWN, allow_direct=True).reason
 
 
 def test_training_that_cannot_have_the_signals_is_refused(llm, graph, address, questions, tmp_path):
@@ -204,5 +207,47 @@ def test_training_that_cannot_have_the_signals_is_refused(llm, graph, address, q
     with KnowledgeGraph(address, reader="quote") as quoting, pytest.raises(UsageError, match="needs a reader"):
         quoting.train_router(questions, uncertainty=True)
     llm.script = lambda call: completion("unanswerable")
-    with pytest.raises(InputError, match="answered no question"):
-        graph.train_router(questions, uncertainty=True, limit=3)
+    with pytest.raises(InputError, match="30 training questions"):
+        graph.train_router(questions, uncertainty=True, limit=20)
+    assert llm.calls == []
+    with pytest.raises(InputError, match="answered 0 of the questions"):
+        graph.train_router(questions, uncertainty=True)
+    llm.script = lambda call: completion("Oman")
+    with pytest.raises(InputError, match="never vary"):
+        graph.train_router(questions, uncertainty=True)
+    llm.script, llm.calls = lambda call: completion("", "length"), []
+    with pytest.raises(LlmError, match=r"first 5 questions.*REPLY_TOKENS"):
+        graph.train_router(questions, uncertainty=True)
+    assert len(llm.calls) == 15
+
+
+@pytest.mark.slow
+def test_a_draft_that_is_faulty_is_never_taken_for_a_sure_one(llm, graph, questions, tmp_path):
+    knowing, silent = llm.script, questions.read_text().splitlines()[:6]
+    llm.script = lambda call: (
+        completion("unanswerable") if any(call.message["question"] in line for line in silent) else knowing(call)
+    )
+    reports = graph.train_router(questions, uncertainty=True, out=tmp_path / "r.npz").decisions
+    assert (reports["retrieval"].training_questions, reports["graph"].training_questions) == (34, 40)
+    assert json.loads(np.load(tmp_path / "r.npz")["header"].tobytes())["version"] == 2
+    graph._collection.keep("router", (tmp_path / "r.npz").read_bytes())
+
+    def asked(script):
+        llm.calls, llm.script = [], lambda call: completion("unanswerable") if call.passages else script(call)
+        result = graph.ask(KNOWN, allow_direct=True)
+        return result.route == "direct", [warning.code for warning in result.warnings], result.llm_calls
+
+    def cut(call):
+        status, headers, body = knowing(call)
+        body["choices"][0]["finish_reason"] = "length"
+        return status, headers, body
+
+    assert asked(lambda call: completion("Oman")) == (False, [], 2 + SAMPLES)
+    assert "the reader gave none" in graph.route(KNOWN, allow_direct=True).reason
+    assert asked(cut) == (True, ["answer_cut"], 1 + SAMPLES)
+    empty_samples = asked(lambda call: completion("") if call.body["temperature"] else knowing(call))
+    assert empty_samples == (False, ["draft_failed"], len(llm.calls))
+    assert asked(lambda call: knowing(call) if len(llm.calls) > 1 else refusal(503, "Busy with logprobs."))[0]
+    llm.script = lambda call: refusal(401, "No.")
+    with pytest.raises(LlmError, match="refused the key"):
+        graph.route(KNOWN, allow_direct=True)

@@ -173,4 +173,4 @@ def test_samples_that_share_work_follow_the_model_and_their_seed():
         labels = torch.tensor([[*written.tokens, *[generator.tokenizer.eos_token_id] * written.whole]])
         loss = generator.model(torch.tensor([[*prompt.before, *prompt.after]]), labels=labels).loss
         assert written.times / 300 == pytest.approx(float((-loss * labels.shape[1]).exp()), abs=0.08)
-    assert reader.sample(task, 8, seed=2) == reader.sample(task, 8, seed=2)
+    assert reader.sample(task, 8, 2, [].append) == reader.sample(task, 8, 2, [].append)

@@ -34,11 +34,12 @@ def parse_completion(body: str, request: Request, settings: Settings) -> Reply:
         return Reply(text, used, written, "the endpoint's content filter stopped it", refused=True)
     if choice["message"].get("refusal"):
         return Reply(text, used, written, "the model declined to reply", refused=True)
+    tokens = _tokens_of(choice) if request.scored else ()
     if _CUT.search(endings):
-        return Reply(text, used, written, cut_off(settings))
+        return Reply(text, used, written, cut_off(settings), tokens=tokens)
     if choice.get("error") or not _NATURAL.fullmatch(ending):
         return Reply(text, used, written, storable(f"the endpoint ended the reply with {ending[:40] or 'error'!r}"))
-    return Reply(text, used, written, tokens=_tokens_of(choice) if request.scored else ())
+    return Reply(text, used, written, tokens=tokens)
 
 
 def read_stream(response: httpx2.Response, on_text: Callable[[str], None], on_progress: Callable[[], None]) -> str:

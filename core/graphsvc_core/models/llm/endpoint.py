@@ -135,7 +135,7 @@ class Endpoint:
     def _adapted(self, error: StatusError, used: _Dialect, request: Request) -> bool:
         """Change the dialect if the refusal names a part of it. Each part changes one way only, so this ends."""
         said, now = error.text.lower(), self._dialect
-        if request.scored and used.scores and "logprob" in said:  # with any status: OpenAI's may be 403
+        if request.scored and used.scores and "logprob" in said and error.status in (400, 403, 422, 501):
             self._dialect = replace(now, scores=False)
         elif error.status not in (400, 422, 500, 501):
             return False
