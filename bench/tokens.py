@@ -1,12 +1,13 @@
-"""Answers with K virtual tokens, beside the plain prompt (K = 0) and a few-shot prompt, as rows of a table.
+"""Answers with virtual tokens, beside the plain prompt, a few-shot prompt and the default reader, as a table.
 
-    python bench/tokens.py DATASET STORE READER [--tokens FILE] [--limit 300] [--counts few-shot 0 1 5 20 50]
+    python bench/tokens.py DATASET STORE READER ROW... [--split dev] [--limit 300] [-k 3]
 
-STORE holds a collection named after the data set. The few-shot examples are from its dev split.
+A row is `plain`, `few-shot`, `default`, or a file of tokens, with `:K` to use its first K. STORE holds a collection
+named after the data set. Questions that any of the files was trained on are left out, so dev can be used to choose.
 """
 
 import argparse
-from functools import cache
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,41 +17,57 @@ from graphsvc import KnowledgeGraph
 from graphsvc.answer.context import fit_context
 from graphsvc.answer.metrics import measure_answer
 from graphsvc.answer.readers.choice import local_reader
-from graphsvc.answer.readers.local import ANSWER, PASSAGE, LocalReader
-from graphsvc.answer.readers.protocol import Task
+from graphsvc.answer.readers.local import DEFAULT_READER, PASSAGE, LocalReader
+from graphsvc.answer.readers.protocol import Reading, Task
+from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc.evaluation.metrics import estimate
 from graphsvc.evaluation.questions import load_dataset
 from graphsvc_core.models.llm.generator import Prompt
 from graphsvc_core.settings import load_settings
+from graphsvc_core.text.keys import question_hash
 from graphsvc_core.text.sentences import sentence_starts
 
-RUNS = (("auto", 1), ("auto", 3), ("bm25", 1))  # the mode, and the number of passages
 SHOTS = 4
+ASKED = "{}Question: {}?\nShort answer:"
+METRICS = ("em", "f1", "in_accuracy")
+PROMPTED = ("plain", "few-shot", "default")
 
 
 class FewShot(LocalReader):
-    """Earlier turns of the chat show the same task, each with the sentence that holds its short answer."""
+    """Solved dev questions come first, each with the sentence that holds its short answer.
+
+    It is plain text to go on with. As turns of a chat, or after the passages, they gave half the EM on dev.
+    """
 
     def learn(self, graph: KnowledgeGraph, path: Path) -> "FewShot":
-        turns, openings = [], set()
+        self._solved, openings = "", set()
         for query in load_dataset(path, "dev").sampled(200).queries:
             document, answer, opening = graph.document(min(query.gold)), query.answers[0], query.text.split()[0]
             bounds = pairwise([0, *sentence_starts(document.text), len(document.text)])
             holding = [text for a, b in bounds if answer in (text := document.text[a:b].strip()) and len(text) < 200]
             if holding and opening not in openings and len(openings) < SHOTS and len(answer.split()) <= 3:
                 openings.add(opening)
-                asked = PASSAGE.format(title=f"{document.title}: ", text=holding[0]) + ANSWER.format(
-                    question=query.text
-                )
-                turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
-        tokenizer = self.generator.tokenizer
-        text = tokenizer.apply_chat_template([*turns, {"role": "user", "content": "\0"}], tokenize=False)
-        self._head = tokenizer(text.partition("\0")[0], add_special_tokens=False)["input_ids"]
+                passage = PASSAGE.format(title=f"{document.title}: ", text=holding[0])
+                self._solved += f"{ASKED.format(passage, query.text)} {answer}\n\n"
         return self
 
     def prompt(self, task: Task) -> Prompt:
-        plain = super().prompt(task)
-        return Prompt([*self._head, *plain.before[len(self.generator.head) :]], plain.after)
+        passages = "".join(PASSAGE.format(title=f"{source.title}: ", text=source.text) for source in task.sources)
+        return Prompt(self.generator.encode(self._solved + ASKED.format(passages, task.question)))
+
+    def answer(self, task: Task, on_text: None = None) -> Reading:
+        """Cut to its first answer: the first sentence of its first line."""
+        text = super().answer(task).answer
+        return Reading(text and text[: next(iter(sentence_starts(text)), None)])
+
+
+def reader_of(row: str, name: str, graph: KnowledgeGraph, dataset: Path) -> LocalReader:
+    if row == "few-shot":
+        return FewShot(name, load_settings()).learn(graph, dataset)
+    if row in PROMPTED:
+        return local_reader(load_settings(reader=name if row == "plain" else DEFAULT_READER))
+    path, _, count = row.partition(":")
+    return local_reader(load_settings(reader=name, tokens=path, token_count=count or None))
 
 
 def main() -> None:
@@ -58,31 +75,30 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     parser.add_argument("store")
     parser.add_argument("reader")
-    parser.add_argument("--tokens", type=Path)
+    parser.add_argument("rows", nargs="+")
     parser.add_argument("--split", default="test")
     parser.add_argument("--limit", type=int, default=300)
-    parser.add_argument("--counts", nargs="+", default=["few-shot", "0", "1", "5", "20", "50"])
+    parser.add_argument("-k", type=int, default=3)
     arguments = parser.parse_args()
-    dataset = load_dataset(arguments.dataset, arguments.split).sampled(arguments.limit)
-    print("| K | mode | passages | EM | F1 | In-Accuracy |")
+    files = [Path(row.partition(":")[0]) for row in arguments.rows if row not in PROMPTED]
+    seen = {hash for path in files for hash in read_tokens(path)[0].questions}
+    dataset = load_dataset(arguments.dataset, arguments.split)
+    unseen = [query for query in dataset.queries if question_hash(query.text) not in seen]
+    queries = replace(dataset, queries=unseen).sampled(arguments.limit).queries
+    print(f"| {len(queries)} questions | EM | F1 | In-Accuracy | Words | Each less the row above |")
+    above = None
     with KnowledgeGraph(arguments.store, dataset.name) as graph:
-        for count in arguments.counts:
-            if count == "few-shot":
-                reader = FewShot(arguments.reader, load_settings()).learn(graph, arguments.dataset)
-            else:
-                tokens = {"tokens": arguments.tokens, "token_count": int(count)} if int(count) else {}
-                reader = local_reader(load_settings(reader=arguments.reader, **tokens))
-            answer = cache(reader.answer)  # the modes often agree on the first passage
-            for mode, k in RUNS[: 1 if count == "few-shot" else None]:
-                rows = []
-                for query in dataset.queries:
-                    sources = fit_context(
-                        reader, query.text, graph.search(query.text, k, mode=mode).results
-                    ).task.sources
-                    rows.append(measure_answer(answer(Task(query.text, tuple(sources))).answer, query.answers))
-                f1, within = (100 * np.mean([row[name] for row in rows]) for name in ("f1", "in_accuracy"))
-                exact = estimate([row["em"] for row in rows])
-                print(f"| {count} | {mode} | {k} | {exact} | {f1:.1f} | {within:.1f} |", flush=True)
+        hits = [graph.search(query.text, arguments.k).results for query in queries]
+        for row in arguments.rows:
+            reader = reader_of(row, arguments.reader, graph, arguments.dataset)
+            tasks = [fit_context(reader, query.text, own).task for query, own in zip(queries, hits, strict=True)]
+            answers = [reader.answer(task).answer for task in tasks]
+            measured = [measure_answer(answer, query.answers) for answer, query in zip(answers, queries, strict=True)]
+            shares = np.array([[own[name] for own in measured] for name in METRICS])
+            words = np.mean([len(answer.split()) for answer in answers if answer])
+            gains = "" if above is None else "; ".join(str(estimate(own)) for own in shares - above)
+            print(f"| {row} | {' | '.join(str(estimate(own)) for own in shares)} | {words:.1f} | {gains} |", flush=True)
+            above = shares
 
 
 if __name__ == "__main__":
