@@ -45,18 +45,13 @@ def run_answers(ask: Callable[[str], AskResult], queries: Sequence[Query], name:
 
 def run_closed_book(reader: Reader, queries: Sequence[Query], progress: Progress) -> AnswerRun:
     def one(query: Query) -> tuple[dict[str, float], int, int]:
-        answer, failed = closed_book_answer(reader, query.text)
+        try:
+            answer, failed = reader.answer(Task(query.text)).answer, False
+        except ReplyError:
+            answer, failed = None, True
         return _shares(query, answer, failed=failed), int(reader.is_llm), 0
 
     return _run(one, queries, "closed book", progress)
-
-
-def closed_book_answer(reader: Reader, question: str) -> tuple[str | None, bool]:
-    """The answer, and whether the reader failed."""
-    try:
-        return reader.answer(Task(question)).answer, False
-    except ReplyError:
-        return None, True
 
 
 def _shares(query: Query, answer: str | None, *, failed: bool) -> dict[str, float]:
