@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from graphsvc import InputError, Progress, StoreVersionError
-from graphsvc_router.archive import pack
+from graphsvc_router.archive import WITH_DRAFTS, pack
 from graphsvc_router.curves import Curve, Outcome
 from graphsvc_router.families import FAMILIES, exported
 from graphsvc_router.policy import GRAPH, Router, default_bytes
@@ -61,4 +61,4 @@ def test_a_router_file_holds_no_pickle_and_one_that_is_damaged_or_newer_is_refus
         with pytest.raises(InputError, match="damaged"):
             Router.from_bytes(data, "It")
     with pytest.raises(StoreVersionError):
-        Router.from_bytes(pack({"version": 2}, {}), "It")
+        Router.from_bytes(pack({}, {}, WITH_DRAFTS + 1), "It")
