@@ -110,6 +110,7 @@ class _Training:
         self._rates = [recipe.learning_rate * spread for spread in spreads]
         self._optimiser = torch.optim.Adam([{"params": [part]} for part in self._parts])
         material = [(query.text, query.answers, [hit.passage_id for hit in hits]) for query, hits in lessons]
+        # `deep` counts only when it is set, so that a checkpoint of format 1 keeps its digest and can be resumed.
         self._run = digest(reader.signature, astuple(recipe)[:-1], material, *["deep"] * recipe.deep)
 
     @property
