@@ -1,10 +1,12 @@
 """A scripted OpenAI-compatible server on loopback, for faults and protocol."""
 
 import json
+import math
 import re
 import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from typing import NamedTuple
 
 NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+)*")
@@ -64,6 +66,30 @@ def sensible(call):
     return completion(
         {"entities": names, "triples": [[names[0], "knows", name] for name in names[1:]], "summary": summary}
     )
+
+
+def scored(*pieces):
+    """A completion in which each token had one rival, which took the rest."""
+    status, headers, body = completion("".join(text for text, _ in pieces))
+    tokens = [
+        {"token": text, "logprob": math.log(chance), "top_logprobs": [{"token": text, "logprob": math.log(chance)}]}
+        for text, chance in pieces
+    ]
+    body["choices"][0]["logprobs"] = {"content": tokens}
+    return status, headers, body
+
+
+def half_knowing(known):
+    """A model that is sure of the questions that are `known`, and guesses anew at each other one."""
+    guesses = count()
+
+    def script(call):
+        if call.passages:
+            return completion("Oman [1]")
+        text, chance = ("Oman", 0.99) if call.message["question"] in known else (f"Land {next(guesses)}", 0.3)
+        return scored((text, chance)) if call.body.get("logprobs") else completion(text)
+
+    return script
 
 
 class ChatServer(ThreadingHTTPServer):

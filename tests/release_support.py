@@ -19,19 +19,25 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import neo4j
+import numpy as np
+import pytest
 import typer.main
 
 import graphsvc
+from chat_support import ChatServer, half_knowing
+from graphsvc.answer.readers.virtual_tokens import VirtualTokens
 from graphsvc.api.jobs.uploads import pack
 from graphsvc.cli.main import app
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_queue
 from graphsvc_core.stores.neo4j.cypher import key_prefix
 from graphsvc_ingest.readers.records import ReadOptions
+from support import ADA, BORIS, invented_names, write_lines
 
 FOLDER = Path(__file__).parent / "releases"
 COLLECTION = "released-collection"
 JOB = "0123456789abcdef01234567"
+DEEP_VECTORS = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 ROWERS = [f"{first} {last}" for first in ("Arvo", "Bela", "Cyra", "Dorn") for last in ("Gullick", "Ormerod", "Rudkin")]
 QUESTIONS = [
     {"question": form.format(name), "gold": [f"crew-{at}"]}
@@ -112,6 +118,11 @@ def _fill(address, scratch):
         graph.index(club, metadata={"team": "harbour"}, vocabulary=scratch / "terms.csv")
         graph.index(crew, metadata={"team": "river"}, id_field="seat", id_prefix="crew-")
         graph.add([{"id": "note", "text": "Helix Work is a yard in Kelmouth."}], source="club")
+        graph.index(club / "minutes", metadata={"deck": "upper"})
+        graph.update("crew-1", {"team": "shore", "status": "final"})
+        graph.curation.set_type("Grey Fox", "product")
+        graph.curation.merge("Dorn Rudkin", "Dorn Ormerod")
+        graph.curation.hide("Dorn Gullick")
         graph.synonyms.add("Grey Fox", "Boris Tarn")
         graph.synonyms.block("Helix Works", "Helix Work")
         for command in (["train", "router"], ["calibrate"]):
@@ -121,6 +132,20 @@ def _fill(address, scratch):
             upload = pack(ReadOptions(metadata={"team": "post"}), files=[("letter.txt", b"Elke Lumsden wrote.")])
             queue.add(JOB, COLLECTION, upload, 1)
         return list(graph.export())
+
+
+def _save_models(target):
+    """Deep tokens, and a router that needs drafts: each has a format of its own."""
+    VirtualTokens(DEEP_VECTORS, "some/model", "0123abcd").save(target / "deep-tokens.safetensors")
+    texts = [f"{name} is the capital of which country?" for name in invented_names(40)]
+    with tempfile.TemporaryDirectory() as scratch, ChatServer() as llm, pytest.MonkeyPatch.context() as patch:
+        llm.script = half_knowing(set(texts[::2]))
+        patch.setenv("GRAPHSVC_LLM_URL", llm.url)
+        patch.setenv("GRAPHSVC_LLM_MODEL", "scripted")
+        questions = write_lines(Path(scratch, "q.jsonl"), [{"question": text, "answer": "Oman"} for text in texts])
+        with graphsvc.KnowledgeGraph(Path(scratch, "store"), extractor="names") as graph:
+            graph.add([ADA, BORIS])
+            graph.train_router(questions, uncertainty=True, out=target / "router-with-drafts.npz")
 
 
 def _dump(address):
@@ -145,6 +170,7 @@ def _make(release, server):
     for hidden in (target / "store").glob(".*"):
         hidden.unlink()
     (target / "neo4j.json.gz").write_bytes(gzip.compress(_dump(server).encode(), mtime=0))
+    _save_models(target)
     (target / "export.jsonl").write_text("".join(f"{line}\n" for line in lines))
     (target / "surface.txt").write_text("".join(f"{item}\n" for item in sorted(surface())))
     with graphsvc.KnowledgeGraph(server, COLLECTION) as graph:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from graphsvc import CalibrationError, Client, KnowledgeGraph, StoreTooOldError
+from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc_core.errors import StoreReadOnlyError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
@@ -18,9 +19,13 @@ from graphsvc_core.stores.neo4j.connection import Transaction
 from graphsvc_core.stores.protocol import FORMAT_VERSION, Batch
 from graphsvc_core.stores.sqlite.store import _MIGRATIONS
 from graphsvc_ingest.plan.origins.stored import dump_origins
-from release_support import FOLDER, JOB, QUESTIONS, restore, surface, write_sources
+from graphsvc_router.policy import Router
+from release_support import DEEP_VECTORS, FOLDER, JOB, QUESTIONS, restore, surface, write_sources
 from service_support import Served
-from support import both_stores, exported, found, on_neo4j, write_files, write_lines
+from support import both_stores, exported, found, needs_torch, on_neo4j, write_files, write_lines
+
+first_release = pytest.mark.parametrize("release", ["dda99f3"])
+second_release = pytest.mark.parametrize("release", ["c362f94"])
 
 
 @pytest.fixture(params=sorted(path.name for path in FOLDER.iterdir()))
@@ -63,6 +68,32 @@ def test_a_released_store_opens_whole(old, release):
         assert store.format() == FORMAT_VERSION
 
 
+@both_stores
+@second_release
+def test_labels_updates_and_curation_hold_and_can_be_changed(old):
+    assert old.document("club/minutes/may.md").metadata == {"deck": "upper", "team": "harbour"}
+    assert found(old.search("boat", filter={"team": "shore", "status": "final"})) == ["crew-1"]
+    assert old.entities("Dorn Rudkin", 1)[0].name == "Dorn Ormerod"
+    assert old.entities("Grey Fox", 1)[0].type == "product"
+    [hiding] = [each for each in old.curation.list() if each.action == "hide"]
+    old.curation.undo(hiding.id)
+    assert old.entities("Dorn Gullick", 1)[0].name == "Dorn Gullick"
+
+
+@second_release
+def test_its_calibration_and_its_router_that_needs_drafts_are_used(old, release):
+    assert old.search(QUESTIONS[0]["question"], coverage=0.8).coverage.valid
+    assert Router.from_bytes((FOLDER / release / "router-with-drafts.npz").read_bytes(), "It").needs_drafts
+
+
+@needs_torch
+@second_release
+def test_its_deep_tokens_are_read(release):
+    tokens, _, _ = read_tokens(FOLDER / release / "deep-tokens.safetensors")
+    assert (tokens.vectors.tolist(), tokens.base_model) == (DEEP_VECTORS.tolist(), "some/model")
+
+
+@first_release
 def test_a_calibration_of_another_ranker_is_refused_until_it_is_made_again(old, tmp_path):
     with pytest.raises(CalibrationError, match=r"another search method\. Run `graphsvc calibrate"):
         old.search(QUESTIONS[0]["question"], coverage=0.8)
@@ -83,7 +114,7 @@ def test_its_folders_are_recognised_with_the_options_that_they_were_indexed_with
     club, crew = write_sources(tmp_path)
     for path in (club / "minutes" / "may.md", club, crew):
         result = old.index(path, sync=True)
-        assert (result.added, result.updated, result.deleted, result.warnings) == (0, 0, 0, [])
+        assert (result.added, result.updated, result.deleted, result.failed) == (0, 0, 0, [])
     assert is_as_released(old, release)
     (club / "rules.txt").unlink()
     (club / "new.txt").write_text("Hugo Nuttall joined.")
@@ -100,6 +131,7 @@ def test_another_folder_of_the_same_name_takes_nothing_from_it(old, tmp_path):
     assert {row["id"] for row in exported(old, "document")} == before | {"south/club/rules.txt"}
 
 
+@first_release
 def test_a_migration_that_is_stopped_changes_nothing_and_its_result_is_private(old, release, address, monkeypatch):
     [file] = Path(address).glob("*.sqlite")
     with monkeypatch.context() as patch:
@@ -114,6 +146,7 @@ def test_a_migration_that_is_stopped_changes_nothing_and_its_result_is_private(o
 
 @on_neo4j
 @pytest.mark.parametrize("step", range(4))
+@first_release
 def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release, store, monkeypatch, step):
     run, steps = Transaction.run, []
 
@@ -136,6 +169,7 @@ def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release,
 
 
 @both_stores
+@first_release
 def test_a_reader_who_cannot_write_is_told_the_remedy(old, store, monkeypatch):
     def refuse(*_):
         raise StoreReadOnlyError("read only")
@@ -155,6 +189,7 @@ def test_a_tables_fields_are_worked_out_from_its_documents(graph, store, tmp_pat
 
 
 @both_stores
+@first_release
 def test_it_takes_new_documents_names_the_rebuild_and_then_has_the_graph_of_a_new_collection(old, new_graph, caplog):
     assert "graphsvc rebuild" in old.stats().advice
     assert old.facts(subject="Ada Quill", object="Grey Fox").facts[0].sentence.startswith("Ada Quill bought")
@@ -176,6 +211,7 @@ def test_its_graph_can_be_curated_and_put_back_without_a_rebuild(old, release):
     assert is_as_released(old, release)
 
 
+@first_release
 def test_what_an_llm_found_for_it_is_resolved_again_with_no_llm(old, store):
     with writing(store) as commit:
         commit(Batch(settings=replace(store.head().settings, extractor="llm")))

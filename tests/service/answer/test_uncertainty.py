@@ -3,12 +3,12 @@
 import json
 import math
 import random
-from itertools import combinations, count
+from itertools import combinations
 
 import numpy as np
 import pytest
 
-from chat_support import completion, refusal
+from chat_support import completion, half_knowing, refusal, scored
 from graphsvc import InputError, KnowledgeGraph, LlmError, UsageError
 from graphsvc.answer.drafting import SAMPLES, Draft
 from graphsvc.answer.readers.endpoint import EndpointReader
@@ -28,30 +28,6 @@ def said(*pieces):
     """Each piece is a token's text and its chance."""
     tokens = [Token(text, math.log(chance), 1 - chance) for text, chance in pieces]
     return Reading("".join(token.text for token in tokens), tokens=tokens)
-
-
-def scored(*pieces):
-    """A completion in which each token had one rival, which took the rest."""
-    status, headers, body = completion("".join(text for text, _ in pieces))
-    tokens = [
-        {"token": text, "logprob": math.log(chance), "top_logprobs": [{"token": text, "logprob": math.log(chance)}]}
-        for text, chance in pieces
-    ]
-    body["choices"][0]["logprobs"] = {"content": tokens}
-    return status, headers, body
-
-
-def half_knowing(known):
-    """A model that is sure of the questions that are `known`, and guesses anew at each other one."""
-    guesses = count()
-
-    def script(call):
-        if call.passages:
-            return completion("Oman [1]")
-        text, chance = ("Oman", 0.99) if call.message["question"] in known else (f"Land {next(guesses)}", 0.3)
-        return scored((text, chance)) if call.body.get("logprobs") else completion(text)
-
-    return script
 
 
 @pytest.fixture
