@@ -138,14 +138,18 @@ class _Names:
         """Those that go by that name; then names that hold all its words, the most mentioned first; then near names."""
         snapshot = self._snapshot
         named, called = entities_named(snapshot, query), entities_called(snapshot, query)
-        # A name that is mostly written for another entity is that one's alias, though it also stands alone somewhere.
-        forms = snapshot.form_phrases[snapshot.forms_of(called[0])] if named and called else None
-        phrase = np.uint64(phrase_hash(name_key(query).split()))
-        is_alias = forms is not None and np.count_nonzero(forms == phrase) >= self.passages[named[0]]
-        rows = (called[:1] * is_alias) + named + called + self._holding(query, wanted)
+        rows = named + called + self._holding(query, wanted)
+        if named and called and self._times_called(called[0], query) >= self.passages[named[0]]:
+            # The name stands alone somewhere, but it is mostly written for this entity.
+            rows.insert(0, called[0])
         if len({row for row in rows if wanted[row]}) < limit:
             rows += [link.entity for link in nearest_entities(snapshot, self._encoder(), query, _MIN_COSINE)]
         return [row for row in dict.fromkeys(rows) if wanted[row]][:limit]
+
+    def _times_called(self, entity: int, alias: str) -> int:
+        """The number of passages that write `alias` for the entity."""
+        phrases = self._snapshot.form_phrases[self._snapshot.forms_of(entity)]
+        return int(np.count_nonzero(phrases == np.uint64(phrase_hash(name_key(alias).split()))))
 
     def _holding(self, query: str, wanted: Array) -> list[int]:
         """The most mentioned first, as many as may be asked for."""

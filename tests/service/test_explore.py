@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from graphsvc import KnowledgeGraph, UsageError
 from graphsvc_core.stores.neo4j.cypher import FOLDER
-from support import cli, exported, on_neo4j
+from support import both_stores, cli, exported, on_neo4j
 
 RECORDS = [
     {"id": "ada", "title": "Ada Quill", "text": "Ada Quill was the daughter of Boris Tarn. She lived in Kelmouth."},
@@ -141,3 +141,9 @@ def test_types_and_references_in_neo4j_follow_every_change(neo4j_server, new_gra
         (row["name"], row["type"], sorted(["Entity", row["type"].title().replace("Doc", "NamedDoc")]))
         for row in exported(graph, "entity")
     )
+
+
+@both_stores
+def test_a_name_that_is_both_an_entity_and_an_alias_finds_both(graph):
+    graph.add(["Dana Reyes founded Helix Works. Later Reyes left.", "The cup went to Reyes in Oslo."])
+    assert [match.name for match in graph.entities("Reyes", 2)] == ["Dana Reyes", "Reyes"]
