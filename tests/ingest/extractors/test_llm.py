@@ -154,6 +154,18 @@ def test_an_estimate_makes_no_call_creates_nothing_and_allows_for_the_cache(
     assert (graph.estimate(path).llm_calls, graph.estimate(path).unchanged) == (0, 10)
 
 
+def test_reasoning_that_only_the_total_shows_counts_against_the_budget(llm, graph):
+    def reasoning(call):
+        status, headers, body = sensible(call)
+        body["usage"]["total_tokens"] = 5000
+        return status, headers, body
+
+    llm.script = reasoning
+    result = graph.add(meetings(30), max_tokens=22_000)
+    assert [failure.code for failure in result.failed] == ["budget_spent"]
+    assert result.usage["input_tokens"] + result.usage["output_tokens"] == 5000 * len(llm.calls) == 20_000
+
+
 def test_a_budget_is_never_passed_and_later_runs_finish_without_paying_twice(llm, graph, new_graph):
     records, results = meetings(30), []
     while not results or results[-1].failed:

@@ -30,6 +30,7 @@ class Llm:
         self._cache = ReplyCache(replies)
         self._budget = budget
         self._reserved = 0
+        self._longest_reply: int | None = None  # in tokens; `None` until one has come
         self._queueing: list[int] = []
         self._numbers = itertools.count()
         self._task = threading.local()
@@ -92,9 +93,9 @@ class Llm:
             self.count(cached_calls=1)
             return known
         approximate = approximate_input(request)
-        with self._within_budget(round(_RESERVE * approximate) + self.settings.llm_reply_tokens):
+        with self._within_budget(round(_RESERVE * approximate)):
             reply = self._loaded().complete(request)
-            self.count(llm_calls=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+            self._count_reply(reply)
             self._require_some_whole(reply)
         if reply.failure:
             raise ReplyError(reply.failure)
@@ -127,6 +128,11 @@ class Llm:
             self._tasks.put(None)
         self._cache.close()
 
+    def _count_reply(self, reply: Reply) -> None:
+        with self._changed:
+            self._counts.update(llm_calls=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+            self._longest_reply = max(self._longest_reply or 0, reply.output_tokens)
+
     def _require_some_whole(self, reply: Reply) -> None:
         """A model that has answered before, and has begun these answers, may only be stuck on these passages."""
         with self._changed:
@@ -156,12 +162,13 @@ class Llm:
                 future.set_exception(error)
 
     @contextmanager
-    def _within_budget(self, most: int) -> Iterator[None]:
+    def _within_budget(self, input_tokens: int) -> Iterator[None]:
         """Sets aside the most that a call can cost. After a permanent failure, lets no call through."""
         with self._changed:
-            self._wait_for_budget(most)
+            self._wait_for_budget(input_tokens)
             if self._stopped:
                 raise self._stopped
+            most = self._most_spent(input_tokens)
             self._reserved += most
         try:
             yield
@@ -172,15 +179,25 @@ class Llm:
                 self._reserved -= most
                 self._changed.notify_all()
 
-    def _wait_for_budget(self, most: int) -> None:
-        """Earlier tasks go first, so that the last of a budget finishes documents instead of starting more."""
+    def _most_spent(self, input_tokens: int) -> int:
+        """What one call may cost. Some vendors let a model reason beyond the limit on its reply."""
+        return input_tokens + max(self.settings.llm_reply_tokens, self._longest_reply or 0)
+
+    def _wait_for_budget(self, input_tokens: int) -> None:
+        """Earlier tasks go first, so that the last of a budget finishes documents instead of starting more.
+
+        The first call is made alone, because only its reply shows how much this model spends.
+        """
         number = getattr(self._task, "number", 0)
         self._queueing.append(number)
         while not self._stopped and self._budget is not None:
             spent = self._counts["input_tokens"] + self._counts["output_tokens"]
-            if number == min(self._queueing) and spent + self._reserved + most <= self._budget:
+            most = self._most_spent(input_tokens)
+            awaits_first_reply = self._reserved and self._longest_reply is None
+            has_turn = number == min(self._queueing) and not awaits_first_reply
+            if has_turn and spent + self._reserved + most <= self._budget:
                 break
-            if number == min(self._queueing) and not self._reserved:
+            if has_turn and not self._reserved:
                 self._stop(
                     BudgetSpentError(
                         f"The budget of {self._budget:,} tokens is spent ({spent:,} used; the next call may need "

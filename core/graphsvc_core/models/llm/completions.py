@@ -28,6 +28,8 @@ def parse_completion(body: str, request: Request, settings: Settings) -> Reply:
     text = storable(_text_of(choice["message"].get("content")))
     used = int(usage.get("prompt_tokens") or approximate_input(request))
     written = int(usage.get("completion_tokens") or approximate_tokens(text))
+    # Some vendors count a model's reasoning in the total alone.
+    written = max(written, int(usage.get("total_tokens") or 0) - used)
     ending = str(choice.get("finish_reason") or "").lower()
     endings = f"{ending} {choice.get('native_finish_reason')}".lower()
     if _FILTERED.search(endings):
