@@ -13,6 +13,9 @@ services:
       PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_security_http__static__content__security__policy__header: >-
+        default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; font-src 'self' data:;
+        connect-src 'self' ws://127.0.0.1:* ws://localhost:*; base-uri 'none'; object-src 'none'; frame-ancestors 'none'
     ports:
       - 127.0.0.1:${NEO4J_HTTP_PORT:-7474}:7474
       - 127.0.0.1:${NEO4J_BOLT_PORT:-7687}:7687
@@ -55,6 +58,7 @@ services:
   index:
     build: .
     profiles: [jobs]
+    hostname: graphsvc-index # a folder is known by its host and its path
     command: ["index", "/documents"]
     depends_on: *after-neo4j
     environment: *settings

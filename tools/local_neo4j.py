@@ -22,8 +22,17 @@ _POM = f"""<project><modelVersion>4.0.0</modelVersion>
 <groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>{VERSION}</version>
 </dependency></dependencies></project>"""
 _OPENS = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")]
+# Browser asks other hosts for analytics scripts and fonts, whatever `client.allow_telemetry` says.
+BROWSER_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; font-src 'self' data:; "
+    "connect-src 'self' ws://127.0.0.1:* ws://localhost:*; base-uri 'none'; object-src 'none'; frame-ancestors 'none'"
+)
 # Without these, the server and Browser report their use to Neo4j, Inc.
-_QUIET = {"dbms.usage_report.enabled": "false", "client.allow_telemetry": "false"}
+_QUIET = {
+    "dbms.usage_report.enabled": "false",
+    "client.allow_telemetry": "false",
+    "dbms.security.http_static_content_security_policy_header": BROWSER_POLICY,
+}
 
 
 class SetupError(Exception):
