@@ -33,7 +33,7 @@ from graphsvc_ingest.readers.tabular.json_file import read_values, unwrapped
 from graphsvc_ingest.readers.tabular.rows import Record, noting_dates, sheet_records, table_records
 
 # Raise it when a reader's output changes, so that unchanged files are read again.
-READERS_VERSION = 2
+READERS_VERSION = 3
 NO_RECORDS = "no_records"  # the code of a JSON file in a folder that may be some program's settings
 
 _BY_PLACE = re.compile(r"#(?:[^/]*/)?(?:row|message)-\d+(?:~\d+)?$")
@@ -110,13 +110,14 @@ def _whole(file: File, context: Context) -> Document:
 
 
 def _messages(file: File, context: Context) -> Iterator[Record]:
-    from graphsvc_ingest.readers.prose.mail import messages_in
+    from graphsvc_ingest.readers.prose.mail import Threads, messages_in, read_mail
 
+    threads = Threads()
     options = replace(file.options, id_field=None, title_field=None, text_field=None)
     for number, message in enumerate(messages_in(file.path), 1):
         place = f"{file.path}: message {number}"
         try:
-            read = context.within(f"message {number}").read("mail", message)
+            read = read_mail(message, context.within(f"message {number}"), threads)
             fields: Any = {"title": read.title, "text": read.text, "metadata": read.metadata}
         except InputError as error:
             fields = Failure(place, error.code, f"{place}: {error}")

@@ -10,6 +10,7 @@ To: boris@example.org, "Tarn, Cyra" <cyra@example.org>
 Date: Tue, 05 Mar 2024 14:00:00 +0100
 """
 PLAIN = "Content-Type: text/plain; charset=iso-8859-1\nContent-Transfer-Encoding: quoted-printable\n"
+HTML = "Content-Type: text/html\n"
 
 
 def body_of(tmp_path, subject, body, kind=PLAIN):
@@ -27,18 +28,34 @@ def test_the_headers_are_metadata(tmp_path):
     }
 
 
+@pytest.mark.parametrize("subject", ["RE: Dues", "Dues, for your eyes", "Továbbítás: Dues"])
 @pytest.mark.parametrize(
-    ("quoted", "kind"),
+    ("body", "kind"),
     [
-        ("On Mon, 4 Mar 2024, Boris Tarn\n<boris@example.org> wrote:\n> Earlier.\n>> Still.\n", PLAIN),
-        ("-----Original Message-----\nFrom: Boris\n\nEarlier.", PLAIN),
-        ("From: Boris Tarn\nSent: Monday\nTo: Zoe\n\nEarlier.", PLAIN),
-        ('<div class="gmail_quote">Boris wrote:<blockquote>Earlier.</blockquote></div>', "Content-Type: text/html\n"),
+        ("On Monday, Boris Tarn wrote:\n> Who pays? Cyra does.\n", PLAIN),
+        ("-----Original Message-----\nFrom: Boris\n\nWho pays?\nZQ: Cyra does.", PLAIN),
+        ("From: Holm\nDate: 3 May\nTo: Ostby\nWho steers? Cyra does.", PLAIN),
+        ('<div class="gmail_quote"><blockquote>Who pays?</blockquote>Cyra does.</div>', HTML),
+        ('<blockquote type="cite">Who pays? <font color="red">Cyra does.</font></blockquote>', HTML),
     ],
 )
-def test_a_reply_loses_its_quotation_and_a_forward_keeps_it(tmp_path, quoted, kind):
-    assert body_of(tmp_path, "RE: Dues", f"Agreed.\n\n{quoted}", kind) == "Agreed."
-    assert "Earlier." in body_of(tmp_path, "Fwd: Dues", f"See below.\n\n{quoted}", kind)
+def test_what_stands_in_or_after_a_quotation_is_kept(tmp_path, subject, body, kind):
+    assert "Cyra does." in body_of(tmp_path, subject, f"See below.\n\n{body}", f"In-Reply-To: <a@example.org>\n{kind}")
+
+
+def test_a_reply_in_a_mailbox_loses_only_a_word_for_word_copy_of_the_message_that_it_answers(tmp_path):
+    asked = "Who pays for the tar this spring,\nand who will bring the brushes?"
+    quoted = "Boris wrote:\n> Who pays for the tar\n> this spring, and who will bring the brushes?"
+    messages = [
+        ("Message-ID: <1@example.org>", asked),
+        ("Message-ID: <2@example.org>\nIn-Reply-To: <1@example.org>", f"I do.\n\n{quoted}"),
+        ("In-Reply-To: <2@example.org>", f"Thanks.\n\nZoe wrote:\nI do.\n\n{quoted}"),
+        ("In-Reply-To: <1@example.org>", quoted.replace("tar\n", "tar (Cyra)\n")),
+        ("In-Reply-To: <9@example.org>", quoted),
+    ]
+    box = "".join(f"From - Tue Mar  5 14:00:00 2024\n{HEAD}{ids}\n\n{body}\n\n" for ids, body in messages)
+    bodies = [mail.text.split("\n\n", 1)[1] for mail in read_file(tmp_path, "a.mbox", box)]
+    assert bodies == [asked, "I do.\n\nBoris wrote:", "Thanks.\n\nZoe wrote:", messages[3][1], quoted]
 
 
 def test_attachments_are_read_and_one_that_cannot_be_is_named(tmp_path, caplog):
@@ -65,8 +82,3 @@ def test_a_mailbox_gives_a_document_for_each_message(graph, tmp_path):
     assert graph.document("s/a.mbox#message-1").text.endswith("Pay.\nFrom today.")
     for filter in ({"from": "ada@example.org"}, {"date": {"gt": "31 Mar 2024"}}):
         assert found(graph.search("dues", filter=filter)) == ["s/a.mbox#message-2"]
-
-
-def test_a_tagged_forward_and_a_reply_that_lists_a_journey_lose_nothing(tmp_path):
-    assert "Terms." in body_of(tmp_path, "[EXT] FW: Lease", "> Terms.", f"In-Reply-To: <a@example.org>\n{PLAIN}")
-    assert "Seat 4A" in body_of(tmp_path, "Re: Trip", "Booked.\nFrom: Holm\nDate: 3 May\nSeat 4A")

@@ -59,12 +59,9 @@ def read_html(file: IO[bytes], context: Context) -> blocks.Read:
     return blocks.Read(opening if opening and opening in stated else blocks.one_line(stated) or opening, text)
 
 
-def html_text(source: str, without: str = "") -> str:
-    """For HTML within another kind of file. `without` is a CSS selector."""
-    page = _parsed(source)
-    for node in page.css(without) if without else ():
-        node.attrs["hidden"] = "hidden"
-    return _text(page)
+def html_text(source: str) -> str:
+    """For HTML within another kind of file."""
+    return _text(_parsed(source))
 
 
 def _parsed(source: str) -> LexborHTMLParser:

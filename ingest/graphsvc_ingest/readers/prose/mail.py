@@ -1,50 +1,75 @@
-"""Mail: one saved message, or each of a mailbox. A reply's quotations are left out, as they repeat other messages."""
+"""Mail: one saved message, or each of a mailbox.
+
+Quotations are kept, because people type answers into them and the quoted message may be nowhere else. The exception
+is certain: a reply in a mailbox ends with the whole of the message that it answers, word for word.
+"""
 
 import mailbox
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import getaddresses, parsedate_to_datetime
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 from graphsvc_core.errors import InputError
+from graphsvc_core.text.keys import digest
 from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.decoding import read_whole
 from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.prose.html import html_text
 
-_REPLY = re.compile(r"\s*(?:re|aw|sv|antw|odp|rif)(?:\[\d+\])?\s?:", re.I)
-_FORWARD = re.compile(r"\s*(?:\[[^\]]*\]\s*)*(?:fwd?|wg|tr|rv|enc|vb|vs|i|doorst|pd)\s?:", re.I)
-# Where Outlook and its like begin the earlier message, which they do not mark line by line.
-_EARLIER = re.compile(
-    r"^(?:-{2,9} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine) ?-{2,9}$"
-    r"|(?:_{10,99}\n+)?(?:From|Von|De) ?: .*\n+(?:Sent|Gesendet|Envoyé|Enviado|Date) ?: .*\n+"
-    r"(?:To|An|À|Para|Cc|Subject|Betreff|Objet|Asunto) ?: )",
-    re.M | re.I,
-)
-_QUOTATION = re.compile(
-    r"(?:^(?:(?:On|Am|Le|El) .{0,200}\n?)?.{0,200}(?:wrote|schrieb.{0,99}|a écrit ?|escribió):\n{1,3})?(?:^>.*\n?)+",
-    re.M,
-)
-_HTML_QUOTATION = "blockquote[type=cite], .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
+_WORD = re.compile(r"[^\s>]+")  # a quotation has its lines marked with ">", and wrapped anew
+_LEAST_QUOTED_WORDS = 10  # fewer, such as "Approved. Thanks!", may well be the sender's own
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 
 
-def read_mail(file: IO[bytes], context: Context) -> blocks.Read:
+class _Body(NamedTuple):
+    """Enough of a message's text to know it again."""
+
+    words: int
+    digest: str
+
+    @classmethod
+    def of(cls, words: Sequence[re.Match[str]]) -> "_Body":
+        return cls(len(words), digest([word[0] for word in words]))
+
+
+class Threads:
+    """The messages of one mailbox that have been read, by their Message-ID."""
+
+    def __init__(self) -> None:
+        self._bodies: dict[str, _Body] = {}
+
+    def without_repetition(self, message: EmailMessage, body: str) -> str:
+        """The body of `message`, less the one that it answers if it ends with all of that. Remembers it too."""
+        words = list(_WORD.finditer(body))
+        answered = self._bodies.get(_header(message, "in-reply-to").strip())
+        if id := _header(message, "message-id").strip():
+            self._bodies[id] = _Body.of(words)
+        if answered is None or not _LEAST_QUOTED_WORDS <= answered.words < len(words):
+            return body
+        quoted = words[-answered.words :]
+        return body[: quoted[0].start()].rstrip("> \t\n") if _Body.of(quoted) == answered else body
+
+
+def read_mail(file: IO[bytes], context: Context, threads: Threads | None = None) -> blocks.Read:
     try:
         message = message_from_bytes(file.read().removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
         if not message.keys():
             raise InputError("it is no mail: it has no headers.")
-        subject, fields = blocks.one_line(_header(message, "subject")), _fields(message)
+        subject = blocks.one_line(_header(message, "subject"))
+        fields = _fields(message)
         heads = [
             f"{name.title()}: {_header(message, name)}" for name in ("from", "to", "cc", "date") if name in message
         ]
-        is_reply = bool(_REPLY.match(subject) or "in-reply-to" in message) and not _FORWARD.match(subject)
-        text = blocks.joined([blocks.paragraph("\n".join(heads)), *_parts(message, context, is_reply=is_reply)])
+        parts = list(_parts(message, context))
+        if threads and parts:
+            parts[0] = threads.without_repetition(message, parts[0])
+        text = blocks.joined([blocks.paragraph("\n".join(heads)), *parts])
     except InputError:
         raise
     except Exception as error:  # the library has many for a malformed header
@@ -78,7 +103,7 @@ def _fields(message: EmailMessage) -> dict[str, Any]:
     return fields
 
 
-def _parts(part: EmailMessage, context: Context, *, is_reply: bool) -> Iterator[str]:
+def _parts(part: EmailMessage, context: Context) -> Iterator[str]:
     kind, name = part.get_content_type(), part.get_filename() or ""
     if kind in ("multipart/encrypted", "application/pkcs7-mime"):
         context.warn("its body is encrypted, and was left out.")
@@ -88,15 +113,14 @@ def _parts(part: EmailMessage, context: Context, *, is_reply: bool) -> Iterator[
     elif kind == "multipart/alternative":
         # The last is the richest: the plain one has lost tables and exponents, and may only say "see the HTML".
         forms = (own for own in reversed(list(part.iter_parts())) if own.get_content_type() != "text/calendar")
-        texts = (blocks.joined(_parts(cast(EmailMessage, own), context, is_reply=is_reply)) for own in forms)
+        texts = (blocks.joined(_parts(cast(EmailMessage, own), context)) for own in forms)
         yield next(filter(None, texts), "")
     elif part.is_multipart():
         for own in part.iter_parts():
-            yield from _parts(cast(EmailMessage, own), context, is_reply=is_reply)
+            yield from _parts(cast(EmailMessage, own), context)
     elif kind in ("text/plain", "text/html") and not (name and part.is_attachment()):
         text = _decoded(part, context)
-        text = html_text(text, without=_HTML_QUOTATION * is_reply) if kind == "text/html" else text
-        yield (_EARLIER.split(_QUOTATION.sub("", text), 1)[0] if is_reply else text).strip()
+        yield (html_text(text) if kind == "text/html" else text).strip()
     elif kind not in _SIGNATURES and (part.is_attachment() or (name and not kind.startswith("image/"))):
         yield _attached(name or kind, cast(bytes, part.get_payload(decode=True)), context)
 
