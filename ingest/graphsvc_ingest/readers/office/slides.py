@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from graphsvc_core.text.layout import PAGE_END
 from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.hidden import left_out
 from graphsvc_ingest.readers.inline import Style, in_font, numeral, styled
 from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks
@@ -22,25 +23,30 @@ def read_pptx(file: IO[bytes], context: Context) -> blocks.Read:
         relations, stated = package.relations(name), package.stated_title()
         slides = [relations[own.get(f"{RELATION}id")].target for own in package.xml(name).iterfind("{*}sldIdLst/*")]
         pages = [_slide(package, slide, context) for slide in slides]
+        if hidden := [number for number, page in enumerate(pages, 1) if page is None]:
+            context.warn(left_out("slide", hidden))
         if not any(pages) and any(package.related(slide, "image") for slide in slides):
             raise blocks.needs_ocr("it holds pictures and no text")
-    text = "".join(f"{page}\n{PAGE_END}" for page in pages)
+    # A hidden slide leaves an empty page, so that the others keep their numbers.
+    text = "".join(f"{page or ''}\n{PAGE_END}" for page in pages)
     return blocks.Read(blocks.opening_heading(text) or stated, text)
 
 
-def _slide(package: Package, name: str, context: Context) -> str:
-    text, notes = (
-        _part(package, name),
-        blocks.joined(_part(package, own) for own in package.related(name, "notesSlide")),
-    )
+def _slide(package: Package, name: str, context: Context) -> str | None:
+    """Its text and its notes, or `None` if it is hidden."""
+    root = package.xml(name)
+    if root.get("show") in ("0", "false"):
+        return None
+    text = _part(package, name, root)
+    notes = blocks.joined(_part(package, own, package.xml(own)) for own in package.related(name, "notesSlide"))
     if not text and context.ocr:
         text = blocks.joined(context.embedded(own, package.read(own)) for own in package.related(name, "image"))
     return blocks.joined([text, notes and f"Notes: {notes}"])
 
 
-def _part(package: Package, name: str) -> str:
+def _part(package: Package, name: str, root: Any) -> str:
     made, relations = [], package.relations(name)
-    for shape in _shapes(package.xml(name).find(".//{*}spTree")):
+    for shape in _shapes(root.find(".//{*}spTree")):
         if (role := _role(shape)) in _TITLES:
             made.append(blocks.heading(1 if role == "ctrTitle" else 2, " ".join(_paragraphs(shape))))
         elif (table := shape.find(".//{*}tbl")) is not None:

@@ -1,4 +1,4 @@
-"""XLSX, XLS and ODS: each visible sheet's rows, with values as they are shown. No formula or macro is run."""
+"""XLSX, XLS and ODS: the cells that each sheet shows, as it shows them. No formula or macro is run."""
 
 import io
 import re
@@ -11,23 +11,23 @@ from datetime import date, time, timedelta
 from typing import IO, Any, NamedTuple
 
 from lxml import etree
+from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
 
 from graphsvc_core.errors import InputError
+from graphsvc_ingest.readers.hidden import left_out
 from graphsvc_ingest.readers.inline import Style, styled
 from graphsvc_ingest.readers.office.odt import require_unlocked
 from graphsvc_ingest.readers.office.package import OLD_CONTAINER, Package, attribute, opened, tag_of, transitional
 from graphsvc_ingest.readers.tabular.number_formats import iso, shown_date, shown_number
+from graphsvc_ingest.readers.tabular.sheet_layout import MAX_COLUMNS, Merge, SheetLayout, xlsx_layout
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 20_000_000  # with the empty ones between others
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
-_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _STYLES: dict[str | None, Style] = {"superscript": "raised", "subscript": "lowered"}
-_BLOCK = 1 << 20
 
 Warn = Callable[[str], None]
-Merge = tuple[int, int, int]  # a column, and the first and the last row, all from 0
 
 
 class Cell(NamedTuple):
@@ -42,6 +42,14 @@ class Row(NamedTuple):
     is_after_gap: bool
 
 
+class _SavedSheet(NamedTuple):
+    """`rows` has the number of each, from 0, and is `None` for a hidden sheet. `layout` may grow as they are read."""
+
+    name: str
+    rows: Iterator[tuple[int, list[Cell]]] | None
+    layout: SheetLayout
+
+
 Sheet = tuple[str, Iterator[Row]]
 
 
@@ -50,35 +58,64 @@ def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
     is_old, left = file.read(4) == OLD_CONTAINER, MAX_CELLS
     file.seek(0)
 
-    def checked(rows: Iterator[list[Cell]]) -> Iterator[Row]:
+    def checked(rows: Iterator[tuple[int, list[Cell]]]) -> Iterator[tuple[int, list[Cell]]]:
         nonlocal left
-        is_after_gap = False
         try:
-            for row in rows:
+            for number, row in rows:
                 if (left := left - len(row)) < 0:
                     raise InputError(f"it has more than {MAX_CELLS:,} cells. Split it, or save it as CSV.")
-                if any(cell.text for cell in row):
-                    yield Row(row, is_after_gap)
-                is_after_gap = not any(cell.text for cell in row)
+                yield number, row
         except InputError:
             raise
         except Exception as error:  # each library has errors of its own
             raise InputError(f"it is damaged ({type(error).__name__}). Save it again.") from None
 
-    for name, rows in _xls(file) if is_old else _zipped(file, warn):
+    for name, rows, layout in _xls(file) if is_old else _zipped(file):
         if rows is None:
             warn(f"the hidden sheet {name!r} was left out.")
-        else:
-            yield name, checked(rows)
+            continue
+        if layout.lacks_results:
+            warn(f"formulas of the sheet {name!r} have no saved values. Save it from a spreadsheet.")
+        yield name, _filled_rows(_shown(name, checked(rows), layout, warn))
 
 
-def _zipped(file: IO[bytes], warn: Warn) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
+def _filled_rows(rows: Iterable[list[Cell]]) -> Iterator[Row]:
+    is_after_gap = False
+    for row in rows:
+        is_filled = any(cell.text for cell in row)
+        if is_filled:
+            yield Row(row, is_after_gap)
+        is_after_gap = not is_filled
+
+
+def _shown(name: str, rows: Iterable[tuple[int, list[Cell]]], layout: SheetLayout, warn: Warn) -> Iterator[list[Cell]]:
+    """The rows without what is hidden. Then a warning lists the hidden rows and columns that held something."""
+    skipped_rows = []
+    skipped_columns = set[int]()
+    for number, row in rows:
+        if number in layout.hidden_rows:
+            if any(cell.text for cell in row):
+                skipped_rows.append(number + 1)
+            continue
+        if placeholders := layout.placeholders.get(number):
+            row = [Cell("") if column in placeholders else cell for column, cell in enumerate(row)]
+        if hidden := layout.hidden_columns:
+            skipped_columns.update(column + 1 for column, cell in enumerate(row) if cell.text and column in hidden)
+            row = [cell for column, cell in enumerate(row) if column not in hidden]
+        yield row
+    if skipped_rows:
+        warn(left_out("row", skipped_rows, f" of the sheet {name!r}"))
+    if skipped_columns:
+        warn(left_out("column", skipped_columns, f" of the sheet {name!r}", get_column_letter))
+
+
+def _zipped(file: IO[bytes]) -> Iterator[_SavedSheet]:
     with opened(file, "an .xlsx or .ods file") as package:
         if sum(member.file_size for member in package.archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"it unpacks to more than {MAX_UNPACKED_BYTES // 1_000_000} MB. Split it, or save it as CSV."
             )
-        yield from _ods(package) if "content.xml" in package else _xlsx(package, file, warn)
+        yield from _ods(package) if "content.xml" in package else _xlsx(package, file)
 
 
 def _cell(value: object, form: str) -> Cell:
@@ -102,8 +139,8 @@ def _number(text: str, value: float) -> Cell:
     )
 
 
-def _filled(rows: Iterable[list[Cell]], merges: Iterable[Merge]) -> Iterator[list[Cell]]:
-    """A cell that spans rows belongs to each."""
+def _with_merges(rows: Iterable[list[Cell]], merges: Iterable[Merge]) -> Iterator[tuple[int, list[Cell]]]:
+    """Each row with its number. A cell that spans rows belongs to each."""
     starting, spanning = defaultdict(list), dict[int, tuple[Cell, int]]()
     for column, first, last in merges:
         starting[first].append((column, last))
@@ -113,36 +150,29 @@ def _filled(rows: Iterable[list[Cell]], merges: Iterable[Merge]) -> Iterator[lis
                 row += [Cell("")] * (column + 1 - len(row))
                 row[column] = cell
         spanning |= {column: (row[column], last) for column, last in starting.get(number, ()) if column < len(row)}
-        yield row
+        yield number, row
 
 
-def _xlsx(package: Package, file: IO[bytes], warn: Warn) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
-    from openpyxl import load_workbook
-    from openpyxl.utils import range_boundaries
-
+def _xlsx(package: Package, file: IO[bytes]) -> Iterator[_SavedSheet]:
     if b"purl.oclc.org" in package.read("_rels/.rels"):
         with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
             for name in package.archive.namelist():
                 copy.writestr(name, transitional(package.archive.read(name)))
     warnings.filterwarnings("ignore", module="openpyxl")  # of parts that it would not save again
     book = load_workbook(file, read_only=True, data_only=True, keep_links=False, rich_text=True)
+    [workbook] = package.related("", "officeDocument")
+    is_calculated = attribute(package.xml(workbook).find("{*}calcPr"), "fullCalcOnLoad") not in ("1", "true")
     with closing(book):
         for sheet in book.worksheets:
-            ranges, lacks_values, tail = set[bytes](), False, b""
-            with package.archive.open(sheet._worksheet_path) as part:  # a streamed sheet tells of neither
-                while block := part.read(_BLOCK):
-                    ranges.update(_MERGED.findall(tail + block))
-                    lacks_values, tail = lacks_values or bool(_UNCALCULATED.search(tail + block)), block[-60:]
-            if lacks_values:
-                warn(f"formulas of the sheet {sheet.title!r} have no saved values. Save it from a spreadsheet.")
+            with package.archive.open(sheet._worksheet_path) as part:
+                layout = xlsx_layout(part, is_calculated=is_calculated)
             sheet.reset_dimensions()
-            boxes: list[Any] = [range_boundaries(own.decode()) for own in ranges]
             rows = ([_cell(cell.value, cell.number_format or "General") for cell in row] for row in sheet.iter_rows())
-            merges = [(left - 1, top - 1, bottom - 1) for left, top, _, bottom in boxes]
-            yield sheet.title, _filled(rows, merges) if sheet.sheet_state == "visible" else None
+            is_visible = sheet.sheet_state == "visible"
+            yield _SavedSheet(sheet.title, _with_merges(rows, layout.merges) if is_visible else None, layout)
 
 
-def _xls(file: IO[bytes]) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
+def _xls(file: IO[bytes]) -> Iterator[_SavedSheet]:
     import xlrd
 
     try:
@@ -162,34 +192,52 @@ def _xls(file: IO[bytes]) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
         return _cell(value, form)
 
     for sheet in book.sheets():
-        merges = [(left, top, end - 1) for top, end, left, _ in sheet.merged_cells]
-        yield (
-            sheet.name,
-            None if sheet.visibility else _filled((list(map(cell, row)) for row in sheet.get_rows()), merges),
+        layout = SheetLayout(
+            merges=[(left, top, end - 1) for top, end, left, _ in sheet.merged_cells],
+            hidden_rows={number for number, row in sheet.rowinfo_map.items() if row.hidden},
+            hidden_columns={number for number, column in sheet.colinfo_map.items() if column.hidden},
         )
+        rows = (list(map(cell, row)) for row in sheet.get_rows())
+        yield _SavedSheet(sheet.name, None if sheet.visibility else _with_merges(rows, layout.merges), layout)
 
 
-def _ods(package: Package) -> Iterator[tuple[str, Iterator[list[Cell]] | None]]:
+def _ods(package: Package) -> Iterator[_SavedSheet]:
     require_unlocked(package)
-    tags, hidden = ("{*}table", "{*}table-row", "{*}table-properties"), set()
+    tags = ("{*}table", "{*}table-column", "{*}table-row", "{*}table-properties")
+    hidden_styles = set()
     with package.archive.open("content.xml") as part:
         events = etree.iterparse(part, ("start", "end"), tag=tags, resolve_entities=False, no_network=True)
-
-        def rows() -> Iterator[list[Cell]]:
-            spanning: dict[int, tuple[Cell, int]] = {}
-            for event, element in events:
-                if event == "end" and tag_of(element) == "table":
-                    return
-                if event == "end":
-                    row, count = _ods_row(element, spanning), int(attribute(element, "number-rows-repeated", "1"))
-                    yield from (list(row) for _ in range(count if row else 1))
-                    element.getparent().remove(element)
-
         for event, element in events:
             if tag_of(element) == "table-properties" and attribute(element, "display") == "false":
-                hidden.add(attribute(element.getparent(), "name"))
+                hidden_styles.add(attribute(element.getparent(), "name"))
             elif event == "start" and tag_of(element) == "table":
-                yield attribute(element, "name"), None if attribute(element, "style-name") in hidden else rows()
+                layout = SheetLayout()
+                is_hidden = attribute(element, "style-name") in hidden_styles
+                yield _SavedSheet(attribute(element, "name"), None if is_hidden else _ods_rows(events, layout), layout)
+
+
+def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout) -> Iterator[tuple[int, list[Cell]]]:
+    """The rows of the table that has just begun, of which it notes the hidden ones. Empty rows in a run count once."""
+    spanning: dict[int, tuple[Cell, int]] = {}
+    first_row = first_column = 0
+    for element in (element for event, element in events if event == "end"):
+        if tag_of(element) == "table":
+            return
+        is_hidden = attribute(element, "visibility", "visible") != "visible"
+        if tag_of(element) == "table-column":
+            count = int(attribute(element, "number-columns-repeated", "1"))
+            if is_hidden:
+                layout.hidden_columns.update(range(first_column, min(first_column + count, MAX_COLUMNS)))
+            first_column += count
+            continue
+        row = _ods_row(element, spanning)
+        count = int(attribute(element, "number-rows-repeated", "1"))
+        for number in range(first_row, first_row + (count if row else 1)):
+            if is_hidden:
+                layout.hidden_rows.add(number)
+            yield number, list(row)
+        first_row += count
+        element.getparent().remove(element)
 
 
 def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]]) -> list[Cell]:
@@ -201,8 +249,8 @@ def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]]) -> list[Cell]:
             cell, left = _ods_cell(own), int(attribute(own, "number-rows-spanned", "1"))
         if left > 1:
             spanning[column] = cell, left - 1
-        count = min(int(attribute(own, "number-columns-repeated", "1")), 16_384)
-        if cell.text and column < 16_384:
+        count = min(int(attribute(own, "number-columns-repeated", "1")), MAX_COLUMNS)
+        if cell.text and column < MAX_COLUMNS:
             row += [Cell("")] * (column - len(row)) + [cell] * count
         column += count
     return row
