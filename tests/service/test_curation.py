@@ -3,12 +3,8 @@ import json
 import pytest
 
 from graphsvc import Client, KnowledgeGraph, NotFoundError, UsageError
-from graphsvc_core.curation import Curation, Statement
-from graphsvc_core.records import Extraction, Fact, Mention
-from graphsvc_core.text.keys import entity_id
-from graphsvc_ingest.resolution.curating import Curator
 from service_support import Served
-from support import both_stores, cli, facts, names, synonyms
+from support import both_stores, cli, facts, names, synonyms, write_lines
 
 DOCUMENTS = [
     {"id": "a", "text": "Dana Reyes founded Helix Works. Later Reyes visited Oslo.", "team": "red"},
@@ -133,10 +129,11 @@ def test_a_name_that_is_split_from_one_person_does_not_go_to_a_namesake(graph):
     assert ("Okafor", "visited", "Bergen") in facts(graph)
 
 
-def test_a_removed_fact_takes_its_longer_forms_with_it():
-    ada, acme, year = (Mention(entity_id(name), name, "name", about=False) for name in ("Ada", "Acme", "2019"))
-    said = [("joined", acme), ("joined Acme in", year), ("joined Acmeco in", year)]
-    stated = tuple(Fact(ada.entity, predicate, end.entity) for predicate, end in said)
-    curator = Curator(Curation((Statement("remove-fact", ("Ada", "Acme"), (ada.entity, acme.entity), "joined"),)))
-    left = curator.curated(Extraction((ada, acme, year), stated)).facts
-    assert [fact.predicate for fact in left] == ["joined Acmeco in"]
+@both_stores
+def test_removing_a_fact_leaves_the_facts_that_extend_it(new_graph, tmp_path):
+    stated = [["Tern Line", "runs no", "ferries"], ["Tern Line", "runs no ferries in", "winter"]]
+    corpus = write_lines(tmp_path / "c.jsonl", [{"id": "a", "text": "Tern Line runs no ferries in winter."}])
+    graph = new_graph("ferries")
+    graph.index(corpus, triples=write_lines(tmp_path / "t.jsonl", [{"id": "a", "triples": stated}]))
+    graph.curation.remove_fact(*stated[0])
+    assert facts(graph) == {tuple(stated[1])}

@@ -25,11 +25,6 @@ class Curator:
             (self.final(each.entities[0]), name_key(each.value), self.final(each.entities[1]))
             for each in curation.saying("remove-fact")
         }
-        # Without "Ada | joined | Acme", "Ada | joined Acme in | 2019" goes too.
-        self._leads: dict[str, tuple[str, ...]] = {}
-        for each in curation.saying("remove-fact"):
-            subject = self.final(each.entities[0])
-            self._leads[subject] = (*self._leads.get(subject, ()), f"{name_key(f'{each.value} {each.names[1]}')} ")
         self._named = {*self._merged, *self._hidden, *self._types, *(fact[0] for fact in self._removed)}
 
     def final(self, entity: str) -> str:
@@ -52,8 +47,7 @@ class Curator:
         facts: dict[tuple[str, str, str], Fact] = {}
         for fact in extraction.facts:
             subject, object = self.final(fact.subject), self.final(fact.object)
-            said = f"{name_key(fact.predicate)} "
-            is_removed = (subject, said[:-1], object) in self._removed or said.startswith(self._leads.get(subject, ()))
+            is_removed = (subject, name_key(fact.predicate), object) in self._removed
             if subject != object and subject in mentions and object in mentions and not is_removed:
                 facts.setdefault((subject, fact.predicate, object), replace(fact, subject=subject, object=object))
         aliases = {(self.final(id), other) for id, other in extraction.aliases if self.final(id) in mentions}
