@@ -17,12 +17,16 @@ _OPERATORS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "!=": "ne"}
 
 
 class Condition(NamedTuple):
-    """A document needs a value that is one of `values`, or within all `bounds`; and none that is `barred`."""
+    """A document needs a value that is one of `values`, or within all `bounds`; and none that is `barred`.
+
+    If it `is_exact`, a value must be written as one of `values` is, and not merely mean the same.
+    """
 
     key: str
     values: tuple[Scalar, ...] | None
     bounds: tuple[tuple[str, Scalar], ...] = ()
     barred: tuple[Scalar, ...] = ()
+    is_exact: bool = False
 
 
 def parse_expressions(expressions: Iterable[str]) -> Filter:
@@ -53,6 +57,11 @@ def conditions_of(filter: object) -> list[Condition]:
     if sum(len(condition.values or condition.barred or "-") for condition in conditions) > MAX_VALUES:
         raise UsageError(f"A filter may have {MAX_VALUES:,} values. Use a range, or a field that they share.")
     return conditions
+
+
+def scope_of(filter: object) -> tuple[Condition, ...]:
+    """The conditions of an API key. The case 2024-01 is not the month that holds the case 2024-01-07."""
+    return tuple(condition._replace(is_exact=True) for condition in conditions_of(filter))
 
 
 def _condition(key: str, wanted: object) -> Condition:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from graphsvc.api.runtime.logs import event
 from graphsvc.collection import ONLY_PART
-from graphsvc.options.filters import Condition, conditions_of
+from graphsvc.options.filters import Condition, conditions_of, scope_of
 from graphsvc_core.errors import AccessError, ForbiddenError, UsageError
 from graphsvc_core.settings import Settings
 
@@ -76,7 +76,7 @@ class Keys:
 
     def _loaded(self) -> dict[bytes, Access]:
         entries = _parsed(self._file, self._content) if self._file else []
-        scopes = (tuple(conditions_of(entry.filter)) for entry in entries)
+        scopes = (scope_of(entry.filter) for entry in entries)
         return _hashed([(e.key, Access(e.role == "write", e.collections, next(scopes))) for e in entries], self._fixed)
 
 

@@ -1,5 +1,6 @@
 """Comparing a column's values with a filter's, as people mean them."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ from graphsvc_core.text.values import number_of
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007, +44 and 1e5 are codes
 _MINUTE = 60
+_MOST_DIGITS = 100  # Python refuses to read a number of thousands
 _PASSES: dict[str, Callable[[Array, int], Array]] = {
     "gt": np.greater,
     "gte": np.greater_equal,
@@ -69,6 +71,11 @@ class Reading:
                 is_short = self._has(DATE) & (self.values["length"] <= max(own.length, _MINUTE))
                 fits |= is_short & (self._period_order(own) == 0)
         return fits
+
+    def identical(self, given: Sequence[Scalar]) -> Array:
+        """Letter for letter. Only the type may differ, as a CSV file and a command line have nothing but texts."""
+        hashes = [read(form, self.are_ids).spelt for value in given for form in _typed_forms(value)]
+        return np.tile(np.isin(self.values["spelt"], np.array(hashes, np.uint64)), (2, 1))
 
     def within(self, bounds: Sequence[tuple[str, Scalar]]) -> Array:
         fits = np.ones((2, len(self.values)), bool)
@@ -141,3 +148,14 @@ class Reading:
         if order in (DAYS_FIRST, MONTHS_FIRST):
             return np.asarray(by_day if order == DAYS_FIRST else by_month)[None]
         return np.stack([by_day, np.where(self._has(IN_DOUBT), by_month, by_day)])
+
+
+def _typed_forms(value: Scalar) -> list[Scalar]:
+    """The value, and the one of another type that is written alike: 2020 and "2020", or true and "true"."""
+    if not isinstance(value, str):
+        return [value] if value is None else [value, json.dumps(value)]
+    if value in ("true", "false") or (_NUMERAL.fullmatch(value) and len(value) <= _MOST_DIGITS):
+        typed = json.loads(value)
+        if json.dumps(typed) == value:
+            return [value, typed]
+    return [value]

@@ -100,7 +100,7 @@ class MetadataIndex:
                 fits = reading.equal(condition.barred)
                 barred[rows[fits.any(axis=0).take(codes)]] = True
             if not is_barring:
-                fits = reading.within(condition.bounds) if condition.bounds else reading.equal(condition.values or ())
+                fits = _fitting(reading, condition)
                 passing[rows[fits.all(axis=0).take(codes)]] = True
             if (condition.barred or not is_barring) and (unsure := fits[0] != fits[1]).any():
                 doubts += map(reading.text, distinct(codes[unsure.take(codes)])[:_KEPT].tolist())
@@ -165,6 +165,13 @@ class MetadataIndex:
         """A record's own field named `id` or `source` is reached only as `metadata.id` or `metadata.source`."""
         key = folded(given)
         return key if key in _OWN_KEYS or (key.startswith("metadata.") and self._parts(key)) else f"metadata.{key}"
+
+
+def _fitting(reading: Reading, condition: Condition) -> Array:
+    if condition.bounds:
+        return reading.within(condition.bounds)
+    compare = reading.identical if condition.is_exact else reading.equal
+    return compare(condition.values or ())
 
 
 def _are_prices(parts: list[_Part]) -> bool:

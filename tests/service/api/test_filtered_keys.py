@@ -217,3 +217,15 @@ def test_a_change_to_the_keys_file_holds_from_the_next_request_and_a_faulty_file
         assert "keys of the file refused" in service.log()
         file.write_text(KEYS)
         assert found(client.search("Tarn")) == ["ada"]
+
+
+@both_stores
+def test_a_keys_equality_is_exact_where_a_filters_goes_by_meaning(graph, address, tmp_path):
+    values = ["2024-01", "2024-01-07", "Jan 2024", 1200, "1200", "1,200", "1200.0", "aB7", "ab7"]
+    graph.add({"id": repr(value), "text": "Tarn rows.", "case": value} for value in values)
+    wanted = ["2024-01", "1200", "aB7"]
+    keys = tmp_path / "keys.json"
+    keys.write_text(json.dumps([{"key": "k", "role": "read", "filter": {"case": wanted}}]))
+    with Served(address, keys_file=keys, reader="none") as service, Client(service.url, "k") as client:
+        assert sorted(found(client.search("Tarn", 20))) == ["'1200'", "'2024-01'", "'aB7'", "1200"]
+    assert graph.documents(filter={"case": wanted}).total > 4
