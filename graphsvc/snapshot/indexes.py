@@ -14,6 +14,7 @@ from graphsvc.kernels.layouts import Index, Level, sealed
 from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, as_rows, locate
+from graphsvc.snapshot.build.references import has_rival_targets, join_references
 from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.lazy import lazy
@@ -104,6 +105,10 @@ class Snapshot:
         flags[edges["source"]] = flags[edges["target"]] = True
         return flags.take(self.openings) if len(edges) else flags
 
+    @lazy
+    def _has_rival_targets(self) -> bool:
+        return has_rival_targets(self.segment)
+
     @property
     def passage_count(self) -> int:
         return len(self.segment.passages.id)
@@ -123,8 +128,11 @@ class Snapshot:
 
     def with_only(self, allowed: Array, searched: Array) -> "Snapshot":
         """As far as words, vectors and references go. `searched` are the rows that `allowed` flags."""
-        edges = self.references.values
-        references = self.references.where(allowed[edges["source"]] & allowed[edges["target"]])
+        if self._has_rival_targets:
+            references = join_references(self.segment, self.openings, allowed)
+        else:
+            edges = self.references.values
+            references = self.references.where(allowed[edges["source"]] & allowed[edges["target"]])
         mean = mean_of(self.lengths.take(searched))
         return replace(self, allowed=allowed, searched=searched, mean_length=mean, references=references)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphsvc.kernels.layouts import ABOUT, FACT
+from graphsvc.kernels.layouts import FACT
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import NO_ROWS, Array, Ragged, records
 from graphsvc.snapshot.build.documents import columns_of, in_id_order, openings_of, siblings_of
@@ -10,6 +10,7 @@ from graphsvc.snapshot.build.entities import (
     aliases_of,
     capped_synonyms,
     forms_of,
+    holders_of,
     joined,
     names_of,
     tallies_of,
@@ -59,7 +60,7 @@ def derive(segment: Segment, former: Former | None = None) -> Snapshot:
         **linked._asdict(),
         tallies=tallies_of(linked.links.values, count),
         types=voted_types(segment, rows, np.arange(count)),
-        holders=_holders(linked.links.values, count),
+        holders=holders_of(linked.links.values, count),
         facts=Ragged(passages.facts.offsets, facts),
         entity_facts=Ragged.grouped(
             np.concatenate([facts["subject"], facts["object"]]),
@@ -80,12 +81,6 @@ def facts_of(segment: Segment, first: int) -> Array:
     passages = np.arange(first, len(table), dtype=np.int32).repeat(np.diff(table.offsets[first:]))
     ends = {end: segment.entity_rows(raw[end]) for end in ("subject", "object")}
     return records(FACT, **ends, passage=passages, cues=raw["cues"])
-
-
-def _holders(links: Array, count: int) -> Ragged:
-    about = links["kind"] == ABOUT
-    positions = np.concatenate([np.flatnonzero(about), np.flatnonzero(~about)]).astype(np.int32)
-    return Ragged.grouped(links["entity"][positions], positions, count)
 
 
 def _sketches(segment: Segment, former: Former | None) -> tuple[Sketch, Sketch]:

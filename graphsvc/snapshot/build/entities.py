@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphsvc import kernels
-from graphsvc.kernels.layouts import SYNONYM, TALLY
+from graphsvc.kernels.layouts import ABOUT, SYNONYM, TALLY
 from graphsvc.snapshot.arrays import Array, Ragged, locate, records
 from graphsvc.snapshot.build.links import Names
 from graphsvc.snapshot.rows import type_code
@@ -51,6 +51,13 @@ def forms_of(segment: Segment, first: int) -> tuple[Array, Array]:
     return forms["phrase"].copy(), records(
         _FORM, entity=entities, passage=first + which[order], position=positions[order]
     )
+
+
+def holders_of(links: Array, count: int) -> Ragged:
+    """By entity: its positions in `links`, first those of the passages that are about it."""
+    about = links["kind"] == ABOUT
+    positions = np.concatenate([np.flatnonzero(about), np.flatnonzero(~about)]).astype(np.int32)
+    return Ragged.grouped(links["entity"][positions], positions, count)
 
 
 def tallies_of(links: Array, count: int) -> Array:

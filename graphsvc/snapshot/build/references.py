@@ -43,13 +43,24 @@ def join_references(segment: Segment, openings: Array, allowed: Array) -> Ragged
     return Ragged.grouped(values["target"], values, len(openings))
 
 
+def has_rival_targets(segment: Segment) -> bool:
+    """Whether several documents answer to a key that is referred to, so that a filter can change which is meant."""
+    references = segment.passages.references.values
+    is_claim = references["relation"] == RELATIONS.index(IS)
+    keys, claimants = np.unique(references["key"][is_claim], return_counts=True)
+    return bool(np.isin(keys[claimants > 1], references["key"][~is_claim]).any())
+
+
 def with_cited(links: Ragged, references: Array, entities: int, first: int = 0) -> Ragged:
     """A link for each reference whose passage does not name that entity anyway. `links` begin at the row `first`."""
     wanted = cited_pairs(references[references["passage"] >= first], entities)
     if not len(wanted):
         return links
     held = links.values["passage"].astype(np.int64) * entities + links.values["entity"]
-    passages, new = np.divmod(missing := wanted[locate(held, wanted) < 0], entities)
+    missing = wanted[locate(held, wanted) < 0]
+    if not len(missing):
+        return links
+    passages, new = np.divmod(missing, entities)
     added = records(links.values.dtype, entity=new, passage=passages, kind=np.full(len(new), CITED))
     values = np.insert(links.values, held.searchsorted(missing), added)
     return Ragged.sized(links.lengths() + np.bincount(passages - first, minlength=len(links)), values)

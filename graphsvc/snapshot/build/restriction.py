@@ -10,9 +10,9 @@ import numpy as np
 from graphsvc import kernels
 from graphsvc.kernels.layouts import CITED, DERIVED
 from graphsvc.snapshot.arrays import Array, Ragged, locate
-from graphsvc.snapshot.build.entities import capped_synonyms, tallies_of
+from graphsvc.snapshot.build.entities import capped_synonyms, holders_of, tallies_of
 from graphsvc.snapshot.build.links import nameness_of
-from graphsvc.snapshot.build.references import cited_pairs
+from graphsvc.snapshot.build.references import cited_pairs, with_cited
 from graphsvc.snapshot.indexes import MIN_NAMENESS, Snapshot
 
 
@@ -39,6 +39,14 @@ def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
     linked[dropped] = False
     kernels.tables.tally(tallies, links[dropped], -1)
 
+    kept_links = snapshot.links.where(linked)
+    holders = _renumbered(snapshot.holders, linked)
+    # A reference that was ambiguous among all documents may lead somewhere among these.
+    all_links = with_cited(kept_links, snapshot.references.values, count)
+    if all_links is not kept_links:
+        holders = holders_of(all_links.values, count)
+        tallies = tallies_of(all_links.values, count)
+
     pairs = segment.synonyms
     is_said = ~pairs["alias"] | np.isin(pairs["first"] ^ pairs["second"], segment.passages.aliases.values[said])
     kept = is_said & present[segment.entity_rows(pairs["first"])] & present[segment.entity_rows(pairs["second"])]
@@ -53,8 +61,8 @@ def restricted(snapshot: Snapshot, allowed: Array) -> Snapshot:
         nameness=nameness,
         written=written,
         tallies=tallies,
-        links=snapshot.links.where(linked),
-        holders=_renumbered(snapshot.holders, linked),
+        links=all_links,
+        holders=holders,
         facts=snapshot.facts.where(stated),
         entity_facts=_renumbered(snapshot.entity_facts, stated),
         synonyms=capped_synonyms(segment),

@@ -93,3 +93,18 @@ def test_a_proposal_that_was_not_adopted_supersedes_nothing(rules, text, metadat
     rules.add({"id": "11", "title": "RULE 11: Gas", "text": f"{text}This rule replaces RULE 7.", "metadata": metadata})
     [hit] = rules.search("What may be stored aboard?", 1).results
     assert (hit.document_id, hit.superseded_by, len(rules.document("11").references)) == ("7", [], 1)
+
+
+@both_stores
+@pytest.mark.parametrize("is_large", [False, True])
+def test_namesakes_that_a_filter_excludes_do_not_make_a_reference_ambiguous(graph, monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("graphsvc.snapshot.scale.EXACT_PASSAGES", 2)
+    old = {"title": "ADR 3: Queue", "text": "Orders wait in a queue that Beanstalk keeps."}
+    new = {"title": "ADR 7: Broker", "text": "Supersedes: ADR 3\n\nWe now use Kafka."}
+    graph.add({**old, "id": f"{team}-3", "team": team} for team in ("red", "blue", "green", "grey"))
+    graph.add({**new, "id": "red-7", "team": "red"})
+    hits = graph.search("Where do orders wait in a queue?", filter={"team": "red"}).results
+    assert [(hit.document_id, hit.superseded_by) for hit in hits] == [("red-7", []), ("red-3", ["red-7"])]
+    assert hits[0].path[-1].via in ("is replaced by", "replaces")
+    assert graph.document("red-3").superseded_by == []
