@@ -38,19 +38,20 @@ SET c.lease_owner = $owner, c.lease_expires = timestamp() / 1000.0 + $seconds;
 // The log is a ring: commit n overwrites the slot of commit n - $length.
 // name: log_change
 MERGE (change:GraphsvcChange {graphsvc_key: $prefix + toString($number % $length)})
-SET change.number = $number, change.revision = $revision, change.documents = $documents, change.entities = $entities;
+SET change.number = $number, change.revision = $revision, change.documents = $documents, change.entities = $entities,
+  change.removed = $removed;
 
 // name: changes_since
 MATCH (known:GraphsvcChange)
 WHERE known.graphsvc_key STARTS WITH $prefix AND known.revision = $revision
 MATCH (change:GraphsvcChange)
 WHERE change.graphsvc_key STARTS WITH $prefix AND change.number >= known.number AND change.number > $commits - $length
-RETURN change.revision, change.documents, change.entities
+RETURN change.revision, change.documents, change.entities, coalesce(change.removed, '[]')
 ORDER BY change.number;
 
 // name: trim_log
 MATCH (c:GraphsvcCollection {graphsvc_key: $prefix})
 MATCH (change:GraphsvcChange) WHERE change.graphsvc_key STARTS WITH $prefix
-SET change.documents = '[]', change.entities = '[]'
+SET change.documents = '[]', change.entities = '[]', change.removed = '[]'
 WITH c, change WHERE change.number <> c.commits
 DETACH DELETE change;

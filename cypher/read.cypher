@@ -48,12 +48,17 @@ UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN collect([d.document_id, d.title, d.source, d.metadata, d.overlay]);
 
+// name: overlaid
+MATCH (d:Document) USING INDEX d:Document(graphsvc_overlaid)
+WHERE d.graphsvc_overlaid = $prefix
+RETURN collect(d.document_id);
+
 // name: documents
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
   [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file,
-  substring(d.graphsvc_origin, size($prefix)), d.overlay;
+  substring(d.graphsvc_origin, size($prefix)), d.overlay, coalesce(d.label_keys, []);
 
 // name: passages
 UNWIND $rows AS id
@@ -63,7 +68,7 @@ RETURN id, p.start, p.end, p.page, p.failure, CASE WHEN p.summary THEN p.text EN
   v.findings, coalesce(v.aliases, []), coalesce(v.refers, ''),
   [(p)-[m:MENTIONS]->(e {graphsvc_collection: $collection}) WHERE m.kind IS NOT NULL
     | [right(e.graphsvc_key, 24), coalesce(m.resolved, m.name), m.kind, m.about, coalesce(m.label, ''),
-       coalesce(m.type, ''), coalesce(m.written, [])]],
+       coalesce(m.type, ''), coalesce(m.written, []), coalesce(m.merged_from, '')]],
   COLLECT {
     MATCH (s)-[r:RELATES {graphsvc_passage: $prefix + id}]->(o) USING INDEX r:RELATES(graphsvc_passage)
     RETURN [right(s.graphsvc_key, 24), r.predicate, right(o.graphsvc_key, 24), coalesce(r.start, 0), coalesce(r.end, 0),

@@ -17,6 +17,9 @@ CREATE CONSTRAINT graphsvc_document IF NOT EXISTS FOR (n:Document) REQUIRE n.gra
 // name: graphsvc_origin
 CREATE INDEX graphsvc_origin IF NOT EXISTS FOR (n:Document) ON (n.graphsvc_origin);
 
+// name: graphsvc_overlaid
+CREATE INDEX graphsvc_overlaid IF NOT EXISTS FOR (n:Document) ON (n.graphsvc_overlaid);
+
 // name: graphsvc_passage
 CREATE CONSTRAINT graphsvc_passage IF NOT EXISTS FOR (n:Passage) REQUIRE n.graphsvc_key IS UNIQUE;
 

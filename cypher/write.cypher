@@ -31,7 +31,8 @@ DETACH DELETE d;
 // name: put_documents
 UNWIND $rows AS row
 MERGE (d:Document {graphsvc_key: $prefix + row.id})
-SET d += row.properties, d.graphsvc_collection = $collection, d.graphsvc_origin = $prefix + row.origin;
+SET d += row.properties, d.graphsvc_collection = $collection, d.graphsvc_origin = $prefix + row.origin,
+  d.graphsvc_overlaid = CASE WHEN row.properties.overlay IS NOT NULL THEN $prefix END;
 
 // name: refile_documents
 UNWIND $rows AS row
@@ -41,7 +42,7 @@ SET d.graphsvc_origin = $prefix + row[1], d.file = row[2];
 // name: overlay_documents
 UNWIND $rows AS row
 MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
-SET d.overlay = row[1];
+SET d.overlay = row[1], d.graphsvc_overlaid = CASE WHEN row[1] IS NOT NULL THEN $prefix END;
 
 // name: add_passages
 UNWIND $rows AS row
@@ -69,7 +70,7 @@ MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsv
 UNWIND row[1] AS mention
 MATCH (e:Entity {graphsvc_key: $prefix + mention[0]}) USING INDEX e:Entity(graphsvc_key)
 CREATE (p)-[:MENTIONS {name: mention[1], kind: mention[2], about: mention[3], label: mention[4], type: mention[5],
-  resolved: mention[6], written: mention[7]}]->(e)
+  resolved: mention[6], written: mention[7], merged_from: mention[8]}]->(e)
 WITH p, e, mention WHERE mention[3]
 CREATE (p)-[:ABOUT]->(e);
 

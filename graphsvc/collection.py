@@ -168,11 +168,11 @@ class Collection:
     def index(self, paths: Paths, options: IndexOptions) -> IndexResult:
         from graphsvc.manage.file_jobs import file_job
         from graphsvc_ingest.pipeline import index_files
-        from graphsvc_ingest.plan.dry_run import plan_job, survey_only
+        from graphsvc_ingest.plan.dry_run import list_changes, plan_only
 
         job = file_job(self.store, self.settings, paths, options)
         if options.dry_run:
-            outcome, changes = plan_job(survey_only(self.store, job, self.progress))
+            outcome, changes = list_changes(plan_only(self.store, job, self.progress))
             return IndexResult(**vars(outcome), changes=[Change(id=id, action=action) for id, action in changes])
         result = self.write(partial(index_files, self.store, job, ray=options.ray), options.max_tokens)
         self.revision()  # which builds the snapshot
@@ -184,7 +184,7 @@ class Collection:
 
         wanted, changes = as_ids(ids), plain(checked_changes(changes))
         with self._editing:
-            result = self.write(lambda _, progress: update_documents(self.store, wanted, changes, progress))
+            result = self.write(partial(update_documents, self.store, wanted, changes))
         self.revision()  # which saves the snapshot, for other processes to take at once
         return result
 

@@ -155,11 +155,11 @@ class KnowledgeGraph:
     def estimate(self, paths: Paths, options: FileOptions) -> Estimate:
         """What `index` would ask of the LLM, allowing for what is stored and cached. Calls and writes nothing."""
         from graphsvc.manage.file_jobs import file_job
-        from graphsvc_ingest.plan.dry_run import survey_only
+        from graphsvc_ingest.plan.dry_run import plan_only
         from graphsvc_ingest.plan.estimate import estimate_job
 
         settings, progress = self._collection.settings, self._collection.progress
-        survey = survey_only(self._store, file_job(self._store, settings, paths, options), progress)
+        survey = plan_only(self._store, file_job(self._store, settings, paths, options), progress).survey
         with closing(Llm(settings, self._store.replies)) as llm:
             return Estimate(**vars(estimate_job(self._store, survey, llm, progress)))
 
@@ -280,7 +280,7 @@ class KnowledgeGraph:
     def update(self, ids: Iterable[str] | str, metadata: Mapping[str, Any]) -> IndexResult:
         """Lay metadata over the documents' own; `None` unsets a key. An unknown id is listed as failed.
 
-        It takes no model work, and leaves the graph as it is. A key stays so until the document's own value changes.
+        A key stays so until the document's own value changes. The facts that were made from its old value go.
         """
         return self._collection.update(ids, metadata)
 
@@ -331,8 +331,11 @@ class KnowledgeGraph:
     def compact(self) -> Compaction:
         """Erase deleted text from the local store, the snapshots and the caches."""
         from graphsvc_ingest.maintenance.erasing import compact_collection
+        from graphsvc_ingest.run.workers import Models
 
-        erased = compact_collection(self._store)
+        settings = self._collection.settings
+        with closing(Llm(settings, self._store.replies)) as llm:
+            erased = compact_collection(self._store, Models(settings, llm), self._collection.progress)
         self._forget(only_ended_jobs=True)
         if self._store.head():
             self._collection.revision()

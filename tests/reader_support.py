@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graphsvc_ingest.plan.origins.claims import claim_files
-from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.readers import files
 from graphsvc_ingest.readers.folders import find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from graphsvc import Listener
+from graphsvc.cli.main import app
 from graphsvc_core.curation import Curation
 from graphsvc_core.records import Document, Extraction, IndexedDocument, Passage
 from graphsvc_ingest.extractors.packing import pack
@@ -119,3 +123,10 @@ def resolved(extractor, title, text, id="d", **metadata):
 def triples(extraction):
     name = {mention.entity: mention.name for mention in extraction.mentions}
     return {f"{name[fact.subject]} | {fact.predicate} | {name[fact.object]}" for fact in extraction.facts}
+
+
+def follow(failure, address, which=0):
+    """Run one of the commands that a failure names."""
+    _, *arguments = shlex.split(re.findall(r"`(graphsvc [^`]*)`", failure.message)[which])
+    done = CliRunner().invoke(app, [*arguments, "--store", address])
+    assert done.exit_code in (0, 3), done.output

@@ -14,15 +14,15 @@ from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc_core.errors import StoreReadOnlyError
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
-from graphsvc_core.stores.lease import writing
+from graphsvc_core.stores.lease import store_artifact, writing
 from graphsvc_core.stores.neo4j.connection import Transaction
 from graphsvc_core.stores.protocol import FORMAT_VERSION, Batch
 from graphsvc_core.stores.sqlite.store import _MIGRATIONS
-from graphsvc_ingest.plan.origins.stored import dump_origins
+from graphsvc_ingest.plan.origins.stored import Registry, save_registry
 from graphsvc_router.policy import Router
 from release_support import DEEP_VECTORS, FOLDER, JOB, QUESTIONS, restore, surface, write_sources
 from service_support import Served
-from support import both_stores, exported, found, needs_torch, on_neo4j, write_files, write_lines
+from support import both_stores, exported, follow, found, needs_torch, on_neo4j, write_files, write_lines
 
 first_release = pytest.mark.parametrize("release", ["dda99f3"])
 second_release = pytest.mark.parametrize("release", ["c362f94"])
@@ -80,6 +80,38 @@ def test_labels_updates_and_curation_hold_and_can_be_changed(old):
     assert old.entities("Dorn Gullick", 1)[0].name == "Dorn Gullick"
 
 
+@both_stores
+@second_release
+def test_what_was_updated_is_known_after_the_migration_and_a_rebuild_keeps_a_merged_name_to_itself(old, store):
+    assert (old.stats().documents, store.overlaid()) == (15, {"crew-1"})
+    old.rebuild()
+    assert old.facts(predicate="team").total == 0
+    assert old.entities("Dorn Rudkin", 1, filter={"id": "crew-11"})[0].name == "Dorn Rudkin"
+
+
+@second_release
+def test_two_spellings_of_a_key_in_its_origins_are_asked_about(old, store, tmp_path):
+    assert old.stats().documents
+    origins = json.loads(store.artifacts()["origins"])
+    origins["origins"][0]["scopes"]["minutes"]["metadata"]["Team"] = "board"
+    store_artifact(store, "origins", json.dumps(origins).encode())
+    club, _ = write_sources(tmp_path)
+    assert [failure.id for failure in old.index(club).failed] == ["club/minutes/may.md"]
+    assert old.document("club/minutes/may.md").metadata == {"deck": "upper"}
+    old.index(club / "minutes", metadata={"team": "board"})
+    assert old.document("club/minutes/may.md").metadata == {"deck": "upper", "team": "board"}
+
+
+def test_a_folder_that_was_edited_since_is_not_taken_for_its_own_unasked(old, address, tmp_path):
+    club, _ = write_sources(tmp_path)
+    (club / "rules.txt").write_text("Elke Lumsden keeps the boathouse key. Each hull is tarred in spring.\n")
+    [doubt] = old.index(club).failed
+    assert "Boris" in old.document("club/rules.txt").text
+    follow(doubt, address)
+    rules = old.document("club/rules.txt")
+    assert (rules.text[:4], rules.metadata) == ("Elke", {"team": "harbour"})
+
+
 @second_release
 def test_its_calibration_and_its_router_that_needs_drafts_are_used(old, release):
     assert old.search(QUESTIONS[0]["question"], coverage=0.8).coverage.valid
@@ -116,6 +148,8 @@ def test_its_folders_are_recognised_with_the_options_that_they_were_indexed_with
         result = old.index(path, sync=True)
         assert (result.added, result.updated, result.deleted, result.failed) == (0, 0, 0, [])
     assert is_as_released(old, release)
+    old.rebuild()
+    assert (old.index(club).unchanged, old.facts(predicate="team", filter={"source": "club"}).total) == (2, 0)
     (club / "rules.txt").unlink()
     (club / "new.txt").write_text("Hugo Nuttall joined.")
     assert old.index(club, sync=True).deleted == 1
@@ -169,7 +203,6 @@ def test_a_migration_on_neo4j_goes_on_from_wherever_it_was_stopped(old, release,
 
 
 @both_stores
-@first_release
 def test_a_reader_who_cannot_write_is_told_the_remedy(old, store, monkeypatch):
     def refuse(*_):
         raise StoreReadOnlyError("read only")
@@ -184,12 +217,12 @@ def test_a_tables_fields_are_worked_out_from_its_documents(graph, store, tmp_pat
     docs = write_files(tmp_path / "docs", {"t.csv": "id,text,long,head\n1,Short,Ada Quill rows.,Rowing\n"})
     graph.index(docs, text_field="long", title_field="head")
     with writing(store) as commit:  # as a migration leaves it
-        commit(Batch(refiled={"1": ("source:docs", "t.csv")}, artifacts={"origins": dump_origins([])}))
+        commit(Batch(refiled={"1": ("source:docs", "t.csv")}))
+        save_registry(store, commit, Registry())
     assert graph.index(docs, source="docs").unchanged == 1
 
 
 @both_stores
-@first_release
 def test_it_takes_new_documents_names_the_rebuild_and_then_has_the_graph_of_a_new_collection(old, new_graph, caplog):
     assert "graphsvc rebuild" in old.stats().advice
     assert old.facts(subject="Ada Quill", object="Grey Fox").facts[0].sentence.startswith("Ada Quill bought")
@@ -199,11 +232,12 @@ def test_it_takes_new_documents_names_the_rebuild_and_then_has_the_graph_of_a_ne
     assert old.entities("Ada Quill", 1)[0].type == "person"
     assert old.rebuild().updated
     assert (old.stats().advice, old.rebuild().updated) == (None, 0)
-    assert old.facts(predicate="team", object="harbour").total == 2
+    assert old.facts(predicate="team", object="harbour").total == 0
     assert {pair.origin for pair in old.synonyms.list()} >= {"added", "blocked"}
 
 
 @both_stores
+@first_release
 def test_its_graph_can_be_curated_and_put_back_without_a_rebuild(old, release):
     statement = old.curation.hide("Ada Quill")
     assert "Ada Quill" not in {row["name"] for row in exported(old, "entity")}

@@ -1,11 +1,11 @@
-"""Metadata that `update` has laid over a document's own. In an overlay, `None` unsets a key.
+"""Metadata that labels and `update` lay over a document's own. In an overlay, `None` unsets a key.
 
 Keys are matched as filters match them: in any case, and with dots for nesting. Otherwise a document whose `Team` was
 set again as `team` would pass the filters of both values.
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 Metadata: TypeAlias = Mapping[str, Any]
@@ -42,11 +42,23 @@ def laid_over(own: Metadata, overlay: Metadata) -> Metadata:
     return own
 
 
-def updated(own: Metadata, overlay: Metadata, changes: Metadata) -> Metadata:
-    """`overlay` after `changes`. A key that gets the document's own value back leaves it."""
+def without_keys(metadata: Metadata, keys: Iterable[str]) -> Metadata:
+    return laid_over(metadata, dict.fromkeys(keys))
+
+
+def followed_by(overlay: Metadata, changes: Metadata) -> Metadata:
+    """One overlay that does what `overlay` and then `changes` do."""
     for key, value in changes.items():
         rest = {name: held for name, held in overlay.items() if not _is_within(folded(name), folded(key))}
         overlay = dict(sorted({**rest, key: value}.items()))
+    return overlay
+
+
+def updated(own: Metadata, overlay: Metadata, changes: Metadata) -> Metadata:
+    """`overlay` after `changes`. A key that gets the document's own value back leaves it."""
+    for key, value in changes.items():
+        overlay = followed_by(overlay, {key: value})
+        rest = {name: held for name, held in overlay.items() if name != key}
         if repr(laid_over(own, rest)) == repr(laid_over(own, overlay)):  # to `==`, 1 is True
             overlay = rest
     return overlay

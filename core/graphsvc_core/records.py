@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
-from graphsvc_core.metadata import laid_over
+from graphsvc_core.metadata import laid_over, without_keys
 
 # A proper name; a common noun phrase; a date or a quantity; a term that only the vocabulary found.
 MentionKind: TypeAlias = Literal["name", "phrase", "value", "term"]
@@ -13,8 +13,8 @@ SynonymOrigin: TypeAlias = Literal["vector", "acronym", "short", "alias", "added
 FactOrigin: TypeAlias = Literal["text", "field"]
 
 # Raise it when the same findings are resolved into another graph. `rebuild` brings a collection up to it.
-GRAPH_VERSION = 2
-OLD_GRAPH = "An earlier release built this graph. `graphsvc rebuild` gives it types, aliases and references."
+GRAPH_VERSION = 3
+OLD_GRAPH = "An earlier release built this graph. `graphsvc rebuild` brings it up to date, with no LLM call."
 
 # The predicate of a fact which says that two names are one thing. Such a fact also yields a synonym edge.
 ALIAS_PREDICATE = "also known as"
@@ -28,8 +28,8 @@ _HEADING_CHARACTERS = 200
 class Document:
     """`origin` is the key of the folder that it was read from, and `file` its file's path there.
 
-    A document that was handed over with no lasting place, such as by `add`, has no origin. `metadata` is its own, from
-    which its graph is made; `overlay` holds what `update` has set since.
+    A document that was handed over with no lasting place, such as by `add`, has no origin. `metadata` has its own
+    fields and the labels that it was indexed with, whose keys are `label_keys`. `overlay` holds what `update` has set.
     """
 
     id: str
@@ -40,6 +40,7 @@ class Document:
     file: str = ""
     origin: str = ""
     overlay: Mapping[str, Any] = field(default_factory=dict)
+    label_keys: tuple[str, ...] = ()
 
     @classmethod
     def described(cls, id: str, title: str, source: str, metadata: str, overlay: str | None) -> "Document":
@@ -52,6 +53,16 @@ class Document:
         return laid_over(self.metadata, self.overlay)
 
     @property
+    def fields(self) -> Mapping[str, Any]:
+        """What the document itself says, from which facts are made: no label, and no key that `update` has changed."""
+        return without_keys(self.metadata, [*self.label_keys, *self.overlay])
+
+    def labelled(self, labels: Mapping[str, Any]) -> "Document":
+        """With these labels in place of any that it has. A label replaces a field of its key, in any letter case."""
+        metadata = laid_over(without_keys(self.metadata, self.label_keys), labels)
+        return replace(self, metadata=metadata, label_keys=tuple(sorted(labels)))
+
+    @property
     def heading(self) -> str:
         """The title as the context of each passage, where a very long one would crowd out the text."""
         return self.title[:_HEADING_CHARACTERS]
@@ -62,7 +73,8 @@ class Mention:
     """An entity in one passage, by the fullest name that its document has for it. `about` marks the subject.
 
     `label` is its type in the collection's vocabulary, and `type` the one that its document suggests. `written` holds
-    the passage's own words for it, if any of them is another name.
+    the passage's own words for it, if any of them is another name. `merged_from` is its name before curation merged it
+    into this entity.
     """
 
     entity: str
@@ -72,6 +84,7 @@ class Mention:
     label: str = ""
     type: str = ""
     written: tuple[str, ...] = ()
+    merged_from: str = ""
 
     @property
     def vote(self) -> str:

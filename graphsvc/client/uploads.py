@@ -47,7 +47,7 @@ class Uploads:
 
         def usable() -> Iterator[tuple[dict[str, Any], int]]:
             marks: dict[str, str] = {}  # the service sees only one part at a time
-            for read, place, _ in read_records(records, ReadOptions(source, metadata or {})).items:
+            for read, place, _ in read_records(records, ReadOptions(source)).items:
                 if isinstance(read, Failure):
                     failed.append(read)
                 elif marks.setdefault(read.id, mark := document_mark(read)) != mark:
@@ -57,7 +57,7 @@ class Uploads:
                     yield record, len(json.dumps(record))
 
         def body(part: list[dict[str, Any]]) -> dict[str, Any]:
-            return {"json": {"documents": part, "source": source}}
+            return {"json": {"documents": part, "source": source, "metadata": plain(metadata or {})}}
 
         results = [result for part in parts_of(usable()) for result in self._send(part, body, itemgetter("id"), failed)]
         return joined(results, failed)

@@ -11,7 +11,7 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.protocol import UNPLACED, Store
-from graphsvc_ingest.plan.origins.stored import load_origins
+from graphsvc_ingest.plan.origins.stored import load_registry
 from graphsvc_ingest.readers.folders import clean_name, folder_at
 
 
@@ -61,7 +61,7 @@ def _holds_gold(store: Store, dataset: Dataset) -> bool:
 
 def _holds_only(store: Store, corpus: Path) -> bool:
     source = _source_of(corpus)
-    keys = {UNPLACED + source, *(origin.key for origin in load_origins(store) if origin.source == source)}
+    keys = {UNPLACED + source, *(origin.key for origin in load_registry(store).origins if origin.source == source)}
     return sum(len(store.stamps_from(key, corpus.name)) for key in keys) == store.counts().documents
 
 

@@ -160,7 +160,7 @@ class _Names:
         pattern = re.compile(re.escape(rarest) + b".*")  # and the rest of its name, so that it is found once
         places = np.fromiter((found.start() for found in pattern.finditer(folded.values.data)), np.int64)
         rows = folded.offsets.searchsorted(places, "right") - 1
-        rows = rows[wanted[rows] & (self.passages[rows] > 0)]
+        rows = rows[wanted[rows] & self._snapshot.nameable[rows] & (self.passages[rows] > 0)]
         ranked = rows[np.argsort(-self.passages[rows], kind="stable")].tolist()
         fitting = islice((row for row in ranked if all(part in folded[row].tobytes() for part in others)), MAX_RESULTS)
         return sorted(fitting, key=lambda row: (-self.passages[row], folded.text(row)))

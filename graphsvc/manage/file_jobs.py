@@ -10,7 +10,7 @@ from graphsvc_core.errors import UsageError
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.vocabulary import TermList, load_vocabulary
-from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.plan.tasks import Extras
 from graphsvc_ingest.readers.folders import find_files, require_files

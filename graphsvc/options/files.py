@@ -16,7 +16,7 @@ def parse_assignments(texts: Iterable[str]) -> dict[str, str]:
     for text in texts:
         if not all(text.partition("=")[:2]):
             raise UsageError(f"--metadata takes KEY=VALUE, not {text!r}.")
-    return dict(text.partition("=")[::2] for text in texts)
+    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in texts)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ def parse_changes(assignments: Iterable[str], unset: Iterable[str]) -> dict[str,
     values = defaultdict[str, list[str]](list)
     for text in assignments:
         [(key, value)] = parse_assignments([text]).items()
-        values[key.strip()].append(value.strip())
+        values[key].append(value)
     if both := values.keys() & (gone := dict.fromkeys(map(str.strip, unset))):
         raise UsageError(f"{min(both)!r} is both set and unset. Drop one of the two.")
     return {key: own if len(own) > 1 else own[0] for key, own in values.items()} | gone

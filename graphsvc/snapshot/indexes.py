@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.lazy import lazy
 from graphsvc_core.references import RELATIONS
-from graphsvc_core.text.keys import spelling_rank
+from graphsvc_core.text.keys import name_key, spelling_rank
 
 # A name is looked for in other passages if at least this share of its occurrences were extracted as a name.
 # It keeps the film "Brother" from claiming every brother.
@@ -104,6 +104,20 @@ class Snapshot:
         flags, edges = np.zeros(self.passage_count, bool), self.references.values
         flags[edges["source"]] = flags[edges["target"]] = True
         return flags.take(self.openings) if len(edges) else flags
+
+    @lazy
+    def nameable(self) -> Array:
+        """By entity: whether it may be found by its stored name.
+
+        It may not if a filter leaves only names that were merged into it, for that name is then another document's.
+        """
+        mentions = self.segment.passages.mentions
+        if len(self.searched) == self.passage_count or not mentions.values["merged"].any():
+            return self.present
+        own = mentions.values[self.allowed.repeat(mentions.lengths()) & ~mentions.values["merged"]]
+        flags = np.zeros(self.entity_count, bool)
+        flags[self.segment.entity_rows(own["entity"])] = True
+        return np.asarray(flags & self.present)
 
     @lazy
     def _has_rival_targets(self) -> bool:
@@ -219,8 +233,17 @@ class Snapshot:
                 for at in np.flatnonzero(passages.mentions[row]["entity"] == key).tolist():
                     found.add(passages.spellings.text(row).split("\n")[at])
                 if best in found:
-                    break
-        return min(found, key=spelling_rank, default=best)
+                    return best
+        return best_spelling(found, best)
+
+
+def best_spelling(spellings: Iterable[str], stored: str) -> str:
+    """The name to show for an entity, of those that some documents give it. `stored` is its name among all documents.
+
+    The names that were merged into it are shown only if none of these documents has its own.
+    """
+    key = name_key(stored)
+    return min(spellings, key=lambda name: (name_key(name) != key, spelling_rank(name)), default=stored)
 
 
 def mean_of(lengths: Array) -> Array:

@@ -28,13 +28,13 @@ class Link:
 def entities_named(snapshot: Snapshot, name: str) -> list[int]:
     """The entity with this name's key, if there is one."""
     position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
-    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]] if snapshot.present[entity]]
+    return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]] if snapshot.nameable[entity]]
 
 
 def names_in(snapshot: Snapshot, words: Array) -> tuple[Array, Array, Array]:
     """`find_phrases` in the table of names, with the entity of each match."""
     starts, ends, positions = find_phrases(words, snapshot.phrases)
-    known = snapshot.present[entities := snapshot.phrase_entities[positions]]
+    known = snapshot.nameable[entities := snapshot.phrase_entities[positions]]
     return (starts, ends, entities) if known.all() else (starts[known], ends[known], entities[known])
 
 
@@ -53,7 +53,7 @@ def called_by(snapshot: Snapshot, phrase: int) -> list[int]:
 def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
     """Entities whose names are near `name` by vector, the nearest first."""
     vector = encoder.names([name_key(name)])
-    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST, snapshot.present)
+    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST, snapshot.nameable)
     cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
     return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
 

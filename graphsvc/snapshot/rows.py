@@ -32,7 +32,8 @@ _CUE_LETTERS = 5
 _AGENT = re.compile(r"(?<=...)[eo]r$")  # so that "editor" meets "edited", which the stemmer keeps apart
 
 ID = f"S{KEY_LENGTH}"
-_MENTION = np.dtype([("entity", "u8"), ("kind", "u1"), ("type", "u4"), ("places", "u2")])  # the places of its forms
+# `places` are those of its forms. One that curation has `merged` into the entity does not give it its name.
+_MENTION = np.dtype([("entity", "u8"), ("kind", "u1"), ("type", "u4"), ("places", "u2"), ("merged", "?")])
 _FORM = np.dtype([("entity", "u8"), ("phrase", "u8")])
 _REFERENCE = np.dtype([("key", "u8"), ("relation", "u1"), ("inverse", "?")])
 _FACT = np.dtype(
@@ -177,6 +178,7 @@ def _passage_row(
             ABOUT if m.about else NAME if m.label else _KINDS[m.kind],
             type_code(m.vote),
             placed[m.entity],
+            bool(m.merged_from),
         )
         for m in extraction.mentions
     ]
@@ -207,7 +209,7 @@ def _passage_row(
         "vector": in_integers(np.frombuffer(passage.vector, "<f4")).tobytes(),
         "name": document.id.encode() if opening else b"",
         "cells": cells_of(shared) if opening else b"",
-        "spellings": "\n".join(" ".join(m.name.split("\n")) for m in extraction.mentions).encode(),
+        "spellings": "\n".join(" ".join((m.merged_from or m.name).split("\n")) for m in extraction.mentions).encode(),
         # No name holds the empty word, so none is found across it.
         "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
         "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),

@@ -3,7 +3,7 @@
 import operator
 import threading
 import weakref
-from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from graphsvc.snapshot.build.restriction import restricted
 from graphsvc.snapshot.build.scoping import scoped
 from graphsvc.snapshot.graph import Graph, LinkWeights, masked, weighed
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.metadata.changes import keys_of
+from graphsvc.snapshot.metadata.changes import LOST_VALUE, keys_of
 from graphsvc.snapshot.metadata.index import MetadataIndex
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.lazy import lazy
@@ -94,9 +94,9 @@ class View:
         """The same documents as a whole of their own, which has no trace of the others and no way to them."""
         return self._scopes(self, conditions)
 
-    def passing(self, conditions: Sequence[Condition]) -> Array:
-        """A flag for each passage."""
-        keys = keys_of(conditions)
+    def passing(self, conditions: Sequence[Condition], unchanged: Iterable[str] = ()) -> Array:
+        """A flag for each passage. Since the snapshot, it must not have changed in their keys, or in `unchanged`."""
+        keys = keys_of(conditions).union(unchanged)
         passing = np.asarray(self.metadata.passages(conditions) & self.snapshot.allowed)
         if doubtful := [id for id, changed in self._relabelled.items() if not keys.isdisjoint(changed)]:
             passing[self._passages_of(doubtful)] = False
@@ -123,7 +123,9 @@ class View:
         return matching(self.snapshot.segment.passages.document, word_hashes(documents))[0]
 
     def _scope(self, conditions: Sequence[Condition]) -> "View":
-        return View(scoped(self.whole.snapshot, self.passing(conditions)), self.encoder, self._weights)
+        # The snapshot still has a value that was since unset, and the fact that was made from it.
+        passing = self.passing(conditions, [LOST_VALUE])
+        return View(scoped(self.whole.snapshot, passing), self.encoder, self._weights)
 
     def _passing(self, conditions: Sequence[Condition]) -> "View | None":
         return self._only(self.passing(conditions), is_filtered=True)

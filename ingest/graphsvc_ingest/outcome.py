@@ -2,11 +2,15 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from graphsvc_core.records import Failure, IndexWarning, Skipped
 
+IN_DOUBT = "in_doubt"  # the code of a failure that asks what graphsvc cannot tell
+
 _LOGGED = 20  # of a job's warnings
+_EXAMPLES = 5
 
 
 @dataclass
@@ -34,3 +38,8 @@ class Outcome:
         more = [f"... and {len(messages) - _LOGGED:,} more; --json lists them all."] if len(messages) > _LOGGED else []
         for message in messages[:_LOGGED] + more:
             logging.getLogger("graphsvc").warning("%s", message)
+
+
+def some_of(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _EXAMPLES:,} more" if len(ids) > _EXAMPLES else ""
+    return ", ".join(map(repr, ids[:_EXAMPLES])) + more

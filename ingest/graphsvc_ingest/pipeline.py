@@ -2,18 +2,14 @@
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from graphsvc_core.curation import Statement
-from graphsvc_core.errors import BudgetSpentError
-from graphsvc_core.metadata import Metadata, updated
+from graphsvc_core.metadata import Metadata
 from graphsvc_core.patience import patient
-from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import GRAPH_VERSION, OLD_GRAPH, CollectionSettings, Failure
 from graphsvc_core.settings import Settings
@@ -27,22 +23,20 @@ from graphsvc_ingest.maintenance.reencoding import reencode
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.changes import record_tasks
 from graphsvc_ingest.plan.file_memo import FileMemo
-from graphsvc_ingest.plan.losses import plan_losses
-from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, Origin, dump_origins
+from graphsvc_ingest.plan.origins.stored import answer_questions
+from graphsvc_ingest.plan.planning import make_plan
 from graphsvc_ingest.plan.survey import FileJob, take_survey
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks
 from graphsvc_ingest.readers.records import Input
 from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
-from graphsvc_ingest.run.batches import plan_batch
+from graphsvc_ingest.run.batches import remove_documents
+from graphsvc_ingest.run.files import carry_out
 from graphsvc_ingest.run.job import Job
 from graphsvc_ingest.run.ray.connection import connected
 from graphsvc_ingest.run.workers import Models, Workers, load_extractor
 
 if TYPE_CHECKING:
     from graphsvc_ingest.run.ray.datasets import Cluster
-
-_BATCH = 200  # documents that need no model work
-_REFILED = 5000
 
 log = logging.getLogger("graphsvc")
 
@@ -52,38 +46,32 @@ def index_records(
 ) -> Outcome:
     outcome = Outcome()
     with _indexing(store, wanted, extras, models, outcome, progress) as commit:
-        words = require_head(store).settings.passage_words
-        tasks = record_tasks(store, source.items, words, extras, outcome, progress)
-        _index(store, commit, tasks, source.size, extras, models, outcome, progress)
+        tasks = record_tasks(store, source.items, extras, outcome, progress)
+        with closing(Workers(require_head(store).settings, models)) as workers:
+            resolver = Overlays(store, commit, workers.vectors, progress).resolver(extras.vocabulary)
+            progress.begin("Indexing", "passages", source.size)
+            Job(store, commit, workers, resolver, outcome, progress).run(tasks)
+            outcome.usage = workers.usage
     return outcome
 
 
 def index_files(store: Store, job: FileJob, models: Models, progress: Progress, ray: str | None = None) -> Outcome:
-    """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
-    outcome, extras = Outcome(), job.extras
+    outcome = Outcome()
+    extras = job.extras
     with (
         _joined(ray, job.settings) as cluster,
         _indexing(store, job.settings, extras, models, outcome, progress) as commit,
     ):
         memo = FileMemo(store.cache_dir, job.listings)
-        survey = take_survey(store, job, outcome, memo, progress, cluster.read if cluster else None)
-        gone, moved, refusal = plan_losses(survey)
-        if refusal:
-            raise refusal
-        if any(seen.file.options.summaries for seen in survey.wanted):
+        plan = make_plan(take_survey(store, job, outcome, memo, progress, cluster.read if cluster else None))
+        if plan.losses.refusal:
+            raise plan.losses.refusal
+        if any(seen.file.options.summaries for seen in plan.survey.wanted):
             models.llm.require("A source that was indexed with --summaries (--unset summaries ends that)")
         memo.save()
         outcome.announce()
-        _save_origins(store, commit, survey.found.origins, survey.refiled)
-        settings = require_head(store).settings
-        tasks = survey.tasks(settings.passage_words, partial(cluster.prepare, survey, settings) if cluster else None)
-        _index(store, commit, tasks, survey.size, extras, models, outcome, progress, cluster)
-        if not any(failure.code == BudgetSpentError.code for failure in outcome.failed):
-            arrived = store.stamps(set(moved.values()))
-            outcome.deleted = _delete(store, commit, [*gone, *(old for old, new in moved.items() if new in arrived)])
-            for claim in survey.found.claims.values():
-                claim.origin.renumbered &= bool(claim.unread)
-            _save_origins(store, commit, survey.found.origins, {})
+        with closing(Workers(require_head(store).settings, models)) as workers:
+            carry_out(plan, store, commit, workers, progress, cluster)
         if extras.triples:
             outcome.usage |= extras.triples.counts()
             if unmatched := outcome.usage["unmatched_triples"]:
@@ -145,17 +133,20 @@ def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome
     return outcome
 
 
-def update_documents(store: Store, ids: Sequence[str], changes: Metadata, progress: Progress) -> Outcome:
-    """In one commit, so that no search sees some of them changed."""
+def update_documents(
+    store: Store, ids: Sequence[str], changes: Metadata, models: Models, progress: Progress
+) -> Outcome:
+    """An id may also be the handle of a document in doubt, whose question this answers."""
     outcome = Outcome()
-    require_usable(require_head(store))
-    with _job(store, outcome, progress) as commit:
-        known = {document.id: document for document in store.described(set(ids))}
-        overlays = {id: updated(old.metadata, old.overlay, changes) for id, old in known.items()}
-        if overlays := {id: new for id, new in overlays.items() if repr(new) != repr(known[id].overlay)}:  # 1 == True
-            commit(Batch(overlays=overlays))
-        outcome.updated, outcome.unchanged = len(overlays), len(known) - len(overlays)
-        outcome.failed = _unknown(ids, known)
+    settings = require_usable(require_head(store)).settings
+    with _job(store, outcome, progress) as commit, closing(Workers(settings, models)) as workers:
+        known = store.described(set(ids))
+        changed = Overlays(store, commit, workers.vectors, progress).update(known, changes)
+        stored = {document.id for document in known}
+        answered = answer_questions(store, commit, [id for id in ids if id not in stored], changes)
+        outcome.updated = changed + len(answered)
+        outcome.unchanged = len(known) - changed
+        outcome.failed = _unknown(ids, stored | answered)
     return outcome
 
 
@@ -165,7 +156,7 @@ def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Ou
     with _job(store, outcome, progress) as commit:
         ids = list(dict.fromkeys(ids))
         known = store.stamps(ids)
-        outcome.deleted = _delete(store, commit, [id for id in ids if id in known])
+        outcome.deleted = remove_documents(store, commit, [id for id in ids if id in known])
         outcome.failed = _unknown(ids, known)
     return outcome
 
@@ -218,42 +209,6 @@ def _indexing(
         if stored.graph_version < GRAPH_VERSION:
             log.warning("%s", OLD_GRAPH)
         yield commit
-
-
-def _index(
-    store: Store,
-    commit: Commit,
-    tasks: Iterable[Task],
-    size: float | None,
-    extras: Extras,
-    models: Models,
-    outcome: Outcome,
-    progress: Progress,
-    cluster: "Cluster | None" = None,
-) -> None:
-    settings = require_head(store).settings
-    with closing(Workers(settings, models)) as workers:
-        resolver = Overlays(store, commit, workers.vectors, progress).resolver(extras.vocabulary)
-        progress.begin("Indexing", "passages", size)
-        Job(store, commit, workers, resolver, outcome, progress).run(cluster.with_work(tasks) if cluster else tasks)
-        elsewhere = cluster.usage if cluster else Counter()
-        outcome.usage = {name: count + elsewhere[name] for name, count in workers.usage.items()}
-
-
-def _save_origins(
-    store: Store, commit: Commit, known: Sequence[Origin], refiled: Mapping[str, tuple[str, str]]
-) -> None:
-    """The list comes last: a run that is stopped before it decides the same again."""
-    for portion in portions(refiled.items(), _REFILED):
-        commit(Batch(refiled=dict(portion), quiet=True))
-    if (data := dump_origins(known)) != store.artifacts().get(ORIGINS_ARTIFACT):
-        commit(Batch(artifacts={ORIGINS_ARTIFACT: data}, quiet=True))
-
-
-def _delete(store: Store, commit: Commit, ids: Sequence[str]) -> int:
-    for portion in portions(ids, _BATCH):
-        commit(plan_batch(store, [], portion, lambda names: []))
-    return len(ids)
 
 
 def _outdated(store: Store, workers: Workers, given: set[str], progress: Progress) -> Iterator[Task]:

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graphsvc import MassDeletionError
-from support import both_stores, texts, write_files, write_lines
+from support import both_stores, follow, texts, write_files, write_lines
 
 NORTH = {"may.txt": "Ada Quill chaired the harbour board.", "june.txt": "The pier needs tar before winter."}
 SOUTH = {"may.txt": "Boris Tarn resigned over a dairy.", "july.txt": "Two cows were sold."}
@@ -57,11 +57,15 @@ def test_two_tables_that_count_from_one_are_both_kept_and_each_keeps_its_ids(gra
     }
 
 
-def test_a_table_does_not_overwrite_one_that_is_gone_unless_it_is_that_one_renamed(graph, tmp_path):
+@both_stores
+def test_a_table_does_not_overwrite_one_that_is_gone_and_asks_if_it_may_be_that_one(graph, address, tmp_path):
     graph.index(docs := write_files(tmp_path / "docs", {"tools.csv": TOOLS}))
     (docs / "tools.csv").unlink()
     write_files(docs, {"kit.csv": TOOLS.replace("blunt", "sharp")})
-    assert counts(graph.index(docs / "kit.csv")) == (0, 1, 1, 0)
+    [doubt] = graph.index(docs / "kit.csv").failed
+    assert texts(graph)["2"] == "The saw is blunt."
+    follow(doubt, address)
+    assert counts(graph.index(docs / "kit.csv")) == (1, 0, 1, 0)
     (docs / "kit.csv").unlink()
     assert counts(graph.index(write_files(docs, {"vans.csv": VANS}))) == (2, 0, 0, 0)
     assert texts(graph)["2"] == "The saw is sharp."
@@ -79,19 +83,80 @@ def test_what_was_added_by_hand_is_not_a_folders_to_replace_but_add_replaces(gra
 @pytest.mark.parametrize("name", ["elsewhere/minutes", "records"])
 @pytest.mark.parametrize("move", [shutil.move, lambda old, new: (shutil.copytree(old, new), shutil.rmtree(old))])
 def test_a_folder_that_was_moved_or_renamed_is_recognised(graph, tmp_path, name, move):
-    graph.index(
-        north := write_files(tmp_path / "minutes", {**NORTH, "april.txt": "It rained all day long."}),
-        metadata={"a": "b"},
-    )
+    north = write_files(tmp_path / "minutes", {**NORTH, "april.txt": "It rained.", "old.txt": "Withdrawn."})
+    graph.index(north, metadata={"a": "b"})
+    (north / "old.txt").unlink()
+    graph.index(north)
     (tmp_path / "elsewhere").mkdir()
     move(north, tmp_path / name)
-    assert counts(graph.index(write_files(tmp_path / name, {"april.txt": "It rained all day long, again."}))) == (
-        0,
-        1,
-        2,
-        0,
-    )
+    assert counts(graph.index(tmp_path / name)) == (0, 0, 3, 0)
+    assert counts(graph.index(write_files(tmp_path / name, {"april.txt": "It snowed."}))) == (0, 1, 2, 0)
     assert graph.document("minutes/april.txt").metadata == {"a": "b"}
+
+
+def contracts(folder, party):
+    terms = "The supplier keeps all information secret for five years, and returns every copy on request."
+    return write_files(folder, dict.fromkeys(("nda.txt", "msa.txt", "sow.txt"), f"{terms} Signed for {party}."))
+
+
+@both_stores
+@pytest.mark.parametrize("is_same_at_first", [False, True])
+def test_a_folder_with_the_templates_of_a_renamed_one_is_another_source(graph, tmp_path, is_same_at_first):
+    graph.index(contracts(tmp_path / "Acme/contracts", "Acme"))
+    before = texts(graph)
+    (tmp_path / "Acme").rename(tmp_path / "Acme Holdings")
+    if is_same_at_first:
+        graph.index(contracts(tmp_path / "Bolt/contracts", "Acme"))
+    assert counts(graph.index(contracts(tmp_path / "Bolt/contracts", "Bolt"))) == (3, 0, 0, 0)
+    assert before.items() < texts(graph).items()
+    assert counts(graph.index(tmp_path / "Acme Holdings/contracts")) == (0, 0, 3, 0)
+
+
+@both_stores
+@pytest.mark.parametrize(("answer", "parties"), [(0, {"Bolt."}), (1, {"Acme.", "Bolt."})], ids=["same", "another"])
+def test_a_folder_that_resembles_one_that_is_gone_waits_for_the_users_word(graph, address, tmp_path, answer, parties):
+    graph.index(acme := contracts(tmp_path / "Acme/contracts", "Acme"))
+    before = texts(graph)
+    bolt = contracts(tmp_path / "Bolt & Co/contracts", "Bolt")
+    shutil.rmtree(acme)
+    [doubt] = graph.index(bolt, sync=True).failed
+    assert (doubt.code, texts(graph)) == ("in_doubt", before)
+    follow(doubt, address, answer)
+    assert {text.split()[-1] for text in texts(graph).values()} == parties
+    assert counts(graph.index(bolt, sync=True)) == (0, 0, 3, 0)
+
+
+def test_the_same_path_on_another_host_is_the_same_folder_only_if_it_is_unchanged(graph, tmp_path, monkeypatch):
+    graph.index(docs := contracts(tmp_path / "contracts", "Acme"))
+    monkeypatch.setattr("platform.node", lambda: "second")
+    assert counts(graph.index(docs)) == (0, 0, 3, 0)
+    monkeypatch.setattr("platform.node", lambda: "third")
+    assert [failure.code for failure in graph.index(contracts(docs, "Bolt")).failed] == ["in_doubt"]
+    assert counts(graph.index(docs, source="contracts")) == (0, 3, 0, 0)
+
+
+@both_stores
+@pytest.mark.parametrize("sync", [False, True])
+@pytest.mark.parametrize("header", ["text", "id,text"])
+def test_a_table_that_was_cut_short_is_held_back_however_large_its_source(graph, address, tmp_path, sync, header):
+    rows = [f"{at},Boat {at} is tarred." if "id" in header else f"Boat {at} is tarred." for at in range(20)]
+    big = "\n".join(["text", *(f"Oar {at} is oiled." for at in range(100))])
+    graph.index(docs := write_files(tmp_path / "docs", {"big.csv": big, "t.csv": "\n".join([header, *rows])}))
+    result = graph.index(write_files(docs, {"t.csv": f"{header}\n{rows[0]}", "new.txt": "News."}), sync=sync)
+    assert (result.added, result.deleted, graph.stats().documents) == (1, 0, 121)
+    if sync or "id" not in header:  # records with ids go only by a sync
+        [cut] = result.failed
+        assert (cut.id, cut.code, graph.stats().failed) == ("docs/t.csv", "mass_deletion", 1)
+        follow(cut, address)
+        assert (graph.stats().documents, graph.stats().failed) == (102, 0)
+
+
+def test_without_sync_one_file_of_a_folder_is_neither_emptied_nor_more_than_halved(graph, tmp_path):
+    graph.index(docs := write_files(tmp_path / "docs", {**NORTH, "t.csv": "text\nOne.\nTwo.\nThree.\n"}))
+    before = texts(graph)
+    result = graph.index(write_files(docs, {"may.txt": "", "t.csv": "text\nOne.\n"}))
+    assert ({failure.id for failure in result.failed}, texts(graph)) == ({"docs/may.txt", "docs/t.csv"}, before)
+    assert counts(graph.index(docs, sync=True)) == (0, 1, 2, 2)
 
 
 def test_a_folder_that_is_gone_is_not_mistaken_for_another_of_its_name(graph, tmp_path):
@@ -213,7 +278,8 @@ def test_shared_boilerplate_and_a_reused_inode_do_not_make_a_folder_another(grap
         file.unlink()
     (tmp_path / "new").mkdir()
     new = write_files(old.rename(tmp_path / "new" / name), {**shared, "notes.txt": "Boris sails."})
-    assert counts(graph.index(new, sync=True)) == (3, 0, 0, 0)
+    assert [failure.code for failure in graph.index(new, sync=True).failed] == ["in_doubt"]
+    assert texts(graph)["acme/notes.txt"] == "Ada rows."
 
 
 def test_what_is_moved_within_or_into_a_folder_keeps_its_options_and_leaves_no_copy(graph, tmp_path):

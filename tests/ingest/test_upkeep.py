@@ -1,11 +1,14 @@
 import json
+import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from graphsvc import NotFoundError, StoreBusyError
+from graphsvc.snapshot.build import refresh
 from graphsvc_core.stores.lease import holding
-from support import ADA, both_stores, cli, found, meetings, write_lines
+from support import ADA, both_stores, cli, facts, found, meetings, write_files, write_lines
 
 pytestmark = both_stores
 
@@ -71,3 +74,49 @@ def test_a_collection_that_a_job_is_writing_to_is_not_dropped(graph, store, monk
     with holding(store), pytest.raises(StoreBusyError):
         graph.drop()
     assert graph.stats().documents == 1
+
+
+def test_compact_erases_a_deleted_subfolders_name_and_labels(graph, store, tmp_path):
+    files = {"a.txt": "Ada rows.", "b.txt": "Boris sails.", "xylander/c.txt": "Cyra swims.", "xylander.txt": "Dorn."}
+    graph.index(docs := write_files(tmp_path / "docs", files))
+    graph.index(docs / "xylander", metadata={"case": "Quenby"}, id_prefix="quenby-")
+    shutil.rmtree(docs / "xylander")
+    (docs / "xylander.txt").unlink()
+    graph.index(docs)
+    graph.delete(["quenby-docs/xylander/c.txt", "docs/xylander.txt"])
+    graph.compact()
+    stored = b"".join(store.artifacts().values()).lower()
+    assert (b"xylander" in stored, b"quenby" in stored) == (False, False)
+    assert files_with(b"xylander", store.folder) == files_with(b"quenby", store.folder) == []
+    assert graph.index(docs).unchanged == 2
+
+
+def test_compact_erases_the_curation_that_quotes_deleted_text_and_keeps_the_rest(graph, store):
+    staying = "Ada Quill met Boris Tarn. Blue Anvil hired Ada Quill. Xylander is a town, and Quenby a river."
+    leaving = "Ada Quill blackmailed Boris Tarn. Quenby Xylander paid Night Heron."
+    graph.add([{"id": "staying", "text": staying}, {"id": "leaving", "text": leaving}])
+    graph.curation.remove_fact("Ada Quill", "blackmailed", "Boris Tarn")
+    graph.curation.merge("Blue Anvil", "Night Heron")
+    graph.curation.hide("Quenby Xylander")
+    kept = [graph.curation.remove_fact("Ada Quill", "met", "Boris Tarn"), graph.curation.hide("Boris Tarn")]
+    graph.delete("leaving")
+    assert (graph.compact().corrections, graph.curation.list()) == (3, kept)
+    assert ("Blue Anvil", "hired", "Ada Quill") in facts(graph)
+    for words in (b"blackmailed", b"night heron", b"quenby xylander"):
+        assert files_with(words, store.folder) == []
+
+
+def test_a_snapshot_that_was_being_built_is_not_saved_after_a_compact(graph, new_graph, store, monkeypatch):
+    graph.add([ADA, SECRET])
+    derive = refresh.derive
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(refresh, "derive", derive)
+        graph.delete(SECRET["id"])
+        graph.compact()
+        return derive(*arguments)
+
+    monkeypatch.setattr(refresh, "derive", overtaken)
+    monkeypatch.setattr(refresh.files, "building", lambda _: nullcontext())  # a compact removes the lock's file
+    new_graph().topics()
+    assert files_with(b"xylander", store.folder) == []

@@ -19,9 +19,11 @@ def graph_of(graph):
 
 
 @both_stores
-def test_filters_see_it_at_once_and_it_takes_no_model_and_leaves_the_graph(graph, monkeypatch, no_polling, tmp_path):
-    graph.add([{**ADA, "team": "red", "owner": "Dana Reyes"}, {**BORIS, "team": "red"}])
-    before = graph_of(graph)
+def test_filters_see_it_at_once_and_the_old_values_facts_go_with_no_model(graph, monkeypatch, no_polling, tmp_path):
+    graph.add([ADA, {**BORIS, "team": "red"}])
+    without_fields = graph_of(graph)
+    graph.add({**ADA, "team": "red", "owner": "Dana Reyes"})
+    assert graph.facts(object="Dana Reyes").total == 1
     with monkeypatch.context() as patch:
         forbid_models(patch)
         result = graph.update(["ada", "nobody"], {"team": "blue", "owner": None, "year": 2021})
@@ -30,7 +32,7 @@ def test_filters_see_it_at_once_and_it_takes_no_model_and_leaves_the_graph(graph
     wanted = {"team": "blue", "year": 2021}
     assert graph.document("ada").metadata == graph.documents().documents[0].metadata == wanted
     assert graph.search("Kelmouth").results[0].metadata == exported(graph, "document")[0]["metadata"] == wanted
-    assert graph_of(graph) == before
+    assert graph_of(graph) == without_fields
     again = graph.update("ada", {"team": "blue"})
     assert (again.unchanged, again.revision) == (1, result.revision)
     graph.copy(tmp_path / "backup")
@@ -52,6 +54,25 @@ def test_it_outlasts_indexing_edits_and_moves_until_the_file_changes_that_key(gr
     assert graph.document("docs/lease.md").metadata == {"team": "legal"}
     graph.index(write_files(docs, {"lease.md": MEMO.format("board", " in May")}))
     assert graph.document("docs/lease.md").metadata == {"team": "board"}
+
+
+@both_stores
+def test_a_field_that_the_text_repeats_gives_no_fact_or_reference_while_it_is_unset(graph, tmp_path):
+    files = {
+        "adr-1.md": "# ADR 1\n\nWe moor at Holm.",
+        "adr-2.md": "---\nreviewer: Dana Reyes\nsupersedes: ADR 1\n---\n# ADR 2\n\nWe moor at Ostby.",
+        "t.csv": "id,title,text,reviewer,port\n7,Tar,Buy tar.,Elke Lumsden,Kelmouth\n",
+    }
+    graph.index(write_files(tmp_path / "docs", files))
+    before = graph_of(graph)
+    graph.update(["docs/adr-2.md", "7"], {"Reviewer": None, "supersedes": None})
+    assert [(fact.predicate, fact.object) for fact in graph.facts().facts if fact.origin == "field"] == [
+        ("port", "Kelmouth")
+    ]
+    assert graph.document("docs/adr-1.md").superseded_by == []
+    graph.update("docs/adr-2.md", {"reviewer": "Dana Reyes", "supersedes": "ADR 1"})
+    graph.update("7", {"reviewer": "Elke Lumsden"})
+    assert graph_of(graph) == before
 
 
 def test_it_stays_with_its_row_when_rows_without_ids_shift(graph, tmp_path):

@@ -14,7 +14,7 @@ from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.records import CollectionSettings, Document, Entity, Extraction, IndexedDocument, Synonym
 
 # The version of what a store holds, name keys and ids included.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Format 1 knew only a file's source. Migration gives such a document this origin, followed by the source's name.
 UNPLACED = "source:"
 # Revisions that the change log keeps. A reader that is further behind starts again.
@@ -49,16 +49,20 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Ids of what was written or removed. An entity is also listed when its synonyms were found anew."""
+    """Ids of what was written or removed. An entity is also listed when its synonyms were found anew.
+
+    `removed` are the documents that were deleted, even if one of that id is there again.
+    """
 
     documents: frozenset[str]
     entities: frozenset[str]
+    removed: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, entries: Iterable[Sequence[str]]) -> "Changes":
-        """From entries of the log, each a JSON list of document ids and one of entity ids."""
+        """From entries of the log, each with a JSON list for every field."""
         lists = [[json.loads(ids) for ids in entry] for entry in entries]
-        return cls(*(frozenset(id for entry in lists for id in entry[at]) for at in (0, 1)))
+        return cls(*(frozenset(id for entry in lists for id in entry[at]) for at in range(3)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +93,11 @@ class Batch:
         return [*self.removed_documents, *(indexed.document.id for indexed in self.documents)]
 
     @property
-    def log_entry(self) -> tuple[str, str]:
+    def log_entry(self) -> tuple[str, str, str]:
         """What `Changes.of` reads."""
         entities = [*self.removed_entities, *self.settled, *(entity.id for entity in self.entities)]
-        return json.dumps([*self.document_ids, *self.overlays]), json.dumps(entities)
+        documents = [*self.document_ids, *self.overlays]
+        return json.dumps(documents), json.dumps(entities), json.dumps(list(self.removed_documents))
 
 
 class Store(Protocol):
@@ -134,6 +139,9 @@ class Store(Protocol):
 
     def described(self, ids: Collection[str]) -> list[Document]:
         """Those of these documents that exist, without their text."""
+
+    def overlaid(self) -> set[str]:
+        """The ids of the documents that have an overlay."""
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         """Whole documents, sorted by id."""

@@ -27,7 +27,7 @@ from graphsvc_core.stores import open_queue, open_store
 from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status
 from graphsvc_core.stores.lease import LEASE_SECONDS
 from graphsvc_ingest.pipeline import index_files, index_records
-from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.plan.tasks import Extras
 from graphsvc_ingest.readers.records import read_records

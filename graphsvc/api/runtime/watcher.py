@@ -129,7 +129,7 @@ class Watcher(Follower):
         if (changes := self._store.changes_since(shown.seen)) is None:
             return None
         snapshot, now = shown.base.view.snapshot, {own.id: own for own in self._store.described(changes.documents)}
-        gone = changes.documents - now.keys()
+        gone = changes.removed
         relabelled = {id: keys for id, document in now.items() if (keys := changed_since(snapshot, document))}
         if not gone <= shown.gone or not relabelled.items() <= shown.relabelled.items():
             return _Shown(shown.base, revision, shown.gone | gone, {**shown.relabelled, **relabelled})

@@ -36,7 +36,7 @@ class Node(NamedTuple):
 def topic_tree(view: View, layers: Layers) -> dict[str, Node]:
     """By id, each level before the next."""
     file = layers.folder / f"{_PREFIX}{layers.saved.name}"
-    return view.derived(_kept, file if view.snapshot is layers.snapshot else None)
+    return view.derived(_kept, file if view.snapshot is layers.snapshot else None, layers.path)
 
 
 def find_topic(tree: dict[str, Node], name: str) -> Node:
@@ -68,15 +68,18 @@ def list_topics(snapshot: Snapshot, tree: dict[str, Node], name: str | None) -> 
     ]
 
 
-def _kept(view: View, file: Path | None) -> dict[str, Node]:
+def _kept(view: View, file: Path | None, snapshot_file: Path) -> dict[str, Node]:
     if file and (saved := load_arrays(file)):
         passages = Ragged(saved["offsets"], saved["passages"])
         nodes = [Node._make([*row, passages[at]]) for at, row in enumerate(json.loads(saved["nodes"].tobytes()))]
     else:
         nodes = _found(view.snapshot)
         with suppress(OSError):  # they are then found again at each start
-            if file and nodes:
+            # Without its snapshot the revision is outdated, and a `compact` may have erased words of these labels.
+            if file and nodes and snapshot_file.exists():
                 _save(file, nodes)
+                if not snapshot_file.exists():
+                    file.unlink()
     return {slug(node.label): node for node in nodes}
 
 

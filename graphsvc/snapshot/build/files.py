@@ -19,7 +19,7 @@ from graphsvc_core.files.private import private_folder
 from graphsvc_core.lazy import lazy
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 8
+SNAPSHOT_VERSION = 9
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
 _ON = "-on-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer
@@ -56,6 +56,11 @@ class Layers:
         return overlaid(
             _read(Snapshot, self.folder / f"{_PREFIX}{self.saved.base}", again=True) or self.base, self.delta
         )
+
+    @property
+    def path(self) -> Path:
+        """The file of its newest part."""
+        return self.folder / f"{_PREFIX}{self.saved.name}"
 
     @property
     def wants_merging(self) -> bool:
@@ -96,7 +101,7 @@ def save(layers: Layers, outdated: Iterable[Saved]) -> None:
     room = scale.MOST_DELTA_PASSAGES / layers.base.passage_count if part is layers.base and layers.base.is_large else 0
     try:
         private_folder(folder)
-        save_arrays(folder / f"{_PREFIX}{layers.saved.name}", dict(_arrays(part, "")), room)
+        save_arrays(layers.path, dict(_arrays(part, "")), room)
     except OSError as error:
         cause = error.strerror or error
         log.warning("The search snapshot cannot be saved in %s (%s); each start rebuilds it.", folder, cause)

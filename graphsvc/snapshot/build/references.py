@@ -47,8 +47,10 @@ def has_rival_targets(segment: Segment) -> bool:
     """Whether several documents answer to a key that is referred to, so that a filter can change which is meant."""
     references = segment.passages.references.values
     is_claim = references["relation"] == RELATIONS.index(IS)
-    keys, claimants = np.unique(references["key"][is_claim], return_counts=True)
-    return bool(np.isin(keys[claimants > 1], references["key"][~is_claim]).any())
+    referred = distinct(references["key"][~is_claim])
+    claimed = references["key"][is_claim]
+    targets = claimed[locate(referred, claimed) >= 0]
+    return len(distinct(targets)) < len(targets)
 
 
 def with_cited(links: Ragged, references: Array, entities: int, first: int = 0) -> Ragged:

@@ -63,7 +63,8 @@ def laid_over(store: Store, held: Layers | None = None) -> tuple[Head, Layers] |
         return None
     if head.revision == older.saved.revision:
         return head, older
-    files.save(layers := Layers(store.cache_dir, Saved(head.revision, older.saved.base), older.base, delta), outdated)
+    layers = Layers(store.cache_dir, Saved(head.revision, older.saved.base), older.base, delta)
+    _save(store, layers, outdated)
     return head, layers
 
 
@@ -99,8 +100,24 @@ def _merged(store: Store, held: Layers | None) -> tuple[Head, Layers]:
     former = Former(held.base, segment, delta) if held and delta else None
     if former and len(former.fresh_passages) > _CHANGED_SHARE * len(former.passages):
         former = None
-    files.save(layers := Layers(folder, Saved(head.revision, head.revision), derive(segment, former)), outdated)
+    layers = Layers(folder, Saved(head.revision, head.revision), derive(segment, former))
+    _save(store, layers, outdated)
     return head, files.load(folder, layers.saved) or layers
+
+
+def _save(store: Store, layers: Layers, outdated: list[Saved]) -> None:
+    """Save the snapshot, unless a `compact` or a `drop` has overtaken it: it may hold text that those have erased.
+
+    Both cut the store's log before they empty the cache. So a file that is written too late for them is caught here.
+    """
+
+    def is_in_log() -> bool:
+        return store.identity() is not None and store.changes_since(layers.saved.revision) is not None
+
+    if is_in_log():
+        files.save(layers, outdated)
+        if not is_in_log():
+            layers.path.unlink(missing_ok=True)
 
 
 def _caught_up(store: Store, reading: _Reading | None) -> tuple[Head, _Reading]:

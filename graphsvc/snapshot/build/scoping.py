@@ -1,5 +1,6 @@
 """A snapshot in which only some documents exist, for a caller who must learn nothing of the others."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from graphsvc.snapshot.arrays import Array, Ragged, distinct, locate
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.build.entities import voted_types
 from graphsvc.snapshot.build.restriction import restricted
-from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.segment import Passages, Segment, folded_name, taken
-from graphsvc_core.text.keys import spelling_rank
+from graphsvc.snapshot.indexes import Snapshot, best_spelling
+from graphsvc.snapshot.phrases import phrase_hash
+from graphsvc.snapshot.segment import Entities, Passages, Segment, folded_name, taken
+from graphsvc_core.text.keys import name_key
 
 
 def scoped(snapshot: Snapshot, allowed: Array) -> Snapshot:
@@ -24,17 +26,28 @@ def scoped(snapshot: Snapshot, allowed: Array) -> Snapshot:
 
 def _segment_of(whole: Segment, rows: Array) -> Segment:
     passages = taken([whole.passages], rows[np.argsort(whole.passages.id[rows])])
-    keys, names = distinct(passages.mentions.values["entity"]), _best_spellings(passages)
-    spelt = [names[key] for key in keys.tolist()]
-    entities = taken([whole.entities], whole.entity_rows(keys))
-    entities = replace(entities, name=Ragged.of_texts(spelt), folded=Ragged.of_texts(map(folded_name, spelt)))
+    keys = distinct(passages.mentions.values["entity"])
+    entities = _respelt(taken([whole.entities], whole.entity_rows(keys)), passages)
     pairs = whole.synonyms[locate(keys, whole.synonyms["first"]) >= 0]
     is_said = ~pairs["alias"] | np.isin(pairs["first"] ^ pairs["second"], passages.aliases.values)
     return Segment.of(passages, entities, pairs[is_said & (locate(keys, pairs["second"]) >= 0)], whole.terms)
 
 
-def _best_spellings(passages: Passages) -> dict[int, str]:
+def _respelt(entities: Entities, passages: Passages) -> Entities:
+    """The entities with the names that these passages give them."""
     rows = np.flatnonzero(passages.mentions.lengths()).tolist()
-    names = (name for row in rows for name in passages.spellings.text(row).split("\n"))
-    pairs = set(zip(passages.mentions.values["entity"].tolist(), names, strict=True))
-    return dict(sorted(pairs, key=lambda pair: spelling_rank(pair[1]), reverse=True))
+    mentioned = (name for row in rows for name in passages.spellings.text(row).split("\n"))
+    spellings = defaultdict(set)
+    for key, name in zip(passages.mentions.values["entity"].tolist(), mentioned, strict=True):
+        spellings[key].add(name)
+    names = []
+    phrases = entities.phrase.copy()
+    vectors = entities.vector.copy()
+    for row, key in enumerate(entities.key.tolist()):
+        stored = entities.name.text(row)
+        names.append(name := stored if stored in spellings[key] else best_spelling(spellings[key], stored))
+        if name != stored and name_key(name) != name_key(stored):  # it was merged into a name that these lack
+            phrases[row] = phrase_hash(name_key(name).split())
+            vectors[row] = 0
+    folded = Ragged.of_texts(map(folded_name, names))
+    return replace(entities, name=Ragged.of_texts(names), folded=folded, phrase=phrases, vector=vectors)

@@ -7,6 +7,8 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.metadata import changed_keys, folded
 from graphsvc_core.records import Document
 
+LOST_VALUE = ""  # among the changed keys of a document that no longer has some value, whatever its key
+
 
 def keys_of(conditions: Iterable[Condition]) -> set[str]:
     """All that they may mean, as `changed_since` names them."""
@@ -17,4 +19,7 @@ def changed_since(snapshot: Snapshot, document: Document) -> set[str]:
     if (opening := snapshot.opening_of(document.id)) is None:
         return set()
     before = {key: value for key, value in snapshot.document(opening).items() if key in ("source", "metadata")}
-    return changed_keys(before, {"source": document.source, "metadata": document.current_metadata})
+    after = {"source": document.source, "metadata": document.current_metadata}
+    changed = changed_keys(before, after)
+    has_lost = not changed.isdisjoint(changed_keys(before, {}))
+    return changed | {LOST_VALUE} if has_lost else changed

@@ -3,18 +3,26 @@
 import logging
 import shutil
 import time
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from graphsvc_core.curation import ARTIFACT, Curation, Statement, dump_curation, load_curation
+from graphsvc_core.curation import load_curation
 from graphsvc_core.errors import StoreError
 from graphsvc_core.files.scratch import erase_abandoned
 from graphsvc_core.models.llm.reply_cache import ReplyCache
+from graphsvc_core.progress import Progress
 from graphsvc_core.stores import no_collection, require_head
-from graphsvc_core.stores.lease import holding
-from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.text.tokens import words
-from graphsvc_ingest.plan.origins.stored import ORIGINS_ARTIFACT, dump_origins, load_origins
+from graphsvc_core.stores.lease import Commit, holding
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.maintenance.founded import still_founded
+from graphsvc_ingest.maintenance.overlays import Overlays
+from graphsvc_ingest.plan.origins.labels import places
+from graphsvc_ingest.plan.origins.moves import is_missing
+from graphsvc_ingest.plan.origins.stored import Origin, load_registry, save_registry
+from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
+from graphsvc_ingest.run.workers import Models, Workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +32,7 @@ class Erased:
     left: list[str]
 
 
-def compact_collection(store: Store) -> Erased:
+def compact_collection(store: Store, models: Models, progress: Progress) -> Erased:
     """No reply says which document it is about, so all go. What they gave is in the store, and is not asked again."""
     replies = ReplyCache(store.replies)
     erase_abandoned(store)
@@ -35,16 +43,17 @@ def compact_collection(store: Store) -> Erased:
         return Erased(erased, 0, left)
     require_head(store)
     with holding(store) as owner:
-        curation = load_curation(store)
-        kept = replace(curation, statements=_still_named(store, curation))
-        if kept != curation:
-            store.commit(Batch(artifacts={ARTIFACT: dump_curation(kept)}), owner)
-        known = load_origins(store)
-        if (used := [origin for origin in known if store.stamps_from(origin.key)]) != known:
-            store.commit(Batch(artifacts={ORIGINS_ARTIFACT: dump_origins(used)}, quiet=True), owner)
+        commit = partial(store.commit, owner=owner)
+        statements = load_curation(store).statements
+        kept = still_founded(store, statements)
+        if len(kept) < len(statements):
+            with closing(Workers(require_head(store).settings, models)) as workers:
+                Overlays(store, commit, workers.vectors, progress).curate(lambda _: kept)
+            find_synonyms(store, commit, progress)
+        _erase_paths(store, commit)
         store.compact(owner)
         _remove(store.cache_dir)
-        return Erased(replies.erase(keep_others=False), len(curation.statements) - len(kept.statements), left)
+        return Erased(replies.erase(keep_others=False), len(statements) - len(kept), left)
 
 
 def drop_collection(store: Store) -> None:
@@ -58,15 +67,30 @@ def drop_collection(store: Store) -> None:
     time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
 
 
-def _still_named(store: Store, curation: Curation) -> tuple[Statement, ...]:
-    """A hidden or merged name is no entity, so it is looked for in the text."""
-    names = {id: name for each in curation.statements for id, name in zip(each.entities, each.names, strict=True)}
-    present = {entity.id for entity in store.entities(names)}
-    absent = {id: set(words(name)) for id, name in names.items() if id not in present}
-    for document in (indexed.document for indexed in (store.documents() if absent else ())):
-        held = set(words(f"{document.id} {document.title} {document.text} {document.metadata}"))
-        absent = {id: own for id, own in absent.items() if not own <= held}
-    return tuple(each for each in curation.statements if absent.keys().isdisjoint(each.entities))
+def _erase_paths(store: Store, commit: Commit) -> None:
+    """Take out of the origins every path that has no document, with its options and its labels."""
+    registry = load_registry(store)
+    if not registry.origins:
+        return
+    for origin in list(registry.origins):
+        stamps = store.stamps_from(origin.key)
+        used = {place for file in {stamp.file for stamp in stamps.values()} for place in places(file)}
+        for path in origin.labels.keys() - used:
+            if path and origin.folder:
+                registry.unsettle(origin, path)
+        origin.labels = {path: given for path, given in origin.labels.items() if path in used}
+        origin.scopes = {path: options for path, options in origin.scopes.items() if path in used}
+        origin.unreadable = {file: cause for file, cause in origin.unreadable.items() if cause[0] in stamps}
+        origin.with_twins = [file for file in origin.with_twins if file in used or _is_there(origin, file)]
+        origin.vanished = [id for id in origin.vanished if id in stamps]
+        origin.questions = {}  # the next run asks again
+        if not stamps:
+            registry.origins.remove(origin)
+    save_registry(store, commit, registry)
+
+
+def _is_there(origin: Origin, file: str) -> bool:
+    return origin.folder is not None and not is_missing(origin.folder, file)
 
 
 def _remove(folder: Path) -> None:

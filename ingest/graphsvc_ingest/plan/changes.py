@@ -2,18 +2,41 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
-from graphsvc_core.metadata import carried_over
+from graphsvc_core.metadata import Metadata, carried_over, updated, without_keys
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import SUMMARISED, Document, Failure
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Stamp, Store
+from graphsvc_core.text.keys import KEY_LENGTH
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks, passage_spans, repeated_id
 from graphsvc_ingest.readers.records import Item
 
 _GROUP_CHARACTERS = 200_000
 LOOKUP = 500  # documents whose stamps are fetched at once
+
+
+class Inheritance(NamedTuple):
+    """Where a document gets its overlay, if not from the stored one that has its id.
+
+    Either the stored document `id` has handed on `overlay`, which lay over `metadata`; or the user has given it as the
+    `answer` to a question. The keys `by_place` differ only because the two documents' paths have different labels.
+    """
+
+    id: str = ""
+    overlay: Metadata = MappingProxyType({})
+    metadata: Metadata = MappingProxyType({})
+    by_place: frozenset[str] = frozenset()
+    answer: Metadata | None = None
+
+    def overlay_of(self, read: Document) -> Metadata:
+        if self.answer is not None:
+            return updated(read.metadata, {}, self.answer)
+        before = without_keys(self.metadata, self.by_place)
+        return carried_over(self.overlay, before, without_keys(read.metadata, self.by_place))
 
 
 class Placed(NamedTuple):
@@ -24,11 +47,15 @@ class Placed(NamedTuple):
     stored_id: str
     stamp: Stamp | None
     id_prefix: str = ""
+    inheritance: Inheritance | None = None
 
 
-def needs_work(stamp: Stamp | None, marks: Sequence[str], *, is_file: bool) -> bool:
+def needs_work(stamp: Stamp | None, marks: Sequence[str], graph_version: int, *, is_file: bool) -> bool:
     """`marks` are those that it should have. A file's options are remembered, so it also loses unwanted summaries."""
     held = set(stamp.fingerprint.split()) if stamp else set()
+    if graph_version < 3 and marks[0][:KEY_LENGTH] in held:
+        # It only lacks the keys of its labels. `rebuild` adds those, and needs no extraction for that.
+        held.add(marks[0])
     return not held.issuperset(marks) or (is_file and SUMMARISED in held - set(marks))
 
 
@@ -37,10 +64,16 @@ def task_for(
 ) -> Task:
     """Imported triples stay with their text, and an overlay with its document, also if that moves."""
     imported = extras.imported(read, placed.id_prefix)
-    marks, spans = (document_mark(read), *extras.marks(imported)), passage_spans(read, passage_words)
-    for old in store.described([placed.stored_id]) if store and placed.stamp else ():
-        read = replace(read, overlay=carried_over(old.overlay, old.metadata, read.metadata))
+    marks = (document_mark(read), *extras.marks(imported))
+    if placed.inheritance:
+        read = replace(read, overlay=placed.inheritance.overlay_of(read))
+    elif store and not placed.is_new:
+        for old in store.described([placed.id]):
+            read = replace(read, overlay=carried_over(old.overlay, old.metadata, read.metadata))
+    spans = passage_spans(read, passage_words)
     task = Task(replace(read, id=placed.id), marks, spans, size, placed.is_new, imported, extras.summaries)
+    if placed.stored_id != placed.id:
+        task = task._replace(former_id=placed.stored_id)
     if store and placed.stamp and not imported and (imports := import_marks(placed.stamp.fingerprint)):
         for stored in store.documents([placed.stored_id]):
             if stored.document.text == read.text:
@@ -49,9 +82,10 @@ def task_for(
 
 
 def record_tasks(
-    store: Store, items: Iterable[Item], passage_words: int, extras: Extras, outcome: Outcome, progress: Progress
+    store: Store, items: Iterable[Item], extras: Extras, outcome: Outcome, progress: Progress
 ) -> Iterator[Task]:
     """In one pass, for records cannot be read twice as files are. Those that need no work go into `outcome`."""
+    settings = require_head(store).settings
     seen: dict[str, str] = {}
     for group in _groups(items):
         stamps = store.stamps([item.read.id for item in group if isinstance(item.read, Document)])
@@ -62,10 +96,13 @@ def record_tasks(
                 mark, stamp = document_mark(read), stamps.get(read.id)
                 if seen.get(read.id, mark) != mark:
                     outcome.failed.append(repeated_id(read.id, place))
-                elif read.id in seen or not needs_work(stamp, (mark, *extras.marks(None)), is_file=False):
+                elif read.id in seen or not needs_work(
+                    stamp, (mark, *extras.marks(None)), settings.graph_version, is_file=False
+                ):
                     outcome.unchanged += 1
                 else:
-                    yield task_for(store, read, extras, passage_words, size, Placed(read.id, not stamp, read.id, stamp))
+                    placed = Placed(read.id, not stamp, read.id, stamp)
+                    yield task_for(store, read, extras, settings.passage_words, size, placed)
                     size = 0
                 seen.setdefault(read.id, mark)
             progress.advance(0, size)

@@ -1,5 +1,6 @@
 """What indexing some files would change."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Literal
 
@@ -9,28 +10,31 @@ from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.collection import require_compatible
 from graphsvc_ingest.outcome import Outcome
 from graphsvc_ingest.plan.file_memo import FileMemo
-from graphsvc_ingest.plan.losses import plan_losses
-from graphsvc_ingest.plan.survey import FileJob, Survey, take_survey
+from graphsvc_ingest.plan.planning import Plan, make_plan
+from graphsvc_ingest.plan.relabelling import relabelled_documents
+from graphsvc_ingest.plan.survey import FileJob, take_survey
 
 Changes = list[tuple[str, Literal["add", "update", "delete"]]]
 
 
-def survey_only(store: Store, job: FileJob, progress: Progress) -> Survey:
+def plan_only(store: Store, job: FileJob, progress: Progress) -> Plan:
     if head := store.head():
         require_compatible(job.settings, head.settings)
     outcome = Outcome(revision=head.revision if head else "")
-    return take_survey(store if head else None, job, outcome, FileMemo(store.cache_dir, job.listings), progress)
+    memo = FileMemo(store.cache_dir, job.listings)
+    return make_plan(take_survey(store if head else None, job, outcome, memo, progress))
 
 
-def plan_job(survey: Survey) -> tuple[Outcome, Changes]:
+def list_changes(plan: Plan) -> tuple[Outcome, Changes]:
     """A run that would be refused has that listed as failed."""
-    gone, moved, refusal = plan_losses(survey)
+    survey, losses = plan.survey, plan.losses
     changes: Changes = [(seen.id, "update" if seen.stamp else "add") for seen in survey.wanted]
-    changes += [(id, "delete") for id in sorted([*gone, *moved])]
-    updated = sum(bool(seen.stamp) for seen in survey.wanted)
-    outcome = replace(
-        survey.outcome, added=len(survey.wanted) - updated, updated=updated, deleted=len(gone) + len(moved)
-    )
-    outcome.failed += [Failure("", refusal.code, str(refusal))] if refusal else []
+    if survey.store:
+        changes += [(indexed.document.id, "update") for indexed in relabelled_documents(survey.store, plan)]
+    changes += [(id, "delete") for id in sorted([*losses.gone, *losses.moved])]
+    counts = Counter(action for _, action in changes)
+    outcome = replace(survey.outcome, added=counts["add"], updated=counts["update"], deleted=counts["delete"])
+    if losses.refusal:
+        outcome.failed.append(Failure("", losses.refusal.code, str(losses.refusal)))
     outcome.announce()
     return outcome, changes

@@ -37,7 +37,7 @@ def estimate_job(store: Store, survey: Survey, llm: Llm, progress: Progress) -> 
     signature, extractor = extractor_signature(settings, llm), LlmExtractor(llm)
 
     def calls() -> Iterator[tuple[Request, float] | None]:
-        for group in in_strides(survey.tasks(settings.passage_words)):
+        for group in in_strides(survey.tasks(survey.wanted, settings.passage_words)):
             passages = {
                 content_key(signature, *passage): passage
                 for task in group

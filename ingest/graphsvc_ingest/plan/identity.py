@@ -1,7 +1,7 @@
 """The id under which each document is stored. It keeps the one that it has, and never takes another's."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -9,14 +9,15 @@ from pathlib import PurePosixPath
 from graphsvc_core.records import Document, IndexWarning
 from graphsvc_core.stores.protocol import Stamp, Store
 from graphsvc_core.text.keys import digest
+from graphsvc_ingest.outcome import some_of
 from graphsvc_ingest.plan.file_memo import Entry
 from graphsvc_ingest.plan.origins.claims import Claim, Held
 from graphsvc_ingest.plan.tasks import document_mark
+from graphsvc_ingest.readers.files import is_known_by_place
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.kinds import holds_records
 
 _NUMBER = re.compile(r"~\d+$")
-_EXAMPLES = 5
 
 
 @dataclass(slots=True, eq=False)
@@ -24,7 +25,8 @@ class Seen:
     """A document in a file, and then its `id` and the `stamp` of what is stored under that.
 
     A `twin` equals the document that has its id, and is not stored again. `dispute` is the place where its file gives
-    the id to another. `former` is the id that it had before it moved.
+    the id to another. `former` is the id that it had before it moved. `rival` is a stored record that it may be, after
+    its file was renamed and it was edited.
     """
 
     file: File
@@ -35,6 +37,7 @@ class Seen:
     twin: bool = False
     dispute: str = ""
     former: str = ""
+    rival: str = ""
 
 
 class Identities:
@@ -52,7 +55,7 @@ class Identities:
             ids = [_candidate(seen, attempt) for seen in waiting]
             self._try(waiting, ids, self._stamps(set(ids)) if attempt else stamps)
             attempt += 1
-        return _qualified([seen for seen in newcomers if seen.id != seen.entry.id and not seen.stamp])
+        return _qualified([seen for seen in newcomers if seen.id != seen.entry.id and not (seen.stamp or seen.rival)])
 
     def _keep(self, documents: Sequence[Seen]) -> None:
         """The id that a file's document has from before; or that it has from another folder of a named source."""
@@ -71,15 +74,18 @@ class Identities:
         """An id that its holder has left: if this is the holder, moved; or if a sync would delete that."""
         heirs = [seen for seen in newcomers if self._is_left(seen.entry.id, stamps.get(seen.entry.id))]
         texts = stored_texts(self._store, {seen.entry.id for seen in heirs})
-        votes = Counter[tuple[File, str]]()  # for a file being another's new name, though some records were edited
-        for seen in heirs:
-            votes[seen.file, stamps[seen.entry.id].file] += 1 if texts[seen.entry.id] == seen.entry.text else -1
+        equal = [seen for seen in heirs if texts[seen.entry.id] == seen.entry.text]
+        renamed = {(seen.file, stamps[seen.entry.id].file) for seen in equal}
         for seen in sorted(heirs, key=lambda seen: texts[seen.entry.id] != seen.entry.text):
-            id, stamp = seen.entry.id, stamps[seen.entry.id]
-            renamed = votes[seen.file, stamp.file] >= 0 and self._claims[seen.file.origin].has_lost(stamp.file)
-            doomed = sync and id in self._held and self._held[id].state == "read"
-            if id not in self.taken and (texts[id] == seen.entry.text or renamed or doomed):
+            id = seen.entry.id
+            stamp = stamps[id]
+            if id in self.taken:
+                continue
+            is_doomed = sync and id in self._held and self._held[id].state == "read"
+            if texts[id] == seen.entry.text or is_doomed:
                 self._take(seen, id, stamp)
+            elif (seen.file, stamp.file) in renamed:
+                seen.rival = id
 
     def _is_left(self, id: str, stamp: Stamp | None) -> bool:
         if stamp is None or id in self.taken:
@@ -117,6 +123,11 @@ def own_id(id: str, file: str) -> str:
     return _NUMBER.sub("", own) if qualified else id
 
 
+def record_id(id: str, file: str) -> str:
+    """The id that a record has in its file. It is empty for a whole file, and for a row that has none."""
+    return own_id(id, file) if holds_records(file) and not is_known_by_place(id) else ""
+
+
 def text_hash(document: Document) -> str:
     """Empty for a document with no text."""
     return digest(document.text) if document.text.strip() else ""
@@ -124,11 +135,6 @@ def text_hash(document: Document) -> str:
 
 def stored_texts(store: Store | None, ids: Collection[str]) -> dict[str, str]:
     return {each.document.id: text_hash(each.document) for each in store.documents(ids)} if store and ids else {}
-
-
-def some_of(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _EXAMPLES:,} more" if len(ids) > _EXAMPLES else ""
-    return ", ".join(map(repr, ids[:_EXAMPLES])) + more
 
 
 def _candidate(seen: Seen, attempt: int) -> str:

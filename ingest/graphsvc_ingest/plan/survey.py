@@ -4,22 +4,23 @@ Knowing all of that beforehand lets a run be refused, or only shown, before it h
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from graphsvc_core.errors import InputError
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import Failure, IndexWarning, Skipped
+from graphsvc_core.records import GRAPH_VERSION, Failure, IndexWarning, Skipped
 from graphsvc_core.settings import Settings
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.outcome import Outcome
-from graphsvc_ingest.plan.changes import Placed, needs_work, task_for
+from graphsvc_ingest.plan.changes import Inheritance, Placed, needs_work, task_for
 from graphsvc_ingest.plan.file_memo import MAX_DOCUMENTS, Entry, FileMemo
 from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
 from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
-from graphsvc_ingest.plan.origins.stored import Edit
-from graphsvc_ingest.plan.overlays import MovedOverlays
+from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark
 from graphsvc_ingest.readers.files import NO_RECORDS, catching_warnings, read_file, read_quietly
 from graphsvc_ingest.readers.folders import File, Listing, require_files
@@ -49,35 +50,55 @@ class Survey:
     held: dict[str, Held] = field(default_factory=dict)
     wanted: list[Seen] = field(default_factory=list)
     refiled: dict[str, tuple[str, str]] = field(default_factory=dict)
+    inheritances: dict[Seen, Inheritance] = field(default_factory=dict)
+    held_back: set[File] = field(default_factory=set)
 
     @property
     def size(self) -> int:
         return sum(seen.entry.length for seen in self.wanted)
 
-    def wanted_by_file(self) -> dict[File, dict[str, Seen]]:
-        """By the ids that the files themselves give."""
-        files: dict[File, dict[str, Seen]] = defaultdict(dict)
-        for seen in self.wanted:
-            files[seen.file][seen.entry.id] = seen
-        return files
+    def leave_out(self, files: Set[File]) -> None:
+        """Nothing of these files is to be indexed."""
+        wanted = set(self.wanted)
+        for seen in (seen for seen in self.seen if seen.file in files):
+            self.outcome.unchanged -= seen not in wanted and not (seen.dispute and seen.stamp)
+            if self.refiled.get(seen.id) == (seen.file.origin, seen.file.name) and seen.stamp:
+                # Its folder may still have become part of another.
+                self.refiled[seen.id] = seen.stamp.origin, seen.stamp.file
+        self.seen = [seen for seen in self.seen if seen.file not in files]
+        self.wanted = [seen for seen in self.wanted if seen.file not in files]
+        self.held_back |= files
 
-    def tasks(self, passage_words: int, reading: Reading | None = None) -> Iterator[Task]:
-        """Reads the files again, for the wanted documents."""
-        todo, listed = self.wanted_by_file(), set(self.outcome.failed)
-        files, settled = list(todo), {seen.id for seen in self.seen} - {seen.id for seen in self.wanted}
-        unsettled = self.held.keys() - settled if self.wanted else set()
-        moved = MovedOverlays(self.store, unsettled, {seen.entry.text for seen in self.wanted})
+    def tasks(self, wanted: Sequence[Seen], passage_words: int, reading: Reading | None = None) -> Iterator[Task]:
+        """Reads the files again, for these documents."""
+        todo = by_file(wanted)
+        files = list(todo)
+        listed = set(self.outcome.failed)
         for file, items in zip(files, reading(files) if reading else map(read_quietly, files), strict=True):
             extras = _extras_of(self.job, file)
             for read, _, _ in items:
                 if isinstance(read, Failure):
-                    if read not in listed:  # the file has changed since
+                    if read not in listed:
                         self.outcome.failed.append(read)
                 elif seen := todo[file].pop(read.id, None):
-                    before = self.held[seen.former].stamp if seen.former else seen.stamp
-                    placed = Placed(seen.id, not seen.stamp, seen.former or seen.id, before, file.options.id_prefix)
-                    task = task_for(self.store, read, extras, passage_words, seen.entry.length, placed)
-                    yield moved.following(task) if file.id in read.id else task
+                    if text_hash(read) != seen.entry.text:  # what was decided was for another text
+                        message = f"{file.id} changed while it was being indexed. Run again."
+                        self.outcome.failed.append(Failure(seen.id, InputError.code, message))
+                        continue
+                    yield task_for(self.store, read, extras, passage_words, seen.entry.length, self._placed(seen))
+
+    def _placed(self, seen: Seen) -> Placed:
+        stamp = self.held[seen.former].stamp if seen.former else seen.stamp
+        prefix = seen.file.options.id_prefix
+        return Placed(seen.id, not seen.stamp, seen.former or seen.id, stamp, prefix, self.inheritances.get(seen))
+
+
+def by_file(documents: Iterable[Seen]) -> dict[File, dict[str, Seen]]:
+    """By the ids that the files themselves give."""
+    files: dict[File, dict[str, Seen]] = defaultdict(dict)
+    for seen in documents:
+        files[seen.file][seen.entry.id] = seen
+    return files
 
 
 def take_survey(
@@ -95,11 +116,12 @@ def take_survey(
     _read(survey, memo, progress, reading or (lambda files: map(read_file, files)))
     if store:
         survey.held, survey.refiled = held_documents(store, found)
-    if not survey.held:
+    if not survey.held and found.claims:
         require_files(job.listings)
     outcome.warnings += Identities(store, found.claims, survey.held).assign(survey.seen, sync=job.sync)
+    graph_version = require_head(store).settings.graph_version if store else GRAPH_VERSION
     for seen in survey.seen:
-        _judge(survey, seen)
+        _judge(survey, seen, graph_version)
     _pass_over_settings(survey)
     return survey
 
@@ -144,7 +166,7 @@ def _read_file(survey: Survey, file: File, items: Iterator[Item]) -> list[Entry]
     return [seen.entry for seen in own.values()] if is_clean and len(own) <= MAX_DOCUMENTS else None
 
 
-def _judge(survey: Survey, seen: Seen) -> None:
+def _judge(survey: Survey, seen: Seen, graph_version: int) -> None:
     stamp, place = seen.stamp, (seen.file.origin, seen.file.name)
     if seen.dispute:
         kept = "The version already indexed stays" if stamp else "The first is indexed"
@@ -152,7 +174,7 @@ def _judge(survey: Survey, seen: Seen) -> None:
         survey.outcome.failed.append(Failure(seen.id, "duplicate_id", f"{message} Give each its own id."))
     if stamp and not seen.twin and seen.file.origin and (stamp.origin, stamp.file) != place:
         survey.refiled[seen.id] = place
-    if seen.twin or not needs_work(stamp, (seen.entry.mark, *seen.extra_marks), is_file=True):
+    if seen.twin or not needs_work(stamp, (seen.entry.mark, *seen.extra_marks), graph_version, is_file=True):
         survey.outcome.unchanged += 1
     elif not (seen.dispute and stamp):
         survey.wanted.append(seen)

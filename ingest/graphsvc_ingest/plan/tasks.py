@@ -49,11 +49,14 @@ class Task(NamedTuple):
     previous: IndexedDocument | None = None  # in a rebuild: its vectors and summaries stay
     kept: IndexedDocument | None = None  # the same text, whose imported extractions stay
     prepared: Prepared | None = None
+    former_id: str = ""  # from which it has moved, and which goes in the same commit
 
 
 def document_mark(document: Document) -> str:
+    """A hash of the document and then, if it has labels, one of their keys."""
     cutting = [CUTTING_VERSION] * (CUTTING_VERSION > 1)  # the first had no number
-    return digest(document.title, document.text, document.source, document.metadata, *cutting)
+    mark = digest(document.title, document.text, document.source, document.metadata, *cutting)
+    return mark + digest(document.label_keys)[:8] if document.label_keys else mark
 
 
 def repeated_id(id: str, place: str) -> Failure:

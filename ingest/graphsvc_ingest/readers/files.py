@@ -105,8 +105,9 @@ def _whole(file: File, context: Context) -> Document:
     if file.status.st_size and not text.strip():
         context.warn("it has no text.")
     title = clean_name(storable(title)) or (stem_of(Path(file.name)).replace("_", " ") if text.strip() else "")
-    id, metadata = storable(file.options.id_prefix) + file.id, plain({**metadata, **file.options.metadata})
-    return Document(id, title, storable(text), file.source, metadata, file.name, file.origin)
+    id = storable(file.options.id_prefix) + file.id
+    document = Document(id, title, storable(text), file.source, plain(metadata), file.name, file.origin)
+    return document.labelled(file.options.metadata)
 
 
 def _messages(file: File, context: Context) -> Iterator[Record]:

@@ -7,7 +7,7 @@ import stat
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graphsvc_core.errors import InputError, NotFoundError
@@ -133,6 +133,22 @@ def folder_at(path: Path) -> Folder:
     except OSError:
         inode = 0
     return Folder(platform.node(), str(absolute), inode)
+
+
+def way_between(outer: Folder | None, inner: Folder | None, *, local: bool = False) -> str | None:
+    """The path from one folder to another inside it, with a final slash; `None` if there is none.
+
+    If both are `local` to this machine, links are followed too.
+    """
+    if not (outer and inner and outer.host == inner.host):
+        return None
+    pairs = [(outer.path, inner.path)]
+    if local:
+        pairs.append((os.path.realpath(outer.path), os.path.realpath(inner.path)))
+    for start, end in pairs:
+        if end.startswith(start) and PurePath(end).is_relative_to(start):
+            return clean_name("".join(f"{part}/" for part in PurePath(end).relative_to(start).parts))
+    return None
 
 
 def file_at(folder: Folder, name: str) -> File | None:

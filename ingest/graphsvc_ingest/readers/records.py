@@ -44,6 +44,8 @@ class Input(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
+    """`metadata` are the labels for every document."""
+
     source: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
     id_field: str | None = None
@@ -152,9 +154,8 @@ def _to_document(record: object, source: str, options: ReadOptions, fallback_id:
     )
     metadata = plain({**fields, **(nested or {})})
     id = storable(fallback_id) or digest(title, text, metadata) if id in (None, "") else as_id(id)
-    return Document(
-        storable(options.id_prefix) + id, title, text, storable(source), plain({**metadata, **options.metadata})
-    )
+    document = Document(storable(options.id_prefix) + id, title, text, storable(source), metadata)
+    return document.labelled(plain(options.metadata))
 
 
 def _as_text(value: object, what: str) -> str:

@@ -21,14 +21,16 @@ class Curator:
                 self._merge(each, curation.statements[at:])
         self._hidden = {self.final(each.entities[0]) for each in curation.saying("hide")}
         self._types = {self.final(each.entities[0]): each.value for each in curation.saying("type")}
-        self._removed = {
-            (self.final(each.entities[0]), name_key(each.value), self.final(each.entities[1]))
-            for each in curation.saying("remove-fact")
-        }
+        self._removed = set(map(self.fact_of, curation.saying("remove-fact")))
         self._named = {*self._merged, *self._hidden, *self._types, *(fact[0] for fact in self._removed)}
 
     def final(self, entity: str) -> str:
         return self._merged[entity][0] if entity in self._merged else entity
+
+    def fact_of(self, removal: Statement) -> tuple[str, str, str]:
+        """The ends of the fact that a statement removes, with the key of its predicate between them."""
+        subject, object = map(self.final, removal.entities)
+        return subject, name_key(removal.value), object
 
     def hides(self, entity: str) -> bool:
         return self.final(entity) in self._hidden
@@ -70,7 +72,9 @@ class Curator:
         if mention.entity not in self._merged:
             return mention
         id, name = self._merged[mention.entity]
-        return replace(mention, entity=id, name=name, written=mention.written or (mention.name,))
+        return replace(
+            mention, entity=id, name=name, written=mention.written or (mention.name,), merged_from=mention.name
+        )
 
 
 def _joined(first: Mention, second: Mention) -> Mention:

@@ -183,5 +183,5 @@ def _references(
     fields = [(cell.key, document.text[cell.start : cell.end]) for cell in layout.fields_in(reading.passage)]
     if is_first:
         found += referrer.claims()
-        fields += metadata_fields(document.metadata)
+        fields += metadata_fields(document.fields)
     return found + [reference for key, value in fields for reference in referrer.in_field(key, value)]

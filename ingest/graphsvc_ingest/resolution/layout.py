@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
+from graphsvc_core.metadata import folded
 from graphsvc_core.records import Document, FactOrigin, Passage
 from graphsvc_core.references import DOCUMENT_NOUNS
 from graphsvc_core.text.tokens import words
@@ -56,6 +57,9 @@ class Layout:
 
     def __init__(self, document: Document) -> None:
         self._document, text = document, document.text
+        self._keys = set(map(folded, document.metadata))
+        # The text still has the fields that `update` has changed or unset, but they no longer hold.
+        self._withdrawn = self._keys.intersection(map(folded, document.overlay))
         self.short_name = own_short_name(document)
         self.turns = find_turns(document)
         spoken = {turn.start for turn in self.turns if turn.opens}
@@ -95,7 +99,7 @@ class Layout:
 
     def fields_in(self, passage: Passage) -> list[Cell]:
         """Those of the document itself, and not of a table's row."""
-        return [line.cells[0] for line in _between(self.lines, passage) if len(line.cells) == 1]
+        return self._holding([line.cells[0] for line in _between(self.lines, passage) if len(line.cells) == 1])
 
     def is_itself(self, name: Name, text: str) -> bool:
         """As "this decision" is in ADR 3."""
@@ -110,25 +114,32 @@ class Layout:
     def metadata_claims(self) -> Iterator[Claim]:
         """Of the fields that the text does not repeat."""
         written = {predicate_of(cell.key) for line in self.lines[:8] for cell in line.cells}
-        for key, value in metadata_fields(self._document.metadata):
+        for key, value in metadata_fields(self._document.fields):
             if (predicate := predicate_of(key)) and predicate not in written:
                 yield from (Claim(None, predicate, name, (0, 0), "field") for name in field_values(key, value))
 
     def _claims(self, line: Line, at: int) -> Iterator[Claim]:
         cells, document = line.cells, self._document
         # A record's other cells follow its text as one line. They are about the record, if that has a name.
-        is_record = cells[0].key in document.metadata and bool(document.title or self.short_name)
+        is_record = folded(cells[0].key) in self._keys and bool(document.title or self.short_name)
         if len(cells) == 1 or is_record or (self.short_name and self._is_own(cells[0])):
             subject = None if is_record else self._section(line.heading)
+            cells = self._holding(cells)
         else:
             first = next((cell for cell in cells if not document.text[cell.start : cell.end].isdigit()), cells[0])
             if len(subjects := self._values(first._replace(key=""), at)) != 1:
                 return
-            subject, cells = subjects[0], [cell for cell in cells if cell != first]
+            subject = subjects[0]
+            # In a record with no name, the first cell stands for the record.
+            others = [cell for cell in cells if cell != first]
+            cells = self._holding(others) if self._holding([first]) else []
             subject = subject._replace(kind="phrase") if subject.kind == "value" and subject.text.isalpha() else subject
         for cell in cells:
             for value in self._values(cell, at) if cell.key else ():
                 yield Claim(subject, predicate_of(cell.key), value, (line.start - at, line.end - at), "field")
+
+    def _holding(self, cells: list[Cell]) -> list[Cell]:
+        return [cell for cell in cells if folded(cell.key) not in self._withdrawn]
 
     def _values(self, cell: Cell, at: int) -> list[Name]:
         return field_values(cell.key, self._document.text[cell.start : cell.end], cell.start - at)

@@ -4,9 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from graphsvc_core.portions import portions
 from graphsvc_core.records import ALIAS_PREDICATE, Entity, IndexedDocument
+from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.text.keys import spelling_rank
+
+_REMOVED = 200  # documents in one commit
 
 
 def plan_batch(
@@ -45,6 +49,13 @@ def plan_batch(
     vectors = encode_names(new) if new else []
     created = [Entity(id, name, vector) for (id, name), vector in zip(new.items(), vectors, strict=True)]
     return Batch(documents=documents, removed_documents=removed, entities=[*created, *changed], removed_entities=gone)
+
+
+def remove_documents(store: Store, commit: Commit, ids: Sequence[str]) -> int:
+    """Returns their number."""
+    for portion in portions(ids, _REMOVED):
+        commit(plan_batch(store, [], portion, lambda names: []))
+    return len(ids)
 
 
 def _warn_of_foreign_replacements(previous: Iterable[IndexedDocument], documents: Iterable[IndexedDocument]) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -68,6 +68,21 @@ class Job:
         self._flush()
         self._advice.give()
 
+    def run_as_one(self, tasks: Iterable[Task], removed: Sequence[str]) -> bool:
+        """Store all of these and remove `removed` in one commit, or do nothing. Returns whether it was done."""
+        failures = len(self._outcome.failed)
+        tasks = list(tasks)
+        if len(self._outcome.failed) > failures:  # a file has changed since it was first read
+            return False
+        try:
+            for analysis in self._started_ahead(tasks):
+                self._collect(analysis)
+        except BudgetSpentError as error:
+            self._outcome.failed.append(Failure("", error.code, str(error)))
+            return False
+        self._flush(removed)
+        return True
+
     def _started_ahead(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
         ahead, waiting, passages = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency, deque[Analysis](), 0
         if self._workers.settings.extractor == "parser":
@@ -94,13 +109,14 @@ class Job:
             return  # a rebuild does not trade a sound extraction for a failed one
         self._ready.append((task, analysed))
 
-    def _flush(self) -> None:
+    def _flush(self, removed: Sequence[str] = ()) -> None:
         ready, self._ready = self._ready, []
-        if not ready:
+        if not ready and not removed:
             return
         documents = [analysed.indexed for _, analysed in ready]
         known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
-        batch = plan_batch(self._store, documents, [], partial(self._workers.vectors.names, known=known))
+        removed = [*removed, *(task.former_id for task, _ in ready if task.former_id)]
+        batch = plan_batch(self._store, documents, removed, partial(self._workers.vectors.names, known=known))
         self._commit(replace(batch, settings=self._settings))
         self._committed_at = time.monotonic()
         self._advice.observe(documents)

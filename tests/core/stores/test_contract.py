@@ -137,7 +137,7 @@ def test_the_log_lists_what_later_commits_touched(store, commit):
     first = store.head().revision
     commit(Batch(documents=[document("a"), document(AWKWARD)]))
     commit(Batch(removed_documents=["a"], settled=[B]))
-    assert store.changes_since(first) == Changes(frozenset({"a", AWKWARD}), frozenset({B}))
+    assert store.changes_since(first) == Changes(frozenset({"a", AWKWARD}), frozenset({B}), frozenset({"a"}))
     assert store.changes_since(store.head().revision) == Changes(frozenset(), frozenset())
     assert store.changes_since("a revision of another history") is None
 

@@ -11,7 +11,9 @@ import pytest
 from graphsvc import Client, ForbiddenError, KnowledgeGraph, NotFoundError
 from graphsvc.api.runtime.watcher import Watcher
 from graphsvc.collection import Collection
-from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
+from graphsvc.explore.entities import find_entities
+from graphsvc.explore.facts import list_facts
+from graphsvc.options.exploring import DocumentOptions, DocumentsOptions, FactsOptions
 from graphsvc.options.filters import conditions_of
 from graphsvc_core.settings import load_settings
 from graphsvc_core.text.keys import entity_id
@@ -37,6 +39,7 @@ REFUSED = {
     *("GET /v1/curation", "POST /v1/curation", "DELETE /v1/curation/{id}", "POST /v1/documents"),
     *(
         "POST /v1/documents/delete",
+        "POST /v1/documents/uploaded",
         "POST /v1/documents/update",
         "PATCH /v1/documents/{id}",
         "DELETE /v1/documents/{id}",
@@ -229,3 +232,39 @@ def test_a_keys_equality_is_exact_where_a_filters_goes_by_meaning(graph, address
     with Served(address, keys_file=keys, reader="none") as service, Client(service.url, "k") as client:
         assert sorted(found(client.search("Tarn", 20))) == ["'1200'", "'2024-01'", "'aB7'", "1200"]
     assert graph.documents(filter={"case": wanted}).total > 4
+
+
+@both_stores
+@pytest.mark.parametrize("most", [10_000, 0], ids=["a snapshot of its own", "shared arrays"])
+def test_a_merged_entity_does_not_show_a_name_that_only_a_hidden_document_has(graph, address, monkeypatch, most):
+    monkeypatch.setattr("graphsvc.snapshot.scale.SCOPE_PASSAGES", most)
+    graph.add({"id": "open", "text": "Blue Anvil hired Boris Tarn.", "team": "red"})
+    graph.add({"id": "sealed", "text": "Zorblat Quenwick paid Ada Quill.", "team": "blue"})
+    graph.curation.merge("Blue Anvil", "Zorblat Quenwick")
+    assert graph.facts(object="Boris Tarn", predicate="hired").facts[0].subject == "Zorblat Quenwick"
+    with closing(Collection(load_settings(store=address))) as whole:
+        red = whole.within(conditions_of({"team": "red"}))
+        view = red.view()
+        assert [fact.subject for fact in list_facts(view, FactsOptions(predicate="hired")).facts] == ["Blue Anvil"]
+        assert [match.name for match in find_entities(view, "Blue Anvil", 5)] == ["Blue Anvil"]
+        assert find_entities(view, "Zorblat Quenwick", 5) == find_entities(view, "Zorblat", 5) == []
+        assert "Zorblat" not in json.dumps(red.search("Whom did Blue Anvil hire?", mentions=True).to_dict())
+
+
+@both_stores
+def test_a_stale_snapshot_shows_no_deleted_text_and_no_fact_of_an_unset_field(graph, address, monkeypatch):
+    graph.add([ADA, {**BORIS, "owner": "Dana Reyes"}, {"id": "memo", "text": "Tarn rows."}], metadata={"team": "red"})
+    monkeypatch.setattr(Watcher, "_keep_looking", lambda _: None)  # so that it never sees the document gone
+    with closing(Collection(load_settings(store=address), follower=Watcher)) as served:
+        assert len(found(served.search("Tarn"))) == 3
+        ended = threading.Event()
+        with monkeypatch.context() as patch:
+            patch.setattr("graphsvc.api.runtime.watcher.listed", lambda _: [])
+            patch.setattr(Watcher, "_build", lambda _: ended.wait())
+            graph.delete("ada")
+            graph.add({"id": "ada", "text": "Another text."})
+            graph.update("boris", {"owner": None})
+            served.follower.look()
+            assert sorted(found(served.search("Tarn"))) == ["boris", "memo"]
+            assert found(served.within(conditions_of({"team": "red"})).search("Tarn")) == ["memo"]
+            ended.set()

@@ -202,3 +202,22 @@ def test_an_upload_replaces_only_what_came_from_the_same_place(address, graph, t
         "minutes/may.txt": "Cyra swims.",
         "south/minutes/may.txt": "Boris sails.",
     }
+
+
+@both_stores
+def test_uploads_keep_their_labels_when_they_are_replaced_or_their_folder_is_renamed(address, tmp_path):
+    pay = "Pay bands for the harbour staff rise by four percent in May."
+    docs = write_files(tmp_path / "docs", {"menu.txt": "Soup is served at noon.", "hr/pay.txt": pay})
+    with Served(address) as service, Client(service.url) as client:
+        for text, form in ((b"Old.", {"metadata": '{"team": "hr"}'}), (b"New.", {"source": "uploads"})):
+            service.ended(service.http.post("/v1/documents", files={"files": ("a.txt", text)}, data=form).json()["id"])
+        replaced = client.document("uploads/a.txt")
+        assert (replaced.text, replaced.metadata) == ("New.", {"team": "hr"})
+        client.index(docs, metadata={"team": "all"})
+        client.index(docs / "hr", metadata={"team": "hr"})
+        (docs / "hr").rename(docs / "people")
+        result = client.index(write_files(docs, {"people/pay.txt": f"{pay} Or five."}), metadata={"team": "all"})
+        assert [(failure.id, failure.code) for failure in result.failed] == [("docs/people/pay.txt", "in_doubt")]
+        client.add({"id": "r", "title": "Rota", "text": "Ada rows."}, metadata={"owner": "Dana Reyes"})
+        assert [each.id for each in client.documents(filter={"team": "all"}).documents] == ["docs/menu.txt"]
+        assert client.facts(predicate="owner").total == 0

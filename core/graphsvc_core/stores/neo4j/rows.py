@@ -54,11 +54,13 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     rows = transaction.each("documents", [document_key(id) for id in ids])
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
-    for id, title, text, source, metadata, fingerprint, keys, file, origin, overlay in rows:
+    for id, title, text, source, metadata, fingerprint, keys, file, origin, overlay, label_keys in rows:
         passages = sorted(
             (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
         )
-        document = Document(id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay or "{}"))
+        document = Document(
+            id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay or "{}"), tuple(label_keys)
+        )
         documents.append(IndexedDocument(document, fingerprint, tuple(passages)))
     return sorted(documents, key=lambda indexed: indexed.document.id)
 
@@ -66,7 +68,7 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
 def to_passage(row: Any, document_text: str) -> Passage:
     id, start, end, page, failure, summary, content, vector, findings, aliases, refers, mentions, facts = row
     extraction = Extraction(
-        tuple(Mention(*m[:-1], written=tuple(m[-1])) for m in sorted(mentions)),  # type: ignore[misc]
+        tuple(Mention(*m[:-2], written=tuple(m[-2]), merged_from=m[-1]) for m in sorted(mentions)),  # type: ignore[misc]
         tuple(Fact(*f) for f in sorted(facts)),
         failure,
         tuple(zip(aliases[::2], aliases[1::2], strict=True)),
@@ -88,6 +90,7 @@ def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
         "file": document.file,
         "metadata": json.dumps(document.metadata, ensure_ascii=False),  # a property cannot hold a map
         "overlay": _overlay(document.overlay),
+        "label_keys": list(document.label_keys) or None,
         "fingerprint": indexed.fingerprint,
         "text": document.text,
     }
@@ -126,7 +129,7 @@ def _passage_row(document: Document, passage: Passage) -> dict[str, Any]:
 def _mention_row(mention: Mention) -> list[Any]:
     """Its `name` is as the passage writes it."""
     name, resolved = (mention.written[0], mention.name) if mention.written else (mention.name, None)
-    rest = mention.label, mention.type, resolved, list(mention.written)
+    rest = mention.label, mention.type, resolved, list(mention.written), mention.merged_from
     return [mention.entity, name, mention.kind, mention.about, *(value or None for value in rest)]
 
 

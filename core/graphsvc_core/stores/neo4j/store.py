@@ -122,6 +122,9 @@ class Neo4jStore:
     def described(self, ids: Collection[str]) -> list[Document]:
         return [Document.described(*row) for row in self._by_page("described", list(map(document_key, ids)))]
 
+    def overlaid(self) -> set[str]:
+        return set(self._rows("overlaid")[0][0])
+
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("document_ids")))
         for start in range(0, len(wanted), _DOCUMENT_PAGE):
@@ -217,7 +220,7 @@ class Neo4jStore:
                 transaction.run("update", properties={"quiet_commit": batch.revision})
                 return
             number = state["commits"] + 1
-            touched = dict(zip(("documents", "entities"), batch.log_entry, strict=True))
+            touched = dict(zip(("documents", "entities", "removed"), batch.log_entry, strict=True))
             transaction.run("log_change", number=number, length=LOG_LENGTH, revision=batch.revision, **touched)
             settings = {"settings": json.dumps(asdict(batch.settings))} if batch.settings else {}
             transaction.run("update", properties={"commits": number, "revision": batch.revision, **settings})

@@ -17,10 +17,10 @@ def key_list(keys: Collection[str]) -> str:
 
 
 def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
-    columns = "number, fingerprint, title, text, source, metadata, file, origin, overlay"
+    columns = "number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys"
     if (row := db.execute(f"SELECT {columns} FROM documents WHERE id = ?", (id,)).fetchone()) is None:
         return None
-    number, fingerprint, title, text, source, metadata, file, origin, overlay = row
+    number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys = row
     rows = db.execute(
         "SELECT number, id, start, stop, page, content, failure, summary, vector, findings, refers FROM passages "
         "WHERE document = ? ORDER BY summary IS NOT NULL, start, stop",
@@ -41,7 +41,9 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         )
         for passage, key, start, stop, page, content, failure, summary, vector, findings, refers in rows
     )
-    document = Document(id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay))
+    document = Document(
+        id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay), tuple(json.loads(label_keys))
+    )
     return IndexedDocument(document, fingerprint, passages)
 
 
@@ -49,7 +51,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
     mentions, facts, aliases = (
         db.execute(f"SELECT {columns} WHERE passage = ? ORDER BY {order}", (passage,))
         for columns, order in (
-            ("entity, name, kind, about, label, type, written FROM mentions", "1"),
+            ("entity, name, kind, about, label, type, written, merged_from FROM mentions", "1"),
             ("subject, predicate, object, start, stop, origin FROM facts", "1, 2, 3"),
             ("entity, other FROM aliases", "1, 2"),
         )
@@ -57,8 +59,10 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
     # A long document repeats its names, and sharing their strings halves its memory.
     return Extraction(
         tuple(
-            Mention(intern(id), intern(name), kind, bool(about), label, intern(type), tuple(written.splitlines()))
-            for id, name, kind, about, label, type, written in mentions
+            Mention(
+                intern(id), intern(name), kind, bool(about), label, intern(type), tuple(written.splitlines()), former
+            )
+            for id, name, kind, about, label, type, written, former in mentions
         ),
         tuple(Fact(intern(subject), intern(said), intern(object), *rest) for subject, said, object, *rest in facts),
         failure,
@@ -70,7 +74,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
 def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     document = indexed.document
     number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             document.id,
             indexed.fingerprint,
@@ -81,6 +85,7 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             document.text,
             document.origin,
             json.dumps(document.overlay),
+            json.dumps(document.label_keys),
         ),
     ).lastrowid
     for p in indexed.passages:
@@ -101,9 +106,9 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             ),
         ).lastrowid
         db.executemany(
-            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (passage, m.entity, m.name, m.kind, m.about, m.label, m.type, "\n".join(m.written))
+                (passage, m.entity, m.name, m.kind, m.about, m.label, m.type, "\n".join(m.written), m.merged_from)
                 for m in p.extraction.mentions
             ),
         )

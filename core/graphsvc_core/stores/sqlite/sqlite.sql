@@ -11,7 +11,8 @@ CREATE TABLE changes (
     number INTEGER PRIMARY KEY,
     revision TEXT NOT NULL UNIQUE,
     documents TEXT NOT NULL,
-    entities TEXT NOT NULL
+    entities TEXT NOT NULL,
+    removed TEXT NOT NULL DEFAULT '[]'
 );
 
 CREATE TABLE documents (
@@ -24,8 +25,10 @@ CREATE TABLE documents (
     metadata TEXT NOT NULL,
     text TEXT NOT NULL,
     origin TEXT NOT NULL DEFAULT '',
-    overlay TEXT NOT NULL DEFAULT '{}'
+    overlay TEXT NOT NULL DEFAULT '{}',
+    label_keys TEXT NOT NULL DEFAULT '[]'
 );
+CREATE INDEX overlaid_documents ON documents (id) WHERE overlay <> '{}';
 CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint);
 
 -- A passage's text is its document's, from start to stop, unless it is a summary of that span.
@@ -57,6 +60,7 @@ CREATE TABLE mentions (
     label TEXT NOT NULL,
     type TEXT NOT NULL DEFAULT '',
     written TEXT NOT NULL DEFAULT '',
+    merged_from TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (passage, entity)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_entity ON mentions (entity);

@@ -61,6 +61,12 @@ _MIGRATIONS = {
         "CREATE INDEX aliases_by_other ON aliases (other)",
     ),
     3: ("ALTER TABLE documents ADD COLUMN overlay TEXT NOT NULL DEFAULT '{}'",),
+    4: (
+        "ALTER TABLE documents ADD COLUMN label_keys TEXT NOT NULL DEFAULT '[]'",
+        "CREATE INDEX overlaid_documents ON documents (id) WHERE overlay <> '{}'",
+        "ALTER TABLE mentions ADD COLUMN merged_from TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE changes ADD COLUMN removed TEXT NOT NULL DEFAULT '[]'",
+    ),
 }
 
 log = logging.getLogger("graphsvc")
@@ -102,7 +108,7 @@ class SqliteStore:
 
     def changes_since(self, revision: str) -> Changes | None:
         rows = self._rows(
-            "SELECT documents, entities FROM changes "
+            "SELECT documents, entities, removed FROM changes "
             "WHERE number >= (SELECT number FROM changes WHERE revision = :revision) ORDER BY number",
             revision=revision,
         )
@@ -141,6 +147,9 @@ class SqliteStore:
     def described(self, ids: Collection[str]) -> list[Document]:
         with self._file.transaction() as db:
             return [Document.described(*row) for id in ids for row in db.execute(f"{_DESCRIBED} WHERE id = ?", (id,))]
+
+    def overlaid(self) -> set[str]:
+        return {id for (id,) in self._rows("SELECT id FROM documents WHERE overlay <> '{}'")}
 
     def documents(self, ids: Collection[str] | None = None) -> Iterator[IndexedDocument]:
         wanted = sorted(set(ids) if ids is not None else (id for (id,) in self._rows("SELECT id FROM documents")))
@@ -281,7 +290,7 @@ class SqliteStore:
             if batch.settings:
                 db.execute("UPDATE collection SET settings = ?", (json.dumps(asdict(batch.settings)),))
             number = db.execute(
-                "INSERT INTO changes (revision, documents, entities) VALUES (?, ?, ?)",
+                "INSERT INTO changes (revision, documents, entities, removed) VALUES (?, ?, ?, ?)",
                 (batch.revision, *batch.log_entry),
             ).lastrowid
             db.execute("DELETE FROM changes WHERE number <= ? - ?", (number, LOG_LENGTH))
@@ -297,7 +306,7 @@ class SqliteStore:
     def compact(self, owner: str) -> None:
         with self._leased(owner) as db:
             db.execute("DELETE FROM changes WHERE number < (SELECT max(number) FROM changes)")
-            db.execute("UPDATE changes SET documents = '[]', entities = '[]'")
+            db.execute("UPDATE changes SET documents = '[]', entities = '[]', removed = '[]'")
         self._file.vacuum()
 
     def drop(self, owner: str) -> None:

@@ -1,14 +1,14 @@
 """The options of documents that were migrated from format 1, which stored none, worked out from the documents."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from graphsvc_core.portions import portions
 from graphsvc_core.records import Document, IndexedDocument
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.keys import KEY_LENGTH
-from graphsvc_ingest.plan.origins.recognition import View, documents_in, ids_by_file
-from graphsvc_ingest.plan.origins.stored import Edit
+from graphsvc_ingest.plan.origins.comparing import documents_in
+from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.readers.files import is_known_by_place
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.kinds import holds_records
@@ -17,18 +17,19 @@ from graphsvc_ingest.readers.records import ReadOptions, as_id
 _PORTION = 200
 
 
-def former_scopes(store: Store, key: str, view: View, edit: Edit) -> dict[str, ReadOptions]:
-    stored = ids_by_file(store, key)
-    files = view.files([name for name in stored if holds_records(name)])
+def former_scopes(
+    store: Store, stored: Mapping[str, list[str]], files: Mapping[str, File], edit: Edit, *, is_folder: bool
+) -> dict[str, ReadOptions]:
+    """By path, with its labels. `stored` has the ids of each file's documents, and `files` those that are there."""
     fields = ReadOptions(title_field=edit.given.title_field, text_field=edit.given.text_field)
     scopes = {}
     for names in portions(stored, _PORTION):
         for indexed in store.documents([stored[name][0] for name in names]):
             name = indexed.document.file
-            file = replace(files[name], options=fields) if name in files else None
+            file = replace(files[name], options=fields) if name in files and holds_records(name) else None
             if options := _options_of(indexed, file):
                 scopes[name] = options
-    if not (view.listing.whole or any("/" in name for name in stored)):
+    if not (is_folder or any("/" in name for name in stored)):
         return scopes  # they may be single files, of a folder that was never indexed
     root = in_common(scopes.values())
     return {"": root, **{name: options for name, options in scopes.items() if options != root}}

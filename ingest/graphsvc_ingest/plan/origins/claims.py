@@ -1,22 +1,26 @@
 """What a run answers for: each origin's files, with their options, and the stored documents that came from there."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from graphsvc_core.records import Failure, IndexWarning, Skipped
 from graphsvc_core.stores.protocol import UNPLACED, Stamp, Store
-from graphsvc_ingest.plan.origins.adoption import in_common
+from graphsvc_ingest.plan.origins.edit import Edit
+from graphsvc_ingest.plan.origins.labels import places
+from graphsvc_ingest.plan.origins.moves import follow_renames, is_missing
 from graphsvc_ingest.plan.origins.placing import Placing
-from graphsvc_ingest.plan.origins.stored import Edit, Origin, places
-from graphsvc_ingest.readers.folders import File, Listing, file_at, folder_at, is_hidden, skips_picture
+from graphsvc_ingest.plan.origins.remembering import inherit, kin_of, remember_labels, remember_options, unreached
+from graphsvc_ingest.plan.origins.stored import Origin, Registry
+from graphsvc_ingest.readers.folders import File, Listing, file_at, is_hidden, skips_picture
 from graphsvc_ingest.readers.kinds import holds_records
 
 _FEW_SCOPES = 20  # are looked up one by one
 
-State = Literal["read", "unread", "lost", "elsewhere"]
+# Of a stored document's place: the run has read it; could not read it; has not looked at it, but its file is gone; has
+# not looked at it; or leaves it as it is until a question is answered.
+State = Literal["read", "unread", "lost", "elsewhere", "kept"]
 
 
 @dataclass(eq=False)
@@ -47,7 +51,7 @@ class Claim:
         folder = self.origin.folder
         if not (self.local and folder) or name in self.files or self.gap_at(name) is not None:
             return False
-        return not os.path.lexists(Path(folder.path, name))
+        return is_missing(folder, name)
 
 
 class Held(NamedTuple):
@@ -60,8 +64,11 @@ class Held(NamedTuple):
 
 @dataclass
 class Found:
-    origins: list[Origin]
+    """`relabelled` has the paths whose labels the run changes, also of origins that it does not index."""
+
+    registry: Registry
     warnings: list[IndexWarning]
+    relabelled: list[tuple[Origin, str]] = field(default_factory=list)
     claims: dict[str, Claim] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -73,29 +80,38 @@ class Found:
 
 def claim_files(store: Store | None, listings: Sequence[Listing], edit: Edit, *, sync: bool) -> Found:
     placing = Placing(store, listings, edit)
-    found = Found(placing.origins, placing.warnings)
+    found = Found(placing.registry, placing.warnings)
+    claimed = []
     for listing in _outermost_first(listings):
-        origin, prefix = placing.place(listing)
+        placed = placing.place(listing)
+        if isinstance(placed, Failure):
+            found.failures.append(placed)
+            continue
+        origin, prefix = placed
         is_first = origin.key not in found.claims
         claim = found.claims.setdefault(origin.key, Claim(origin, listing.local))
-        origin = claim.origin
         if is_first or listing.whole:
-            claim.absorbed |= placing.absorb(origin, listing, prefix)
-        kin = _kin(origin, found.origins)
-        claim.kin = {other.key for other in kin} | ({UNPLACED + origin.source} if origin.named else set())
-        claim.whole_source |= (
-            sync and bool(edit.given.source) and not prefix and (listing.whole or not origin.covers(""))
-        )
-        if listing.local and (is_first or listing.whole):
-            _follow_renames(origin, listing, prefix)
-        for scope in ((prefix + scope).rstrip("/") for scope in listing.scopes):
-            _remember(origin, scope, edit, kin, is_folder=listing.whole)
-            claim.scopes |= {scope} if listing.local else set()
+            claim.absorbed |= placing.absorb(claim.origin, listing, prefix)
+        is_all = listing.whole or not claim.origin.covers("")
+        claim.whole_source |= sync and bool(edit.given.source) and not prefix and is_all
+        claimed.append((claim, listing, prefix))
+    for claim in found.claims.values():
+        files = {prefix + file.name: file for own, listing, prefix in claimed if own is claim for file in listing.files}
+        _find_kin(found, claim, {listing.name for own, listing, _ in claimed if own is claim})
+        if store and claim.local and claim.origin.folder:
+            follow_renames(store, claim.origin, claim.origin.folder, files)
+        if store and "" in claim.kin:
+            _keep_upload_labels(store, claim.origin, files)
+    for claim, listing, prefix in claimed:
+        for path in ((prefix + scope).rstrip("/") for scope in listing.scopes):
+            _remember(found, claim.origin, path, edit, is_folder=listing.whole)
+            if listing.local:
+                claim.scopes.add(path)
+    for claim, listing, prefix in claimed:
         _take_files(found, claim, listing, prefix)
     for claim in found.claims.values():
-        claim.kin -= {*found.claims, *claim.absorbed}
         if claim.local:
-            _note_files(claim)
+            _take_twins(claim)
     return found
 
 
@@ -109,7 +125,7 @@ def held_documents(store: Store, found: Found) -> tuple[dict[str, Held], dict[st
                 stamps[id] = Stamp(stamp.fingerprint, claim.origin.key, prefix + stamp.file)
                 refiled[id] = claim.origin.key, prefix + stamp.file
         for key in sorted(claim.kin):
-            stamps |= store.stamps_from(key)
+            stamps |= {id: stamp for id, stamp in store.stamps_from(key).items() if stamp.file}
         for id, stamp in stamps.items():
             if id not in held or held[id].state != "unread":
                 held[id] = Held(stamp, claim, _state(claim, stamp))
@@ -136,50 +152,58 @@ def _own_stamps(store: Store, claim: Claim) -> dict[str, Stamp]:
     return store.stamps_from(key)
 
 
-def _kin(origin: Origin, origins: Sequence[Origin]) -> list[Origin]:
-    """An upload that names no folder has no say over a folder that merely has the source's name."""
-    namesakes = [other for other in origins if other.source == origin.source and other is not origin]
-    return [other for other in namesakes if origin.named and (origin.folder or other.named)]
+def _find_kin(found: Found, claim: Claim, folder_names: Collection[str]) -> None:
+    origin = claim.origin
+    claim.kin = {other.key for other in kin_of(origin, found.registry.origins)}
+    if origin.named:
+        claim.kin.add(UNPLACED + origin.source)
+    if origin.named and not origin.folder and origin.source in folder_names:
+        claim.kin.add("")  # uploads that named no source went into this one
+    claim.kin -= {*found.claims, *claim.absorbed}
 
 
-def _follow_renames(origin: Origin, listing: Listing, prefix: str) -> None:
-    """Options go with the file or the subfolder that they were given for."""
-    if not (folder := origin.folder):
-        return
-    gone = {inode: name for name, inode in origin.inodes.items() if not os.path.lexists(Path(folder.path, name))}
-    older = [prefix + file.name for file in listing.files if gone and file.status.st_mtime_ns <= origin.newest]
-    for name in sorted({place for file in older for place in places(file)} - origin.scopes.keys()):
-        if before := gone.get(folder_at(Path(folder.path, name)).inode):
-            origin.scopes[name] = origin.scopes[before]
+def _keep_upload_labels(store: Store, origin: Origin, names: Iterable[str]) -> None:
+    """An upload with no source has no origin to remember its labels, so they are read from its documents."""
+    for name in names:
+        ids = [id for id, stamp in store.stamps_from("", name).items() if stamp.file == name]
+        for document in (indexed.document for indexed in store.documents(sorted(ids)[:1])):
+            if document.label_keys:
+                origin.labels.setdefault(name, {key: document.metadata.get(key) for key in document.label_keys})
 
 
-def _note_files(claim: Claim) -> None:
+def _remember(found: Found, origin: Origin, path: str, edit: Edit, *, is_folder: bool) -> None:
+    origins = found.registry.origins
+    inherit(origin, path, origins, is_folder=is_folder)
+    remember_options(origin, path, edit, is_folder=is_folder)
+    if edit.has_labels:
+        found.registry.settle(origin, path)
+        relabelled = list(remember_labels(origin, path, edit, origins))
+        found.relabelled += relabelled
+        if is_folder and relabelled:
+            found.warnings += unreached(origin, path, edit)
+
+
+def _take_twins(claim: Claim) -> None:
     """A file with a twin is read with the others: it needs a document of its own once its twin changes."""
     origin = claim.origin
-    if not origin.folder:
+    if not origin.folder or not any(map(holds_records, claim.files)):
         return
-    for name in origin.with_twins if any(map(holds_records, claim.files)) else ():
+    for name in origin.with_twins:
         if not claim.covers(name) and (file := file_at(origin.folder, name)):
-            claim.files[name] = replace(
-                file, options=replace(origin.options(name), source=origin.source), origin=origin.key
-            )
+            claim.files[name] = replace(file, options=origin.options(name), origin=origin.key)
             claim.scopes.add(name)
-    origin.newest = max([origin.newest, *(file.status.st_ctime_ns for file in claim.files.values())])
-    for name in (name for name in origin.scopes if name and claim.covers(name)):
-        if inode := folder_at(Path(origin.folder.path, name)).inode:
-            origin.inodes[name] = inode
 
 
 def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> None:
     origin, gaps = claim.origin, list(listing.gaps)
     for file in listing.files:
         name = prefix + file.name
-        if gap := skips_picture(file, origin.options(name)):
+        options = origin.options(name)
+        if gap := skips_picture(file, options):
             gaps.append(gap)
             continue
         # Two files of one upload may have one name.
         slot = f"{name}/{file.path.name}" if not listing.local and name in claim.files else name
-        options = replace(origin.options(name), source=origin.source)
         claim.files[slot] = replace(file, name=name, options=options, origin=origin.key)
         claim.scopes |= set() if listing.local else {name}
     for gap in gaps:
@@ -189,20 +213,6 @@ def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> No
             found.failures.append(gap.failure(f"{origin.source}/{name}"))
         else:
             found.skipped.append(Skipped(f"{origin.source}/{name}", gap.cause))
-
-
-def _remember(origin: Origin, scope: str, edit: Edit, kin: list[Origin], *, is_folder: bool) -> None:
-    """An edit holds for the path that it was given with, and for all below it."""
-    if not origin.covers(scope):
-        inherited = [other.options(scope) for other in kin if other.covers(scope)]
-        adopted = origin.scopes.values() if is_folder and origin.key.startswith(UNPLACED) else ()
-        origin.scopes[scope] = inherited[-1] if inherited else in_common(adopted)
-    deeper = [name for name in origin.scopes if scope in places(name)] if is_folder else []
-    for name in (*deeper, scope):
-        before = origin.options(name)
-        if (after := edit.applied(before)) != before:
-            origin.scopes[name] = after
-            origin.renumbered |= (before.id_field, before.id_prefix) != (after.id_field, after.id_prefix)
 
 
 def _outermost_first(listings: Sequence[Listing]) -> list[Listing]:

@@ -1,41 +1,106 @@
-"""Which origin a path belongs to: one that holds it, one that has moved there, or a new one."""
+"""Which origin a path belongs to: one that holds it, one that has moved there unchanged, or a new one.
 
-import os
-from collections.abc import Iterator, Sequence
-from functools import cache
+A folder that only resembles one that is gone may be that one after edits, or another with the same templates. It gets
+no origin until the user has said which.
+"""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count
-from pathlib import Path, PurePath
+from pathlib import Path
 
-from graphsvc_core.records import IndexWarning
+from graphsvc_core.records import Failure, IndexWarning
 from graphsvc_core.stores.protocol import UNPLACED, Store
 from graphsvc_core.text.keys import digest
+from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.outcome import IN_DOUBT
 from graphsvc_ingest.plan.origins.adoption import former_scopes
-from graphsvc_ingest.plan.origins.recognition import View, compare, has_moved, is_copy, is_gone, views
-from graphsvc_ingest.plan.origins.stored import Edit, Origin, load_origins
-from graphsvc_ingest.readers.folders import Folder, Listing, clean_name, folder_at, is_hidden
+from graphsvc_ingest.plan.origins.comparing import StoredPath
+from graphsvc_ingest.plan.origins.edit import Edit
+from graphsvc_ingest.plan.origins.labels import deciding_labels, joined, labels_at
+from graphsvc_ingest.plan.origins.moves import is_gone, renamed_to, unchanged_at
+from graphsvc_ingest.plan.origins.stored import Origin, Registry, load_registry
+from graphsvc_ingest.readers.folders import (
+    File,
+    Folder,
+    Listing,
+    clean_name,
+    file_at,
+    find_files,
+    folder_at,
+    is_hidden,
+    way_between,
+)
+
+
+@dataclass
+class _View:
+    """A listing as seen from its own `folder` or from one above, in which its names begin with `prefix`."""
+
+    listing: Listing
+    folder: Folder
+    prefix: str
+
+    @property
+    def name(self) -> str:
+        return clean_name(Path(self.folder.path).name) if self.prefix else self.listing.name
+
+    @cached_property
+    def listed(self) -> dict[str, File]:
+        return {self.prefix + file.name: file for file in self.listing.files}
+
+    @property
+    def _sees_more(self) -> bool:
+        return self.listing.local and bool(self.prefix or not self.listing.whole)
+
+    def some(self, names: Mapping[str, object]) -> dict[str, File]:
+        """Those of `names` that the folder has, also outside the listing."""
+        if not self._sees_more:
+            return {name: file for name, file in self.listed.items() if name in names}
+        return {name: file for name in names if (file := file_at(self.folder, name))}
+
+    def all_within(self, origin: Origin) -> dict[str, File]:
+        """The folder's files under the paths that were indexed of `origin`."""
+        if not self._sees_more:
+            return {name: file for name, file in self.listed.items() if origin.covers(name)}
+        paths = {path: Path(self.folder.path, path) for path in origin.scopes}
+        return {
+            joined(path, file.name) if listing.whole else path: file
+            for path in paths
+            if paths[path].exists()
+            for listing in find_files([paths[path]])
+            for file in listing.files
+        }
 
 
 class Placing:
-    """`origins` is the collection's list, as it will be after the run."""
+    """`registry` has the collection's origins, as they will be after the run."""
 
     def __init__(self, store: Store | None, listings: Sequence[Listing], edit: Edit) -> None:
-        self.origins = load_origins(store) if store else []
+        self.registry = load_registry(store) if store else Registry()
         self.warnings: list[IndexWarning] = []
-        self._store, self._edit = store, edit
+        self._origins = self.registry.origins
+        self._store = store
+        self._edit = edit
         self._source = clean_name(edit.given.source or "")
         self._given = {(listing.folder.host, listing.folder.path) for listing in listings if listing.folder}
         self._placed: set[Origin] = set()
-        self._real = cache(os.path.realpath)
 
-    def place(self, listing: Listing) -> tuple[Origin, str]:
-        """Its origin, and what its names begin with there."""
+    def place(self, listing: Listing) -> tuple[Origin, str] | Failure:
+        """The listing's origin, and what its names begin with there; or the question that must be answered first."""
         if listing.folder:
-            origin, prefix = self._holder(listing) or self._recognised(listing) or (self._new(listing), "")
+            placed = self._holder(listing) or self._recognised(listing) or (self._new(listing), "")
+            if isinstance(placed, Failure):
+                return placed
+            origin, prefix = placed
             if origin.folder and origin.folder[:2] == listing.folder[:2]:
                 origin.folder = listing.folder  # its inode may be new
         elif self._source:
-            namesakes = (origin for origin in self.origins if not origin.folder and origin.source == self._source)
-            origin, prefix = next(namesakes, None) or self._new(listing), ""
+            namesakes = (origin for origin in self._origins if not origin.folder and origin.source == self._source)
+            origin = next(namesakes, None) or self._new(listing)
+            prefix = ""
         else:
             return Origin("", listing.name, None), ""
         origin.named |= origin.source == self._source
@@ -45,28 +110,27 @@ class Placing:
     def absorb(self, origin: Origin, listing: Listing, prefix: str) -> dict[str, str]:
         """Join to `origin` those that it now holds. Returns their keys, and what their files' names gain."""
         self._find_moved_into(listing)
-        joined = []
-        for other in self.origins:
-            path = self._within(listing.folder, other.folder, local=listing.local)
-            held = listing.whole or (path == "" and other.scopes.keys() == set(listing.scopes))
-            if path is not None and held and not (other.named or other in self._placed or is_hidden(path)):
-                joined.append((other, prefix + path))
-        for other, path in joined:
-            self.origins.remove(other)
-            origin.renumbered = True
-            origin.scopes |= {(path + name).rstrip("/"): options for name, options in other.scopes.items()}
-        absorbed = {other.key: path for other, path in joined}
-        if self._store and origin.folder and (unplaced := self._unplaced(origin.source)):
-            view = View(listing, origin.folder, prefix)
-            if self._source or compare(self._store, unplaced, view, self._edit).bears_out:
-                origin.scopes = former_scopes(self._store, unplaced.key, view, self._edit) | origin.scopes
-                absorbed[unplaced.key] = ""
+        absorbed = {}
+        for other in list(self._origins):
+            path = way_between(listing.folder, other.folder, local=listing.local)
+            is_held = listing.whole or (path == "" and other.scopes.keys() == set(listing.scopes))
+            if path is not None and is_held and not (other.named or other in self._placed or is_hidden(path)):
+                absorbed[other.key] = prefix + path
+                self._origins.remove(other)
+                _take_in(origin, other, (prefix + path).rstrip("/"))
+        if self._store and origin.folder:
+            view = _View(listing, origin.folder, prefix)
+            former = self._unplaced(origin.source, view)
+            if former and (self._source or _is_unchanged(self._store, former, view)):
+                origin.scopes = former.scopes | origin.scopes
+                origin.labels = former.labels | origin.labels
+                absorbed[former.key] = ""
         return absorbed
 
     def _holder(self, listing: Listing) -> tuple[Origin, str] | None:
         holders = []
-        for origin in self.origins:
-            prefix = self._within(origin.folder, listing.folder, local=listing.local)
+        for origin in self._origins:
+            prefix = way_between(origin.folder, listing.folder, local=listing.local)
             if prefix is None or self._source not in ("", origin.source, f"{origin.source}/{prefix}"[:-1]):
                 continue
             covers = origin.covers((prefix + listing.scopes[0]).rstrip("/"))
@@ -74,46 +138,83 @@ class Placing:
                 holders.append(((not covers, len(prefix), origin.named), origin, prefix))
         return min(holders, key=lambda holder: holder[0])[1:] if holders else None
 
-    def _recognised(self, listing: Listing) -> tuple[Origin, str] | None:
+    def _recognised(self, listing: Listing) -> tuple[Origin, str] | Failure | None:
+        """An origin from another place, if the listing is certainly that one; a question, if it may be."""
         if not (store := self._store):
             return None
         free = [
             origin
-            for origin in self.origins
+            for origin in self._origins
             if origin.folder and origin.folder[:2] not in self._given and self._source in ("", origin.source)
         ]
-        for view in views(listing):
-            for origin in free:
-                covers = not view.prefix or origin.covers(view.prefix[:-1])
-                if covers and origin not in self._placed and has_moved(store, origin, view, self._edit):
-                    self._move(origin, view.folder)
-                    return origin, view.prefix
+        free = [origin for origin in free if origin not in self._placed]
+        for view in _views(listing):
+            left = [origin for origin in free if _may_have_left(origin, view)]
+            if unplaced := self._unplaced(self._source or view.name, view):
+                left.append(unplaced)
+            unchanged = [origin for origin in left if _is_unchanged(store, origin, view)]
+            if len(unchanged) == 1 and not self._relabels(unchanged[0], view):
+                return self._moved(unchanged[0], view.folder), view.prefix
             for origin in free:  # the original keeps its documents: a copy that is changed later is another source
-                if origin not in self._placed and is_copy(store, origin, view, self._edit):
+                if origin not in unchanged and self._is_copy(store, origin, view):
                     return origin, ""
-            if (unplaced := self._unplaced(self._source or view.name)) and (
-                self._source or compare(store, unplaced, view, self._edit).bears_out
-            ):
-                unplaced.folder, unplaced.scopes = view.folder, former_scopes(store, unplaced.key, view, self._edit)
-                self.origins.append(unplaced)
-                return unplaced, view.prefix
+            for origin in unchanged or left:
+                is_named = self._source and not origin.folder
+                if unchanged or is_named or _may_be(store, origin, view):
+                    is_said = self._source == origin.source
+                    return (self._moved(origin, view.folder), view.prefix) if is_said else self._question(origin, view)
         return None
+
+    def _is_copy(self, store: Store, origin: Origin, view: _View) -> bool:
+        """Whether it has the origin's name and its documents, so that indexing it changes nothing."""
+        if view.prefix or not origin.folder or self._relabels(origin, view):
+            return False
+        if any(self._edit.applied(options) != options for options in origin.scopes.values()):
+            return False
+        if not view.listing.local and _may_have_left(origin, view):  # a large folder is uploaded in parts
+            return StoredPath(store, origin).has(view.listed)
+        is_namesake = Path(origin.folder.path).name == Path(view.folder.path).name
+        return is_namesake and StoredPath(store, origin).is_unchanged(view.listed)
+
+    def _relabels(self, origin: Origin, view: _View) -> bool:
+        paths = [(view.prefix + scope).rstrip("/") for scope in view.listing.scopes]
+        labels = origin.labels
+        return any(labels_at(self._edit.relabelled(labels, path), path) != labels_at(labels, path) for path in paths)
 
     def _find_moved_into(self, listing: Listing) -> None:
         if not (self._store and listing.folder and listing.whole and listing.local):
             return
-        gone = {o.folder.inode: o for o in self.origins if o.folder and o not in self._placed and is_gone(o.folder)}
-        paths = {path for file in listing.files for path in Path(file.name).parents[:-1]} if gone else ()
-        for folder in (folder_at(listing.folder.path / path) for path in sorted(paths)):
-            view = View(Listing(folder, "", whole=False), folder, "")
-            if (origin := gone.get(folder.inode)) and has_moved(self._store, origin, view, self._edit):
-                self._move(origin, folder)
+        files = {file.name: file for file in listing.files}
+        for origin in self._origins:
+            folder = origin.folder
+            if folder and origin not in self._placed and folder.host == listing.folder.host and is_gone(folder):
+                for path in unchanged_at(StoredPath(self._store, origin), files):
+                    # The inode tells the folder itself from another that has the same files.
+                    if (found := folder_at(Path(listing.folder.path, path))).inode == folder.inode:
+                        self._moved(origin, found)
 
-    def _move(self, origin: Origin, folder: Folder) -> None:
+    def _moved(self, origin: Origin, folder: Folder) -> Origin:
         if origin.folder and origin.folder.path != folder.path:
             message = f"The source {origin.source!r} was recognised in a new place, and is read from there."
             self.warnings.append(IndexWarning(origin.source, "moved", message))
         origin.folder = folder
+        if origin not in self._origins:
+            self._origins.append(origin)
+        return origin
+
+    def _question(self, origin: Origin, view: _View) -> Failure:
+        listing = view.listing
+        path = Path(view.folder.path, view.prefix, listing.scopes[0])
+        used = {each.source for each in (*self._origins, origin)}
+        other = next(name for name in _names(listing) if name not in used)
+        before = f"from {origin.folder.path} on {origin.folder.host}" if origin.folder else "by an earlier release"
+        command = f"graphsvc index {shlex.quote(str(path))} --source"
+        message = (
+            f"{path} was not indexed: it is like the source {origin.source!r}, which was indexed {before}. "
+            f"If it is that folder, run `{command} {shlex.quote(origin.source)}`. "
+            f"If it is another, run `{command} {shlex.quote(other)}`."
+        )
+        return Failure(joined(listing.name, listing.scopes[0]), IN_DOUBT, storable(message))
 
     def _new(self, listing: Listing) -> Origin:
         source = self._source or next(name for name in _names(listing) if self._is_free(name, listing))
@@ -123,35 +224,76 @@ class Placing:
                 f"If they are the same, index it again with --source {listing.name!r}."
             )
             self.warnings.append(IndexWarning(source, "qualified_source", message))
-        used = {origin.key for origin in self.origins}
+        used = {origin.key for origin in self._origins}
         keys = (digest("origin", source, listing.folder and listing.folder[:2], salt) for salt in count())
-        self.origins.append(origin := Origin(next(key for key in keys if key not in used), source, listing.folder))
+        origin = Origin(next(key for key in keys if key not in used), source, listing.folder)
+        self._origins.append(origin)
         return origin
 
     def _is_free(self, source: str, listing: Listing) -> bool:
         store = self._store
-        for origin in (origin for origin in self.origins if origin.source == source):
+        for origin in (origin for origin in self._origins if origin.source == source):
             if origin in self._placed or (store and store.stamps_from(origin.key)):
                 return False
-        unplaced = self._unplaced(source)
-        return not (store and unplaced and compare(store, unplaced, next(views(listing)), self._edit).likeness)
+        unplaced = store.stamps_from(UNPLACED + source).values() if store else ()
+        return {stamp.file for stamp in unplaced}.isdisjoint(file.name for file in listing.files)
 
-    def _unplaced(self, source: str) -> Origin | None:
-        """The documents of a source that were migrated from format 1, until a folder is found to be theirs."""
-        key = UNPLACED + source
-        if not self._store or any(origin.key == key for origin in self.origins) or not self._store.stamps_from(key):
+    def _unplaced(self, source: str, view: _View) -> Origin | None:
+        """The documents of a source that were migrated from format 1, until a folder is known to be theirs."""
+        origin = Origin(UNPLACED + source, source, None)
+        if not self._store or any(each.key == origin.key for each in self._origins):
             return None
-        return Origin(key, source, None)
+        if not (ids := StoredPath(self._store, origin).ids):
+            return None
+        origin.adopt(former_scopes(self._store, ids, view.some(ids), self._edit, is_folder=view.listing.whole))
+        return origin
 
-    def _within(self, outer: Folder | None, inner: Folder | None, *, local: bool) -> str | None:
-        """The way from one to the other, with a final slash; `None` if there is none."""
-        if not (outer and inner and outer.host == inner.host):
-            return None
-        pairs = [(outer.path, inner.path), *([(self._real(outer.path), self._real(inner.path))] if local else [])]
-        for start, end in pairs:
-            if end.startswith(start) and PurePath(end).is_relative_to(start):
-                return clean_name("".join(f"{part}/" for part in PurePath(end).relative_to(start).parts))
-        return None
+
+def _views(listing: Listing) -> Iterator[_View]:
+    if listing.folder:
+        yield _View(listing, listing.folder, "")
+        path = Path(listing.folder.path)
+        for parent in path.parents if listing.local else ():
+            yield _View(listing, folder_at(parent), clean_name(f"{path.relative_to(parent).as_posix()}/"))
+
+
+def _may_have_left(origin: Origin, view: _View) -> bool:
+    """Whether the origin's folder may have been moved, renamed or mounted to where the view's is."""
+    old, new = origin.folder, view.folder
+    if not old or (view.prefix and not origin.covers(view.prefix[:-1])):
+        return False
+    if old.host != new.host and old.path == new.path:
+        return True
+    if not view.listing.local:
+        return old.host == new.host and old.inode == new.inode != 0
+    is_likely = not view.prefix or old.inode == new.inode or Path(old.path).name == Path(new.path).name
+    return is_likely and is_gone(old) and renamed_to(old) in (None, new)
+
+
+def _is_unchanged(store: Store, origin: Origin, view: _View) -> bool:
+    stored = StoredPath(store, origin)
+    return len(view.some(stored.ids)) == len(stored.ids) and stored.is_unchanged(view.all_within(origin))
+
+
+def _may_be(store: Store, origin: Origin, view: _View) -> bool:
+    """A guess: whether the view's folder is the origin's after edits. If labels are at stake, a name is enough."""
+    stored = StoredPath(store, origin)
+    files = view.some(stored.ids)
+    if files and origin.folder and origin.folder.path == view.folder.path:
+        return True
+    overlaid = store.overlaid()
+    for name in files:
+        has_inner_label = any(label.path for label in deciding_labels(origin.labels, name).values())
+        if has_inner_label or not overlaid.isdisjoint(stored.ids[name]):
+            return True
+    return stored.resembles(files)
+
+
+def _take_in(origin: Origin, inner: Origin, path: str) -> None:
+    origin.renumbered = True
+    origin.scopes |= {joined(path, name): options for name, options in inner.scopes.items()}
+    origin.labels |= {joined(path, name): given for name, given in inner.labels.items()}
+    origin.vanished += inner.vanished
 
 
 def _names(listing: Listing) -> Iterator[str]:

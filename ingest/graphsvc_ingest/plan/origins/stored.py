@@ -1,98 +1,142 @@
-"""The folders that a collection was indexed from, and the options that each was read with."""
+"""The folders that a collection was indexed from, and the options and labels that each was read with."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import PurePosixPath
+from typing import Any
 
-from graphsvc_core.errors import UsageError
-from graphsvc_core.stores.protocol import Store, require_known_format
+from graphsvc_core.metadata import Metadata, folded, followed_by
+from graphsvc_core.stores.lease import Commit
+from graphsvc_core.stores.protocol import Batch, Store, require_known_format
+from graphsvc_core.text.keys import digest
+from graphsvc_ingest.plan.origins.labels import Labels, joined, labels_at, labels_from, places
 from graphsvc_ingest.readers.folders import Folder
-from graphsvc_ingest.readers.records import ReadOptions, plain
+from graphsvc_ingest.readers.records import ReadOptions
 
-ORIGINS_ARTIFACT = "origins"
-_VERSION = 1
-_REMEMBERED = ("id_field", "title_field", "text_field", "id_prefix", "summaries", "ocr")
+_ARTIFACT = "origins"
+_VERSION = 2
 
 
 @dataclass(eq=False)
 class Origin:
-    """One folder's documents. Uploads that name a source, and no folder, have one too.
-
-    `named`: the user chose the source's name. `scopes` has the options of each file and folder that was indexed, by
-    its path within this one. `unreadable` has a document and the cause for each file of which an older version is
-    served. While `renumbered`, records may still be stored under their former ids as well.
-
-    `newest` is the latest time of change among its files, and `inodes` are those of its scopes: both tell what was
-    renamed. `with_twins` are the files with a record that is stored as another file's.
-    """
+    """One folder's documents. Uploads that name a source, and no folder, have one too. Paths are within the folder."""
 
     key: str
     source: str
     folder: Folder | None
-    named: bool = False
-    scopes: dict[str, ReadOptions] = field(default_factory=dict)
-    unreadable: dict[str, tuple[str, str]] = field(default_factory=dict)
-    renumbered: bool = False
-    newest: int = 0
-    inodes: dict[str, int] = field(default_factory=dict)
-    with_twins: list[str] = field(default_factory=list)
+    named: bool = False  # the user chose the source's name
+    scopes: dict[str, ReadOptions] = field(default_factory=dict)  # how each path that was indexed is read
+    labels: Labels = field(default_factory=dict)
+    unreadable: dict[str, tuple[str, str]] = field(default_factory=dict)  # by file: an outdated document, and why
+    renumbered: bool = False  # records may still be stored under their former ids as well
+    with_twins: list[str] = field(default_factory=list)  # files with a record that is stored as another file's
+    vanished: list[str] = field(default_factory=list)  # ids of documents that a run missed, and kept
+    # By the handle of a document in doubt: its file, and the overlay that `update` has answered with, if any.
+    questions: dict[str, tuple[str, Metadata | None]] = field(default_factory=dict)
 
     def covers(self, name: str) -> bool:
         return any(place in self.scopes for place in places(name))
 
-    def options(self, name: str) -> ReadOptions:
+    def reading(self, name: str) -> ReadOptions:
+        """The options of a path, without its labels."""
         return next((self.scopes[place] for place in places(name) if place in self.scopes), ReadOptions())
 
+    def options(self, name: str) -> ReadOptions:
+        return replace(self.reading(name), source=self.source, metadata=labels_at(self.labels, name))
 
-@dataclass(frozen=True, slots=True)
-class Edit:
-    """What a run says about options: those that it gives, and the names of those to forget."""
-
-    given: ReadOptions = field(default_factory=ReadOptions)
-    unset: frozenset[str] = frozenset()
-
-    def __post_init__(self) -> None:
-        known = [*(name.replace("_", "-") for name in _REMEMBERED), "vocabulary", "metadata"]
-        for name in sorted(self.unset):
-            if name.replace("_", "-") not in known and not name.startswith("metadata."):
-                raise UsageError(f"--unset takes {', '.join(known)} or metadata.KEY, not {name!r}.")
-
-    def applied(self, options: ReadOptions) -> ReadOptions:
-        unset = {name.replace("-", "_") for name in self.unset}
-        values = {
-            name: getattr(self.given, name) or getattr(ReadOptions() if name in unset else options, name)
-            for name in _REMEMBERED
-        }
-        kept = {k: v for k, v in options.metadata.items() if self.unset.isdisjoint(("metadata", f"metadata.{k}"))}
-        return replace(options, metadata=plain({**kept, **self.given.metadata}), **values)
+    def adopt(self, options: Mapping[str, ReadOptions]) -> None:
+        """Take over options that each hold all the labels of their path, as earlier formats have them."""
+        self.scopes |= {path: replace(each, source=None, metadata={}) for path, each in options.items()}
+        others = {path: given for path, given in self.labels.items() if path not in options}
+        self.labels = others | labels_from({path: each.metadata for path, each in options.items()})
 
 
-def places(name: str) -> list[str]:
-    """A path within a folder, and each folder that holds it. The outermost is empty."""
-    return [name, *map(str, PurePosixPath(name).parents[:-1]), ""]
+@dataclass
+class Registry:
+    """A collection's origins.
+
+    `unsettled` has hashes of the paths that had a label which is no longer known. Nothing under them is indexed until
+    it is given again, or else it would get the label of an outer path.
+    """
+
+    origins: list[Origin] = field(default_factory=list)
+    unsettled: set[str] = field(default_factory=set)
+
+    def unsettle(self, origin: Origin, path: str) -> None:
+        self.unsettled |= _hashes(origin, path)
+
+    def settle(self, origin: Origin, path: str) -> None:
+        self.unsettled -= _hashes(origin, path)
+
+    def unsettled_path(self, origin: Origin, name: str) -> str | None:
+        """The innermost that holds this file."""
+        paths = places(name) if self.unsettled else ()
+        return next((path for path in paths if self.unsettled & _hashes(origin, path)), None)
 
 
-def load_origins(store: Store) -> list[Origin]:
-    if (data := store.artifacts().get(ORIGINS_ARTIFACT)) is None:
-        return []
+def load_registry(store: Store) -> Registry:
+    registry = Registry()
+    if (data := store.artifacts().get(_ARTIFACT)) is None:
+        return registry
     stored = json.loads(data)
     require_known_format(stored["version"], store.location, _VERSION)
-    origins = [Origin(**row) for row in stored["origins"]]
-    for origin, row in zip(origins, stored["origins"], strict=True):
-        origin.folder = row["folder"] and Folder(*row["folder"])
-        origin.scopes = {name: ReadOptions(**options) for name, options in row["scopes"].items()}
-    return origins
+    registry.unsettled.update(stored.get("unsettled", ()))
+    for row in stored["origins"]:
+        row["folder"] = row["folder"] and Folder(*row["folder"])
+        row["scopes"] = {path: ReadOptions(**options) for path, options in row["scopes"].items()}
+        registry.origins.append(_from_version_1(row, registry) if stored["version"] == 1 else Origin(**row))
+    return registry
 
 
-def dump_origins(origins: Iterable[Origin]) -> bytes:
-    return json.dumps({"version": _VERSION, "origins": list(map(asdict, origins))}, sort_keys=True).encode()
+def save_registry(store: Store, commit: Commit, registry: Registry) -> None:
+    rows = list(map(asdict, registry.origins))
+    stored = {"version": _VERSION, "origins": rows, "unsettled": sorted(registry.unsettled)}
+    data = json.dumps(stored, sort_keys=True).encode()
+    if data != store.artifacts().get(_ARTIFACT):
+        commit(Batch(artifacts={_ARTIFACT: data}, quiet=True))
+
+
+def answer_questions(store: Store, commit: Commit, handles: Collection[str], changes: Metadata) -> set[str]:
+    """Keep metadata for documents in doubt, until they are indexed. Returns the handles that were asked about."""
+    registry = load_registry(store) if handles else Registry()
+    answered = set()
+    for origin in registry.origins:
+        for handle in origin.questions.keys() & set(handles):
+            file, answer = origin.questions[handle]
+            origin.questions[handle] = file, followed_by(answer or {}, changes)
+            answered.add(handle)
+    if answered:
+        save_registry(store, commit, registry)
+    return answered
 
 
 def outdated_documents(store: Store) -> Iterator[tuple[str, str]]:
-    """A document and the cause, for each file whose latest version could not be read."""
-    for origin in load_origins(store):
+    """A document and the cause, for each file whose latest version is not indexed."""
+    for origin in load_registry(store).origins:
         stamps = store.stamps([id for id, _ in origin.unreadable.values()]) if origin.unreadable else {}
         for file, (id, cause) in sorted(origin.unreadable.items()):
             if id in stamps and (stamps[id].origin, stamps[id].file) == (origin.key, file):
                 yield id, cause
+
+
+def _hashes(origin: Origin, path: str) -> set[str]:
+    """One that outlasts a move of the folder, and one that outlasts its being taken into another."""
+    hashes = {digest(origin.key, path)}
+    if origin.folder:
+        hashes.add(digest(origin.folder.host, joined(origin.folder.path, path)))
+    return hashes
+
+
+def _from_version_1(row: dict[str, Any], registry: Registry) -> Origin:
+    """Version 1 kept labels among the options. It could have both `Team` and `team`, and no note of the later one."""
+    del row["newest"], row["inodes"]
+    scopes = row.pop("scopes")
+    origin = Origin(**row)
+    origin.adopt(scopes)
+    for path, options in scopes.items():
+        keys = list(map(folded, options.metadata))
+        if clashing := {key for key in keys if keys.count(key) > 1}:
+            clear = {key: value for key, value in origin.labels.get(path, {}).items() if folded(key) not in clashing}
+            origin.labels[path] = clear | dict.fromkeys(clashing)
+            registry.unsettle(origin, path)
+    return origin

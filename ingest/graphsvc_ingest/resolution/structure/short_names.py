@@ -45,7 +45,7 @@ def own_short_name(document: Document) -> ShortName | None:
         return found._replace(is_written=not match["series"].islower())
     if (match := _OPENS_FILE.match(stem)) and (found := short_name_at(match)):
         return _as_used(found, document, is_written=match["series"].isupper())
-    for key, value in document.metadata.items():
+    for key, value in document.fields.items():
         if key.lower() in ("key", "ticket", "number", "ref", "code", "issue key") and is_code(str(value)):
             return short_name_at(CODE.match(value))  # type: ignore[arg-type]
     if (number := _NUMBERED.match(stem)) and (match := CODE.fullmatch(f"{path.parent.name} {number[1]}")):
@@ -59,5 +59,5 @@ def _as_used(found: ShortName, document: Document, *, is_written: bool) -> Short
     if is_written:
         return found
     capitals = found.series.upper()
-    is_used = found.series in map(str.lower, document.metadata) or regex.search(rf"\b{capitals}\b", document.text)
+    is_used = found.series in map(str.lower, document.fields) or regex.search(rf"\b{capitals}\b", document.text)
     return ShortName(found.series, found.number, f"{capitals} {found.number}", bool(is_used))

@@ -80,7 +80,7 @@ def _messages(document: Document) -> list[Turn]:
     if senders:
         bounds = pairwise([*(match.start() for match in senders), len(text)])
         return [Turn(*span, match["who"]) for match, span in zip(senders, bounds, strict=True)]
-    fields = {key.lower(): value for key, value in document.metadata.items()}
+    fields = {key.lower(): value for key, value in document.fields.items()}
     for value in (fields[key] for key in _SENDER_KEYS if isinstance(fields.get(key), str)):
         if who := _SENDER.fullmatch(f"From: {value[:1].upper()}{value[1:100]}"):
             return [] if regex.search(r",|;|\band\b", value) else [Turn(0, len(text), who["who"])]

@@ -14,7 +14,8 @@ from ray.exceptions import RayError
 
 from graphsvc_core.errors import ClusterError
 from graphsvc_core.records import CollectionSettings
-from graphsvc_ingest.plan.survey import Survey
+from graphsvc_ingest.plan.identity import Seen
+from graphsvc_ingest.plan.survey import Survey, by_file
 from graphsvc_ingest.plan.tasks import Prepared, Task
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.records import Item
@@ -50,14 +51,16 @@ class Cluster:
         if files:
             yield from self._by_file(self._reading([Order(file) for file in files], 0), files, warn=True)
 
-    def prepare(self, survey: Survey, settings: CollectionSettings, files: Sequence[File]) -> Iterator[Iterator[Item]]:
-        """`read`, for the wanted documents alone. Their model work is kept for `with_work`.
+    def prepare(
+        self, survey: Survey, documents: Sequence[Seen], settings: CollectionSettings, files: Sequence[File]
+    ) -> Iterator[Iterator[Item]]:
+        """`read`, for these documents alone. Their model work is kept for `with_work`.
 
         An endpoint is called by the writer only, which has the keys, the budget and the cache of replies.
         """
         if not files:
             return
-        wanted = survey.wanted_by_file()
+        wanted = by_file(documents)
         orders = [Order(file, {own: seen.id for own, seen in wanted[file].items()}) for file in files]
         dataset = self._reading(orders, settings.passage_words)
         passages = survey.size // _PASSAGE_CHARACTERS

@@ -1,0 +1,79 @@
+"""Comparing files with the documents that were stored from another place."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from graphsvc_core.records import Document
+from graphsvc_core.stores.protocol import UNPLACED, Store
+from graphsvc_ingest.plan.likeness import RELATED, Likeness
+from graphsvc_ingest.plan.origins.labels import is_within, joined, relative
+from graphsvc_ingest.plan.origins.stored import Origin
+from graphsvc_ingest.readers.files import read_quietly
+from graphsvc_ingest.readers.folders import File
+
+_FILES, _DOCUMENTS = 20, 5  # that a guess looks at: of a folder, and of each file
+
+_T = TypeVar("_T")
+
+
+class StoredPath:
+    """What was indexed from a `path` of an origin. Files are named from there, so a single file has the name ""."""
+
+    def __init__(self, store: Store, origin: Origin, path: str = "") -> None:
+        self._store = store
+        self._origin = origin
+        self._path = path
+        vanished = set(origin.vanished)
+        ids = defaultdict(list)
+        for id, stamp in sorted(store.stamps_from(origin.key, path).items()):
+            if id not in vanished and is_within(stamp.file, path):
+                ids[relative(stamp.file, path)].append(id)
+        self.ids: dict[str, list[str]] = dict(ids)
+
+    def is_unchanged(self, files: Mapping[str, File]) -> bool:
+        """Whether these are the very same files with the very same texts, none more and none less."""
+        return bool(self.ids) and self.ids.keys() <= files.keys() and self.has(files)
+
+    def has(self, files: Mapping[str, File]) -> bool:
+        """Whether each of these files holds exactly what is stored from it."""
+        return all(self._has(name, file) for name, file in files.items())
+
+    def resembles(self, files: Mapping[str, File]) -> bool:
+        """A guess: whether half of the files of the same names may be the stored ones, after edits."""
+        verdicts = []
+        for name in _sample(sorted(self.ids.keys() & files.keys()), _FILES):
+            stored = self._store.documents(_sample(self.ids[name], _DOCUMENTS))
+            likeness = Likeness({indexed.document.id: indexed.document.text for indexed in stored})
+            shares = (share for text in self.read(name, files[name]) for share in likeness.of(text).values())
+            verdicts.append(any(share >= RELATED for share in shares))
+        return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)
+
+    def texts(self, name: str) -> frozenset[str]:
+        return frozenset(indexed.document.text for indexed in self._store.documents(self.ids.get(name, ())))
+
+    def read(self, name: str, file: File) -> frozenset[str]:
+        """The texts of a file, if it is read as the stored one of that name was."""
+        options = self._origin.reading(joined(self._path, name))
+        return frozenset(document.text for document in documents_in(replace(file, options=options)))
+
+    def _has(self, name: str, file: File) -> bool:
+        whole_name = joined(self._path, name)
+        if whole_name in self._origin.unreadable:  # what is stored is an older version
+            return True
+        stored = self.texts(name)
+        read = self.read(name, file)
+        if whole_name in self._origin.with_twins:
+            return stored <= read
+        if read != stored and self._origin.key.startswith(UNPLACED):  # in format 1, a row lacked its other cells
+            read = frozenset(text.rpartition("\n\n")[0] or text for text in read)
+        return read == stored
+
+
+def documents_in(file: File) -> list[Document]:
+    return [item.read for item in read_quietly(file) if isinstance(item.read, Document)]
+
+
+def _sample(items: list[_T], most: int) -> list[_T]:
+    return items[:: -(-len(items) // most) or 1]

@@ -1,0 +1,282 @@
+"""Which stored document each new text comes from, where that decides its metadata.
+
+A text that is exactly a stored one takes that one's overlay, and so does an edit in place. Where a text only may be a
+labelled document's, and would lose the label, it is in doubt. docs/indexing.md lists the cases.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from graphsvc_core.metadata import Metadata, changed_keys, laid_over, without_keys
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.plan.changes import Inheritance
+from graphsvc_ingest.plan.identity import Seen, record_id
+from graphsvc_ingest.plan.labelled import Predecessor, find_predecessors
+from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, labels_at, places
+from graphsvc_ingest.plan.origins.stored import Origin
+from graphsvc_ingest.plan.survey import Survey
+from graphsvc_ingest.plan.suspicion import Neighbourhood, Suspicion
+from graphsvc_ingest.readers.files import is_known_by_place
+from graphsvc_ingest.readers.folders import File
+from graphsvc_ingest.readers.kinds import holds_records
+
+
+class Doubt(NamedTuple):
+    """`seen` may be `old`, but would lack these of its labels, or this part of its overlay.
+
+    `folder` is a new one that holds `seen`, and may be the folder that had those labels.
+    """
+
+    seen: Seen
+    old: Predecessor
+    labels: list[Label]
+    overlay: Metadata
+    folder: str = ""
+
+
+@dataclass
+class Succession:
+    """Where the documents of a run come from.
+
+    `sources` has the stored documents whose very text each has. `ended` are the ids whose overlay must not stay with
+    them, because another document takes that id.
+    """
+
+    inheritances: dict[Seen, Inheritance] = field(default_factory=dict)
+    sources: dict[Seen, list[str]] = field(default_factory=dict)
+    ended: set[str] = field(default_factory=set)
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+def handle_of(seen: Seen) -> str:
+    """What `update` knows a document in doubt by. Its id alone may still be a stored document's."""
+    return f"{seen.id}@{seen.entry.text[:8]}"
+
+
+def trace_succession(survey: Survey) -> Succession:
+    if not survey.store or not survey.wanted:
+        return Succession()
+    return _Tracing(survey.store, survey).traced()
+
+
+class _Tracing:
+    def __init__(self, store: Store, survey: Survey) -> None:
+        self._survey = survey
+        self._result = Succession()
+        self._olds = {old.id: old for old in find_predecessors(store, survey)}
+        self._seen_by_id = {seen.id: seen for seen in survey.seen if not seen.twin}
+        self._by_place = {
+            (old.origin.key, old.document.file): old
+            for old in self._olds.values()
+            if not holds_records(old.document.file) and old.id not in self._seen_by_id
+        }
+        self._shifted: set[File] = set()
+        self._answers: dict[Seen, Metadata] = {}
+        self._first_doubts: dict[tuple[Neighbourhood, str, tuple[str, ...]], list[Doubt]] = {}
+
+    def traced(self) -> Succession:
+        news = [seen for seen in self._survey.wanted if self._is_open(seen)]
+        for seen in self._survey.wanted:
+            _, answer = self._origin(seen).questions.get(handle_of(seen), ("", None))
+            if answer is not None:
+                self._result.inheritances[seen] = Inheritance(answer=answer)
+                self._answers[seen] = answer
+        explained = self._follow_equal_texts(news)
+        edited = [seen for seen in news if seen not in self._result.sources]
+        self._follow_edits(edited, explained)
+        self._spread_to_folders(news)
+        return self._result
+
+    def _spread_to_folders(self, news: Sequence[Seen]) -> None:
+        """If a new folder may be a labelled one, renamed, then all its documents are in doubt: also those added."""
+        doubts = self._result.doubts
+        if not doubts:
+            return
+        files = {(held.claim.origin.key, held.stamp.file) for held in self._survey.held.values()}
+        known = {(origin, path) for origin, file in files for path in places(file)}
+        folders = {}
+        for at, doubt in enumerate(doubts):
+            origin = doubt.seen.file.origin
+            for label in doubt.labels:
+                folder = doubt.old.counterpart(label, doubt.seen)
+                if folder and (origin, folder) not in known:
+                    folders[origin, folder] = doubts[at] = doubt._replace(folder=folder)
+        for seen in news:
+            for place in ((seen.file.origin, path) for path in places(seen.file.name)):
+                if place in folders and (labels := folders[place].old.lost_labels(seen, self._origin(seen))):
+                    doubts.append(folders[place]._replace(seen=seen, labels=labels, overlay={}))
+
+    def _follow_equal_texts(self, news: Sequence[Seen]) -> set[str]:
+        """Returns the ids of the stored documents whose text is all accounted for."""
+        by_text = defaultdict(list)
+        for old in self._olds.values():
+            if old.text_hash:
+                by_text[old.text_hash].append(old)
+        groups = defaultdict[tuple[Predecessor, ...], list[Seen]](list)
+        for seen in news:
+            if equal := [old for old in by_text[seen.entry.text] if self._could_be(old, seen)]:
+                groups[tuple(_likeliest(seen, equal))].append(seen)
+        explained = set[str]()
+        for candidates, heirs in groups.items():
+            for seen in heirs:
+                self._inherit(seen, candidates)
+            if len(heirs) >= sum(map(self._is_displaced, candidates)):
+                explained.update(old.id for old in candidates if self._is_displaced(old))
+        return explained
+
+    def _inherit(self, seen: Seen, candidates: Sequence[Predecessor]) -> None:
+        origin = self._origin(seen)
+        self._result.sources[seen] = [old.id for old in candidates]
+        if any(old.document.file == seen.file.name for old in candidates):
+            self._shifted.add(seen.file)
+        for old in candidates:
+            if labels := old.lost_labels(seen, origin):
+                self._result.doubts.append(Doubt(seen, old, labels, {}))
+        if seen in self._result.inheritances:
+            return
+        first = max(candidates, key=lambda old: bool(old.document.overlay))
+        overlay = first.document.overlay
+        # Another source's file may only have been made from the same template.
+        is_foreign = bool(overlay) and first.origin.source != origin.source
+        if is_foreign or any(old.document.overlay != overlay for old in candidates):
+            self._result.doubts.append(Doubt(seen, first, [], overlay))
+        elif overlay:
+            self._result.inheritances[seen] = self._inheritance(seen, first)
+
+    def _follow_edits(self, edited: Sequence[Seen], explained: set[str]) -> None:
+        """Settle each labelled document that has lost its place or its text: edited there, gone, or in doubt."""
+        heirs = {old.id: seen for seen in edited if (old := self._in_place_of(seen))}
+        olds = [
+            old
+            for old in self._olds.values()
+            if old.is_labelled and self._is_displaced(old) and not self._keeps_its_id(old)
+        ]
+        # A file that is edited after a copy was made of it looks as if it had moved, and a new one had its name.
+        unexplained = [
+            old for old in olds if old.id not in explained or (old.id in heirs and not is_known_by_place(old.id))
+        ]
+        suspicion = Suspicion(self._survey, self._olds, unexplained, edited)
+        continued = set()
+        for old in unexplained:
+            heir = heirs.get(old.id) if old.id not in explained else None
+            if heir and not self._is_contested(old, heir, suspicion):
+                continued.add(old.id)
+                if old.document.overlay and heir.id != old.id:
+                    self._result.inheritances.setdefault(heir, self._inheritance(heir, old))
+            else:
+                self._result.doubts += self._doubts_about(old, heirs.get(old.id), old.id in explained, suspicion)
+        self._result.ended = {
+            old.id for old in olds if old.document.overlay and old.id not in continued and old.id in self._seen_by_id
+        }
+
+    def _is_contested(self, old: Predecessor, heir: Seen, suspicion: Suspicion) -> bool:
+        """Whether another text than the one in its place may be the edited document."""
+        if is_known_by_place(old.id):
+            is_anchored = heir.file not in self._shifted and suspicion.is_anchored(heir)
+            return bool(old.document.overlay) and (not is_anchored or suspicion.has_rival_row(old, heir))
+        own = suspicion.likeness(old, heir)
+        return any(suspicion.likeness(old, seen) > own for seen in suspicion.resembling(old))
+
+    def _doubts_about(self, old: Predecessor, heir: Seen | None, is_copied: bool, suspicion: Suspicion) -> list[Doubt]:
+        """`heir` has its place. If it `is_copied`, its very text is elsewhere, and only the heir may be an edit."""
+        if self._claim_answer(old, suspicion):
+            return []
+        likely = [seen for seen in suspicion.resembling(old) if seen is heir or not is_copied]
+        near = [*filter(None, [heir]), *([] if is_copied else suspicion.namesakes(old))]
+        doubts = [self._doubt(old, seen, suspicion, is_likely=True) for seen in likely]
+        doubts += [self._doubt(old, seen, suspicion, is_likely=bool(old.record_id)) for seen in near]
+        if is_copied:
+            return list(filter(None, doubts))
+        # Documents that lay together, with the same metadata, raise the same doubts. Those are worked out once.
+        group = suspicion.neighbourhood(old), repr(old.document.overlay), old.label_paths
+        if group not in self._first_doubts:
+            neighbours = suspicion.neighbours(group[0])
+            own = (self._doubt(old, seen, suspicion, is_likely=bool(group[0].file)) for seen in neighbours)
+            raised = list(filter(None, own))
+            doubts += raised
+            self._first_doubts[group] = raised[:1]
+        doubts += (first._replace(old=old) for first in self._first_doubts[group])
+        return list(filter(None, doubts))
+
+    def _claim_answer(self, old: Predecessor, suspicion: Suspicion) -> bool:
+        """Whether the user has given its metadata to a document in doubt, which then stands for no other."""
+        for seen, answer in self._answers.items():
+            if seen in suspicion.documents and old.document.overlay and self._could_be(old, seen):
+                metadata = laid_over(suspicion.documents[seen].metadata, answer)
+                if not _not_in(metadata, old.document.overlay) and suspicion.is_suspect(old, seen):
+                    del self._answers[seen]
+                    return not old.lost_labels(seen, self._origin(seen))
+        return False
+
+    def _doubt(self, old: Predecessor, seen: Seen, suspicion: Suspicion, *, is_likely: bool) -> Doubt | None:
+        """`None` if nothing is at stake. Unless it `is_likely` the same document, that takes another value for a key.
+
+        Such a value passes another filter. A document that merely lacks the key is much less exposed.
+        """
+        if not self._could_be(old, seen):
+            return None
+        origin = self._origin(seen)
+        own = suspicion.documents[seen].metadata
+        replaced = self._in_place_of(seen)
+        keeps_overlay = replaced and replaced is not old and not is_known_by_place(replaced.id)
+        metadata = laid_over(own, replaced.document.overlay) if replaced and keeps_overlay else own
+        inheritance = self._result.inheritances.get(seen)
+        is_answered = inheritance and inheritance.answer is not None
+        overlay = {} if is_answered else _not_in(metadata, old.document.overlay)
+        labels = old.lost_labels(seen, origin)
+        differing = [*overlay, *_not_in(own, {label.key: label.value for label in labels})]
+        is_contradicted = bool(changed_keys(metadata, without_keys(metadata, differing)))
+        if (labels or overlay) and (is_contradicted or (is_likely and origin is old.origin)):
+            return Doubt(seen, old, labels, overlay)
+        return None
+
+    def _inheritance(self, seen: Seen, old: Predecessor) -> Inheritance:
+        origin = self._origin(seen)
+        by_place = changed_keys(labels_at(old.origin.labels, old.document.file), seen.file.options.metadata)
+        labels = deciding_labels(origin.labels, seen.file.name)
+        # A label that this very run gives is the later word.
+        by_place -= {key for key, label in labels.items() if (origin, label.path) in self._survey.found.relabelled}
+        return Inheritance(old.id, old.document.overlay, old.document.metadata, frozenset(by_place))
+
+    def _is_open(self, seen: Seen) -> bool:
+        """Whether it has a text that its id does not vouch for."""
+        old = self._olds.get(seen.id)
+        if not old or old.document.file != seen.file.name:
+            return True
+        return old.text_hash != seen.entry.text and not self._keeps_its_id(old)
+
+    def _is_displaced(self, old: Predecessor) -> bool:
+        seen = self._seen_by_id.get(old.id)
+        return seen is None or seen.entry.text != old.text_hash
+
+    def _keeps_its_id(self, old: Predecessor) -> bool:
+        """Whether it is a record that its file still has, by its own id."""
+        seen = self._seen_by_id.get(old.id)
+        return bool(old.record_id and seen and seen.file.name == old.document.file)
+
+    def _in_place_of(self, seen: Seen) -> Predecessor | None:
+        old = self._olds.get(seen.id) or self._by_place.get((seen.file.origin, seen.file.name))
+        return old if old and old.document.file == seen.file.name else None
+
+    def _could_be(self, old: Predecessor, seen: Seen) -> bool:
+        """Records with different ids of their own are different records."""
+        own = record_id(seen.entry.id, seen.file.name)
+        return not (own and old.record_id) or own == old.record_id or self._origin(seen).renumbered
+
+    def _origin(self, seen: Seen) -> Origin:
+        return self._survey.found.claims[seen.file.origin].origin
+
+
+def _likeliest(seen: Seen, equal: list[Predecessor]) -> list[Predecessor]:
+    """Of stored documents with its text: those that also have its fields, or its file's name, if any has."""
+    if is_known_by_place(seen.entry.id):
+        return [old for old in equal if old.mark == seen.entry.mark] or equal
+    name = PurePosixPath(seen.file.name).name
+    return [old for old in equal if PurePosixPath(old.document.file).name == name] or equal
+
+
+def _not_in(metadata: Metadata, overlay: Metadata) -> Metadata:
+    return {key: value for key, value in overlay.items() if changed_keys(metadata, laid_over(metadata, {key: value}))}
