@@ -98,6 +98,10 @@ class DeletionRequest(_Request):
     collection: CollectionName | None = None
 
 
+class FileNames(_Request):
+    names: Annotated[list[str], Field(max_length=MAX_RESULTS)]
+
+
 class UpdateRequest(_Request):
     metadata: Annotated[dict[str, Any], Field(min_length=1, description="The keys to set; null unsets one.")]
     collection: CollectionName | None = None

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 from graphsvc_core.errors import InputError
 from graphsvc_core.files.scratch import scratch_folder
 from graphsvc_core.records import Failure
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.plan.origins.stored import load_registry
 from graphsvc_ingest.readers.compression import suffix_of
 from graphsvc_ingest.readers.folders import OTHER_KIND, File, Folder, Listing, clean_name
 from graphsvc_ingest.readers.kinds import READABLE, kind_of
@@ -78,6 +80,15 @@ def unpacked(payload: bytes, store: Store) -> Iterator[Upload]:
             Failure(f"{options.source or name}/{own}", InputError.code, f"{own}: {OTHER_KIND}") for own in others
         ]
         yield Upload(options, job["records"], listings, unreadable)
+
+
+def uploaded_before(store: Store, names: Iterable[str]) -> list[str]:
+    """Those of these files that the default source has, from uploads that named it or no source."""
+    require_head(store)
+    named = (origin for origin in load_registry(store).origins if origin.named and origin.source == DEFAULT_SOURCE)
+    keys = ["", *(origin.key for origin in named)]
+    files = {stamp.file for key in keys for stamp in store.stamps_from(key).values() if stamp.file}
+    return [name for name in names if _own_name(name) in files]
 
 
 def _own_name(given: str) -> str:

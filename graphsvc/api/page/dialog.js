@@ -5,14 +5,16 @@ import { focusOn, placeOf } from "./focus.js";
 import { problem } from "./messages.js";
 
 // `act` does the work, and the dialog stays open with the cause if that fails. It may return what is to follow.
+// It is given a signal that is aborted when the user cancels.
 export function ask(heading, content, verb, act) {
   const [opener, place, fault] = [document.activeElement, placeOf(byId("view")), el("div")];
+  const cancelled = new AbortController();
   let next = null;
   const submit = async () => {
     if (dialog.ariaBusy) return;
     dialog.ariaBusy = "true";
     try {
-      next = await act();
+      next = await act(cancelled.signal);
       if (dialog.open) dialog.close();
       else next?.();
     } catch (error) {
@@ -25,9 +27,13 @@ export function ask(heading, content, verb, act) {
     if (!opener.isConnected) focusOn(byId("view"), place); // the view was drawn again meanwhile
     next?.();
   };
-  const dialog = el("dialog", { "aria-label": heading, close }, el("h2", { dir: "auto" }, heading),
+  const cancel = () => {
+    cancelled.abort();
+    dialog.close();
+  };
+  const dialog = el("dialog", { "aria-label": heading, cancel, close }, el("h2", { dir: "auto" }, heading),
     form("", submit, content, fault,
-      el("div.actions", {}, button("", "Cancel", () => dialog.close()), el("button.primary", {}, verb))));
+      el("div.actions", {}, button("", "Cancel", cancel), el("button.primary", {}, verb))));
   document.body.append(dialog);
   dialog.showModal();
 }

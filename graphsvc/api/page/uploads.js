@@ -9,6 +9,8 @@ import { changed, explained, say } from "./messages.js";
 const POLL_MS = 700;
 const PART_BYTES = 20_000_000; // of one upload, well under the service's default limit
 const PART_FILES = 500;
+const NAMED = 10; // files that a question lists
+const SOURCE = "uploads";
 export const JOBS = 20;
 
 export const isActive = (job) => job.status === "queued" || job.status === "running";
@@ -22,21 +24,62 @@ export function askForFiles() {
   const collection = el("input", { value: session.collection, required: "", maxlength: 200 });
   const content = [field("Files: PDF, Word, Excel, PowerPoint, mail, web pages, text and more", files), field("Or a whole folder", folder),
     field("Collection (a new name makes a new one)", collection)];
-  ask("Add files", content, "Upload", async () => {
+  ask("Add files", content, "Upload", async (signal) => {
     const chosen = [...files.files, ...[...folder.files].filter((file) => !/\/\./.test(file.webkitRelativePath))];
     if (!chosen.length) throw new Error("Choose some files, or a folder.");
     const query = { collection: collection.value.trim() };
-    const refused = [];
-    for (const part of partsOf(chosen)) refused.push(...await send(part, query));
-    if (refused.length === chosen.length) throw new Error(refused.join(" "));
-    return () => {
-      watch?.abort();
-      watch = null;
-      go({ ...query, view: "uploads" });
-      if (refused.length) say(el("span.problem", {}, `Not uploaded: ${refused.join(" ")}`));
-    };
+    const known = await uploadedBefore(chosen, query, signal);
+    signal.throwIfAborted();
+    return known.size ? () => askToReplace(chosen, known, query) : upload(chosen, new Set(), query, signal);
   });
 }
+
+function askToReplace(chosen, known, query) {
+  const names = [...known].slice(0, NAMED).map((file) => el("li", { dir: "auto" }, nameOf(file)));
+  const replace = el("input", { type: "radio", name: "known", checked: "" });
+  const keep = el("input", { type: "radio", name: "known" });
+  const content = [
+    el("ul", {}, names, known.size > NAMED ? el("li", {}, `and ${known.size - NAMED} more`) : ""),
+    el("label", {}, replace, " Replace the earlier version"),
+    el("label", {}, keep, " Keep both"),
+  ];
+  const heading = known.size === 1 ? "This file was uploaded before" : "These files were uploaded before";
+  ask(heading, content, "Upload", (signal) => upload(chosen, replace.checked ? known : new Set(), query, signal));
+}
+
+async function uploadedBefore(files, query, signal) {
+  const names = new Set();
+  for (let start = 0; start < files.length; start += PART_FILES) {
+    const json = { names: files.slice(start, start + PART_FILES).map(nameOf) };
+    for (const name of (await call("documents/uploaded", { json, query, signal })).names) names.add(name);
+  }
+  return new Set(files.filter((file) => names.has(nameOf(file))));
+}
+
+// Only an upload that names its source replaces a file. Returns what is to follow.
+async function upload(chosen, replacing, query, signal) {
+  const jobs = [];
+  const refused = [];
+  try {
+    for (const source of ["", SOURCE]) {
+      const files = chosen.filter((file) => replacing.has(file) === Boolean(source));
+      for (const part of partsOf(files)) refused.push(...await send(part, { source, query, signal, jobs }));
+    }
+  } finally {
+    // Cancelling breaks off the request that is under way. The parts before it are jobs already.
+    if (signal.aborted) await Promise.allSettled(jobs.map((id) => call(`jobs/${id}`, { method: "DELETE", query })));
+    for (const id of jobs) awaited.add(id);
+  }
+  if (refused.length === chosen.length) throw new Error(refused.join(" "));
+  return () => {
+    watch?.abort();
+    watch = null;
+    go({ ...query, view: "uploads" });
+    if (refused.length) say(el("span.problem", {}, `Not uploaded: ${refused.join(" ")}`));
+  };
+}
+
+const nameOf = (file) => file.webkitRelativePath || file.name;
 
 function partsOf(files) {
   const parts = [];
@@ -52,16 +95,18 @@ function partsOf(files) {
 }
 
 // Gives a sentence for each file that the service would not take. A part that is too large is sent in halves.
-async function send(files, query) {
+async function send(files, sending) {
+  const { source, query, signal, jobs } = sending;
   const form = new FormData();
-  for (const file of files) form.append("files", file, file.webkitRelativePath || file.name);
+  form.append("source", source);
+  for (const file of files) form.append("files", file, nameOf(file));
   try {
-    awaited.add((await call("documents", { form, query })).id);
+    jobs.push((await call("documents", { form, query, signal })).id);
     return [];
   } catch (error) {
     if (error.status === 413 && files.length > 1) {
       const half = files.length >> 1;
-      return [...await send(files.slice(0, half), query), ...await send(files.slice(half), query)];
+      return [...await send(files.slice(0, half), sending), ...await send(files.slice(half), sending)];
     }
     if (![413, 422].includes(error.status)) throw error;
     return files.map((file) => `${file.name}: ${explained(error)}`);

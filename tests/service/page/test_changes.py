@@ -10,7 +10,7 @@ from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import holding
 from page_support import ask, heading, press, violations, visit
-from service_support import Served
+from service_support import Served, bearer
 
 pytestmark = pytest.mark.xdist_group("page")
 
@@ -122,3 +122,38 @@ def test_by_keyboard_alone_entities_are_merged_split_and_hidden_a_fact_is_remove
         expect(undo := page.locator("#view").get_by_role("button")).to_have_count(left)
         press(page, "button", undo.first.get_attribute("aria-label"))
     expect(page.get_by_text("There are none.")).to_be_visible()
+
+
+def test_a_file_that_was_uploaded_before_is_replaced_unless_both_are_to_be_kept(page, own_site):
+    def texts():
+        with Client(own_site.url, "write") as client:
+            return [client.document(each.id).text for each in client.documents(filter={"source": "uploads"}).documents]
+
+    visit(page, own_site)
+    upload(page, {"fees.txt": b"Dues are 40."})
+    expect(page.locator(".job").first).to_contain_text("1 document added")
+    upload(page, {"fees.txt": b"Dues are 50.", "news.txt": b"It rained."})
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(["fees.txt"])
+    expect(page.get_by_role("radio", name="Replace")).to_be_focused()
+    assert violations(page) == []
+    page.keyboard.press("Enter")
+    expect(page.locator(".job", has_text="Done")).to_have_count(3)
+    assert texts() == ["Dues are 50.", "It rained."]
+    upload(page, {"fees.txt": b"Dues are 60."})
+    page.get_by_role("radio", name="Keep both").check()
+    page.keyboard.press("Enter")
+    expect(page.locator(".job", has_text="Done")).to_have_count(4)
+    assert texts() == ["Dues are 50.", "Dues are 60.", "It rained."]
+
+
+def test_cancelling_the_dialog_breaks_off_an_upload_that_is_under_way(page, own_site):
+    waiting = []
+    visit(page, own_site)
+    page.route(
+        "**/v1/documents?*", lambda route: waiting.append(route) if route.request.method == "POST" else route.fallback()
+    )
+    with page.expect_request(lambda request: request.method == "POST" and "/v1/documents?" in request.url):
+        upload(page, {"oops.txt": b"Not for the collection."})
+    with page.expect_event("requestfailed"):
+        page.get_by_role("button", name="Cancel").click()
+    assert (len(waiting), own_site.http.get("/v1/jobs", headers=bearer("write")).json()["jobs"]) == (1, [])

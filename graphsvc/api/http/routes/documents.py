@@ -26,6 +26,7 @@ from graphsvc.api.http.routes.jobs import shown_job
 from graphsvc.api.http.schemas import (
     DeletionRequest,
     DocumentsRequest,
+    FileNames,
     Job,
     MetadataKeys,
     UpdateRequest,
@@ -33,13 +34,20 @@ from graphsvc.api.http.schemas import (
     UploadFolder,
     UploadForm,
 )
-from graphsvc.api.jobs.uploads import MAX_FILES, pack
+from graphsvc.api.jobs.uploads import MAX_FILES, pack, uploaded_before
 from graphsvc.collection import Collection
 from graphsvc.explore.metadata import metadata_keys
 from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
 from graphsvc.options.filters import conditions_of
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
-from graphsvc_core.errors import InputError, NotFoundError, OverloadedError, StoreBusyError, UsageError
+from graphsvc_core.errors import (
+    InputError,
+    NoCollectionError,
+    NotFoundError,
+    OverloadedError,
+    StoreBusyError,
+    UsageError,
+)
 from graphsvc_core.records import Failure
 from graphsvc_core.stores.jobs import QueuedJob
 from graphsvc_ingest.readers.records import ReadOptions, plain, read_records
@@ -105,6 +113,16 @@ async def add_documents(request: Request, collection: InCollection = None) -> Re
         )
         job = shown_job(await service.writes.run(partial(submit, read)))
     return answer(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
+
+
+@router.post("/v1/documents/uploaded", response_model=FileNames)
+async def find_uploaded(request: Request, body: FileNames, collection: InCollection = None) -> Response:
+    """Which of these files were uploaded before, and would be replaced by an upload with the source `uploads`."""
+    try:
+        known = await on_collection(request, collection, lambda own: uploaded_before(own.store, body.names))
+    except NoCollectionError:
+        known = []
+    return answer({"names": known})
 
 
 @router.post("/v1/documents/delete", response_model=IndexResult)
