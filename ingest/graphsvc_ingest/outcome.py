@@ -1,6 +1,7 @@
 """What a job did."""
 
 import logging
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,3 +44,8 @@ class Outcome:
 def some_of(ids: Sequence[str]) -> str:
     more = f" and {len(ids) - _EXAMPLES:,} more" if len(ids) > _EXAMPLES else ""
     return ", ".join(map(repr, ids[:_EXAMPLES])) + more
+
+
+def quoted_command(*arguments: str) -> str:
+    """Return a command of graphsvc as a message shows it, ready to be pasted into a shell."""
+    return f"`graphsvc {shlex.join(arguments)}`"

@@ -130,7 +130,7 @@ def test_an_unrelated_new_file_is_not_asked_about_when_a_labelled_one_is_deleted
 
 @both_stores
 @pytest.mark.parametrize("edited", [f"{PAY} Or five.", "Secret, and otherwise wholly rewritten."])
-@pytest.mark.parametrize("answer", [0, 1], ids=["it is that one", "that one is gone"])
+@pytest.mark.parametrize("answer", [0, 1, 2], ids=["it is that one", "it is another", "that one is gone"])
 def test_an_updated_file_that_is_renamed_and_edited_waits_for_an_answer(graph, address, tmp_path, edited, answer):
     graph.index(docs := write_files(tmp_path / "docs", {**PUBLIC, "pay.txt": PAY}), metadata=ALL)
     graph.update("docs/pay.txt", HR)
@@ -139,17 +139,105 @@ def test_an_updated_file_that_is_renamed_and_edited_waits_for_an_answer(graph, a
     assert (secrets_for(graph, "all"), secrets_for(graph, "hr")) == ([], ["docs/pay.txt"])
     follow(doubt, address, answer)
     assert graph.index(docs, sync=True).failed == []
-    assert secrets_for(graph, ["hr", "all"][answer]) == ["docs/wages.txt"]
+    assert secrets_for(graph, ["hr", "all", "all"][answer]) == ["docs/wages.txt"]
 
 
-def test_an_update_outlasts_a_move_to_a_folder_with_another_label_and_a_backup_copy(graph, docs):
+def test_an_updated_file_that_enters_a_folder_with_another_label_or_leaves_a_copy_is_asked_about(graph, address, docs):
     graph.update("docs/hr/pay.txt", {"team": "board"})
     graph.index(write_files(docs, {"open/a.txt": "Ada rows."}) / "open", metadata={"team": "crew"})
     (docs / "hr/pay.txt").rename(docs / "open/pay.txt")
-    graph.index(docs)
-    assert secrets_for(graph, "board") == ["docs/open/pay.txt"]
+    [doubt] = graph.index(docs).failed
+    follow(doubt, address)
+    assert (graph.index(docs).failed, secrets_for(graph, "board")) == ([], ["docs/open/pay.txt"])
     assert graph.index(write_files(docs, {"open/old.txt": PAY, "open/pay.txt": "Secret, anew."})).failed
     assert secrets_for(graph, "crew") == []
+
+
+@both_stores
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_an_updated_row_that_goes_and_comes_back_has_its_update_again(graph, tmp_path, place):
+    others = ["Otters swim.", "Herons wade."]
+    rows = [*others[:place], PAY, *others[place:]]
+    graph.index(docs := write_files(tmp_path / "docs", table(*rows)), metadata=ALL)
+    graph.update(f"docs/t.csv#row-{place + 1}", HR)
+    assert graph.index(write_files(docs, table(*others))).deleted == 1
+    assert graph.index(write_files(docs, table(*rows))).failed == []
+    assert (secrets_for(graph, "all"), graph.documents(filter=HR).total) == ([], 1)
+
+
+def test_another_row_in_the_place_of_an_updated_one_does_not_get_the_update_unasked(graph, address, tmp_path):
+    graph.index(docs := write_files(tmp_path / "docs", table("Otters swim.", "Soup at noon.")), metadata=HR)
+    graph.update("docs/t.csv#row-2", ALL)
+    [doubt] = graph.index(write_files(docs, table("Otters swim.", PAY))).failed
+    follow(doubt, address, 1)
+    assert (graph.index(docs).failed, secrets_for(graph, "hr")) == ([], ["docs/t.csv#row-2"])
+
+
+@both_stores
+def test_a_file_that_moves_between_two_paths_that_are_synced_apart_is_asked_about(graph, address, docs):
+    (docs / "hr/pay.txt").rename(docs / "pay.txt")
+    assert graph.index(docs / "hr", sync=True).deleted == 1
+    [doubt] = graph.index(docs, sync=True).failed
+    follow(doubt, address)
+    assert (graph.index(docs).failed, secrets_for(graph, "all")) == ([], [])
+
+
+def test_a_sync_of_another_path_does_not_delete_a_document_that_a_question_is_about(graph, docs):
+    (docs / "hr/pay.txt").unlink()
+    assert graph.index(write_files(docs, {"pay.txt": f"{PAY} Or five."})).failed
+    assert graph.index(docs / "hr", sync=True).deleted == 0
+    assert graph.index(docs).failed
+    (docs / "pay.txt").unlink()
+    assert graph.index(docs / "hr", sync=True).deleted == 1
+
+
+def test_a_question_names_the_likeliest_document_and_both_values(graph, docs):
+    write_files(docs, {"events/wifi.txt": "Guests use the pier's net."})
+    graph.index(docs / "events", metadata={"team": "guest"})
+    shutil.rmtree(docs / "events")
+    (docs / "hr").rename(docs / "people")
+    doubts = graph.index(write_files(docs, {"people/pay.txt": f"{PAY} Or five."}), sync=True).failed
+    assert len(doubts) == 2
+    for doubt in doubts:
+        assert "which had team=hr. Here it would get team=all." in doubt.message
+        assert "guest" not in doubt.message
+
+
+def test_the_answer_for_a_record_that_has_joined_others_reaches_only_that_record(graph, address, tmp_path):
+    menu = "id,text\n1,Soup.\n2,Fish.\n"
+    pay = "id,text\n3,Secret pay.\n"
+    graph.index(docs := write_files(tmp_path / "docs", {"open/a.csv": menu, "b.csv": pay}), metadata=HR)
+    graph.index(docs / "open", metadata=ALL)
+    [doubt] = graph.index(write_files(docs, {"open/a.csv": "id,text\n2,Fish.\n", "b.csv": f"{pay}1,Soup.\n"})).failed
+    follow(doubt, address)
+    assert graph.index(docs).failed == []
+    assert (secrets_for(graph, "all"), graph.documents(filter=ALL).total) == ([], 2)
+
+
+def test_a_link_has_the_labels_of_its_target_and_a_copy_is_asked_about(graph, address, docs):
+    (docs / "latest.txt").symlink_to("hr/pay.txt")
+    (docs / "people").symlink_to("hr")
+    assert (graph.index(docs).failed, len(secrets_for(graph, "hr"))) == ([], 5)
+    [doubt] = graph.index(write_files(docs, {"backup.txt": PAY})).failed
+    assert secrets_for(graph, "all") == []
+    follow(doubt, address, 1)
+    assert (graph.index(docs).failed, secrets_for(graph, "all")) == ([], ["docs/backup.txt"])
+
+
+def test_a_labelled_folder_that_is_archived_keeps_its_label_beside_the_new_one(graph, tmp_path):
+    graph.index(minutes := write_files(tmp_path / "minutes", {"april.txt": PAY}), metadata=HR)
+    archive = minutes.rename(tmp_path / "minutes-2025")
+    write_files(minutes, {"may.txt": "Secret, in May."})
+    graph.index(archive)
+    graph.index(minutes, sync=True, max_delete=1)
+    assert secrets_for(graph, "hr") == ["minutes-2025/april.txt", "minutes/may.txt"]
+
+
+def test_a_label_that_replaces_an_update_says_so(graph, docs):
+    graph.update("docs/menu.txt", HR)
+    assert "replaced_update" not in [warning.code for warning in graph.index(docs, metadata=ALL).warnings]
+    [_, warning] = graph.index(docs, metadata={"team": "crew"}).warnings
+    assert (warning.code, warning.id) == ("replaced_update", "docs/menu.txt")
 
 
 @both_stores
@@ -242,4 +330,4 @@ def test_the_command_lists_a_doubt_with_its_remedy_and_exits_with_3(graph, addre
     (docs / "hr").rename(docs / "people")
     done = cli("index", write_files(docs, {"people/pay.txt": f"{PAY} Or five."}), "--store", address)
     assert done.returncode == 3
-    assert f"graphsvc index {docs / 'people'} --metadata team=hr" in done.stderr
+    assert f"graphsvc index {docs / 'people'} --metadata team=hr --store {address}`" in done.stderr

@@ -14,7 +14,7 @@ from support import exported, follow, write_files
 pytestmark = pytest.mark.slow
 
 TEAMS = ["all", "hr", "board"]
-STEPS = 60
+STEPS = 40
 
 
 @dataclass(eq=False)

@@ -84,6 +84,10 @@ def _erase_paths(store: Store, commit: Commit) -> None:
         origin.with_twins = [file for file in origin.with_twins if file in used or _is_there(origin, file)]
         origin.vanished = [id for id in origin.vanished if id in stamps]
         origin.questions = {}  # the next run asks again
+        origin.reserved = {
+            file: [id for id in ids if id in stamps] for file, ids in origin.reserved.items() if _is_there(origin, file)
+        }
+        origin.departed = {}
         if not stamps:
             registry.origins.remove(origin)
     save_registry(store, commit, registry)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from graphsvc_core.metadata import carried_over, changed_keys, laid_over
 from graphsvc_core.records import IndexWarning
 from graphsvc_ingest.outcome import some_of
 from graphsvc_ingest.plan.losses import Losses
@@ -32,6 +33,24 @@ def announce(survey: Survey, losses: Losses) -> None:
         _warn(survey, claim, name, "vanished", f"{what}. That is still indexed. {remedy}")
     for claim in survey.found.claims.values():
         claim.origin.vanished = sorted(set(claim.origin.vanished))
+    _announce_replaced_updates(survey)
+
+
+def _announce_replaced_updates(survey: Survey) -> None:
+    """Warn of the documents in which a label that this run gives replaces what `update` had set."""
+    if not (survey.store and survey.found.relabelled):
+        return
+    overlaid = survey.store.overlaid()
+    labels = {seen.id: seen.file.options.metadata for seen in survey.wanted if seen.id in overlaid}
+    replaced = []
+    for document in survey.store.described(labels):
+        relabelled = laid_over(document.metadata, labels[document.id])
+        kept = carried_over(document.overlay, document.metadata, relabelled)
+        if changed_keys(laid_over(relabelled, document.overlay), laid_over(relabelled, kept)):
+            replaced.append(document.id)
+    if replaced:
+        message = f"The new label has replaced what `update` had set in {some_of(sorted(replaced))}."
+        survey.outcome.warnings.append(IndexWarning(min(replaced), "replaced_update", message))
 
 
 def _forget_earlier_runs(survey: Survey, claim: Claim, found: set[str]) -> None:

@@ -8,14 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from graphsvc_core.metadata import folded
 from graphsvc_core.records import Document
 from graphsvc_core.stores.protocol import Stamp, Store
 from graphsvc_ingest.plan.identity import Seen, record_id, text_hash
-from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, is_within, relative
+from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, is_within, labels_at, relative
 from graphsvc_ingest.plan.origins.moves import is_missing
 from graphsvc_ingest.plan.origins.stored import Origin
 from graphsvc_ingest.plan.survey import Survey
 from graphsvc_ingest.readers.files import is_known_by_place
+from graphsvc_ingest.readers.kinds import holds_records
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,8 @@ class Predecessor:
     """A stored document that a new or changed one may come from.
 
     `is_near` if the run has read its place, or knows that its file is gone, and it was still there in the last run.
-    `gone_paths` are the labelled paths above it that are not there any more.
+    `gone_paths` are the labelled paths above it that are not there any more. Of one that an earlier run has deleted,
+    and so is not `is_stored`, only the hash, the file and the metadata are known.
     """
 
     document: Document
@@ -32,6 +35,7 @@ class Predecessor:
     origin: Origin
     is_near: bool
     gone_paths: frozenset[str]
+    is_stored: bool = True
 
     @property
     def id(self) -> str:
@@ -39,7 +43,7 @@ class Predecessor:
 
     @property
     def record_id(self) -> str:
-        return record_id(self.id, self.document.file)
+        return record_id(self.id, self.document.file) if self.is_stored else ""
 
     @property
     def label_paths(self) -> tuple[str, ...]:
@@ -64,7 +68,9 @@ class Predecessor:
                 is_unpinned = label.path != new.path and label.path in self.gone_paths
                 if new.value != label.value or is_unpinned:
                     lost.append(label)
-        return lost
+        given = {folded(key): value for key, value in seen.file.options.metadata.items()}
+        # A link has its target's labels, whatever its own path has.
+        return [label for label in lost if label.path in self.gone_paths or given.get(folded(label.key)) != label.value]
 
     def counterpart(self, label: Label, seen: Seen) -> str:
         """The folder of `seen` that is the label's, if that was renamed. Empty if there can be none."""
@@ -93,6 +99,7 @@ def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
         if state != "elsewhere" and (id not in settled or may_have_shifted):
             places[id] = origins.get(stamp.origin, claim.origin), stamp
     further = {id: place for id, place in _further_away(store, survey, overlaid) if id not in settled}
+    further |= _originals(survey, overlaid)
     if not further and not any(
         id in overlaid or _has_inner_label(origin, stamp.file) for id, (origin, stamp) in places.items()
     ):
@@ -103,7 +110,6 @@ def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
         id = indexed.document.id
         origin, stamp = places.get(id) or further[id]
         held = survey.held.get(id) if id in places else None
-        paths = {label.path for label in deciding_labels(origin.labels, stamp.file).values()}
         predecessors.append(
             Predecessor(
                 replace(indexed.document, file=stamp.file),
@@ -111,10 +117,35 @@ def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
                 stamp.fingerprint.partition(" ")[0],
                 origin,
                 is_near=bool(held and held.state != "unread" and id not in vanished),
-                gone_paths=frozenset(path for path in paths if _may_be_gone(survey, origin, path)),
+                gone_paths=gone_paths_of(survey, origin, stamp.file),
             )
         )
     return predecessors
+
+
+def gone_paths_of(survey: Survey, origin: Origin, file: str) -> frozenset[str]:
+    """Return the paths that give a file its labels, and that may not exist any more."""
+    paths = {label.path for label in deciding_labels(origin.labels, file).values()}
+    return frozenset(path for path in paths if _may_be_gone(survey, origin, path))
+
+
+def _originals(survey: Survey, overlaid: set[str]) -> dict[str, tuple[Origin, Stamp]]:
+    """Return the unchanged, labelled files of which a new file is an exact copy."""
+    wanted = set(survey.wanted)
+    arriving = {seen.entry.text for seen in wanted if not seen.stamp and not holds_records(seen.file.name)}
+    originals = {}
+    unlabelled = set()
+    for seen in survey.seen:
+        if seen.stamp and seen not in wanted and seen.entry.text in arriving and not holds_records(seen.file.name):
+            origin = survey.found.claims[seen.file.origin].origin
+            is_link = seen.file.options.metadata != labels_at(origin.labels, seen.file.name)
+            if is_link:
+                continue
+            if seen.id in overlaid or _has_inner_label(origin, seen.file.name):
+                originals[seen] = origin, seen.stamp
+            else:
+                unlabelled.add(seen.entry.text)
+    return {seen.id: place for seen, place in originals.items() if seen.entry.text not in unlabelled}
 
 
 def _further_away(store: Store, survey: Survey, overlaid: set[str]) -> Iterator[tuple[str, tuple[Origin, Stamp]]]:

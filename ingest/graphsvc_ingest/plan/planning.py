@@ -11,8 +11,11 @@ from typing import NamedTuple
 from graphsvc_core.records import Failure
 from graphsvc_ingest.plan import questions
 from graphsvc_ingest.plan.announcing import announce
+from graphsvc_ingest.plan.departures import note_departures
+from graphsvc_ingest.plan.doubts import Doubt
 from graphsvc_ingest.plan.identity import Seen
 from graphsvc_ingest.plan.losses import Losses, plan_losses
+from graphsvc_ingest.plan.origins.moves import is_missing
 from graphsvc_ingest.plan.succession import Succession, handle_of, trace_succession
 from graphsvc_ingest.plan.survey import Survey
 from graphsvc_ingest.readers.folders import File
@@ -41,6 +44,7 @@ class _Question(NamedTuple):
 def make_plan(survey: Survey) -> Plan:
     succession = trace_succession(survey)
     survey.inheritances = succession.inheritances
+    _keep_reserved(survey)
     _hold_back(survey, succession, _questions(survey, succession))
     losses = plan_losses(survey)
     while losses.cuts and not losses.refusal:
@@ -49,7 +53,26 @@ def make_plan(survey: Survey) -> Plan:
     announce(survey, losses)
     heirs = [seen for seen in survey.wanted if seen in survey.inheritances and survey.inheritances[seen].id]
     replaced = {seen.id for seen in survey.wanted} - {seen.id for seen in heirs}
+    leaving = {*losses.gone, *(seen.id for seen in survey.wanted if seen.id in succession.ended)}
+    note_departures(old for old in succession.heirless if old.id in leaving)
     return Plan(survey, losses, heirs, sorted(succession.ended & replaced))
+
+
+def _keep_reserved(survey: Survey) -> None:
+    """Keep the stored documents that an earlier run asked about, unless this one looks at the file in doubt again."""
+    for origin in survey.found.registry.origins:
+        claim = survey.found.claims.get(origin.key)
+        for file, ids in list(origin.reserved.items()):
+            if (claim and claim.covers(file)) or not origin.folder or is_missing(origin.folder, file):
+                del origin.reserved[file]
+            else:
+                _keep(survey, ids)
+
+
+def _keep(survey: Survey, ids: Iterable[str]) -> None:
+    for id in ids:
+        if id in survey.held and survey.held[id].state != "elsewhere":
+            survey.held[id] = survey.held[id]._replace(state="kept")
 
 
 def _questions(survey: Survey, succession: Succession) -> list[_Question]:
@@ -60,15 +83,21 @@ def _questions(survey: Survey, succession: Succession) -> list[_Question]:
         if (path := found.registry.unsettled_path(origin, file.name)) is not None:
             asked.append(_Question(file, questions.about_unsettled_label(survey, file, path)))
             found.relabelled.append((origin, file.name))
-    asked += [_Question(seen.file, questions.about_rival(seen), (seen.rival,)) for seen in survey.seen if seen.rival]
-    failures: dict[Seen, Failure] = {}
+    asked += [
+        _Question(seen.file, questions.about_rival(survey, seen), (seen.rival,)) for seen in survey.seen if seen.rival
+    ]
+    doubts_about = defaultdict[Seen, list[Doubt]](list)
     for doubt in succession.doubts:
-        seen = doubt.seen
-        if seen not in failures:
-            failures[seen] = questions.about_succession(survey, doubt)
-        asked.append(_Question(seen.file, failures[seen], (doubt.old.id,)))
-        if doubt.overlay:
+        doubts_about[doubt.seen].append(doubt)
+    reserved = defaultdict[File, set[str]](set)
+    for seen, doubts in doubts_about.items():
+        stored = tuple(doubt.old.id for doubt in doubts if doubt.old.is_stored)
+        reserved[seen.file].update(stored)
+        asked.append(_Question(seen.file, questions.about_succession(survey, doubts), stored))
+        if any(doubt.overlay for doubt in doubts):
             found.claims[seen.file.origin].origin.questions.setdefault(handle_of(seen), (seen.file.name, None))
+    for file, ids in reserved.items():
+        found.claims[file.origin].origin.reserved[file.name] = sorted(ids)
     return asked
 
 
@@ -95,9 +124,8 @@ def _hold_back(survey: Survey, succession: Succession, asked: Iterable[_Question
             sources = (id for seen in documents[file] for id in succession.sources.get(seen, ()))
             taken = (seen.id for seen in documents[file] if seen.stamp and not seen.twin)
             kept = (*kept, *stored[file.origin, file.name], *sources, *taken)
+        _keep(survey, kept)
         for id in kept:
-            if id in survey.held and survey.held[id].state != "elsewhere":
-                survey.held[id] = survey.held[id]._replace(state="kept")
             if id in replacing and replacing[id] not in files:
                 files.add(replacing[id])
                 todo.append(_Question(replacing[id], questions.about_waiting(replacing[id], id)))

@@ -8,14 +8,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
-from graphsvc_core.metadata import Metadata, changed_keys, laid_over, without_keys
+from graphsvc_core.metadata import Metadata, changed_keys, folded, laid_over, without_keys
 from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.plan.changes import Inheritance
+from graphsvc_ingest.plan.departures import departed_documents
+from graphsvc_ingest.plan.doubts import SAME_TEXT, Doubt, scoped_doubts
 from graphsvc_ingest.plan.identity import Seen, record_id
 from graphsvc_ingest.plan.labelled import Predecessor, find_predecessors
-from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, labels_at, places
+from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, is_within, labels_at
 from graphsvc_ingest.plan.origins.stored import Origin
 from graphsvc_ingest.plan.survey import Survey
 from graphsvc_ingest.plan.suspicion import Neighbourhood, Suspicion
@@ -24,31 +25,19 @@ from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.kinds import holds_records
 
 
-class Doubt(NamedTuple):
-    """`seen` may be `old`, but would lack these of its labels, or this part of its overlay.
-
-    `folder` is a new one that holds `seen`, and may be the folder that had those labels.
-    """
-
-    seen: Seen
-    old: Predecessor
-    labels: list[Label]
-    overlay: Metadata
-    folder: str = ""
-
-
 @dataclass
 class Succession:
     """Where the documents of a run come from.
 
     `sources` has the stored documents whose very text each has. `ended` are the ids whose overlay must not stay with
-    them, because another document takes that id.
+    them, because another document takes that id. `heirless` are the labelled documents that nothing continues.
     """
 
     inheritances: dict[Seen, Inheritance] = field(default_factory=dict)
     sources: dict[Seen, list[str]] = field(default_factory=dict)
     ended: set[str] = field(default_factory=set)
     doubts: list[Doubt] = field(default_factory=list)
+    heirless: list[Predecessor] = field(default_factory=list)
 
 
 def handle_of(seen: Seen) -> str:
@@ -57,7 +46,8 @@ def handle_of(seen: Seen) -> str:
 
 
 def trace_succession(survey: Survey) -> Succession:
-    if not survey.store or not survey.wanted:
+    missed = survey.held.keys() - {seen.id for seen in survey.seen}
+    if not survey.store or not (survey.wanted or missed):
         return Succession()
     return _Tracing(survey.store, survey).traced()
 
@@ -84,30 +74,12 @@ class _Tracing:
             if answer is not None:
                 self._result.inheritances[seen] = Inheritance(answer=answer)
                 self._answers[seen] = answer
+        answered = set(self._answers)
         explained = self._follow_equal_texts(news)
         edited = [seen for seen in news if seen not in self._result.sources]
         self._follow_edits(edited, explained)
-        self._spread_to_folders(news)
+        self._result.doubts = scoped_doubts(self._survey, self._result.doubts, news, answered)
         return self._result
-
-    def _spread_to_folders(self, news: Sequence[Seen]) -> None:
-        """If a new folder may be a labelled one, renamed, then all its documents are in doubt: also those added."""
-        doubts = self._result.doubts
-        if not doubts:
-            return
-        files = {(held.claim.origin.key, held.stamp.file) for held in self._survey.held.values()}
-        known = {(origin, path) for origin, file in files for path in places(file)}
-        folders = {}
-        for at, doubt in enumerate(doubts):
-            origin = doubt.seen.file.origin
-            for label in doubt.labels:
-                folder = doubt.old.counterpart(label, doubt.seen)
-                if folder and (origin, folder) not in known:
-                    folders[origin, folder] = doubts[at] = doubt._replace(folder=folder)
-        for seen in news:
-            for place in ((seen.file.origin, path) for path in places(seen.file.name)):
-                if place in folders and (labels := folders[place].old.lost_labels(seen, self._origin(seen))):
-                    doubts.append(folders[place]._replace(seen=seen, labels=labels, overlay={}))
 
     def _follow_equal_texts(self, news: Sequence[Seen]) -> set[str]:
         """Returns the ids of the stored documents whose text is all accounted for."""
@@ -116,33 +88,41 @@ class _Tracing:
             if old.text_hash:
                 by_text[old.text_hash].append(old)
         groups = defaultdict[tuple[Predecessor, ...], list[Seen]](list)
+        departed = departed_documents(self._survey)
         for seen in news:
-            if equal := [old for old in by_text[seen.entry.text] if self._could_be(old, seen)]:
+            equal = [old for old in by_text[seen.entry.text] if self._could_be(old, seen)]
+            if not holds_records(seen.file.name):  # it is a move rather than a copy, if it can be
+                equal = list(filter(self._is_displaced, equal)) or equal
+            if equal := equal or departed.get(seen.entry.text, []):
                 groups[tuple(_likeliest(seen, equal))].append(seen)
         explained = set[str]()
         for candidates, heirs in groups.items():
             for seen in heirs:
                 self._inherit(seen, candidates)
             if len(heirs) >= sum(map(self._is_displaced, candidates)):
-                explained.update(old.id for old in candidates if self._is_displaced(old))
+                explained.update(old.id for old in candidates if old.is_stored and self._is_displaced(old))
         return explained
 
     def _inherit(self, seen: Seen, candidates: Sequence[Predecessor]) -> None:
         origin = self._origin(seen)
-        self._result.sources[seen] = [old.id for old in candidates]
+        self._result.sources[seen] = [old.id for old in candidates if old.is_stored]
         if any(old.document.file == seen.file.name for old in candidates):
             self._shifted.add(seen.file)
         for old in candidates:
-            if labels := old.lost_labels(seen, origin):
-                self._result.doubts.append(Doubt(seen, old, labels, {}))
+            labels = old.lost_labels(seen, origin)
+            if not self._is_displaced(old):  # a copy under a label that this very run gives was put there on purpose
+                labels = [label for label in labels if folded(label.key) not in self._just_labelled(seen)]
+            if labels:
+                self._result.doubts.append(Doubt(seen, old, labels, {}, SAME_TEXT, seen.file.options.metadata))
         if seen in self._result.inheritances:
             return
         first = max(candidates, key=lambda old: bool(old.document.overlay))
         overlay = first.document.overlay
         # Another source's file may only have been made from the same template.
         is_foreign = bool(overlay) and first.origin.source != origin.source
-        if is_foreign or any(old.document.overlay != overlay for old in candidates):
-            self._result.doubts.append(Doubt(seen, first, [], overlay))
+        are_unlike = any(old.document.overlay != overlay for old in candidates)
+        if is_foreign or are_unlike or (overlay and self._meets_other_label(seen, first)):
+            self._result.doubts.append(Doubt(seen, first, [], overlay, SAME_TEXT, seen.file.options.metadata))
         elif overlay:
             self._result.inheritances[seen] = self._inheritance(seen, first)
 
@@ -168,6 +148,7 @@ class _Tracing:
                     self._result.inheritances.setdefault(heir, self._inheritance(heir, old))
             else:
                 self._result.doubts += self._doubts_about(old, heirs.get(old.id), old.id in explained, suspicion)
+        self._result.heirless = [old for old in olds if old.id not in continued and old.id not in explained]
         self._result.ended = {
             old.id for old in olds if old.document.overlay and old.id not in continued and old.id in self._seen_by_id
         }
@@ -176,7 +157,8 @@ class _Tracing:
         """Whether another text than the one in its place may be the edited document."""
         if is_known_by_place(old.id):
             is_anchored = heir.file not in self._shifted and suspicion.is_anchored(heir)
-            return bool(old.document.overlay) and (not is_anchored or suspicion.has_rival_row(old, heir))
+            is_replaced = not suspicion.likeness(old, heir) and self._doubt(old, heir, suspicion, is_likely=False)
+            return bool(old.document.overlay and (is_replaced or not is_anchored or suspicion.has_rival_row(old, heir)))
         own = suspicion.likeness(old, heir)
         return any(suspicion.likeness(old, seen) > own for seen in suspicion.resembling(old))
 
@@ -198,7 +180,7 @@ class _Tracing:
             raised = list(filter(None, own))
             doubts += raised
             self._first_doubts[group] = raised[:1]
-        doubts += (first._replace(old=old) for first in self._first_doubts[group])
+        doubts += (first._replace(old=old, likeness=0) for first in self._first_doubts[group])
         return list(filter(None, doubts))
 
     def _claim_answer(self, old: Predecessor, suspicion: Suspicion) -> bool:
@@ -230,15 +212,30 @@ class _Tracing:
         differing = [*overlay, *_not_in(own, {label.key: label.value for label in labels})]
         is_contradicted = bool(changed_keys(metadata, without_keys(metadata, differing)))
         if (labels or overlay) and (is_contradicted or (is_likely and origin is old.origin)):
-            return Doubt(seen, old, labels, overlay)
+            return Doubt(seen, old, labels, overlay, suspicion.likeness(old, seen), metadata)
         return None
 
-    def _inheritance(self, seen: Seen, old: Predecessor) -> Inheritance:
+    def _meets_other_label(self, seen: Seen, old: Predecessor) -> bool:
+        """Whether an updated text was put under a path whose own label contradicts the update."""
+        by_place = self._inheritance(seen, old).by_place
+        entered = {
+            label.key: label.value
+            for key, label in deciding_labels(self._origin(seen).labels, seen.file.name).items()
+            if key in by_place and not is_within(old.document.file, label.path)
+        }
+        updated_keys = set(map(folded, old.document.overlay))
+        contradicted = _not_in(old.document.overlay, entered)
+        return not updated_keys.isdisjoint(map(folded, contradicted))
+
+    def _just_labelled(self, seen: Seen) -> dict[str, Label]:
+        """Return the labels of its file that this very run has given, by their folded keys."""
         origin = self._origin(seen)
-        by_place = changed_keys(labels_at(old.origin.labels, old.document.file), seen.file.options.metadata)
         labels = deciding_labels(origin.labels, seen.file.name)
-        # A label that this very run gives is the later word.
-        by_place -= {key for key, label in labels.items() if (origin, label.path) in self._survey.found.relabelled}
+        return {key: label for key, label in labels.items() if (origin, label.path) in self._survey.found.relabelled}
+
+    def _inheritance(self, seen: Seen, old: Predecessor) -> Inheritance:
+        by_place = changed_keys(labels_at(old.origin.labels, old.document.file), seen.file.options.metadata)
+        by_place -= set(self._just_labelled(seen))  # such a label is the later word
         return Inheritance(old.id, old.document.overlay, old.document.metadata, frozenset(by_place))
 
     def _is_open(self, seen: Seen) -> bool:

@@ -52,6 +52,7 @@ class Survey:
     refiled: dict[str, tuple[str, str]] = field(default_factory=dict)
     inheritances: dict[Seen, Inheritance] = field(default_factory=dict)
     held_back: set[File] = field(default_factory=set)
+    target_flags: Sequence[str] = ()
 
     @property
     def size(self) -> int:
@@ -109,9 +110,10 @@ def take_survey(
     progress: Progress,
     reading: Reading | None = None,
 ) -> Survey:
-    found = claim_files(store, job.listings, job.edit, sync=job.sync)
+    target_flags = _target_flags(store, job)
+    found = claim_files(store, job.listings, job.edit, target_flags, sync=job.sync)
     outcome.failed, outcome.skipped, outcome.warnings = found.failures, found.skipped, found.warnings
-    survey = Survey(store, job, found, outcome)
+    survey = Survey(store, job, found, outcome, target_flags=target_flags)
     progress.begin("Reading", "files", sum(file.status.st_size for file in found.files))
     _read(survey, memo, progress, reading or (lambda files: map(read_file, files)))
     if store:
@@ -124,6 +126,17 @@ def take_survey(
         _judge(survey, seen, graph_version)
     _pass_over_settings(survey)
     return survey
+
+
+def _target_flags(store: Store | None, job: FileJob) -> list[str]:
+    """Return the flags that point a command at this collection. Whoever uploads is not told where the store is."""
+    flags = []
+    is_usual_store = job.settings.store == Settings.model_fields["store"].default
+    if store and not is_usual_store and all(listing.local for listing in job.listings):
+        flags += ["--store", store.location]
+    if store and job.settings.collection:
+        flags += ["--collection", store.collection]
+    return flags
 
 
 def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: Reading) -> None:

@@ -10,6 +10,7 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_ingest.maintenance.overlays import Overlays
+from graphsvc_ingest.plan.departures import forget_returned
 from graphsvc_ingest.plan.origins.stored import save_registry
 from graphsvc_ingest.plan.planning import Plan
 from graphsvc_ingest.plan.relabelling import relabelled_documents
@@ -66,6 +67,7 @@ def _finish(plan: Plan, store: Store, commit: Commit) -> None:
     stored = store.stamps({*losses.moved, *losses.moved.values()})
     remove_documents(store, commit, [old for old, new in losses.moved.items() if old in stored and new in stored])
     held_back = {(file.origin, file.name) for file in survey.held_back}
+    forget_returned(survey)
     for key, claim in survey.found.claims.items():
         origin = claim.origin
         origin.renumbered &= bool(claim.unread or held_back)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from graphsvc_core.metadata import laid_over
 from graphsvc_core.records import Failure, IndexWarning, Skipped
 from graphsvc_core.stores.protocol import UNPLACED, Stamp, Store
 from graphsvc_ingest.plan.origins.edit import Edit
-from graphsvc_ingest.plan.origins.labels import places
+from graphsvc_ingest.plan.origins.labels import labels_at, places
 from graphsvc_ingest.plan.origins.moves import follow_renames, is_missing
 from graphsvc_ingest.plan.origins.placing import Placing
 from graphsvc_ingest.plan.origins.remembering import inherit, kin_of, remember_labels, remember_options, unreached
 from graphsvc_ingest.plan.origins.stored import Origin, Registry
-from graphsvc_ingest.readers.folders import File, Listing, file_at, is_hidden, skips_picture
+from graphsvc_ingest.readers.folders import File, Listing, clean_name, file_at, is_hidden, skips_picture
 from graphsvc_ingest.readers.kinds import holds_records
 
 _FEW_SCOPES = 20  # are looked up one by one
@@ -78,8 +79,11 @@ class Found:
         return [file for claim in self.claims.values() for file in claim.files.values()]
 
 
-def claim_files(store: Store | None, listings: Sequence[Listing], edit: Edit, *, sync: bool) -> Found:
-    placing = Placing(store, listings, edit)
+def claim_files(
+    store: Store | None, listings: Sequence[Listing], edit: Edit, target_flags: Sequence[str], *, sync: bool
+) -> Found:
+    """`target_flags` end each command that a question names."""
+    placing = Placing(store, listings, edit, target_flags)
     found = Found(placing.registry, placing.warnings)
     claimed = []
     for listing in _outermost_first(listings):
@@ -199,6 +203,9 @@ def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> No
     for file in listing.files:
         name = prefix + file.name
         options = origin.options(name)
+        if listing.local and origin.labels and (target := _link_target(origin, file)):
+            labels = laid_over(options.metadata, labels_at(origin.labels, target))
+            options = replace(options, metadata=labels)
         if gap := skips_picture(file, options):
             gaps.append(gap)
             continue
@@ -213,6 +220,15 @@ def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> No
             found.failures.append(gap.failure(f"{origin.source}/{name}"))
         else:
             found.skipped.append(Skipped(f"{origin.source}/{name}", gap.cause))
+
+
+def _link_target(origin: Origin, file: File) -> str | None:
+    """Return the name that the file really has in its folder, which differs if it is reached through a link."""
+    if not origin.folder:
+        return None
+    folder = Path(origin.folder.path).resolve()
+    target = file.path.resolve()
+    return clean_name(target.relative_to(folder).as_posix()) if target.is_relative_to(folder) else None
 
 
 def _outermost_first(listings: Sequence[Listing]) -> list[Listing]:

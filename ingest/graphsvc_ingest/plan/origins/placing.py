@@ -4,7 +4,6 @@ A folder that only resembles one that is gone may be that one after edits, or an
 no origin until the user has said which.
 """
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,11 +14,11 @@ from graphsvc_core.records import Failure, IndexWarning
 from graphsvc_core.stores.protocol import UNPLACED, Store
 from graphsvc_core.text.keys import digest
 from graphsvc_core.text.tokens import storable
-from graphsvc_ingest.outcome import IN_DOUBT
+from graphsvc_ingest.outcome import IN_DOUBT, quoted_command
 from graphsvc_ingest.plan.origins.adoption import former_scopes
 from graphsvc_ingest.plan.origins.comparing import StoredPath
 from graphsvc_ingest.plan.origins.edit import Edit
-from graphsvc_ingest.plan.origins.labels import deciding_labels, joined, labels_at
+from graphsvc_ingest.plan.origins.labels import Labels, deciding_labels, joined, labels_at
 from graphsvc_ingest.plan.origins.moves import is_gone, renamed_to, unchanged_at
 from graphsvc_ingest.plan.origins.stored import Origin, Registry, load_registry
 from graphsvc_ingest.readers.folders import (
@@ -78,12 +77,15 @@ class _View:
 class Placing:
     """`registry` has the collection's origins, as they will be after the run."""
 
-    def __init__(self, store: Store | None, listings: Sequence[Listing], edit: Edit) -> None:
+    def __init__(
+        self, store: Store | None, listings: Sequence[Listing], edit: Edit, target_flags: Sequence[str]
+    ) -> None:
         self.registry = load_registry(store) if store else Registry()
         self.warnings: list[IndexWarning] = []
         self._origins = self.registry.origins
         self._store = store
         self._edit = edit
+        self._target_flags = target_flags
         self._source = clean_name(edit.given.source or "")
         self._given = {(listing.folder.host, listing.folder.path) for listing in listings if listing.folder}
         self._placed: set[Origin] = set()
@@ -208,11 +210,11 @@ class Placing:
         used = {each.source for each in (*self._origins, origin)}
         other = next(name for name in _names(listing) if name not in used)
         before = f"from {origin.folder.path} on {origin.folder.host}" if origin.folder else "by an earlier release"
-        command = f"graphsvc index {shlex.quote(str(path))} --source"
+        as_known = quoted_command("index", str(path), "--source", origin.source, *self._target_flags)
+        as_other = quoted_command("index", str(path), "--source", other, *self._target_flags)
         message = (
             f"{path} was not indexed: it is like the source {origin.source!r}, which was indexed {before}. "
-            f"If it is that folder, run `{command} {shlex.quote(origin.source)}`. "
-            f"If it is another, run `{command} {shlex.quote(other)}`."
+            f"If it is that folder, run {as_known}. If it is another, run {as_other}."
         )
         return Failure(joined(listing.name, listing.scopes[0]), IN_DOUBT, storable(message))
 
@@ -227,8 +229,22 @@ class Placing:
         used = {origin.key for origin in self._origins}
         keys = (digest("origin", source, listing.folder and listing.folder[:2], salt) for salt in count())
         origin = Origin(next(key for key in keys if key not in used), source, listing.folder)
+        origin.labels = dict(self._labels_when_archived(listing))
         self._origins.append(origin)
         return origin
+
+    def _labels_when_archived(self, listing: Listing) -> Labels:
+        """Return the labels of the known folder that this one is, if it was renamed and a new one has its old path."""
+        if not (self._store and listing.folder and listing.local and listing.whole):
+            return {}
+        files = {file.name: file for file in listing.files}
+        for origin in self._origins:
+            old = origin.folder
+            is_same_folder = old and old.host == listing.folder.host and old.inode == listing.folder.inode != 0
+            # A deleted folder's inode may be given to another, so the texts must be the same too.
+            if is_same_folder and origin.labels and StoredPath(self._store, origin).is_unchanged(files):
+                return origin.labels
+        return {}
 
     def _is_free(self, source: str, listing: Listing) -> bool:
         store = self._store

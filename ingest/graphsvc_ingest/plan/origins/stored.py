@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphsvc_core.metadata import Metadata, folded, followed_by
 from graphsvc_core.stores.lease import Commit
@@ -15,6 +15,14 @@ from graphsvc_ingest.readers.records import ReadOptions
 
 _ARTIFACT = "origins"
 _VERSION = 2
+
+
+class Departure(NamedTuple):
+    """The file that a deleted text was in; and its overlay, if it had one, with the metadata that this lay over."""
+
+    file: str
+    overlay: Metadata
+    metadata: Metadata
 
 
 @dataclass(eq=False)
@@ -33,6 +41,9 @@ class Origin:
     vanished: list[str] = field(default_factory=list)  # ids of documents that a run missed, and kept
     # By the handle of a document in doubt: its file, and the overlay that `update` has answered with, if any.
     questions: dict[str, tuple[str, Metadata | None]] = field(default_factory=dict)
+    # By a file in doubt: the ids of the stored documents that it may hold, which no other run may delete meanwhile.
+    reserved: dict[str, list[str]] = field(default_factory=dict)
+    departed: dict[str, list[Departure]] = field(default_factory=dict)  # by the hash of a labelled text
 
     def covers(self, name: str) -> bool:
         return any(place in self.scopes for place in places(name))
@@ -84,6 +95,8 @@ def load_registry(store: Store) -> Registry:
     for row in stored["origins"]:
         row["folder"] = row["folder"] and Folder(*row["folder"])
         row["scopes"] = {path: ReadOptions(**options) for path, options in row["scopes"].items()}
+        departed = row.get("departed", {})
+        row["departed"] = {text: [Departure(*fields) for fields in rows] for text, rows in departed.items()}
         registry.origins.append(_from_version_1(row, registry) if stored["version"] == 1 else Origin(**row))
     return registry
 
