@@ -102,6 +102,16 @@ def test_a_labelled_folder_that_is_renamed_and_edited_waits_for_its_label(graph,
     assert secrets_for(graph, "hr") == ["docs/people/leave.txt", "docs/people/pay.txt"]
 
 
+def test_a_renamed_folder_is_asked_about_also_if_each_of_its_files_has_a_label_of_its_own(graph, address, docs):
+    graph.index([docs / "hr/pay.txt", docs / "hr/leave.txt"], metadata={"team": "board"})
+    (docs / "hr").rename(docs / "people")
+    write_files(docs, {"people/pay.txt": f"{PAY} Or five."})
+    for _ in range(2):
+        follow(graph.index(docs).failed[-1], address)
+    assert graph.index(write_files(docs, {"people/new.txt": "Secret news."}), sync=True).failed == []
+    assert (secrets_for(graph, "hr"), len(secrets_for(graph, "board"))) == (["docs/people/new.txt"], 2)
+
+
 @pytest.mark.parametrize("new", ["papers", "other/docs", "other/staff/docs"])
 def test_a_whole_folder_that_is_moved_and_edited_shows_nothing_of_its_labelled_part(graph, docs, tmp_path, new):
     (tmp_path / new).parent.mkdir(parents=True, exist_ok=True)

@@ -119,4 +119,4 @@ def test_a_snapshot_that_was_being_built_is_not_saved_after_a_compact(graph, new
     monkeypatch.setattr(refresh, "derive", overtaken)
     monkeypatch.setattr(refresh.files, "building", lambda _: nullcontext())  # a compact removes the lock's file
     new_graph().topics()
-    assert files_with(b"xylander", store.folder) == []
+    assert files_with(b"xylander", store.cache_dir) == []

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from graphsvc_core.metadata import Metadata
+from graphsvc_core.metadata import Metadata, folded
 from graphsvc_ingest.plan.identity import Seen
 from graphsvc_ingest.plan.labelled import Predecessor
-from graphsvc_ingest.plan.origins.labels import Label, places
+from graphsvc_ingest.plan.origins.labels import Label, labels_at, places
 from graphsvc_ingest.plan.survey import Survey
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.kinds import holds_records
@@ -36,25 +36,57 @@ class Doubt(NamedTuple):
 
 
 def scoped_doubts(
-    survey: Survey, doubts: Sequence[Doubt], arriving: Sequence[Seen], answered: Container[Seen]
+    survey: Survey,
+    doubts: Sequence[Doubt],
+    moves: Sequence[tuple[Seen, Predecessor]],
+    arriving: Sequence[Seen],
+    answered: Container[Seen],
 ) -> list[Doubt]:
     """Return the doubts, the likeliest first, each about the folder, the file or the row that its answer should label.
 
-    `arriving` are the run's new texts, and `answered` those that the user has given metadata to by their handles.
+    `arriving` are the run's new texts, `moves` those that equal a stored one, and `answered` those that the user has
+    given metadata to by their handles.
     """
-    if not doubts:
+    if not (doubts or moves):
         return []
     stored_files = {(held.claim.origin.key, held.stamp.file) for held in survey.held.values()}
     likeliest_first = sorted(doubts, key=lambda doubt: -doubt.likeness)
-    spread = _spread_to_folders(survey, likeliest_first, arriving, stored_files)
-    return _narrowed_to_rows(survey, spread, stored_files, answered)
+    known = {(origin, path) for origin, file in stored_files for path in places(file)}
+    pairs = [*moves, *((doubt.seen, doubt.old) for doubt in likeliest_first)]
+    spread = _spread_to_folders(survey, likeliest_first, arriving, known)
+    return _about_outer_folders(survey, pairs, arriving, known) + _narrowed_to_rows(
+        survey, spread, stored_files, answered
+    )
+
+
+def _about_outer_folders(
+    survey: Survey, pairs: Sequence[tuple[Seen, Predecessor]], arriving: Sequence[Seen], known: set[tuple[str, str]]
+) -> list[Doubt]:
+    """Ask for the label of a folder that may have been renamed, also where its files have labels of their own.
+
+    No stored document would miss that label, but the next file to be put into the folder would.
+    """
+    by_folder: dict[tuple[str, str], Doubt] = {}
+    for seen, old in pairs:
+        labels = survey.found.claims[seen.file.origin].origin.labels
+        for label in old.outranked_labels():
+            folder = old.counterpart(label, seen)
+            is_new = folder and (seen.file.origin, folder) not in known
+            if is_new and folded(label.key) not in map(folded, labels.get(folder, {})):
+                doubt = Doubt(seen, old, [label], {}, SAME_TEXT, labels_at(labels, folder), folder)
+                by_folder.setdefault((seen.file.origin, folder), doubt)
+    return [
+        by_folder[seen.file.origin, path]._replace(seen=seen)
+        for seen in (arriving if by_folder else ())
+        for path in places(seen.file.name)
+        if (seen.file.origin, path) in by_folder
+    ]
 
 
 def _spread_to_folders(
-    survey: Survey, doubts: Sequence[Doubt], arriving: Sequence[Seen], stored_files: set[tuple[str, str]]
+    survey: Survey, doubts: Sequence[Doubt], arriving: Sequence[Seen], known: set[tuple[str, str]]
 ) -> list[Doubt]:
     """If a new folder may be a labelled one, renamed, then all its documents are in doubt: also those added."""
-    known = {(origin, path) for origin, file in stored_files for path in places(file)}
     by_folder: dict[tuple[str, str], Doubt] = {}
     spread = []
     for doubt in doubts:

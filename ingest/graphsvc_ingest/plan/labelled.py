@@ -12,7 +12,7 @@ from graphsvc_core.metadata import folded
 from graphsvc_core.records import Document
 from graphsvc_core.stores.protocol import Stamp, Store
 from graphsvc_ingest.plan.identity import Seen, record_id, text_hash
-from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, is_within, labels_at, relative
+from graphsvc_ingest.plan.origins.labels import Label, deciding_labels, is_within, labels_at, places, relative
 from graphsvc_ingest.plan.origins.moves import is_missing
 from graphsvc_ingest.plan.origins.stored import Origin
 from graphsvc_ingest.plan.survey import Survey
@@ -77,6 +77,12 @@ class Predecessor:
         depth = _depth(relative(self.document.file, label.path))
         return "/".join(seen.file.name.split("/")[:-depth]) if label.path in self.gone_paths else ""
 
+    def outranked_labels(self) -> list[Label]:
+        """Return the labels of the folders above it that are gone, and that a label further in has outranked."""
+        deciding = deciding_labels(self.origin.labels, self.document.file).values()
+        given = (Label(key, value, path) for path in self.gone_paths for key, value in self.origin.labels[path].items())
+        return sorted((label for label in given if label not in deciding), key=lambda label: label.path)
+
     def _is_outranked(self, label: Label, new: Label, name: str, origin: Origin) -> bool:
         """To put a file under a labelled path is to give it that label, unless it has brought its own along."""
         if origin is self.origin and is_within(self.document.file, new.path):
@@ -92,24 +98,24 @@ def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
     overlaid = store.overlaid()
     settled = {seen.id for seen in survey.seen} - {seen.id for seen in survey.wanted}
     changing = {(seen.file.origin, seen.file.name) for seen in survey.wanted}
-    places: dict[str, tuple[Origin, Stamp]] = {}
+    near: dict[str, tuple[Origin, Stamp]] = {}
     for id, (stamp, claim, state) in survey.held.items():
         # A row that seems unchanged may be an equal one, which has shifted into its place.
         may_have_shifted = id in overlaid and is_known_by_place(id) and (stamp.origin, stamp.file) in changing
         if state != "elsewhere" and (id not in settled or may_have_shifted):
-            places[id] = origins.get(stamp.origin, claim.origin), stamp
+            near[id] = origins.get(stamp.origin, claim.origin), stamp
     further = {id: place for id, place in _further_away(store, survey, overlaid) if id not in settled}
     further |= _originals(survey, overlaid)
     if not further and not any(
-        id in overlaid or _has_inner_label(origin, stamp.file) for id, (origin, stamp) in places.items()
+        id in overlaid or _has_inner_label(origin, stamp.file) for id, (origin, stamp) in near.items()
     ):
         return []
     vanished = {id for origin in origins.values() for id in origin.vanished}
     predecessors = []
-    for indexed in store.documents((further | places).keys()):
+    for indexed in store.documents((further | near).keys()):
         id = indexed.document.id
-        origin, stamp = places.get(id) or further[id]
-        held = survey.held.get(id) if id in places else None
+        origin, stamp = near.get(id) or further[id]
+        held = survey.held.get(id) if id in near else None
         predecessors.append(
             Predecessor(
                 replace(indexed.document, file=stamp.file),
@@ -124,8 +130,8 @@ def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
 
 
 def gone_paths_of(survey: Survey, origin: Origin, file: str) -> frozenset[str]:
-    """Return the paths that give a file its labels, and that may not exist any more."""
-    paths = {label.path for label in deciding_labels(origin.labels, file).values()}
+    """Return the labelled paths that hold a file, and that may not exist any more."""
+    paths = origin.labels.keys() & places(file)
     return frozenset(path for path in paths if _may_be_gone(survey, origin, path))
 
 

@@ -24,7 +24,9 @@ def about_succession(survey: Survey, doubts: Sequence[Doubt]) -> Failure:
     seen = doubt.seen
     had = {**doubt.label_values, **doubt.overlay}
     rivals = [
-        other for other in doubts if other.likeness == doubt.likeness and other.label_values != doubt.label_values
+        other
+        for other in doubts
+        if other.old is not doubt.old and other.likeness == doubt.likeness and other.label_values != doubt.label_values
     ]
     subject = "it" if seen.id == seen.file.id else repr(seen.id)
     suspicion = f"{seen.file.id} was not indexed: {subject} may be {_described(doubt)}"

@@ -63,6 +63,7 @@ class _Tracing:
             for old in self._olds.values()
             if not holds_records(old.document.file) and old.id not in self._seen_by_id
         }
+        self._moves: list[tuple[Seen, Predecessor]] = []
         self._shifted: set[File] = set()
         self._answers: dict[Seen, Metadata] = {}
         self._first_doubts: dict[tuple[Neighbourhood, str, tuple[str, ...]], list[Doubt]] = {}
@@ -78,7 +79,7 @@ class _Tracing:
         explained = self._follow_equal_texts(news)
         edited = [seen for seen in news if seen not in self._result.sources]
         self._follow_edits(edited, explained)
-        self._result.doubts = scoped_doubts(self._survey, self._result.doubts, news, answered)
+        self._result.doubts = scoped_doubts(self._survey, self._result.doubts, self._moves, news, answered)
         return self._result
 
     def _follow_equal_texts(self, news: Sequence[Seen]) -> set[str]:
@@ -106,6 +107,7 @@ class _Tracing:
     def _inherit(self, seen: Seen, candidates: Sequence[Predecessor]) -> None:
         origin = self._origin(seen)
         self._result.sources[seen] = [old.id for old in candidates if old.is_stored]
+        self._moves += [(seen, old) for old in candidates if old.gone_paths]
         if any(old.document.file == seen.file.name for old in candidates):
             self._shifted.add(seen.file)
         for old in candidates:

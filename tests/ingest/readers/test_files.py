@@ -60,7 +60,15 @@ def test_markdown_states_its_title_or_takes_the_files_name(tmp_path, content, ti
 def test_a_records_other_fields_are_its_metadata(tmp_path):
     line = '{"ID": 7.0, "Title": "T", "Content": "Body.", "year": 2020, "score": NaN, "metadata": {"team": "a"}}'
     assert read_file(tmp_path, "a.jsonl", line, source="s", metadata={"run": "1"}) == [
-        Document("7", "T", "Body.", "s", {"year": 2020, "score": None, "team": "a", "run": "1"}, "a.jsonl")
+        Document(
+            "7",
+            "T",
+            "Body.",
+            "s",
+            {"year": 2020, "score": None, "team": "a", "run": "1"},
+            "a.jsonl",
+            label_keys=("run",),
+        )
     ]
 
 

@@ -123,7 +123,7 @@ def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
                 ("topics", {}),
                 ("summarize", {"entity": "Skerrow"}),
                 ("documents", {"filter": {"id": ["ilsa-marrowby", "skerrow"]}, "count_by": "year"}),
-                ("facts", {"predicate": "year", "filter": {"id": "skerrow"}}),
+                ("facts", {"subject": "Skerrow", "filter": {"id": "skerrow"}}),
                 ("entities", {"query": "marrowby", "k": 1}),
             ]
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]

@@ -17,6 +17,7 @@ BODIES = {
     "/v1/summarize": {"entity": "Ada Quill"},
     "/v1/search/batch": {"questions": ["parrot"]},
     "/v1/documents/delete": {"ids": ["ada"]},
+    "/v1/documents/uploaded": {"names": ["ada.txt"]},
     "/v1/documents/update": {"ids": ["ada"], "metadata": {"a": 1}},
     "/v1/documents/{id}": {"metadata": {"a": 1}},
     "/v1/chat/completions": {"model": "blue", "messages": [{"role": "user", "content": "parrot"}]},

@@ -42,7 +42,6 @@ from graphsvc.options.filters import conditions_of
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc_core.errors import (
     InputError,
-    NoCollectionError,
     NotFoundError,
     OverloadedError,
     StoreBusyError,
@@ -120,7 +119,7 @@ async def find_uploaded(request: Request, body: FileNames, collection: InCollect
     """Which of these files were uploaded before, and would be replaced by an upload with the source `uploads`."""
     try:
         known = await on_collection(request, collection, lambda own: uploaded_before(own.store, body.names))
-    except NoCollectionError:
+    except NotFoundError:  # the upload will make the collection
         known = []
     return answer({"names": known})
 
