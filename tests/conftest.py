@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 from importlib.util import find_spec
 
@@ -18,6 +19,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A shell ignores Ctrl-C for a background job, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 HEAVY = {"local_extra", "cluster", "browser"}  # fixtures that need torch, Ray or Chromium
 
