@@ -5,7 +5,6 @@ FROM python:3.11-slim
 COPY . /source
 RUN pip install --no-cache-dir /source \
     && python -m spacy download en_core_web_sm \
-    && python -c "import graphsvc.kernels; graphsvc.kernels.load()" \
     && rm -rf /source \
     && useradd --create-home --uid 1000 graphsvc \
     && install --directory --owner graphsvc /cache
@@ -13,6 +12,10 @@ RUN pip install --no-cache-dir /source \
 USER graphsvc
 WORKDIR /home/graphsvc
 ENV GRAPHSVC_CACHE_DIR=/cache
+
+# Numba reads its cache only from a folder that it can write to. A new volume begins with what is compiled here.
+ENV NUMBA_CACHE_DIR=/cache/numba
+RUN python -c "import graphsvc.kernels; graphsvc.kernels.load()"
 
 # The encoder is part of the image, so that a container needs no connection but the one to its store.
 ENV GRAPHSVC_MODELS=/home/graphsvc/models

@@ -25,6 +25,7 @@ from graphsvc.snapshot import scale
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.segment import compacted
 from graphsvc.snapshot.view import View
+from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER, profile_of
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
@@ -40,7 +41,8 @@ def top_five(revision: Revision, text: str) -> list:
 
 
 def compare_searches(exact: Revision, queries: list) -> None:
-    expected, snapshot = [top_five(exact, query.text) for query in queries], exact.view.snapshot
+    expected = [top_five(exact, query.text) for query in queries]
+    snapshot = exact.view.snapshot
     share = snapshot.passage_count / 1e6
     scans = {name: max(int(share * getattr(scale, name)), 5) for name in LIMITS}
 
@@ -67,7 +69,7 @@ def compare_synonyms(store: str) -> None:
     found = []
     for limit in (np.inf, 0):
         with patch.object(near_names, "EXACT_COMPARISONS", limit):
-            near = near_names.NearNames(rows, np.arange(len(rows)), Progress())
+            near = near_names.NearNames(rows, np.arange(len(rows)), profile_of(DEFAULT_ENCODER).synonym, Progress())
             found.append(set(near.of(len(rows) - SAMPLED_NAMES, len(rows))))
     every, some = found
     print(f"{len(rows):,} names: cells find {len(some & every) / len(every):.1%} of {len(every):,} sampled near pairs")

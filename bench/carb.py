@@ -27,7 +27,8 @@ def mostly_in(part: set[str], whole: set[str]) -> bool:
 
 
 def matches(triple: tuple[str, str, str], gold: list[str]) -> bool:
-    (subject, predicate, object), (relation, first, *rest) = triple, gold
+    (subject, predicate, object) = triple
+    (relation, first, *rest) = gold
     shares_relation = content(relation) & (content(predicate) | set(words(predicate)) | content(object))
     return (
         bool(shares_relation)

@@ -1,29 +1,37 @@
-"""The dev splits that the `graph` mode is fitted to, ready to be searched many times."""
+"""The dev splits that the `graph` mode is fitted to."""
 
-from functools import cache
+import subprocess
+import sys
 from pathlib import Path
 
 from look_alikes import SETS
 from path_worlds import DEV
 
-from graphsvc.collection import Collection
-from graphsvc.evaluation.questions import load_dataset
-from graphsvc.search.question import Question
-from graphsvc_core.settings import load_settings
+from graphsvc import KnowledgeGraph
 
 # Not locomo, whose licence bars commercial use.
 DOCUMENTS = ("obliqa", "tatqa", "qmsum", "covidqa", "doc2dial")
 PUBLIC = ("2wiki-dev", "2wiki-dev-untitled", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)
-PATHS, ALIKE = tuple(DEV), tuple(SETS)
+PATHS = tuple(DEV)
+ALIKE = tuple(SETS)
 GENERATED = (*PATHS, *ALIKE)
 
 
-class Split:
-    """DATA holds the data set, and STORE a collection of its name."""
+def prepared(data: Path, store: Path, name: str) -> Path:
+    """Return the folder of a data set, once STORE has a collection of its name.
 
-    def __init__(self, data: Path, store: str, name: str, split: str = "dev") -> None:
-        settings = load_settings(store=store, collection=name)
-        self.view = view = Collection(settings).view()
-        self.name, self.queries = name, load_dataset(data / name, split).queries
-        self.question = lambda text: Question.of(view, text)
-        self.hit = cache(lambda row: view.snapshot.hit(row, 0))
+    A set that DATA lacks is generated into STORE. A collection that is there already is only checked, in seconds.
+    """
+    generated = store / "generated"
+    folder = data / name if (data / name).exists() else generated / name
+    if not folder.exists():
+        if name in PATHS:
+            command = ["path_corpus.py", generated]
+        elif name in ALIKE:
+            command = ["look_alikes.py", generated]
+        else:
+            command = ["untitled.py", data / name.removesuffix("-untitled"), generated]
+        subprocess.run([sys.executable, Path(__file__).with_name(command[0]), *command[1:]], check=True)
+    with KnowledgeGraph(store, name) as graph:
+        graph.index(folder / "corpus.jsonl")
+    return folder

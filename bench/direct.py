@@ -20,7 +20,7 @@ from graphsvc.answer.metrics import measure_answer
 from graphsvc.collection import Collection
 from graphsvc.evaluation.answer_runs import checked
 from graphsvc.evaluation.metrics import estimate
-from graphsvc.evaluation.questions import Query, load_dataset
+from graphsvc.evaluation.questions import LabelledQuestion, load_dataset
 from graphsvc.options.labelled import RouterOptions
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
@@ -33,9 +33,10 @@ from graphsvc_router.training import train
 SKIPPED = 0.1  # the share at which the classifiers are compared with chance
 
 
-def outcome_of(collection: Collection, query: Query) -> dict:
+def outcome_of(collection: Collection, query: LabelledQuestion) -> dict:
     draft = Draft(collection.reader, query.text)
-    uncertainty, read = draft.uncertainty(), checked(collection.ask(query.text))
+    uncertainty = draft.uncertainty()
+    read = checked(collection.ask(query.text))
     draft.require_reader()
     return {
         "question": query.text,
@@ -48,7 +49,7 @@ def outcome_of(collection: Collection, query: Query) -> dict:
     }
 
 
-def outcomes(collection: Collection, queries: list[Query], file: Path) -> list[dict]:
+def outcomes(collection: Collection, queries: list[LabelledQuestion], file: Path) -> list[dict]:
     with file.open("a+") as lines:
         lines.seek(0)
         kept = {row["question"]: row for row in map(json.loads, lines)}
@@ -84,7 +85,8 @@ def compare(collection: Collection, dev: list[dict], test: list[dict], *, drafts
 
     seen = [outcome(row) for row in dev if row["uncertainty"] or not drafts]
     decision = train(seen, RouterOptions.give_up, Progress()).decision
-    router, name = Router({RETRIEVAL: decision}), "hybrid" if drafts else "external features"
+    router = Router({RETRIEVAL: decision})
+    name = "hybrid" if drafts else "external features"
 
     def served(row: dict) -> tuple[bool, int]:
         own = sources[row["question"]]

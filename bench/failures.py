@@ -53,7 +53,8 @@ def main() -> None:
     causes = Counter()
     for name in arguments.set or SETS:
         with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
-            snapshot, by_document = graph.view().snapshot, {}
+            snapshot = graph.view().snapshot
+            by_document = {}
             for row in range(snapshot.passage_count):
                 by_document.setdefault(snapshot.document(row)["document_id"], []).append(row)
             for query in load_dataset(arguments.data / name, "dev").queries:

@@ -17,7 +17,9 @@ import tempfile
 import time
 from pathlib import Path
 
-FILES, TEXT_BYTES, COPIES = 10_000, 50_000_000, 10
+FILES = 10_000
+TEXT_BYTES = 50_000_000
+COPIES = 10
 
 
 def index(path: Path, store: Path, *options: str) -> tuple[float, float, dict]:

@@ -27,7 +27,8 @@ SPLITS = 200
 
 def over_splits(scores: list[float], count: int, level: float) -> str:
     """Mean coverage, and its standard error."""
-    random, shares = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    shares = []
     for _ in range(SPLITS):
         shuffled = random.permutation(scores)
         try:
@@ -46,7 +47,8 @@ def main() -> None:
     for name in SETS:
         with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
             ranked = list(rankings_of(graph, load_dataset(arguments.data / name, "test").queries, "auto"))
-        dev, test = ranked[::2], ranked[1::2]
+        dev = ranked[::2]
+        test = ranked[1::2]
         scores = [evidence_score(*pair) for pair in dev + test]
         for level in LEVELS:
             try:

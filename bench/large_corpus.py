@@ -17,12 +17,21 @@ from graphsvc_core.text.keys import digest, entity_id
 from graphsvc_ingest.plan.tasks import document_mark
 
 DIMENSIONS = 384
-_WORDS, _MENTIONS, _FACTS, _SENTENCES = 80, 8, 6, 4
-_VOCABULARY, _FIRST_NAMES, _PREDICATES = 200_000, 5000, 300
+_WORDS = 80
+_MENTIONS = 8
+_FACTS = 6
+_SENTENCES = 4
+_VOCABULARY = 200_000
+_FIRST_NAMES = 5000
+_PREDICATES = 300
 _STOP_WORDS = "the of and in a to was is for as on by with at from that his it an which".split()  # noqa: SIM905
 _STOP_SHARE = 0.4  # of the words outside names, as in English prose
-_CLUSTER, _TWINS, _NOISES = 200, 20, 16_381
-_TEAMS, _OWNERS, _DAYS = 10, 5000, 3650
+_CLUSTER = 200
+_TWINS = 20
+_NOISES = 16_381
+_TEAMS = 10
+_OWNERS = 5000
+_DAYS = 3650
 _SYLLABLES = ["".join(letters) for letters in product("bdfgklmnprtvz", "aiou")]
 
 
@@ -44,9 +53,11 @@ def _zipf(count: int) -> np.ndarray:
 
 class LargeCorpus:
     def __init__(self, passages: int, seed: int = 0) -> None:
-        self.passages, self._chance = passages, np.random.default_rng(seed)
+        self.passages = passages
+        self._chance = np.random.default_rng(seed)
         self._words = np.array([_word(number, "m") for number in range(_VOCABULARY)], object)
-        self._word_chances, self._name_chances = _zipf(_VOCABULARY), _zipf(2 * passages)
+        self._word_chances = _zipf(_VOCABULARY)
+        self._name_chances = _zipf(2 * passages)
         self._first_names = self._chance.integers(_FIRST_NAMES, size=2 * passages)
         self._centres, self._noises = (self._directions(rows) for rows in (2 * passages // _CLUSTER + 1, _NOISES))
         self._numbers: dict[str, int] = {}
@@ -70,7 +81,8 @@ class LargeCorpus:
 
     def question(self, indexed: IndexedDocument) -> str:
         """With a passage's subject, another of its names, which is often a hub, and four of its words."""
-        document, [passage] = indexed.document, indexed.passages
+        document = indexed.document
+        [passage] = indexed.passages
         other = self._chance.choice([mention.name for mention in passage.extraction.mentions if not mention.about])
         plain = [word for word in document.text.split() if word.endswith("m")]
         a, b, c, d = self._chance.choice(plain, 4)
@@ -89,7 +101,8 @@ class LargeCorpus:
         step = _MENTIONS // _SENTENCES
         text = " ".join(" ".join(clauses[at : at + step]) + "." for at in range(0, len(clauses), step))
 
-        ids, predicates = list(map(entity_id, names)), self._words[chance.integers(_PREDICATES, size=_FACTS)]
+        ids = list(map(entity_id, names))
+        predicates = self._words[chance.integers(_PREDICATES, size=_FACTS)]
         mentions = sorted(Mention(id, name, "name", id == ids[0]) for id, name in zip(ids, names, strict=True))
         facts = sorted(Fact(ids[at * (at % 2)], predicates[at], ids[at + 1]) for at in range(_FACTS))
         noise = chance.standard_normal(DIMENSIONS, np.float32) / DIMENSIONS**0.5

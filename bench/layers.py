@@ -44,7 +44,8 @@ def compare(row: str, queries: list, layered: Revision, plain: Revision) -> None
 def add_late(collection: Collection, ids: list[str]) -> None:
     """Takes the documents out, builds a base, and puts them back with the vectors that they had."""
     store = collection.store
-    documents, vectors = list(store.documents(ids)), {entity.id: entity.vector for entity in store.entities()}
+    documents = list(store.documents(ids))
+    vectors = {entity.id: entity.vector for entity in store.entities()}
     collection.delete(ids)
     shutil.rmtree(store.cache_dir, ignore_errors=True)
     collection.follower.forget()
@@ -59,15 +60,16 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     parser.add_argument("store")
     arguments = parser.parse_args()
-    name, queries = arguments.dataset.name, load_dataset(arguments.dataset, "test").queries
+    name = arguments.dataset.name
+    queries = load_dataset(arguments.dataset, "test").queries
     with TemporaryDirectory() as folder, patch.object(scale, "EXACT_PASSAGES", 1000):
         with KnowledgeGraph(arguments.store, name) as graph:
             graph.copy(folder)
         with closing(Collection(load_settings(store=folder, collection=name))) as collection:
             merged = collection.revision()
             ids = list(map(merged.view.snapshot.document_id, merged.view.snapshot.by_id.tolist()))
-            half = merged.view.searching(conditions_of({"id": {"lt": ids[len(ids) // 2]}}))
-            compare("a mask of half", queries, replace(merged, view=half), replace(merged, view=half.exact))
+            half = merged.view.filtered(conditions_of({"id": {"lt": ids[len(ids) // 2]}}))
+            compare("a mask of half", queries, replace(merged, view=half), replace(merged, view=half.exact()))
             add_late(collection, ids[::LATE])
             layered = collection.revision()
             compare(f"a delta of {len(layered.layers.delta.documents)} documents", queries, layered, merged)

@@ -52,7 +52,9 @@ def inputs(folder: Path) -> None:
     }
     for make, counts in cases.items():
         for count in counts:
-            store, path, began = folder / f"{make.__name__}{count}", make(folder, count), time.perf_counter()
+            store = folder / f"{make.__name__}{count}"
+            path = make(folder, count)
+            began = time.perf_counter()
             job = subprocess.Popen(
                 [*COMMAND, "index", path, "--store", store, "--extractor", "names"],
                 stdout=subprocess.DEVNULL,

@@ -22,7 +22,9 @@ from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.settings import load_settings
 from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
 
-DELAY, CONCURRENCY, DOCUMENTS = 0.2, 32, 1000
+DELAY = 0.2
+CONCURRENCY = 32
+DOCUMENTS = 1000
 
 
 def serve(urls: "multiprocessing.Queue[str]") -> None:
@@ -55,7 +57,8 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         closing(Llm(load_settings(), ReplyScope(Path(folder), "bench"))) as llm,
     ):
-        extractor, started = LlmExtractor(llm), time.perf_counter()
+        extractor = LlmExtractor(llm)
+        started = time.perf_counter()
         for finish in [extractor.start(record["title"], record["text"]) for record in records]:
             finish()
         report("extraction", llm.usage["llm_calls"], time.perf_counter() - started)

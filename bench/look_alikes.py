@@ -72,10 +72,13 @@ def _filler(chance: random.Random, count: int) -> str:
 
 def fields(chance: random.Random, size: int) -> Iterator[Item]:
     """Copies of one form, which differ in their ids, their metadata, or a value in their text."""
-    (fact, wordings), title = chance.choice(_FACTS), chance.choice(["Site record", "Annual return", ""])
+    (fact, wordings) = chance.choice(_FACTS)
+    title = chance.choice(["Site record", "Annual return", ""])
     for at, thing in enumerate(chance.sample(_THINGS, size)):
-        author, day = f"{chance.choice(_GIVEN)} {_word(chance)}", date(2021, 1, 1) + timedelta(chance.randrange(900))
-        code, version = f"RT-{chance.randrange(100, 999)}", ".".join(map(str, chance.choices(range(1, 7), k=3)))
+        author = f"{chance.choice(_GIVEN)} {_word(chance)}"
+        day = date(2021, 1, 1) + timedelta(chance.randrange(900))
+        code = f"RT-{chance.randrange(100, 999)}"
+        version = ".".join(map(str, chance.choices(range(1, 7), k=3)))
         text = f"Form {code}, edition {version}. {fact.format(chance.randrange(10, 99))} Filed on {day:%d %B %Y}."
         ways = (
             f"for the {thing}",
@@ -120,7 +123,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     for name, (make, size) in SETS.items():
-        items, folder = list(make(random.Random(name), size)), parser.parse_args().folder / name
+        items = list(make(random.Random(name), size))
+        folder = parser.parse_args().folder / name
         asked = list(enumerate(question for item in items for question in item.questions))
         queries = [
             {"_id": f"q{at}", "text": text, "metadata": {"evidence": [own] * bool(own)}} for at, (text, _, own) in asked

@@ -77,7 +77,8 @@ class Writer:
 
 def generate(world: World, seed: str, *, every_wording: bool) -> tuple[list[dict[str, str]], list[Asked]]:
     """The documents, and the questions."""
-    writer, sides = Writer(world, seed), (world.first, world.second)
+    writer = Writer(world, seed)
+    sides = (world.first, world.second)
     hubs = [
         [writer.name(side.hubs) for _ in range(HUBS)] if "{}" in side.hubs else side.hubs.split("|")[:HUBS]
         for side in sides

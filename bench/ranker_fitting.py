@@ -1,27 +1,31 @@
 """Fitting the ranker, so that the evidence of a question gets most of the weight of its chains."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from graphsvc.kernels.signal_names import AFTER, ALONE
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker
-from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, top
 
 UNITS = 24
 ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the network as it then is
-BATCH, RATE = 96, 0.02
-DECAY, LINEAR_DECAY = 1e-3, 2e-4  # towards 0, and towards `START`
-KEPT, PIECES = 32, 4  # the candidates of a question that are trained on, and its pieces of evidence
+BATCH = 96
+RATE = 0.02
+DECAY = 1e-3  # of the hidden units, towards 0
+LINEAR_DECAY = 2e-4  # of the linear unit, towards `START`
+KEPT = 32  # the candidates of a question that are trained on
+PIECES = 4  # of its evidence
 HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which nothing leads to does not pull
 # In the training sets a name is nearly always spelt as its passage's title is. Elsewhere it may be an alias. So these
 # signals are hidden from a share of the questions, which must then rely on the graph's links.
-SPELLINGS, HIDDEN = ("subject named", "whole subject named", "rare subject named"), 0.35
+SPELLINGS = ("subject named", "whole subject named", "rare subject named")
+HIDDEN = 0.35
 # The linear unit begins as a plain rule: flat search, with phrases, exact values and the text around a passage;
 # and the passages at which two hubs meet. It was set by hand, with the dev splits in view.
 START = {
@@ -45,7 +49,6 @@ START = {
     "bridge at a meeting": 5,
 }
 TUNING = Tuning()
-ROWS = 1 + TUNING.beam * (TUNING.length - 1)
 
 
 class Case(NamedTuple):
@@ -57,87 +60,111 @@ class Case(NamedTuple):
     anchor: float = 0
 
 
+class Example(NamedTuple):
+    """A case as arrays of a fixed size, for one beam. A batch has a first axis more, and tensors."""
+
+    alone: Any  # the signals by [candidate, signal]
+    after: Any  # by [prefix, candidate, signal]
+    steps: Any  # by prefix after the empty one: the prefix that it extends, and the candidate that it adds
+    holds: Any  # by [prefix, candidate]: 1 for a member, and 2 for padding, which is in no chain
+    gold: Any  # by [piece of evidence, candidate]
+    anchor: Any  # by candidate: its share of the score under `START`, times the case's `anchor`
+
+
 def fit_ranker(cases: Sequence[Case]) -> Ranker:
     ranker = start = _first_network()
-    spellings = torch.tensor([name in SPELLINGS for name in AFTER + BRIDGES])
     weights = torch.tensor([case.weight for case in cases])
-    plain = [case.anchor * _shares(case, start) if case.anchor else np.zeros(len(case.signals.alone)) for case in cases]
+    anchors = [_anchor(case, start) for case in cases]
     for steps in ROUNDS:
-        rows = (_tables(case, own, ranker) for case, own in zip(cases, plain, strict=True))
-        tables = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
-        ranker = _fitted(ranker, start, tables, weights, spellings, steps)
+        examples = [example_of(case, anchor, ranker)[0] for case, anchor in zip(cases, anchors, strict=True)]
+        stacked = Example(*(torch.from_numpy(np.stack(column)) for column in zip(*examples, strict=True)))
+        ranker = _fitted(ranker, start, stacked, weights, steps)
     return ranker
 
 
+def example_of(case: Case, anchor: Array, network: Ranker) -> tuple[Example, Array]:
+    """Search the beam with `network`. Return the example, and the positions of the candidates that it has kept."""
+    chains = find_chains(case.signals, network, TUNING)
+    prefixes = [tuple(member for member in prefix if member >= 0) for prefix in chains.prefixes.tolist()]
+    holds = (chains.prefixes[:, :, None] == np.arange(len(chains.scores))).any(axis=1)
+    kept = top(chains.scores + case.gold.any(axis=0) + 2 * holds.any(axis=0), KEPT)
+    by_length = [[prefix for prefix in prefixes if len(prefix) == length] for length in range(TUNING.length)]
+    after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in by_length])
+    steps = [(prefixes.index(prefix[:-1]), kept.tolist().index(prefix[-1])) for prefix in prefixes[1:]]
+    gold = np.zeros((PIECES, len(kept)), np.float32)
+    gold[: len(case.gold)] = case.gold[:PIECES, kept]
+    padding = (0, KEPT - len(kept))  # a small collection has fewer candidates
+    example = Example(
+        alone=np.pad(case.signals.alone[kept], (padding, (0, 0))),
+        after=np.pad(after, ((0, 0), padding, (0, 0))),
+        steps=np.array(steps),
+        holds=np.pad(np.float32(holds[:, kept]), ((0, 0), padding), constant_values=2),
+        gold=np.pad(gold, ((0, 0), padding)),
+        anchor=np.pad(np.float32(anchor[kept]), padding),
+    )
+    return example, kept
+
+
+def chain_scores(network: Ranker, batch: Example) -> torch.Tensor:
+    """Return `Chains.scores` with a gradient, by [example, candidate]. test_ranker.py checks that the two agree."""
+    units = (batch.alone @ network.alone + network.bias)[:, None] + batch.after @ network.after
+    gains = units[..., 0] + units.relu() @ torch.cat([torch.zeros(1), network.output])
+    examples = torch.arange(len(gains))[:, None]
+    prefix_scores = torch.zeros(len(gains), 1)
+    for level in batch.steps.split(TUNING.beam, dim=1):
+        parent, last = level.unbind(dim=2)
+        level_scores = prefix_scores[examples, parent] + gains[examples, parent, last]
+        prefix_scores = torch.cat([prefix_scores, level_scores], dim=1)
+    weights = (gains + prefix_scores[..., None] - 1e4 * batch.holds).flatten(1).softmax(dim=1).view(gains.shape)
+    as_last = weights.sum(dim=1)
+    as_member = (weights.sum(dim=2, keepdim=True) * (batch.holds == 1)).sum(dim=1)
+    return as_last + as_member
+
+
 def _first_network() -> Ranker:
-    random, layers = np.random.default_rng(0), []
-    for names in (ALONE, AFTER + BRIDGES):
-        layers.append(np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS))))
-        layers[-1][:, 0] = [START.get(name, 0) for name in names]
+    random = np.random.default_rng(0)
+    layers = []
+    for names in (ALONE, AFTER):
+        layer = np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS)))
+        layer[:, 0] = [START.get(name, 0) for name in names]
+        layers.append(layer)
     return Ranker(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
 
 
-def _shares(case: Case, ranker: Ranker) -> Array:
-    scores = find_chains(case.signals, ranker, TUNING).scores
-    return scores / scores.sum()
+def _anchor(case: Case, start: Ranker) -> Array:
+    if not case.anchor:
+        return np.zeros(len(case.signals.alone))
+    scores = find_chains(case.signals, start, TUNING).scores
+    return case.anchor * (scores / scores.sum())
 
 
-def _tables(case: Case, plain: Array, network: Ranker) -> tuple[Array, ...]:
-    """The signals alone and after each prefix, the last step of each prefix, its members, the gold and `plain`."""
-    chains = find_chains(case.signals, network, TUNING)
-    prefixes = [tuple(member for member in own if member >= 0) for own in chains.prefixes.tolist()]
-    held = (chains.prefixes[:, :, None] == np.arange(len(chains.scores))).any(axis=1)
-    kept = top(chains.scores + case.gold.any(axis=0) + 2 * held.any(axis=0), KEPT)
-    levels = [[prefix for prefix in prefixes if len(prefix) == length] for length in range(TUNING.length)]
-    after = np.concatenate([case.signals.after(np.array(level, np.intp))[:, kept] for level in levels])
-    steps = [(prefixes.index(own[:-1]), kept.tolist().index(own[-1])) for own in prefixes[1:]]
-    gold, holds = np.zeros((PIECES, len(kept)), np.float32), np.float32(held[:, kept])
-    gold[: len(case.gold)] = case.gold[:PIECES, kept]
-    # A small collection has fewer candidates. The rest are padding, which 2 in `holds` keeps out of every chain.
-    short = KEPT - len(kept)
-    alone, after = np.pad(case.signals.alone[kept], ((0, short), (0, 0))), np.pad(after, ((0, 0), (0, short), (0, 0)))
-    holds, gold = np.pad(holds, ((0, 0), (0, short)), constant_values=2), np.pad(gold, ((0, 0), (0, short)))
-    return alone, after, np.array(steps), holds, gold, np.pad(np.float32(plain[kept]), (0, short))
-
-
-def _fitted(
-    network: Ranker,
-    start: Ranker,
-    tables: list[torch.Tensor],
-    weights: torch.Tensor,
-    spellings: torch.Tensor,
-    steps: int,
-) -> Ranker:
+def _fitted(network: Ranker, start: Ranker, examples: Example, weights: torch.Tensor, steps: int) -> Ranker:
     torch.manual_seed(0)
-    own = Ranker(*(torch.tensor(array, requires_grad=True) for array in network))
-    linear = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
-    optimiser = torch.optim.Adam(own, fused=True)
+    trained = Ranker(*(torch.tensor(array, requires_grad=True) for array in network))
+    linear_start = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
+    are_spellings = torch.tensor([name in SPELLINGS for name in AFTER])
+    optimiser = torch.optim.Adam(trained, fused=True)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
-        batch, layer = torch.multinomial(weights, BATCH, replacement=True), torch.cat([own.alone, own.after])
-        penalty = DECAY * (layer[:, 1:].square().sum() + own.output.square().sum())
-        penalty += LINEAR_DECAY * (layer[:, 0] - linear).square().sum()
+        chosen = torch.multinomial(weights, BATCH, replacement=True)
+        batch = Example(*(table[chosen] for table in examples))
+        are_hidden = are_spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)
+        batch.after.mul_(1 - are_hidden.float())
+        layer = torch.cat([trained.alone, trained.after])
+        penalty = DECAY * (layer[:, 1:].square().sum() + trained.output.square().sum())
+        penalty += LINEAR_DECAY * (layer[:, 0] - linear_start).square().sum()
         optimiser.zero_grad()
-        alone, after, *rest = (table[batch] for table in tables)
-        after *= 1 - (spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)).float()
-        (_loss(own, alone, after, *rest) + penalty).backward()
+        (_loss(trained, batch) + penalty).backward()
         optimiser.step()
-    return Ranker(*(tensor.detach().numpy() for tensor in own))
+    return Ranker(*(tensor.detach().numpy() for tensor in trained))
 
 
-def _loss(network: Ranker, *tables: torch.Tensor) -> torch.Tensor:
-    """`Chains.scores` again, with a gradient, and then the cross-entropy of the evidence."""
-    alone, after, steps, holds, gold, plain = tables
-    units = (alone @ network.alone + network.bias)[:, None] + after @ network.after
-    gains = units[..., 0] + units.relu() @ torch.cat([torch.zeros(1), network.output])
-    batch, before = torch.arange(BATCH)[:, None], torch.zeros(BATCH, 1)
-    for level in steps.split(TUNING.beam, dim=1):
-        parent, last = level.unbind(dim=2)
-        before = torch.cat([before, before[batch, parent] + gains[batch, parent, last]], dim=1)
-    weights = (gains + before[..., None] - 1e4 * holds).flatten(1).softmax(dim=1).view(BATCH, ROWS, KEPT)
-    scores = weights.sum(dim=1) + (weights.sum(dim=2, keepdim=True) * (holds == 1)).sum(dim=1)
-    scores, present = scores / scores.sum(dim=1, keepdim=True), gold.amax(dim=2)
-    found = (((gold @ scores[..., None])[..., 0] + HOPELESS).log() * present).sum(dim=1) / present.sum(dim=1).clamp(
-        min=1
-    )
-    return -((found + (plain * (scores + 1e-6).log()).sum(dim=1)) / (1 + plain.sum(dim=1))).mean()
+def _loss(network: Ranker, batch: Example) -> torch.Tensor:
+    """Return the cross-entropy of the evidence, and of the anchor."""
+    scores = chain_scores(network, batch)
+    shares = scores / scores.sum(dim=1, keepdim=True)
+    is_present = batch.gold.amax(dim=2)
+    evidence_shares = (batch.gold @ shares[..., None])[..., 0]
+    of_evidence = ((evidence_shares + HOPELESS).log() * is_present).sum(dim=1) / is_present.sum(dim=1).clamp(min=1)
+    of_anchor = (batch.anchor * (shares + 1e-6).log()).sum(dim=1)
+    return -((of_evidence + of_anchor) / (1 + batch.anchor.sum(dim=1))).mean()

@@ -2,7 +2,7 @@
 
     python bench/recall.py DATA STORE [--extractor names] [--set NAME]... [--row ROW]... [--left-out FOLDER]
 
-A row is a mode, or a variant of `graph`: see VARIANTS. `left-out` takes the rankers of bench/train_ranker.py.
+A row is a mode, or a variant of `graph`: see VARIANTS. `left-out` takes the rankers of bench/train.py.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from path_worlds import TEST
 
 from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import estimate, measure
-from graphsvc.evaluation.questions import Query, load_dataset
+from graphsvc.evaluation.questions import LabelledQuestion, load_dataset
 from graphsvc.options.search import SearchOptions
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.pipeline import search
@@ -56,8 +56,9 @@ def opened(data: Path, store: str, name: str, extractor: str) -> Collection:
     return collection
 
 
-def run(collection: Collection, queries: list[Query], row: str, left_out: Path) -> list[dict[str, float]]:
-    whole, tuning = collection.revision(), TUNINGS.get(row, Tuning())
+def run(collection: Collection, queries: list[LabelledQuestion], row: str, left_out: Path) -> list[dict[str, float]]:
+    whole = collection.revision()
+    tuning = TUNINGS.get(row, Tuning())
     ranker = cache(lambda: Ranker.from_bytes(left_out.read_bytes())) if row == "left-out" else whole.ranker
     revision = replace(
         whole, view=View(whole.view.snapshot, whole.view.encoder, tuning.links), tuning=tuning, ranker=ranker
@@ -88,7 +89,8 @@ def main() -> None:
     }
     print(f"| Row | {' | '.join(sets)} | median ms |\n|---|{'---|' * (len(sets) + 1)}")
     for row in arguments.row or ["auto", "graph", "flat", "dense", "bm25", *TUNINGS, *REWORDINGS]:
-        cells, times = [], []
+        cells = []
+        times = []
         for name, own in parts.items():
             ranker = arguments.left_out / f"{name.removesuffix('-untitled')}.npz"
             found = [one for graph, dataset in map(graphs.get, own) for one in run(graph, dataset.queries, row, ranker)]

@@ -27,7 +27,8 @@ PASSES = 3  # each side searches in turn so many times, so that a slow minute of
 
 
 def environment(folder: Path) -> Path:
-    python, done = folder / "bin" / "python", folder / "installed"
+    python = folder / "bin" / "python"
+    done = folder / "installed"
     if not done.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         for arguments in (REQUIREMENTS, ("--no-deps", PACKAGE)):
@@ -47,7 +48,8 @@ def index(dataset: Path, folder: Path) -> dict[str, float]:
 def search(dataset: Path, folder: Path) -> dict[str, float]:
     from graphsvc import KnowledgeGraph
 
-    gold, recalls = json.loads((folder.parent / "questions.json").read_text()), []
+    gold = json.loads((folder.parent / "questions.json").read_text())
+    recalls = []
     with KnowledgeGraph(folder, "reference") as graph:
         graph.search("Ready?")
 
@@ -80,7 +82,9 @@ def write_questions(dataset: Path, folder: Path) -> None:
 
 
 def compare(dataset: Path, folder: Path) -> None:
-    python, theirs, ours = environment(folder / "environment"), folder / "hipporag", folder / "graphsvc"
+    python = environment(folder / "environment")
+    theirs = folder / "hipporag"
+    ours = folder / "graphsvc"
     for store in (theirs, ours):
         shutil.rmtree(store, ignore_errors=True)
     write_questions(dataset, folder)

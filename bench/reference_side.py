@@ -24,10 +24,12 @@ _UNUSED = ("vllm", "gritlm", "litellm", "boto3", "botocore", "botocore.exception
 
 class Encoder:
     def __init__(self, **_: object) -> None:
-        from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER, encoding_threads
+        from graphsvc_core.models.encoders.encoder import encoding_threads
         from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
+        from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 
-        self._model, self._pool = OnnxEmbedder(DEFAULT_ENCODER, None), ThreadPoolExecutor(encoding_threads())
+        self._model = OnnxEmbedder(DEFAULT_ENCODER, None)
+        self._pool = ThreadPoolExecutor(encoding_threads())
 
     def batch_encode(self, texts: str | list[str], **_: object) -> np.ndarray:
         texts = [texts] if isinstance(texts, str) else texts
@@ -63,7 +65,9 @@ def index(dataset: Path, folder: Path) -> dict[str, float]:
 
 
 def search(_: Path, folder: Path) -> dict[str, float]:
-    system, gold, recalls = opened(folder), json.loads((folder.parent / "questions.json").read_text()), []
+    system = opened(folder)
+    gold = json.loads((folder.parent / "questions.json").read_text())
+    recalls = []
     system.retrieve(["Ready?"], 5)
 
     def ask(question: str) -> None:

@@ -16,22 +16,21 @@ from pooling import POOLED, pool
 from graphsvc.collection import Collection
 from graphsvc.evaluation.metrics import measure
 from graphsvc.evaluation.plots import Chart, draw_charts
-from graphsvc.evaluation.questions import Query, load_dataset
-from graphsvc.search.question import Question
+from graphsvc.evaluation.questions import LabelledQuestion, load_dataset
+from graphsvc.search.query.reading import read_query
 from graphsvc_core.settings import load_settings
 
 SETS = ("2wiki", "hotpotqa", "musique", "nq")
 RATES = np.linspace(0, 1, 11)
 
 
-def run(store: str, collection: str, queries: list[Query]) -> dict[str, np.ndarray]:
+def run(store: str, collection: str, queries: list[LabelledQuestion]) -> dict[str, np.ndarray]:
     rows = []
     with closing(Collection(load_settings(store=store, collection=collection))) as graph:
         routing, view = graph.routing()
         graph.route("Ready?")
         for query in queries:
-            question = Question.of(view, query.text)
-            question.best_flat(5)  # which search needs anyway
+            question = read_query(view, query.text)  # which search needs anyway
             started = time.perf_counter()
             choice = routing.choose(view, question)
             row = {"decision ms": 1000 * (time.perf_counter() - started), "skips": choice.route == "flat"}

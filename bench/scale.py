@@ -27,7 +27,10 @@ from graphsvc_ingest.collection import new_settings, with_encoder
 from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
 from graphsvc_ingest.run.batches import plan_batch
 
-QUESTIONS, BATCH, ADDITIONS, FILTERS = 1000, 25_000, 5, 8
+QUESTIONS = 1000
+BATCH = 25_000
+ADDITIONS = 5
+FILTERS = 8
 
 
 def questions_file(settings: Settings) -> Path:
@@ -37,7 +40,8 @@ def questions_file(settings: Settings) -> Path:
 def store(settings: Settings, passages: int) -> dict[str, float]:
     from large_corpus import LargeCorpus
 
-    corpus, questions = LargeCorpus(passages), {}
+    corpus = LargeCorpus(passages)
+    questions = {}
     with closing(open_store(settings)) as target, writing(target) as commit:
         commit(Batch(settings=with_encoder(new_settings(settings), settings)))
         for documents in corpus.batches(BATCH):
@@ -63,7 +67,8 @@ def snapshot(settings: Settings, _: int) -> dict[str, float]:
 
 def search(settings: Settings, _: int) -> dict[str, float]:
     """Opening lasts until the first result, and includes loading the encoder."""
-    sources, found = json.loads(questions_file(settings).read_text()), []
+    sources = json.loads(questions_file(settings).read_text())
+    found = []
     started = time.perf_counter()
     with KnowledgeGraph(settings.store, settings.collection) as graph:
         graph.search(next(iter(sources)))
@@ -81,7 +86,8 @@ def search(settings: Settings, _: int) -> dict[str, float]:
 
 def filters(settings: Settings, _: int) -> dict[str, float]:
     """What each new filter adds to a search: its first use, less the same question without it."""
-    questions, figures = list(json.loads(questions_file(settings).read_text()))[:FILTERS], {}
+    questions = list(json.loads(questions_file(settings).read_text()))[:FILTERS]
+    figures = {}
     kinds = {
         "a tenth": lambda at: {"team": f"team{at}"},
         "one owner": lambda at: {"owner": f"u{at}"},
@@ -104,11 +110,14 @@ def filters(settings: Settings, _: int) -> dict[str, float]:
 
 def add(settings: Settings, _: int) -> dict[str, float]:
     """From `add` until a search on another thread finds the document, and until `add` has found its synonyms too."""
-    found, ended, names = [], [], [f"{first} Quill" for first in ("Ada", "Boris", "Cyra", "Dorn", "Elke", "Faro")]
+    found = []
+    ended = []
+    names = [f"{first} Quill" for first in ("Ada", "Boris", "Cyra", "Dorn", "Elke", "Faro")]
     with KnowledgeGraph(settings.store, settings.collection) as graph, ThreadPoolExecutor(1) as pool:
         graph.search("Ready?")
         for name in names[: 1 + ADDITIONS]:
-            started, text = time.perf_counter(), f"{name} built lighthouses for the Kelmouth Harbour Board."
+            started = time.perf_counter()
+            text = f"{name} built lighthouses for the Kelmouth Harbour Board."
             adding = pool.submit(graph.add, {"id": name, "text": text})
             while graph.search(f"What did {name} build?").results[0].document_id != name:
                 time.sleep(0.02)

@@ -21,7 +21,10 @@ from sides import Side, sides_in
 
 from graphsvc import Client
 
-CLIENTS, QUESTIONS, WRITES, KEY = 16, 3000, 40, "the-key-of-the-benchmark"
+CLIENTS = 16
+QUESTIONS = 3000
+WRITES = 40
+KEY = "the-key-of-the-benchmark"
 HEAD = (
     b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + KEY.encode() + b"\r\n"
     b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
@@ -32,7 +35,8 @@ async def client(port: int, questions: Iterator[str], times: list[float], status
     """Speaks HTTP by hand, to leave the cores to the service."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     for question in questions:
-        body, started = json.dumps({"question": question}).encode(), time.perf_counter()
+        body = json.dumps({"question": question}).encode()
+        started = time.perf_counter()
         writer.write(HEAD % len(body) + body)
         answer = await reader.readuntil(b"\r\n\r\n")
         await reader.readexactly(int(re.search(rb"content-length: (\d+)", answer)[1]))
@@ -45,7 +49,9 @@ def load(label: str, port: int, questions: Iterator[str], memory: Callable[[], s
     async def run() -> None:
         await asyncio.gather(*(client(port, questions, times, statuses) for _ in range(CLIENTS)))
 
-    times, statuses, started = [], [], time.perf_counter()
+    times = []
+    statuses = []
+    started = time.perf_counter()
     asyncio.run(run())
     print(
         f"{label}: {len(times) / (time.perf_counter() - started):.0f} searches/s, "
@@ -72,7 +78,8 @@ def write_steadily(remote: Client, texts: list[str]) -> list[str]:
 
 def measure(side: Side, collection: str, texts: list[str], writes: int) -> None:
     questions = (f"{text} ref{number}" for number, text in enumerate(itertools.cycle(texts)))  # no two alike
-    serve, environment = side.command(collection, "serve", "--port", 0), {**side.environment, "GRAPHSVC_API_KEY": KEY}
+    serve = side.command(collection, "serve", "--port", 0)
+    environment = {**side.environment, "GRAPHSVC_API_KEY": KEY}
     with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]

@@ -35,7 +35,8 @@ class Side(NamedTuple):
         return [sys.executable, "-P", "-m", "graphsvc", *map(str, (*arguments, *place))]
 
     def timed(self, collection: str, *arguments: object) -> tuple[float, str]:
-        started, command = time.perf_counter(), self.command(collection, *arguments)
+        started = time.perf_counter()
+        command = self.command(collection, *arguments)
         done = subprocess.run(command, env=self.environment, stdout=subprocess.PIPE, text=True, check=True)
         return time.perf_counter() - started, done.stdout
 
@@ -54,11 +55,13 @@ def sides_in(folder: Path, release: str | None) -> list[Side]:
 def in_turns(sides: Sequence[Side], collection: str, questions: Sequence[str]) -> None:
     """Prints the times of each side's searches, and of encoding the questions alone."""
     with ExitStack() as stack:
-        workers, times = {}, {}
+        workers = {}
+        times = {}
         for name, side, task in [*((side.name, side, "search") for side in sides), ("floor", sides[-1], "encode")]:
             command = [sys.executable, "-P", __file__, str(side.store), collection, task]
             worker = subprocess.Popen(command, env=side.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            workers[name], times[name] = stack.enter_context(worker), []
+            workers[name] = stack.enter_context(worker)
+            times[name] = []
             worker.stdout.readline()
         for start in range(0, len(questions), TURN):
             for name, worker in workers.items():
@@ -66,7 +69,8 @@ def in_turns(sides: Sequence[Side], collection: str, questions: Sequence[str]) -
                 worker.stdin.flush()
                 times[name] += json.loads(worker.stdout.readline())
     for name, own in times.items():
-        median, slow = statistics.median(own), statistics.quantiles(own, n=20)[-1]
+        median = statistics.median(own)
+        slow = statistics.quantiles(own, n=20)[-1]
         print(f"{name}: a search's median {median:.1f} ms, p95 {slow:.1f} ms", flush=True)
 
 

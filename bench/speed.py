@@ -20,7 +20,8 @@ from graphsvc_core.models.encoders.encoder import encoding_threads
 from graphsvc_core.models.encoders.loading import wanted_encoder
 from graphsvc_core.settings import load_settings
 
-REPEATS, QUESTIONS = 5, 500
+REPEATS = 5
+QUESTIONS = 500
 
 
 def encoder_rate(corpus: Path) -> float:
@@ -31,7 +32,8 @@ def encoder_rate(corpus: Path) -> float:
 
 
 def _rate(texts: list[str]) -> float:
-    encoder, started = wanted_encoder(load_settings()), time.perf_counter()
+    encoder = wanted_encoder(load_settings())
+    started = time.perf_counter()
     with ThreadPoolExecutor(encoding_threads()) as pool:
         return len(list(pool.map(encoder.question, texts))) / (time.perf_counter() - started)
 
@@ -59,7 +61,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--release")
     arguments = parser.parse_args()
-    sides, name = sides_in(arguments.folder, arguments.release), arguments.dataset.name
+    sides = sides_in(arguments.folder, arguments.release)
+    name = arguments.dataset.name
     for side in sides:
         index(side, arguments.dataset)
     questions = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]

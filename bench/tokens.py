@@ -40,9 +40,12 @@ class FewShot(LocalReader):
     """
 
     def learn(self, graph: KnowledgeGraph, path: Path) -> "FewShot":
-        self._solved, openings = "", set()
+        self._solved = ""
+        openings = set()
         for query in load_dataset(path, "dev").sampled(200).queries:
-            document, answer, opening = graph.document(min(query.gold)), query.answers[0], query.text.split()[0]
+            document = graph.document(min(query.gold))
+            answer = query.answers[0]
+            opening = query.text.split()[0]
             bounds = pairwise([0, *sentence_starts(document.text), len(document.text)])
             holding = [text for a, b in bounds if answer in (text := document.text[a:b].strip()) and len(text) < 200]
             if holding and opening not in openings and len(openings) < SHOTS and len(answer.split()) <= 3:

@@ -27,8 +27,10 @@ SEEDS = range(5)
 
 def agreement(collection: Collection, key: str) -> None:
     revision = collection.revision()
-    snapshot, nodes = revision.view.snapshot, below(topic_tree(revision.view, revision.layers), None)
-    vectors, documents = snapshot.segment.passages.vector, np.unique(snapshot.openings)
+    snapshot = revision.view.snapshot
+    nodes = below(topic_tree(revision.view, revision.layers), None)
+    vectors = snapshot.segment.passages.vector
+    documents = np.unique(snapshot.openings)
     truth = np.array([snapshot.document(row)["metadata"][key] for row in range(snapshot.passage_count)])
     homes = np.zeros(len(truth), int)
     for at, node in enumerate(nodes):

@@ -1,18 +1,14 @@
-"""Fit the classifiers of form and the default router, and write them into the package.
+"""The part of train.py that fits the classifiers of a question's form, and the default router.
 
-    python bench/train_router.py DATA STORE [--test]
-
-STORE holds a collection named after each set of dev_sets.py. Only training rows and dev splits are fitted to;
-`--test` also reports on the test rows of DATA/router. The `direct` decision is fitted to the answers of Llama-3.1-8B.
+Only training rows and dev splits are fitted to. The `direct` decision is fitted to the answers of Llama-3.1-8B.
 """
 
-import argparse
 import json
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from dev_sets import GENERATED, PUBLIC
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -37,14 +33,15 @@ from graphsvc_router.training import train
 PACKAGE = Path(graphsvc_router.__file__).parent
 GIVE_UP = {GRAPH: 0.02, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
 # Chosen by cross-validation on the training rows.
-TYPE_C, HOPS_C = 0.01, 0.1
+TYPE_C = 0.01
+HOPS_C = 0.1
 TYPE_SCALE = 4  # turns margins into logits
 TYPES_AS_HOPS = 0.5  # the weight of Mintaka's generic and multihop questions, as further examples of complexity
 HOPS_BIAS = -0.2
 
 
-def rows_of(data: Path, name: str, split: str) -> list[dict]:
-    lines = (data / "router" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+def rows_of(folder: Path, name: str, split: str) -> list[dict]:
+    lines = (folder / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [row for row in map(json.loads, lines) if row["split"] == split]
 
 
@@ -75,43 +72,40 @@ def form_scores(model: FormModel, typed: list[dict], hopped: list[dict]) -> tupl
     return float(np.mean(right)), f1_score([row["hops"] == "multi-hop" for row in hopped], said, average="macro")
 
 
-def outcomes_by_step(data: Path, store: str) -> tuple[dict[str, list[Outcome]], list[Outcome]]:
+def outcomes_by_step(
+    sets: Mapping[str, Path], store: Path, rows: Path
+) -> tuple[dict[str, list[Outcome]], list[Outcome]]:
     """Those to train each decision on, and the test rows of the direct one."""
     unseen = describer(Routing({}, load_settings()), None, Router({}))
     outcomes: dict[str, list[Outcome]] = {GRAPH: [], GRAPH_UNSEEN: [], RETRIEVAL: []}
-    for name in (*PUBLIC, *GENERATED):
-        with closing(Collection(load_settings(store=store, collection=name))) as graph:
+    for name, folder in sets.items():
+        with closing(Collection(load_settings(store=str(store), collection=name))) as graph:
             seen = describer(*graph.routing(), Router({}))
-            for row in label_questions(graph, load_dataset(data / name, "dev").queries, None):
+            for row in label_questions(graph, load_dataset(folder, "dev").queries, None):
                 outcomes[GRAPH].append(Outcome(seen(row.question), *row.results[GRAPH]))
                 outcomes[GRAPH_UNSEEN].append(Outcome(unseen(row.question), *row.results[GRAPH]))
     test: list[Outcome] = []
-    for row in read_outcomes(data / "router" / "outcomes.jsonl"):
+    for row in read_outcomes(rows / "outcomes.jsonl"):
         (test if row.is_test else outcomes[RETRIEVAL]).append(Outcome(unseen(row.question), *row.results[RETRIEVAL]))
     return outcomes, test
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("store")
-    parser.add_argument("--test", action="store_true")
-    arguments = parser.parse_args()
+def train_form(rows: Path, *, test: bool) -> None:
+    """`rows` is the folder of the router's labelled questions."""
     files = "question_types", "question_hops"
-    form = fit_form(*(rows_of(arguments.data, name, "train") for name in files))
+    form = fit_form(*(rows_of(rows, name, "train") for name in files))
     (PACKAGE / FORM_FILE).write_bytes(form.to_bytes())
-    if arguments.test:
-        scores = form_scores(form, *(rows_of(arguments.data, name, "test") for name in files))
+    if test:
+        scores = form_scores(form, *(rows_of(rows, name, "test") for name in files))
         print("type accuracy {:.3f}, complexity macro-F1 {:.3f}".format(*scores))
-    outcomes, test = outcomes_by_step(arguments.data, arguments.store)
+
+
+def train_router(sets: Mapping[str, Path], store: Path, rows: Path, *, test: bool) -> None:
+    by_step, test_outcomes = outcomes_by_step(sets, store, rows)
     decisions = {}
-    for step, own in outcomes.items():
-        trained = train(own, GIVE_UP[step], Progress())
+    for step, outcomes in by_step.items():
+        trained = train(outcomes, GIVE_UP[step], Progress())
         decisions[step] = trained.decision
-        report = report_on(trained, len(own), test if arguments.test and step == RETRIEVAL else [])
+        report = report_on(trained, len(outcomes), test_outcomes if test and step == RETRIEVAL else [])
         print(step, report.families, f"always {report.always}, never {report.never}", report.as_set, report.groups)
     (PACKAGE / DEFAULT_FILE).write_bytes(Router(decisions).to_bytes())
-
-
-if __name__ == "__main__":
-    main()

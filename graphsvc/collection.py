@@ -103,7 +103,7 @@ class Collection:
 
     def view(self, filter: Filter | None = None) -> View:
         conditions = conditions_of(filter)
-        return self.revision().view.filtered(conditions)
+        return self.revision().view.filtered(conditions).exact()
 
     @taking(SearchOptions)
     def search(self, question: str, options: SearchOptions) -> SearchResult:
@@ -119,16 +119,16 @@ class Collection:
         return summarize(self.revision(), options, self._writer(options.max_tokens))
 
     def topics(self, options: TopicsOptions) -> list[Topic]:
-        conditions, revision = conditions_of(options.filter), self.revision()
-        name, view = (
-            None if options.topic is None else checked_question(options.topic, "topic"),
-            revision.view.filtered(conditions),
-        )
+        conditions = conditions_of(options.filter)
+        revision = self.revision()
+        name = None if options.topic is None else checked_question(options.topic, "topic")
+        view = revision.view.filtered(conditions).exact()
         return list_topics(view.snapshot, topic_tree(view, revision.layers), name)
 
     def connect(self, a: str, b: str, options: ConnectOptions) -> Connection:
-        conditions, revision = conditions_of(options.filter), self.revision()
-        return connect(revision.view.searching(conditions), revision.id, a, b, options.k)
+        conditions = conditions_of(options.filter)
+        revision = self.revision()
+        return connect(revision.view.filtered(conditions), revision.id, a, b, options.k)
 
     def documents(self, options: DocumentsOptions) -> DocumentPage:
         if options.filter or options.count_by or self._scope:
@@ -137,17 +137,18 @@ class Collection:
 
     def document(self, id: str, options: DocumentOptions) -> StoredDocument:
         conditions = conditions_of(options.filter)
-        snapshot = self.revision().view.searching(conditions).snapshot
+        snapshot = self.revision().view.filtered(conditions).snapshot
         return read_document(self._store, snapshot, id, options, keys_of([*self._scope, *conditions]))
 
     @taking(RouteOptions)
     def route(self, question: str, options: RouteOptions) -> RouteResult:
-        text, conditions = checked_question(question), conditions_of(options.filter)
+        text = checked_question(question)
+        conditions = conditions_of(options.filter)
         routing, view = self.routing()
         is_allowed = options.allow_direct and not (view and conditions)
         draft = Draft(self.reader if is_allowed and routing.router.needs_drafts else None, text)
-        choice = routing.choose(
-            view and view.searching(conditions), text, direct=draft.uncertainty if is_allowed else None
+        choice = routing.choose_for_text(
+            view and view.filtered(conditions), text, direct=draft.uncertainty if is_allowed else None
         )
         draft.require_reader()
         return RouteResult(
@@ -167,7 +168,7 @@ class Collection:
     @taking(IndexOptions)
     def index(self, paths: Paths, options: IndexOptions) -> IndexResult:
         from graphsvc.manage.file_jobs import file_job
-        from graphsvc_ingest.pipeline import index_files
+        from graphsvc_ingest.jobs import index_files
         from graphsvc_ingest.plan.dry_run import list_changes, plan_only
 
         job = file_job(self.store, self.settings, paths, options)
@@ -179,17 +180,18 @@ class Collection:
         return result
 
     def update(self, ids: Iterable[str] | str, changes: Mapping[str, Any]) -> IndexResult:
-        from graphsvc_ingest.pipeline import update_documents
+        from graphsvc_ingest.jobs import update_documents
         from graphsvc_ingest.readers.records import as_ids, plain
 
-        wanted, changes = as_ids(ids), plain(checked_changes(changes))
+        wanted = as_ids(ids)
+        changes = plain(checked_changes(changes))
         with self._editing:
             result = self.write(partial(update_documents, self.store, wanted, changes))
         self.revision()  # which saves the snapshot, for other processes to take at once
         return result
 
     def delete(self, ids: Iterable[str] | str) -> IndexResult:
-        from graphsvc_ingest.pipeline import delete_documents
+        from graphsvc_ingest.jobs import delete_documents
         from graphsvc_ingest.readers.records import as_ids
 
         wanted = as_ids(ids)
@@ -198,7 +200,7 @@ class Collection:
 
     def curate(self, edit: Edit) -> list[Statement]:
         """Returns the statements that came or went."""
-        from graphsvc_ingest.pipeline import curate
+        from graphsvc_ingest.jobs import curate
         from graphsvc_ingest.run.workers import Models
 
         with self._editing, closing(Llm(self.settings, self.store.replies)) as llm:

@@ -105,7 +105,8 @@ class KnowledgeGraph:
             llm_concurrency=concurrency,
         )
         self._collection = Collection(settings, progress)
-        self._store, self._is_named = self._collection.store, bool(collection)
+        self._store = self._collection.store
+        self._is_named = bool(collection)
 
     @property
     def synonyms(self) -> Synonyms:
@@ -131,7 +132,7 @@ class KnowledgeGraph:
     ) -> IndexResult:
         """Index records or strings. One with a known id replaces that document; one that is unusable is listed."""
         from graphsvc.manage.file_jobs import terms_in
-        from graphsvc_ingest.pipeline import index_records
+        from graphsvc_ingest.jobs import index_records
         from graphsvc_ingest.plan.tasks import Extras
         from graphsvc_ingest.readers.records import ReadOptions, read_records
 
@@ -158,7 +159,8 @@ class KnowledgeGraph:
         from graphsvc_ingest.plan.dry_run import plan_only
         from graphsvc_ingest.plan.estimate import estimate_job
 
-        settings, progress = self._collection.settings, self._collection.progress
+        settings = self._collection.settings
+        progress = self._collection.progress
         survey = plan_only(self._store, file_job(self._store, settings, paths, options), progress).survey
         with closing(Llm(settings, self._store.replies)) as llm:
             return Estimate(**vars(estimate_job(self._store, survey, llm, progress)))
@@ -170,9 +172,10 @@ class KnowledgeGraph:
 
         With neither, bring the graph up to this release's rules, which calls no LLM.
         """
-        from graphsvc_ingest.pipeline import rebuild_graph, rebuild_vectors
+        from graphsvc_ingest.jobs import rebuild_graph, rebuild_vectors
 
-        collection, result = self._collection, None
+        collection = self._collection
+        result = None
         wanted = load_settings(**{**dict(collection.settings), "extractor": extractor, "encoder": encoder})
         if encoder:
             result = collection.write(partial(rebuild_vectors, self._store), None, wanted)
@@ -248,7 +251,8 @@ class KnowledgeGraph:
         """Write all topics into Neo4j, for Browser, and count them. They are removed when a document changes."""
         from graphsvc.explore.topics.browser import on_neo4j, write_topics
 
-        store, revision = on_neo4j(self._store), self._collection.revision()
+        store = on_neo4j(self._store)
+        revision = self._collection.revision()
         tree = topic_tree(revision.view, revision.layers)
         write_topics(store, revision.id, revision.view.snapshot, tree)
         return len(tree)
@@ -298,7 +302,8 @@ class KnowledgeGraph:
         from graphsvc.evaluation.questions import read_dataset
         from graphsvc.evaluation.report import evaluate
 
-        questions, own = read_dataset(dataset, options), self._collection
+        questions = read_dataset(dataset, options)
+        own = self._collection
         if self._is_named or not options.index:
             return evaluate(own, questions, options, is_own=False)
         with opened_for(questions, own.settings, None, own.progress, indexing=True) as other:

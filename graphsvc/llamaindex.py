@@ -25,7 +25,8 @@ class GraphsvcRetriever(BaseRetriever):
         self, graph: KnowledgeGraph | Client, *, callback_manager: CallbackManager | None = None, **options: Any
     ) -> None:
         super().__init__(callback_manager=callback_manager)
-        self._graph, self._options = graph, SearchOptions(**options)
+        self._graph = graph
+        self._options = SearchOptions(**options)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         hits = self._graph.search(query_bundle.query_str, **self._options.values()).results

@@ -13,7 +13,7 @@ def read(*paths, **options):
     """Documents and failures."""
     listings = find_files(paths)
     require_files(listings)
-    found = claim_files(None, listings, Edit(ReadOptions(**options)), sync=False)
+    found = claim_files(None, listings, Edit(ReadOptions(**options)), (), sync=False)
     items = (item for file in found.files for item in files.read_file(replace(file, origin="")))
     return [*found.failures, *(item.read for item in items)]
 

@@ -27,7 +27,8 @@ def units(vectors: NDArray[Any]) -> Vectors:
 
 def find_centres(vectors: NDArray[Any]) -> Vectors:
     """From a sample, and the same for the same rows."""
-    count, chance = cell_count(len(vectors)), np.random.default_rng(0)
+    count = cell_count(len(vectors))
+    chance = np.random.default_rng(0)
     sample = units(vectors[chance.permutation(len(vectors))[: _SAMPLE_PER_CELL * count]])
     centres = sample[:count].copy()
     for _ in range(_ROUNDS):

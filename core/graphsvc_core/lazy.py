@@ -12,7 +12,8 @@ class lazy(Generic[_T]):
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
-        self._name, self._lock_name = compute.__name__, f"_computing_{compute.__name__}"
+        self._name = compute.__name__
+        self._lock_name = f"_computing_{compute.__name__}"
 
     def __get__(self, instance: object, owner: type | None = None) -> _T:
         if instance is None:  # asked of the class, as `help` and mocks do

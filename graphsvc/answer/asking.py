@@ -87,7 +87,8 @@ class Asking:
         """The results are the passages that the points cite."""
         self._found = replace(self._found, results=summary.results or self._found.results)
         self._listener.passages(self._found)
-        self._warnings, self._llm_calls = summary.warnings, summary.llm_calls
+        self._warnings = summary.warnings
+        self._llm_calls = summary.llm_calls
         cited = [hit.passage_id for hit in summary.results]
         self._stream(answer := "\n".join(f"- {point.text}" for point in summary.sentences))
         status = "answered" if answer else "abstained"
@@ -115,7 +116,8 @@ class Asking:
     def _read(self, reader: Reader) -> AskResult:
         context = fit_context(reader, self._question, self._found.results, self._notes)
         if context.truncated or context.omitted:
-            whole, part = len(context.shown) - len(context.truncated), " and part of one more" * len(context.truncated)
+            whole = len(context.shown) - len(context.truncated)
+            part = " and part of one more" * len(context.truncated)
             count = len(self._found.results)
             self._warn("context_cut", f"The reader's window held {whole} of the {count} passages{part}.")
         self._llm_calls += reader.is_llm

@@ -7,7 +7,7 @@ from functools import partial
 
 from graphsvc.answer.readers.protocol import Reader, Source, Task
 from graphsvc.results import Hit
-from graphsvc.search.wording import needs_superseded
+from graphsvc.search.query.wording import needs_superseded
 from graphsvc_core.errors import ReplyError
 from graphsvc_core.text.tokens import words
 
@@ -69,7 +69,9 @@ def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Seque
     if room < _LEAST_PART:
         raise ReplyError("the question leaves no room in its window; shorten it, or raise GRAPHSVC_READER_WINDOW")
     ranks = {hit.passage_id: rank for rank, hit in enumerate(hits, 1)}
-    ordered, sources, truncated = in_chain_order(without_superseded(question, hits, and_rest=not reader.is_llm)), [], []
+    ordered = in_chain_order(without_superseded(question, hits, and_rest=not reader.is_llm))
+    sources = []
+    truncated = []
     for hit in ordered:
         source = source_of(hit, ranks[hit.passage_id])
         if (size := reader.size(source)) > room:
@@ -90,9 +92,11 @@ def _widened(reader: Reader, sources: list[Source], hits: list[Hit], room: int) 
     """Each with its hit's `before` and `after`, as far as they fit and are not shown anyway."""
     shown = [(hit.document_id, hit.text) for hit in hits if hit.text]
     for source, hit in zip(sources, hits, strict=True):
-        before, after = hit.before or "", hit.after or ""
+        before = hit.before or ""
+        after = hit.after or ""
         for text in (text for id, text in shown if id == hit.document_id):
-            before, after = before.rpartition(text)[2].strip(), after.partition(text)[0].strip()
+            before = before.rpartition(text)[2].strip()
+            after = after.partition(text)[0].strip()
         if (before or after) and room >= _LEAST_PART:
             own = reader.size(source)
             wider = partial(_with_sides, source, before, after)

@@ -32,14 +32,16 @@ class Draft:
             try:
                 self._reading = self._reader.answer(Task(self._question, scored=scored))
             except READER_FAULTS as error:
-                self._reading, self.fault = Reading(None), error
+                self._reading = Reading(None)
+                self.fault = error
         return self._reading or Reading(None)
 
     def uncertainty(self) -> Features | None:
         """`None` if the reader fails; and, with no sample drawn, if it abstains."""
         if (reading := self.reading(scored=True)).answer is None or not self._reader:
             return None
-        task, seed = Task(self._question, scored=True), int(digest(self._question)[:8], 16)
+        task = Task(self._question, scored=True)
+        seed = int(digest(self._question)[:8], 16)
         try:
             return uncertainty(self._question, reading, self._reader.sample(task, SAMPLES, seed, self._calls.append))
         except READER_FAULTS as error:

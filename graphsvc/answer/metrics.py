@@ -30,7 +30,8 @@ def contains(answer: Sequence[str], gold: Sequence[str]) -> bool:
 
 def measure_answer(answer: str | None, golds: Sequence[str]) -> dict[str, float]:
     """Shares from 0 to 1, each against the gold answer that suits it best. An abstention scores 0."""
-    given, wanted = normal_words(answer or ""), list(map(normal_words, golds))
+    given = normal_words(answer or "")
+    wanted = list(map(normal_words, golds))
     return {
         "em": float(given in wanted),
         "f1": max(token_f1(given, gold) for gold in wanted),

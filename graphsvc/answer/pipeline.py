@@ -14,7 +14,7 @@ from graphsvc.answer.summaries.pipeline import points_on
 from graphsvc.listener import Listener
 from graphsvc.options.search import ROUNDS, AskOptions
 from graphsvc.results import AskResult
-from graphsvc.search.pipeline import begin, cut, finish, rank, search
+from graphsvc.search.pipeline import complete, cut, prepare, retrieve, search
 from graphsvc.search.revision import Revision
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.reply_cache import ReplyScope
@@ -29,24 +29,26 @@ def ask(
     replies: ReplyScope,
     models: Path | None,
 ) -> AskResult:
-    begun, listener = begin(current, question, options, overlapping=True), options.listener or Listener()
-    if target := begun.target:
+    request = prepare(current, question, options)
+    query = request.query
+    listener = options.listener or Listener()
+    if target := request.target:
         promise = Promise(target.calibration, target.coverage.level, reader, (replies, models))
-        ranking = rank(begun)
-        found = cut(begun, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
+        ranking = retrieve(request)
+        found = cut(request, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
         return Asking(found, reader, listener).answer_with_set(promise, ranking)
-    reader = reader if options.iterative else reader_of(begun.question.text, reader)
-    draft = Draft(reader, begun.question.text) if options.allow_direct and reader and reader.is_llm else None
-    found = finish(begun, direct=draft.uncertainty if draft else None)
+    reader = reader if options.iterative else reader_of(query.text, reader)
+    draft = Draft(reader, query.text) if options.allow_direct and reader and reader.is_llm else None
+    found = complete(request, direct=draft.uncertainty if draft else None)
     asking = Asking(found, reader, listener, draft)
-    if found.route == "direct" and (direct := asking.answer_directly(partial(finish, begun))):
+    if found.route == "direct" and (direct := asking.answer_directly(partial(complete, request))):
         return direct
     if found.route == "broad" and found.results and reader and not options.iterative:
-        points = points_on(begun.revision, begun.view.exact, begun.question, writer())
-        hits = cut(begun, replace(found, results=points.results)).results
+        points = points_on(request.revision, request.view.exact(), query, writer())
+        hits = cut(request, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
         asking.iterate(
             partial(search, current, options=replace(options, previous=None)), options.k, options.rounds or ROUNDS
         )
-    return asking.abstain() if reader and not reader.is_llm and begun.question.absent_values else asking.answer()
+    return asking.abstain() if reader and not reader.is_llm and query.absent_values else asking.answer()

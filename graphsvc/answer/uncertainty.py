@@ -24,8 +24,10 @@ _SAR_TEMPERATURE = 0.001  # as published
 def uncertainty(question: str, draft: Reading, samples: Sequence[Reading]) -> Features:
     """The first three need log-probabilities. An abstention is like no other sample."""
     answers = [sample.answer for sample in samples]
-    heads, entropies = cluster_heads(question, answers, overlapping), [token.entropy for token in draft.tokens]
-    rouge, similarity = np.eye(len(samples)), np.eye(len(samples))
+    heads = cluster_heads(question, answers, overlapping)
+    entropies = [token.entropy for token in draft.tokens]
+    rouge = np.eye(len(samples))
+    similarity = np.eye(len(samples))
     for (i, first), (j, second) in combinations(enumerate(answers), 2):
         if first and second:
             rouge[i, j] = rouge[j, i] = rouge_l(first, second)
@@ -41,10 +43,12 @@ def uncertainty(question: str, draft: Reading, samples: Sequence[Reading]) -> Fe
 
 def rouge_l(first: str, second: str) -> float:
     """The F1 of the longest common subsequence of their words."""
-    ours, theirs = normal_words(first)[:_LONGEST], normal_words(second)[:_LONGEST]
+    ours = normal_words(first)[:_LONGEST]
+    theirs = normal_words(second)[:_LONGEST]
     longest = [0] * (len(theirs) + 1)
     for word in ours:
-        above, longest = longest, [0]
+        above = longest
+        longest = [0]
         for at, other in enumerate(theirs):
             longest.append(above[at] + 1 if word == other else max(above[at + 1], longest[at]))
     return 2 * longest[-1] / max(len(ours) + len(theirs), 1)

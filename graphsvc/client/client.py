@@ -97,7 +97,8 @@ class Client:
     @taking(SearchOptions)
     def search_many(self, questions: Iterable[str], options: SearchOptions) -> list[SearchResult]:
         """In as few requests as the service's limits allow."""
-        most, results = min(MAX_BATCH, MAX_BATCH_RESULTS // options.k), []
+        most = min(MAX_BATCH, MAX_BATCH_RESULTS // options.k)
+        results = []
         for part in parts_of(
             ((text, len(json.dumps(text))) for text in checked_questions(questions)), _BODY_BYTES, most
         ):

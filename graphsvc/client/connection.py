@@ -82,6 +82,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 def _add_key(key: str, request: httpx2.Request) -> None:
     if not key and (own := running_here(request.url.host, request.url.port or 80)):
         # localhost has two addresses, and another user may be listening on the other.
-        request.url, key = request.url.copy_with(host=own[0]), own[1]
+        request.url = request.url.copy_with(host=own[0])
+        key = own[1]
     if key:
         request.headers.setdefault("Authorization", f"Bearer {key}")

@@ -99,11 +99,13 @@ class Uploads:
         return [result for half in halves for result in self._send(half, body, id_of, failed)]
 
     def _job(self, **body: Any) -> IndexResult:
-        job, heard = self._call("POST", "documents", **body), time.monotonic()
+        job = self._call("POST", "documents", **body)
+        heard = time.monotonic()
         while job["status"] in ("queued", "running"):
             time.sleep(_POLL_SECONDS)
             try:
-                job, heard = self._call("GET", f"jobs/{job['id']}"), time.monotonic()
+                job = self._call("GET", f"jobs/{job['id']}")
+                heard = time.monotonic()
             except errors.GraphsvcError as error:
                 if not error.retryable or time.monotonic() - heard > _PATIENCE_SECONDS:
                     raise
@@ -134,7 +136,8 @@ def parts_of(sized: Iterable[tuple[_T, int]], most: int | None = None, items: in
     for item, size in sized:
         if part and (total + size > (most or _PART_BYTES) or len(part) >= (items or _PART_ITEMS)):
             yield part
-            part, total = [], 0
+            part = []
+            total = 0
         part.append(item)
         total += size
     if part:

@@ -47,7 +47,8 @@ class Bonferroni:
         """
         first, second = (sorted(column) for column in zip(*scores, strict=True))
         misses = math.floor(alpha * (len(scores) + 1))
-        fewest, most = first.count(FAILED) + 1, misses - second.count(FAILED) - 1
+        fewest = first.count(FAILED) + 1
+        most = misses - second.count(FAILED) - 1
         rank = min(max(round(share * misses), fewest), most)
         return cls(Scores(first[rank - 1], second[misses - rank - 1])) if fewest <= most else None
 

@@ -10,7 +10,7 @@ import numpy as np
 from graphsvc.answer.metrics import measure_answer
 from graphsvc.answer.readers.protocol import Reader, Task
 from graphsvc.evaluation.metrics import Estimate, estimate, measure
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.results import AskResult
 from graphsvc_core.errors import LlmError, LlmTimeoutError, ModelError, ReplyError
 from graphsvc_core.progress import Progress
@@ -32,8 +32,10 @@ def checked(result: AskResult) -> AskResult:
     return result
 
 
-def run_answers(ask: Callable[[str], AskResult], queries: Sequence[Query], name: str, progress: Progress) -> AnswerRun:
-    def one(query: Query) -> tuple[dict[str, float], int, int]:
+def run_answers(
+    ask: Callable[[str], AskResult], queries: Sequence[LabelledQuestion], name: str, progress: Progress
+) -> AnswerRun:
+    def one(query: LabelledQuestion) -> tuple[dict[str, float], int, int]:
         result = checked(ask(query.text))
         shares = _shares(query, result.answer, failed=result.status == "failed")
         if result.rounds:
@@ -43,26 +45,33 @@ def run_answers(ask: Callable[[str], AskResult], queries: Sequence[Query], name:
     return _run(one, queries, name, progress)
 
 
-def run_closed_book(reader: Reader, queries: Sequence[Query], progress: Progress) -> AnswerRun:
-    def one(query: Query) -> tuple[dict[str, float], int, int]:
+def run_closed_book(reader: Reader, queries: Sequence[LabelledQuestion], progress: Progress) -> AnswerRun:
+    def one(query: LabelledQuestion) -> tuple[dict[str, float], int, int]:
         try:
-            answer, failed = reader.answer(Task(query.text)).answer, False
+            answer = reader.answer(Task(query.text)).answer
+            failed = False
         except ReplyError:
-            answer, failed = None, True
+            answer = None
+            failed = True
         return _shares(query, answer, failed=failed), int(reader.is_llm), 0
 
     return _run(one, queries, "closed book", progress)
 
 
-def _shares(query: Query, answer: str | None, *, failed: bool) -> dict[str, float]:
+def _shares(query: LabelledQuestion, answer: str | None, *, failed: bool) -> dict[str, float]:
     return measure_answer(answer, query.answers) | {"abstained": answer is None and not failed, "failed": failed}
 
 
 def _run(
-    one: Callable[[Query], tuple[dict[str, float], int, int]], queries: Sequence[Query], name: str, progress: Progress
+    one: Callable[[LabelledQuestion], tuple[dict[str, float], int, int]],
+    queries: Sequence[LabelledQuestion],
+    name: str,
+    progress: Progress,
 ) -> AnswerRun:
     progress.begin(f"Answering ({name})", "questions", len(queries))
-    shares, calls, seconds = defaultdict(list), [], []
+    shares = defaultdict(list)
+    calls = []
+    seconds = []
     for query in queries:
         started = time.perf_counter()
         measured, *counts = one(query)

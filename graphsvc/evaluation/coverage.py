@@ -12,7 +12,7 @@ from graphsvc.conformal.combination import Method
 from graphsvc.evaluation.labels import depth_needed, is_right
 from graphsvc.evaluation.metrics import Estimate, estimate
 from graphsvc.evaluation.plots import Chart
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.evaluation.runs import rankings_of
 from graphsvc.options.search import Mode
 from graphsvc.results import SearchResult
@@ -37,7 +37,7 @@ class Covering:
 
 
 def measure_coverage(
-    collection: Collection, queries: Sequence[Query], mode: Mode, levels: Sequence[float], *, answers: bool
+    collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode, levels: Sequence[float], *, answers: bool
 ) -> list[Covering]:
     guarantees = collection.revision().guarantees
     calibration = guarantees.calibration(mode)
@@ -77,7 +77,7 @@ def coverage_charts(rows: Sequence[Covering]) -> list[Chart]:
     ]
 
 
-def passage_covering(pairs: Sequence[tuple[Query, SearchResult]], least: float, level: float) -> Covering:
+def passage_covering(pairs: Sequence[tuple[LabelledQuestion, SearchResult]], least: float, level: float) -> Covering:
     sizes = [set_size(ranking, least) for _, ranking in pairs]
     depths = [depth_needed(*pair) or math.inf for pair in pairs]
     covered = [depth <= size for depth, size in zip(depths, sizes, strict=True)]
@@ -86,10 +86,15 @@ def passage_covering(pairs: Sequence[tuple[Query, SearchResult]], least: float, 
 
 
 def _answer_covering(
-    pairs: Sequence[tuple[Query, SearchResult]], promise: Promise, method: Method, level: float, progress: Progress
+    pairs: Sequence[tuple[LabelledQuestion, SearchResult]],
+    promise: Promise,
+    method: Method,
+    level: float,
+    progress: Progress,
 ) -> Covering:
     progress.begin(f"Sampling answers ({method}, {level})", "questions", len(pairs))
-    covered, size = [], 0
+    covered = []
+    size = 0
     for query, ranking in pairs:
         try:
             candidates = promise.answers(ranking)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.results import Hit
 
 DEPTH = 10  # the largest k of any metric
@@ -25,7 +25,7 @@ class Estimate:
         return f"{self.mean:.1f} ({self.low:.1f}-{self.high:.1f})"
 
 
-def measure(query: Query, hits: Sequence[Hit]) -> dict[str, float]:
+def measure(query: LabelledQuestion, hits: Sequence[Hit]) -> dict[str, float]:
     """Shares from 0 to 1. k counts passages, so two passages of one document take two places."""
     recalls = {k: len(query.gold & {hit.document_id for hit in hits[:k]}) / len(query.gold) for k in (2, 5, DEPTH)}
     values = {f"recall@{k}": recall for k, recall in recalls.items()} | {"all@5": float(recalls[5] == 1)}
@@ -34,7 +34,7 @@ def measure(query: Query, hits: Sequence[Hit]) -> dict[str, float]:
     return values
 
 
-def holders(query: Query, hits: Sequence[Hit]) -> list[list[int]]:
+def holders(query: LabelledQuestion, hits: Sequence[Hit]) -> list[list[int]]:
     """For each piece of evidence, the hits that hold it. A piece is a gold sentence if given, else a gold document."""
     documents = [[at for at, hit in enumerate(hits) if hit.document_id == id] for id in query.gold]
     return _sentence_holders(query, hits) or documents
@@ -42,12 +42,13 @@ def holders(query: Query, hits: Sequence[Hit]) -> list[list[int]]:
 
 def estimate(shares: Sequence[float]) -> Estimate:
     """A percentile bootstrap over questions, seeded so that a run can be repeated."""
-    values, random = 100 * np.array(shares), np.random.default_rng(0)
+    values = 100 * np.array(shares)
+    random = np.random.default_rng(0)
     means = [random.choice(values, len(values)).mean() for _ in range(_RESAMPLES)]
     return Estimate(*(round(float(value), 2) for value in (values.mean(), *np.percentile(means, [2.5, 97.5]))))
 
 
-def _sentence_holders(query: Query, hits: Sequence[Hit]) -> list[list[int]]:
+def _sentence_holders(query: LabelledQuestion, hits: Sequence[Hit]) -> list[list[int]]:
     sentences = [sentence for sentence in map(_letters, query.evidence) if sentence]
     texts = [_letters(hit.text) for hit in hits] if sentences else []
     ends = [(sentence[:_EVIDENCE_CHARACTERS], sentence[-_EVIDENCE_CHARACTERS:]) for sentence in sentences]

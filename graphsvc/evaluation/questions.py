@@ -20,7 +20,7 @@ _GOLD_FIELDS = ("gold", "gold_ids", "gold_documents", "gold_document_ids", "docu
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class LabelledQuestion:
     """`gold` holds ids of documents; `evidence` holds sentences."""
 
     id: str
@@ -38,7 +38,7 @@ class Query:
 @dataclass(frozen=True, slots=True)
 class Dataset:
     name: str
-    queries: list[Query]
+    queries: list[LabelledQuestion]
     corpus: Path | None
 
     def sampled(self, count: int | None) -> "Dataset":
@@ -52,7 +52,7 @@ class Dataset:
             raise InputError(f'The question {bare[0]!r} of {self.name} has no gold answer. List some in "answers".')
 
 
-def read_queries(path: Path) -> Iterator[Query | Failure]:
+def read_queries(path: Path) -> Iterator[LabelledQuestion | Failure]:
     """One item for each line that is not blank. A question without an id gets its number."""
     if not path.is_file():
         raise NotFoundError(f"There is no file at {path}. Check the path.")
@@ -97,18 +97,20 @@ def load_dataset(path: Path, split: str, *, answers_suffice: bool = False) -> Da
     return Dataset(path.resolve().name if beir else path.stem, labelled, path / "corpus.jsonl" if beir else None)
 
 
-def _query(value: object, number: str) -> Query:
+def _query(value: object, number: str) -> LabelledQuestion:
     fields = plain({"text": value} if isinstance(value, str) else value)
     if not isinstance(fields, dict):
         raise InputError('expected an object with "text" or "question".')
     nested = take(fields, "metadata")
-    id, text = take(fields, None, ("_id", "id")), take(fields, None, ("text", "question", "query"))
+    id = take(fields, None, ("_id", "id"))
+    text = take(fields, None, ("text", "question", "query"))
     if not isinstance(text, str):
         raise InputError('it has no "text" or "question" that is a string.')
     fields = {**(nested if isinstance(nested, dict) else {}), **fields}
-    gold, evidence = _as_list(take(fields, None, _GOLD_FIELDS)), _as_list(take(fields, "evidence"))
+    gold = _as_list(take(fields, None, _GOLD_FIELDS))
+    evidence = _as_list(take(fields, "evidence"))
     sentences = tuple(sentence for sentence in evidence if isinstance(sentence, str))
-    return Query(
+    return LabelledQuestion(
         number if id is None else as_id(id),
         text,
         frozenset(map(as_id, gold)),

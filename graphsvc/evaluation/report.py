@@ -11,7 +11,7 @@ from graphsvc.evaluation.answer_runs import run_answers, run_closed_book
 from graphsvc.evaluation.corpus import index_corpus
 from graphsvc.evaluation.coverage import Covering, coverage_charts, measure_coverage
 from graphsvc.evaluation.plots import draw_charts
-from graphsvc.evaluation.questions import Dataset, Query
+from graphsvc.evaluation.questions import Dataset, LabelledQuestion
 from graphsvc.evaluation.runs import run_mode, with_gold
 from graphsvc.options.labelled import EvaluationOptions
 from graphsvc.results import Evaluation
@@ -36,7 +36,9 @@ def evaluate(collection: Collection, dataset: Dataset, options: EvaluationOption
     )
 
 
-def _coverage(collection: Collection, queries: Sequence[Query], options: EvaluationOptions) -> dict[str, Any]:
+def _coverage(
+    collection: Collection, queries: Sequence[LabelledQuestion], options: EvaluationOptions
+) -> dict[str, Any]:
     measure = partial(measure_coverage, collection, queries, levels=options.levels, answers=options.answers)
     sets: dict[str, list[Covering]] = {mode: measure(mode) for mode in options.modes}
     if options.plot:
@@ -44,7 +46,7 @@ def _coverage(collection: Collection, queries: Sequence[Query], options: Evaluat
     return sets
 
 
-def _figures(collection: Collection, queries: Sequence[Query], options: EvaluationOptions) -> dict[str, Any]:
+def _figures(collection: Collection, queries: Sequence[LabelledQuestion], options: EvaluationOptions) -> dict[str, Any]:
     with Path(options.run_out).open("w", encoding="utf-8") if options.run_out else nullcontext() as file:
         runs = [run_mode(collection, queries, mode, llm_steps=options.llm_steps) for mode in options.modes]
         if file:

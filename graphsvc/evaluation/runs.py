@@ -10,7 +10,7 @@ import numpy as np
 from graphsvc.collection import Collection
 from graphsvc.evaluation.hipporag_questions import find_documents
 from graphsvc.evaluation.metrics import DEPTH, Estimate, estimate, measure
-from graphsvc.evaluation.questions import Dataset, Query
+from graphsvc.evaluation.questions import Dataset, LabelledQuestion
 from graphsvc.options.search import LLM_MODES, Mode, SearchOptions
 from graphsvc.results import SearchResult
 from graphsvc.search.coverage.passage_sets import SET_DEPTH
@@ -34,7 +34,7 @@ class Run:
                 yield f"{_one_field(query)} Q0 {_one_field(document)} {rank} {score} {self.mode}\n"
 
 
-def with_gold(store: Store, dataset: Dataset) -> list[Query]:
+def with_gold(store: Store, dataset: Dataset) -> list[LabelledQuestion]:
     """The questions, with ids for gold passages. Refuses a collection that lacks any: its recall would say nothing."""
     require_head(store)
     gold = set().union(*(query.gold for query in dataset.queries))
@@ -50,18 +50,20 @@ def with_gold(store: Store, dataset: Dataset) -> list[Query]:
 
 
 def rankings_of(
-    collection: Collection, queries: Sequence[Query], mode: Mode, k: int = SET_DEPTH, llm: Llm | None = None
-) -> Iterator[tuple[Query, SearchResult]]:
+    collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode, k: int = SET_DEPTH, llm: Llm | None = None
+) -> Iterator[tuple[LabelledQuestion, SearchResult]]:
     collection.progress.begin(f"Searching ({mode})", "questions", len(queries))
     for query in queries:
         yield query, search(collection.revision, query.text, SearchOptions(k, mode=mode), llm)
         collection.progress.advance(1, 1)
 
 
-def run_mode(collection: Collection, queries: Sequence[Query], mode: Mode, *, llm_steps: bool) -> Run:
+def run_mode(collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode, *, llm_steps: bool) -> Run:
     collection.search(queries[0].text, DEPTH, mode=mode)  # loading is no part of a warm search's latency
     llm = collection.search_llm() if llm_steps and mode in LLM_MODES else None
-    shares, times, rankings = defaultdict(list), [], dict[str, dict[str, float]]()
+    shares = defaultdict(list)
+    times = []
+    rankings = dict[str, dict[str, float]]()
     for query, result in rankings_of(collection, queries, mode, DEPTH, llm):
         times.append(result.elapsed_ms)
         routed = {"graph_skipped": float(result.route != "graph")} if mode == "auto" else {}

@@ -9,7 +9,6 @@ from graphsvc import kernels
 from graphsvc.explore.entities import resolve_entity
 from graphsvc.kernels.layouts import ABOUT, DERIVED, HEAD
 from graphsvc.results import Connection, Join
-from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Scored, as_rows, greatest, locate, numbered
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.paths import Paths
@@ -35,7 +34,8 @@ class _Spread:
     """
 
     def __init__(self, graph: Graph, start: int, other: int) -> None:
-        self._graph, self._start = graph, start
+        self._graph = graph
+        self._start = start
         first, last = graph.net.synonym_starts[start : start + 2]
         rows = np.append(start, graph.net.synonyms["entity"][first:last])
         self._barred = np.append(other, rows)
@@ -45,11 +45,12 @@ class _Spread:
 
     def deepen(self, depth: int) -> None:
         """In a large snapshot, a second step leaves by the strongest entities only, and by some links of each."""
-        graph, snapshot = self._graph, self._graph.snapshot
+        graph = self._graph
+        snapshot = self._graph.snapshot
         while len(self.passages) < depth:
-            is_cut = snapshot.is_large and bool(self.passages)
-            rows, strengths = self.entities[-1].best(scale.HUB_EDGES) if is_cut else self.entities[-1]
-            which, links = graph.links_to(rows, scale.HUB_EDGES if is_cut else None)
+            most = snapshot.limits.hub_edges if self.passages else None
+            rows, strengths = self.entities[-1].best(most) if most else self.entities[-1]
+            which, links = graph.links_to(rows, most)
             self.passages.append(passages := _strongest(links["passage"], strengths[which] * self._inward(links)))
             self._entered.append(entered := np.zeros(len(passages.rows) + 1, np.int64))
             np.bitwise_or.at(
@@ -57,7 +58,7 @@ class _Spread:
             )
             which, positions = snapshot.links.spread(passages.rows)
             entities = snapshot.links.values["entity"][positions]
-            outward = passages.scores[which] * kernels.joining.exits_after(graph.net, entered[which], positions)
+            outward = passages.scores[which] * kernels.meetings.exits_after(graph.net, entered[which], positions)
             self.entities.append(_strongest(entities, outward * ~np.isin(entities, self._barred)))
 
     def to_passage(self, passage: int, depth: int) -> list[int]:
@@ -70,8 +71,9 @@ class _Spread:
         if not depth:
             return [net.passages + row for row in dict.fromkeys((self._start, entity))]
         positions = as_rows(self._graph.snapshot.holders[entity])
-        passages, reached = net.links["passage"][positions], self.passages[depth - 1]
-        exits = kernels.joining.exits_after(net, self._entered[depth - 1][locate(reached.rows, passages)], positions)
+        passages = net.links["passage"][positions]
+        reached = self.passages[depth - 1]
+        exits = kernels.meetings.exits_after(net, self._entered[depth - 1][locate(reached.rows, passages)], positions)
         return [
             *self.to_passage(int(passages[(_at(reached, passages) * exits).argmax()]), depth),
             net.passages + entity,
@@ -79,7 +81,8 @@ class _Spread:
 
     def _inward(self, links: Array) -> Array:
         """Never 0, so that a way can start from a date too. A passage about the entity counts as any other."""
-        net, entities = self._graph.net, links["entity"]
+        net = self._graph.net
+        entities = links["entity"]
         trust = np.where(links["kind"] == DERIVED, net.standing["derived"][entities], net.trusts[links["kind"]])
         holders = net.holder_starts[entities + 1] - net.holder_starts[entities]
         return np.asarray(np.sqrt(np.maximum(trust, 1e-2) / np.maximum(holders, 1)))
@@ -95,8 +98,10 @@ def _at(scored: Scored, rows: Array) -> Array:
 
 
 def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
-    view = view.exact
-    snapshot, paths, (first, second) = view.snapshot, Paths(view.graph), (resolve_entity(view, name) for name in (a, b))
+    view = view.exact()
+    snapshot = view.snapshot
+    paths = Paths(view.graph)
+    (first, second) = (resolve_entity(view, name) for name in (a, b))
     if first == second:
         raise UsageError("Those are one entity. Name two different ones.")
     joins = [

@@ -26,7 +26,9 @@ def stored_documents(store: Store, options: DocumentsOptions) -> DocumentPage:
 
 
 def list_documents(view: View, options: DocumentsOptions) -> DocumentPage:
-    snapshot, conditions, key = view.snapshot, conditions_of(options.filter), options.count_by
+    snapshot = view.snapshot
+    conditions = conditions_of(options.filter)
+    key = options.count_by
     passing = view.documents(conditions)
     later = passing[bisect_right(passing, storable(options.after), key=snapshot.document_id) :]
     listed = [
@@ -83,7 +85,8 @@ def _unknown(id: str) -> NotFoundError:
 
 
 def _references(snapshot: Snapshot, opening: int | None) -> list[DocumentReference]:
-    passages, edges = snapshot.segment.passages, snapshot.references.values
+    passages = snapshot.segment.passages
+    edges = snapshot.references.values
     if opening is None or not snapshot.related[opening]:
         return []
     own = (edges["source"] == opening) | (edges["target"] == opening)

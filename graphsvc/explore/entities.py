@@ -21,7 +21,6 @@ from graphsvc_core.errors import NotFoundError, UsageError
 from graphsvc_core.text.keys import KEY_LENGTH, name_key
 from graphsvc_core.text.tokens import storable, words
 
-_MIN_COSINE = 0.6  # lower than for linking: a person chooses among these, and may have misspelt the name
 _ID = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 _UNTYPED = 0.3  # the weight of a name that nothing tells the type of, which is often no name
 _MOST_ALIASES = 20
@@ -72,7 +71,9 @@ def matching_entities(view: View, name: str) -> list[int]:
 
 def aliases_of(snapshot: Snapshot, entity: int) -> list[str]:
     """The most used first."""
-    passages, uses, spellings = snapshot.segment.passages, snapshot.form_uses, {}
+    passages = snapshot.segment.passages
+    uses = snapshot.form_uses
+    spellings = {}
     own = snapshot.forms_of(entity)
     counts = Counter(snapshot.form_phrases[own].tolist())
     del counts[phrase_hash(name_key(snapshot.name(entity)).split())]
@@ -107,6 +108,7 @@ class _Names:
     def __init__(self, view: View) -> None:
         self._snapshot = view.snapshot
         self._encoder = view.encoder
+        self._least_cosine = view.profile.suggested_name
         self._is_filtered = view.is_filtered
         self.passages = view.snapshot.tallies["mentioned"]
 
@@ -137,13 +139,14 @@ class _Names:
     def find(self, query: str, limit: int, wanted: Array) -> list[int]:
         """Those that go by that name; then names that hold all its words, the most mentioned first; then near names."""
         snapshot = self._snapshot
-        named, called = entities_named(snapshot, query), entities_called(snapshot, query)
+        named = entities_named(snapshot, query)
+        called = entities_called(snapshot, query)
         rows = named + called + self._holding(query, wanted)
         if named and called and self._times_called(called[0], query) >= self.passages[named[0]]:
             # The name stands alone somewhere, but it is mostly written for this entity.
             rows.insert(0, called[0])
         if len({row for row in rows if wanted[row]}) < limit:
-            rows += [link.entity for link in nearest_entities(snapshot, self._encoder(), query, _MIN_COSINE)]
+            rows += [entity for entity, _ in nearest_entities(snapshot, self._encoder(), query, self._least_cosine)]
         return [row for row in dict.fromkeys(rows) if wanted[row]][:limit]
 
     def _times_called(self, entity: int, alias: str) -> int:
@@ -153,7 +156,8 @@ class _Names:
 
     def _holding(self, query: str, wanted: Array) -> list[int]:
         """The most mentioned first, as many as may be asked for."""
-        folded, parts = self._snapshot.segment.entities.folded, storable(query).casefold().encode().split()
+        folded = self._snapshot.segment.entities.folded
+        parts = storable(query).casefold().encode().split()
         if not parts:
             return []
         rarest, *others = sorted(parts, key=len, reverse=True)
@@ -168,8 +172,10 @@ class _Names:
 
 def _ranking(view: View) -> Callable[[str | None], list[int]]:
     """The most important of a type, or of all: by passages and facts, with all names above all concepts."""
-    snapshot, types = view.snapshot, view.derived(Types)
-    mentioned, starts = snapshot.tallies["mentioned"], snapshot.entity_facts.offsets
+    snapshot = view.snapshot
+    types = view.derived(Types)
+    mentioned = snapshot.tallies["mentioned"]
+    starts = snapshot.entity_facts.offsets
     # A title counts once, however long its text.
     scores = (mentioned - snapshot.tallies["titled"] + np.sqrt(np.diff(starts))) * np.where(
         types.having("other"), _UNTYPED, 1

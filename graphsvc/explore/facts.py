@@ -19,7 +19,8 @@ _SENTENCE_CHARACTERS = 2000
 
 def list_facts(view: View, options: FactsOptions) -> FactPage:
     """In the order of their documents' ids, and then of the text."""
-    snapshot, facts = view.snapshot, view.snapshot.facts.values
+    snapshot = view.snapshot
+    facts = view.snapshot.facts.values
     positions: Array | None = None
     try:
         for end in ("subject", "object"):
@@ -31,25 +32,27 @@ def list_facts(view: View, options: FactsOptions) -> FactPage:
         return FactPage(facts=[], total=0, reason=str(error))
     if options.predicate is not None:
         positions = _saying(snapshot, positions, options.predicate)
-    order, offset, total = view.derived(_Order), options.offset, len(positions) if positions is not None else 0
+    order = view.derived(_Order)
+    offset = options.offset
+    total = len(positions) if positions is not None else 0
     if positions is None:
         total = int(order.facts_before[-1])
         first, last = order.facts_before.searchsorted([min(offset, total), min(offset + options.limit, total)], "right")
-        positions, offset = (
-            snapshot.facts.spread(order.passages[first - 1 : last])[1],
-            offset - order.facts_before[first - 1],
-        )
+        positions = snapshot.facts.spread(order.passages[first - 1 : last])[1]
+        offset = offset - order.facts_before[first - 1]
     ranks = order.ranks[facts["passage"][positions]]
     if len(ranks) > (wanted := offset + options.limit):  # the page's passages alone need sorting
         early = ranks <= np.partition(ranks, wanted)[wanted]
-        positions, ranks = positions[early], ranks[early]
+        positions = positions[early]
+        ranks = ranks[early]
     page = positions[np.lexsort((_stored(snapshot, positions)["span"][:, 0], ranks))][offset:wanted]
     return FactPage(facts=[fact_at(snapshot, position) for position in page.tolist()], total=total)
 
 
 def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
     subject, predicate, object, passage_id = snapshot.fact(position)
-    ends, [stored] = snapshot.facts.values[position], _stored(snapshot, np.array([position]))
+    ends = snapshot.facts.values[position]
+    [stored] = _stored(snapshot, np.array([position]))
     passage = snapshot.passage(ends["passage"])
     start, end = stored["span"].tolist()
     if not end and not stored["field"]:  # graph version 1 did not note it
@@ -71,17 +74,20 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
 
 def _stored(snapshot: Snapshot, positions: Array) -> Array:
     """The segment's own rows of these facts, whose positions a filter may have shifted."""
-    table, passages = snapshot.segment.passages.facts, snapshot.facts.values["passage"][positions]
+    table = snapshot.segment.passages.facts
+    passages = snapshot.facts.values["passage"][positions]
     return np.asarray(table.values[table.offsets[passages] + positions - snapshot.facts.offsets[passages]])
 
 
 def _saying(snapshot: Snapshot, positions: Array | None, wanted: str) -> Array:
     """Of these facts or of all, those whose predicate has all these words, with any ending."""
     if positions is None:
-        facts, cue = snapshot.facts.values, predicate_cues(wanted)[0]
+        facts = snapshot.facts.values
+        cue = predicate_cues(wanted)[0]
         positions = kernels.tables.cued(facts, cue) if cue else np.arange(len(facts))
         positions = positions[snapshot.allowed[facts["passage"][positions]]]
-    stems, predicates = _stems(wanted), _stored(snapshot, positions)["predicate"]
+    stems = _stems(wanted)
+    predicates = _stored(snapshot, positions)["predicate"]
     _, examples, which = np.unique(predicates, return_index=True, return_inverse=True)
     fits = np.array([stems <= _stems(snapshot.fact(position)[1]) for position in positions[examples].tolist()], bool)
     return np.asarray(positions[fits[which]])

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.view import View
 
-_KEYS, _VALUES, _CHARACTERS = 50, 25, 200  # the most that are listed, and the longest value
+_KEYS = 50  # the most that are listed
+_VALUES = 25  # of each key
+_CHARACTERS = 200  # of the longest value
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ _EXCERPT = 300  # characters
 
 def describe_entity(view: View, name: str, limit: int, offset: int) -> EntityDetail:
     """`limit` and `offset` apply to each of its lists."""
-    snapshot, entity, page = view.snapshot, resolve_entity(view, name), slice(offset, offset + limit)
+    snapshot = view.snapshot
+    entity = resolve_entity(view, name)
+    page = slice(offset, offset + limit)
     positions = snapshot.holders[entity]
     kinds = snapshot.links.values["kind"][positions]
     order = np.argsort(kinds, kind="stable")

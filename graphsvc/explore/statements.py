@@ -22,8 +22,10 @@ def make_statement(view: View, action: str, names: list[str], value: str | None)
         )
     if action == "split":
         return _split(view, *names)
-    snapshot, rows = view.snapshot, [resolve_entity(view, name, strictly=True) for name in names]
-    spelt, ids = tuple(map(snapshot.name, rows)), tuple(map(snapshot.entity_id, rows))
+    snapshot = view.snapshot
+    rows = [resolve_entity(view, name, strictly=True) for name in names]
+    spelt = tuple(map(snapshot.name, rows))
+    ids = tuple(map(snapshot.entity_id, rows))
     if action == "merge" and rows[0] == rows[1]:
         raise UsageError(f"{names[0]!r} and {names[1]!r} are one entity already.")
     if action == "type":
@@ -35,7 +37,8 @@ def make_statement(view: View, action: str, names: list[str], value: str | None)
 
 def _split(view: View, a: str, b: str) -> Statement:
     """By the names themselves, which may both be aliases. Two entities are kept from being synonyms."""
-    snapshot, ends = view.snapshot, []
+    snapshot = view.snapshot
+    ends = []
     for name in (a, b):
         row = matching_entities(view, name)[0]
         own = [alias for alias in aliases_of(snapshot, row) if name_key(alias) == name_key(name)]

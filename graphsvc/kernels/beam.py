@@ -1,4 +1,4 @@
-"""Beam search over chains of candidates."""
+"""Beam search over chains of candidates. A chain's score is the sum of the ranker's gains for its steps."""
 
 from typing import Annotated
 
@@ -17,68 +17,91 @@ def _holds(chain: Array, candidate: int) -> bool:
     return found
 
 
+@helper
+def _have_same_members(chain: Array, other: Array) -> bool:
+    shared = 0
+    for member in chain:
+        shared += _holds(other, member)
+    return shared == len(chain)
+
+
 @vectorised
 def extend(
-    units: Cube, own: Table, output: Floats, chains: RowTable, before: Doubles, width: int
+    chains: RowTable, chain_scores: Doubles, units_alone: Table, units_after: Cube, output: Floats, width: int
 ) -> tuple[Array, Array, Array]:
-    """The score of each chain with each candidate after it; and the best `width` of those, with their scores.
+    """Score each chain with each candidate after it, and choose the best `width` of these longer chains.
 
-    A step's hidden units are `units` and `own` together. Of chains with the same members, only the first is kept.
+    The ranker's hidden units for a step are the sum of `units_alone`, by [candidate, unit], and `units_after`, by
+    [chain, candidate, unit]. The first unit is linear; the others are rectified and weighed by `output`.
+
+    Returns all the scores, flattened by [chain, candidate]; the chosen chains; and their scores. Of chains with the
+    same members, only the best is chosen.
     """
-    count, length = len(own), chains.shape[1]
-    table = np.empty(len(chains) * count)
-    for row in range(len(chains)):
-        for at in range(count):
-            gain = units[row, at, 0] + own[at, 0]
+    count = len(units_alone)
+    length = chains.shape[1]
+    scores = np.empty(len(chains) * count)
+    for chain in range(len(chains)):
+        for candidate in range(count):
+            gain = units_after[chain, candidate, 0] + units_alone[candidate, 0]
             for unit in range(len(output)):
-                gain += max(units[row, at, unit + 1] + own[at, unit + 1], np.float32(0)) * output[unit]
-            table[row * count + at] = before[row] + gain
-        for member in chains[row]:
-            table[row * count + member] = -np.inf
-    longer, scores, size = np.empty((width + 1, length + 1), np.int64), np.empty(width), 0
-    for flat in highest(table, np.empty(0, np.int64), width * (length + 1)):
+                hidden = units_after[chain, candidate, unit + 1] + units_alone[candidate, unit + 1]
+                gain += max(hidden, np.float32(0)) * output[unit]
+            scores[chain * count + candidate] = chain_scores[chain] + gain
+        for member in chains[chain]:
+            scores[chain * count + member] = -np.inf
+
+    longer = np.empty((width + 1, length + 1), np.int64)  # the last row is room for one that is then turned down
+    longer_scores = np.empty(width)
+    chosen = 0
+    for position in highest(scores, np.empty(0, np.int64), width * (length + 1)):
         for step in range(length):
-            longer[size, step] = chains[flat // count, step]
-        longer[size, length] = flat % count
-        is_new = size < width and table[flat] > -np.inf
-        for earlier in range(size):
-            shared = 0
-            for member in longer[size]:
-                shared += _holds(longer[earlier], member)
-            is_new &= shared <= length
-        if is_new:
-            scores[size] = table[flat]
-            size += 1
-    return table, longer[:size], scores[:size]
+            longer[chosen, step] = chains[position // count, step]
+        longer[chosen, length] = position % count
+        is_wanted = chosen < width and scores[position] > -np.inf
+        for earlier in range(chosen):
+            is_wanted &= not _have_same_members(longer[chosen], longer[earlier])
+        if is_wanted:
+            longer_scores[chosen] = scores[position]
+            chosen += 1
+    return scores, longer[:chosen], longer_scores[:chosen]
 
 
 @kernel
-def weigh(table: Annotated[Array, "f8", 2], prefixes: RowTable) -> tuple[Array, Array]:
-    """For each candidate, the share of all weight that holds it, and the heaviest chain that does.
+def weigh(scores: Annotated[Array, "f8", 2], prefixes: RowTable) -> tuple[Array, Array]:
+    """Return, for each candidate, the share of all chains' weight that holds it, and the heaviest chain that does.
 
-    `table` has the log of the weight of each prefix with each candidate. -1 pads the prefixes and the chains.
+    Each chain is a row of `prefixes` and one more candidate. It weighs the exponential of its entry in `scores`, which
+    is by [prefix, candidate]. -1 pads the prefixes and the returned chains.
     """
-    count, top, total = table.shape[1], -np.inf, 0.0
-    for row in range(len(table)):
-        for at in range(count):
-            top = max(top, table[row, at])
-    scores, heaviest = np.zeros(count), np.full(count, -np.inf)
-    chains = np.empty((count, prefixes.shape[1] + 1), np.int64)
-    for row in range(len(table)):
-        whole, last = 0.0, 0
-        for at in range(count):
-            weight = np.exp(table[row, at] - top)
-            scores[at], whole = scores[at] + weight, whole + weight
-            last = at if table[row, at] > table[row, last] else last
-        total += whole
-        for at in range(count):
-            is_held = _holds(prefixes[row], at)
-            scores[at] += whole * is_held
-            end = last if is_held else at
-            if table[row, end] > heaviest[at] or not row:
-                heaviest[at], chains[at, -1] = table[row, end], end
+    count = scores.shape[1]
+    top_score = -np.inf
+    for prefix in range(len(scores)):
+        for candidate in range(count):
+            top_score = max(top_score, scores[prefix, candidate])
+
+    shares = np.zeros(count)
+    heaviest = np.empty((count, prefixes.shape[1] + 1), np.int64)
+    heaviest_scores = np.full(count, -np.inf)
+    all_weight = 0.0
+    for prefix in range(len(scores)):
+        prefix_weight = 0.0
+        best_end = 0
+        for candidate in range(count):
+            weight = np.exp(scores[prefix, candidate] - top_score)
+            shares[candidate] += weight
+            prefix_weight += weight
+            if scores[prefix, candidate] > scores[prefix, best_end]:
+                best_end = candidate
+        all_weight += prefix_weight
+        for candidate in range(count):
+            is_member = _holds(prefixes[prefix], candidate)
+            shares[candidate] += prefix_weight * is_member
+            end = best_end if is_member else candidate
+            if prefix == 0 or scores[prefix, end] > heaviest_scores[candidate]:
+                heaviest_scores[candidate] = scores[prefix, end]
+                heaviest[candidate, -1] = end
                 for step in range(prefixes.shape[1]):
-                    chains[at, step] = prefixes[row, step]
-    for at in range(count):
-        scores[at] = min(scores[at] / total, 1.0)
-    return scores, chains
+                    heaviest[candidate, step] = prefixes[prefix, step]
+    for candidate in range(count):
+        shares[candidate] = min(shares[candidate] / all_weight, 1.0)
+    return shares, heaviest

@@ -1,4 +1,4 @@
-"""The nodes that explain a hit, and the edges between them. Nodes are numbered as in the walk."""
+"""The nodes that explain a hit, and the edges between them. Nodes are the passages' rows, then the entities' rows."""
 
 import numpy as np
 
@@ -10,22 +10,52 @@ from graphsvc.kernels.layouts import (
     BY_SYNONYM,
     CITED,
     Array,
+    CandidateLinks,
     Doubles,
     Flags,
     Hops,
     Net,
-    OwnLinks,
     Rows,
     wide,
 )
 
-_ENTRY = 0.66  # the weight of a link from the question, beside one from an earlier passage
+_ENTRY_WEIGHT = 0.66  # of a link from the question, beside one from an earlier passage
 _NONE = -1
+# How a member of a chain is reached: in which turn, from which member, and by leaving and entering which entities.
+_STEP = np.dtype([("turn", "i8"), ("follows", "i8"), ("left", "i8"), ("entered", "i8")])
 
 
 @helper
-def _step_to(
-    at: int,
+def _best_entry(
+    member: int, chain: Array, steps: Array, entities: Array, links: Array, entries: Array
+) -> tuple[float, int, int]:
+    """Return the strongest way from the question to a member: its strength, and the entities left and entered.
+
+    An entity of the question counts only as far as it leads more strongly here than to the members already reached.
+    """
+    best = 0.0
+    left = entered = _NONE
+    for entry in entries:
+        link = links[entry["enters"]]
+        if link["candidate"] != chain[member]:
+            continue
+        spent = 0.0
+        for other in entries:
+            if other["leaves"] == entry["leaves"]:
+                for earlier in range(len(chain)):
+                    if steps[earlier]["turn"] != _NONE and links[other["enters"]]["candidate"] == chain[earlier]:
+                        spent = max(spent, other["strength"])
+        strength = _ENTRY_WEIGHT * max(entry["strength"] - spent, 1e-3 * entry["strength"])
+        if strength > best or (strength == best and link["entity"] < entered):
+            best = strength
+            left = entities[entry["leaves"]]
+            entered = link["entity"]
+    return best, left, entered
+
+
+@helper
+def _best_way(
+    member: int,
     chain: Array,
     steps: Array,
     turns: int,
@@ -35,42 +65,77 @@ def _step_to(
     hops: Array,
     hop_starts: Array,
 ) -> tuple[float, tuple[int, int, int]]:
-    """An entity of the question counts as far as it leads more strongly to this member than to those before."""
-    best, after, left, entered = 0.0, _NONE, _NONE, _NONE
-    for entry in entries:
-        link, spent = links[entry["enters"]], 0.0
-        if link["owner"] != chain[at]:
-            continue
-        for other in entries:
-            for earlier in range(len(chain) if other["leaves"] == entry["leaves"] else 0):
-                if steps[earlier, 0] != _NONE and links[other["enters"]]["owner"] == chain[earlier]:
-                    spent = max(spent, other["strength"])
-        strength = _ENTRY * max(entry["strength"] - spent, 1e-3 * entry["strength"])
-        if strength > best or (strength == best and link["entity"] < entered):
-            best, left, entered = strength, entities[entry["leaves"]], link["entity"]
+    """Return the strongest way to a member, from the question or from one of those reached in the first `turns`.
+
+    The way is the member that it follows, and the entities left and entered. Each is -1 if there is none.
+    """
+    best, left, entered = _best_entry(member, chain, steps, entities, links, entries)
+    follows = _NONE
     for turn in range(turns):
         earlier = 0
-        while steps[earlier, 0] != turn:
+        while steps[earlier]["turn"] != turn:
             earlier += 1
         for hop in hops[hop_starts[chain[earlier]] : hop_starts[chain[earlier] + 1]]:
-            leaves, link = links[hop["leaves"]], links[hop["enters"]]
+            leaves = links[hop["leaves"]]
+            enters = links[hop["enters"]]
             strength = hop["strength"] * (1 + 0.2 * leaves["cued"]) + leaves["meeting"] / 2
-            is_better = strength > best or (strength == best and after == earlier and link["entity"] < entered)
-            if link["owner"] == chain[at] and is_better:
-                best, after, left, entered = strength, earlier, leaves["entity"], link["entity"]
-    return best, (after, left, entered)
+            wins_tie = strength == best and follows == earlier and enters["entity"] < entered
+            if enters["candidate"] == chain[member] and (strength > best or wins_tie):
+                best = strength
+                follows = earlier
+                left = leaves["entity"]
+                entered = enters["entity"]
+    return best, (follows, left, entered)
 
 
 @helper
 def _merit(net: Net, position: int, entity: int, nodes: Array, cues: Array) -> int:
-    fact, on_path = net.facts[position], 0
+    """Return how well the fact at `position` would explain a step to `entity` on the path `nodes`, or -1 if it cannot.
+
+    Best is a fact between two entities of the path; then one whose predicate is asked for; then one between names.
+    """
+    fact = net.facts[position]
     if entity not in (fact["subject"], fact["object"]) or not is_open(net.open_facts, position):
         return _NONE
+    has_subject = has_object = False
     for node in nodes:
-        on_path |= (node - net.passages == fact["subject"]) + 2 * (node - net.passages == fact["object"])
+        has_subject |= node - net.passages == fact["subject"]
+        has_object |= node - net.passages == fact["object"]
     are_names = net.standing[fact["subject"]]["derived"] > 0 and net.standing[fact["object"]]["derived"] > 0
-    strength: int = wide(4 * (on_path == 3) + 2 * is_cued(fact, cues) + are_names)
-    return strength
+    merit: int = wide(4 * (has_subject and has_object) + 2 * is_cued(fact, cues) + are_names)
+    return merit
+
+
+@helper
+def _link_edge(net: Net, passage: int, entity: int, nodes: Array, cues: Array) -> tuple[int, int]:
+    """Return the kind of the link between a passage and an entity, and the best fact to show in its place, or -1."""
+    kind = wide(net.links[link_between(net, passage, entity)]["kind"])
+    best_merit = best_fact = _NONE
+    if kind not in (ABOUT, CITED):
+        for position in range(net.fact_starts[passage], net.fact_starts[passage + 1]):
+            merit = _merit(net, position, entity, nodes, cues)
+            if merit > best_merit:
+                best_merit = merit
+                best_fact = position
+    return kind, best_fact
+
+
+@helper
+def _fact_between(net: Net, entity: int, other: int, nodes: Array, cues: Array) -> int:
+    """Return the position of the best fact that joins two entities, or -1 if they are synonyms."""
+    for step in range(net.synonym_starts[entity], net.synonym_starts[entity + 1]):
+        if net.synonyms[step]["entity"] == other and net.synonym_weights[step] > 0:
+            return _NONE
+    starts = net.statement_starts
+    if starts[other + 1] - starts[other] < starts[entity + 1] - starts[entity]:  # look through the shorter list
+        entity, other = other, entity
+    best_merit = best_fact = _NONE
+    for position in net.statements[starts[entity] : starts[entity + 1]]:
+        merit = _merit(net, wide(position), other, nodes, cues)
+        if merit > best_merit or (merit == best_merit and position < best_fact):
+            best_merit = merit
+            best_fact = position
+    return best_fact
 
 
 @kernel
@@ -78,65 +143,72 @@ def nodes_to(
     candidate: int,
     chain: Rows,
     passages: Rows,
-    opening: Doubles,
+    openings: Doubles,
     entities: Rows,
-    links: OwnLinks,
+    links: CandidateLinks,
     entries: Hops,
     hops: Hops,
     hop_starts: Rows,
     first_entity: int,
 ) -> Array:
-    """From the member of `chain` that matches the question best, each time along the strongest link."""
-    # By member: its turn, the member that it follows, and the entities by which it is left and entered.
-    steps, turn, last = np.full((len(chain), 4), _NONE, np.int64), 0, _NONE
-    while last == _NONE or chain[last] != candidate:
-        best, last, step = -1.0, _NONE, (_NONE, _NONE, _NONE)
-        for at in range(len(chain)):
-            if chain[at] != _NONE and steps[at, 0] == _NONE:
-                strength, own = _step_to(at, chain, steps, turn, entities, links, entries, hops, hop_starts)
-                strength *= turn > 0
-                if strength > best or (strength == best and opening[chain[at]] > opening[chain[last]]):
-                    best, last, step = strength, at, own
-        steps[last, 0], steps[last, 1], steps[last, 2], steps[last, 3] = turn, step[0], step[1], step[2]
+    """Return the nodes on the way from the question to a candidate, through the members of its `chain`.
+
+    The member that matches the question best is reached first. In each later turn, the member with the strongest way
+    into it is, until that is the candidate. `passages` and `openings` are by candidate; `entities` are the question's.
+    """
+    steps = np.empty(len(chain), _STEP)
+    for step in steps:
+        step["turn"] = _NONE
+    turn = 0
+    reached = _NONE
+    while reached == _NONE or chain[reached] != candidate:
+        best = -1.0
+        best_way = (_NONE, _NONE, _NONE)
+        reached = _NONE
+        for member in range(len(chain)):
+            if chain[member] != _NONE and steps[member]["turn"] == _NONE:
+                strength, way = _best_way(member, chain, steps, turn, entities, links, entries, hops, hop_starts)
+                if turn == 0:
+                    strength = 0.0
+                if strength > best or (strength == best and openings[chain[member]] > openings[chain[reached]]):
+                    best = strength
+                    best_way = way
+                    reached = member
+        step = steps[reached]
+        step["turn"] = turn
+        step["follows"], step["left"], step["entered"] = best_way
         turn += 1
-    nodes, first = np.empty(3 * len(chain), np.int64), 3 * len(chain)
-    while last != _NONE:
+
+    # Follow the steps back from the candidate, filling the path from its end.
+    nodes = np.empty(3 * len(chain), np.int64)
+    first = len(nodes)
+    while reached != _NONE:
+        step = steps[reached]
         first -= 1
-        nodes[first] = passages[chain[last]]
-        for end in (3, 2):
-            if steps[last, end] != _NONE and first_entity + steps[last, end] != nodes[first]:
+        nodes[first] = passages[chain[reached]]
+        for entity in (step["entered"], step["left"]):
+            if entity != _NONE and first_entity + entity != nodes[first]:
                 first -= 1
-                nodes[first] = first_entity + steps[last, end]
-        last = steps[last, 1]
+                nodes[first] = first_entity + entity
+        reached = step["follows"]
     return nodes[first:]
 
 
 @kernel
 def edges(net: Net, nodes: Rows, cues: Flags) -> Array:
-    """For each node after the first: the kind of the edge to it, and the fact to show in its place, or -1.
-
-    Of several facts, it is one between two entities of the path; else one that is asked for; else one of names.
-    """
-    first_entity, found = net.passages, np.full((len(nodes) - 1, 2), _NONE, np.int64)
+    """Return a row for each node of a path after the first: the kind of the edge to it, and a fact to show, or -1."""
+    found = np.empty((len(nodes) - 1, 2), np.int64)
     for at in range(len(found)):
-        low, high = min(nodes[at], nodes[at + 1]), max(nodes[at], nodes[at + 1]) - first_entity
-        merit = _NONE
-        if high < 0:
-            found[at, 0] = BY_REFERENCE
-        elif low < first_entity:
-            found[at, 0] = kind = net.links[link_between(net, low, high)]["kind"]
-            for position in range(net.fact_starts[low], net.fact_starts[low + (kind not in (ABOUT, CITED))]):
-                if _merit(net, position, high, nodes, cues) > merit:
-                    merit, found[at, 1] = _merit(net, position, high, nodes, cues), position
+        lower = min(nodes[at], nodes[at + 1])
+        higher = max(nodes[at], nodes[at + 1])
+        if higher < net.passages:
+            kind = BY_REFERENCE
+            fact = _NONE
+        elif lower < net.passages:
+            kind, fact = _link_edge(net, lower, higher - net.passages, nodes, cues)
         else:
-            found[at, 0], one, other = BY_SYNONYM, nodes[at] - first_entity, nodes[at + 1] - first_entity
-            is_synonym, starts = False, net.statement_starts
-            for step in range(net.synonym_starts[one], net.synonym_starts[one + 1]):
-                is_synonym |= net.synonyms[step]["entity"] == other and net.synonym_weights[step] > 0
-            if starts[other + 1] - starts[other] < starts[one + 1] - starts[one]:
-                one, other = other, one
-            for position in net.statements[starts[one] : starts[one + (not is_synonym)]]:
-                own = _merit(net, wide(position), other, nodes, cues)
-                if own > merit or (own == merit and position < found[at, 1]):
-                    merit, found[at, 1] = own, position
+            kind = BY_SYNONYM
+            fact = _fact_between(net, nodes[at] - net.passages, nodes[at + 1] - net.passages, nodes, cues)
+        found[at, 0] = kind
+        found[at, 1] = fact
     return found

@@ -16,7 +16,8 @@ _LISTED_FAILURES = 1000
 def describe_collection(settings: Settings, name: str) -> CollectionInfo:
     with closing(open_store(settings.model_copy(update={"collection": name}))) as store:
         try:
-            built, counts = require_head(store).settings, store.counts()
+            built = require_head(store).settings
+            counts = store.counts()
         except (NotFoundError, StoreError) as error:
             return CollectionInfo(name=name, problem=str(error))
     return CollectionInfo(
@@ -31,7 +32,8 @@ def describe_collection(settings: Settings, name: str) -> CollectionInfo:
 def stats_of(store: Store) -> Stats:
     from graphsvc_ingest.plan.origins.stored import outdated_documents
 
-    head, counts = require_head(store), store.counts()
+    head = require_head(store)
+    counts = store.counts()
     outdated = [(id, "", cause) for id, cause in outdated_documents(store)]
     return Stats(
         collection=store.collection,

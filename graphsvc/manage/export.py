@@ -42,7 +42,8 @@ def export_lines(store: Store, format: str) -> Iterator[str]:
 
 def _rows(store: Store) -> Iterator[dict[str, Any]]:
     names = {entity.id: entity.name for entity in store.entities()}
-    votes, stated = defaultdict[str, Counter[str]](Counter), []
+    votes = defaultdict[str, Counter[str]](Counter)
+    stated = []
     for s in store.synonyms():
         yield {
             "kind": "synonym",

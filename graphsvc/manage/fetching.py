@@ -8,8 +8,8 @@ from pathlib import Path
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.files.private import replacing
-from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
 from graphsvc_core.models.encoders.onnx_embedder import ONNX_FILES
+from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 from graphsvc_core.models.hub import TORCH_FILES, model_folder, pipeline_folder, saved_folder
 from graphsvc_core.records import Failure
 from graphsvc_core.settings import Settings
@@ -29,7 +29,8 @@ def fetch_models(settings: Settings, reader: str | None, to: Path) -> tuple[list
         savers[pipeline] = partial(_save_pipeline, pipeline, to)
     else:
         log.warning("To save the English parser too, first run `python -m spacy download %s`.", DEFAULT_SPACY_MODEL)
-    saved, failed = [], []
+    saved = []
+    failed = []
     for name, save in savers.items():
         try:
             save()

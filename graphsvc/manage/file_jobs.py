@@ -24,7 +24,10 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not given or "" in given:
         raise UsageError("A path is empty. Name a file or a folder to index.")
-    edit, triples, terms, sync = _edit(options), options.triples, terms_in(options.vocabulary), options.sync
+    edit = _edit(options)
+    triples = options.triples
+    terms = terms_in(options.vocabulary)
+    sync = options.sync
     if "vocabulary" in edit.unset:
         if terms:
             raise UsageError("--unset vocabulary removes every list. Run it first, and then give --vocabulary.")

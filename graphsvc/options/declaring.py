@@ -9,7 +9,8 @@ from graphsvc_core.errors import UsageError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-READING, WITH_LLM = "Reading", "With an LLM"  # panels of --help
+READING = "Reading"  # a panel of --help
+WITH_LLM = "With an LLM"  # another
 
 
 class Option(NamedTuple):

@@ -9,7 +9,8 @@ from graphsvc_core.errors import UsageError
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
-_RECORDS, _SYNC = "Records of JSON and CSV", "Keeping in step"
+_RECORDS = "Records of JSON and CSV"
+_SYNC = "Keeping in step"
 
 
 def parse_assignments(texts: Iterable[str]) -> dict[str, str]:

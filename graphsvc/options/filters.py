@@ -37,7 +37,9 @@ def parse_expressions(expressions: Iterable[str]) -> Filter:
             raise UsageError(
                 f"--filter takes KEY, one of = != < <= > >=, and VALUE, all in quotes; not {expression!r}."
             )
-        key, operator, value = match[1].strip(), _OPERATORS.get(match[2]), match[3].strip()
+        key = match[1].strip()
+        operator = _OPERATORS.get(match[2])
+        value = match[3].strip()
         known = parsed.setdefault(key, {} if operator else [])
         if isinstance(known, dict) != bool(operator) or (operator != "ne" and operator in known):
             raise UsageError(f"--filter on {key!r} takes either some values, or each kind of bound once.")

@@ -10,7 +10,8 @@ from graphsvc.options.search import MODES, LlmSteps, Mode, ModeOption, check_lev
 from graphsvc_core.errors import UsageError
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
-_SETS, _FEATURES = "Answer sets", "Features"
+_SETS = "Answer sets"
+_FEATURES = "Features"
 
 
 def _file(help: str, panel: str | None = None) -> Option:

@@ -16,7 +16,8 @@ MODES = ", ".join(get_args(Mode))
 LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000
-MAX_BATCH, MAX_BATCH_RESULTS = 100, 10_000  # the questions and the passages of one request to a service
+MAX_BATCH = 100  # the questions of one request to a service
+MAX_BATCH_RESULTS = 10_000  # and its passages
 _TURNS = 8  # earlier questions that count
 ROUNDS = 3  # of an iterative question, unless given
 

@@ -6,14 +6,15 @@ It is greedy facility location: each next hit is the one that best stands in for
 import numpy as np
 
 from graphsvc.search.flat.bm25 import document_frequency
+from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.hits import Found, hits_of
-from graphsvc.search.question import Question
-from graphsvc.search.wording import last_clause, needs_superseded, particular_words, signs_of, subject_words
+from graphsvc.search.query.reading import Query, encoded
 from graphsvc.snapshot.arrays import Array, Scored, distinct, evenly, numbered, shares
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc.snapshot.view import View
 from graphsvc_core.cells import units
 from graphsvc_core.text.exact import FIELD
-from graphsvc_core.text.tokens import terms, words
+from graphsvc_core.text.tokens import terms
 
 _SAMPLE = 600  # passages of a whole collection
 _UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
@@ -24,56 +25,76 @@ _DOCUMENT = 0.85  # how far a hit covers what the rest of its document says
 _SCENE = 0.2  # the share of the match that the clauses before the last have a say in
 
 
-def broad_search(snapshot: Snapshot, question: Question, k: int) -> Found:
-    if (pool := on_subject(snapshot, question)) is None:
-        rows = evenly(snapshot.searched, _SAMPLE)
-        pool = Scored(rows := rows[snapshot.current(rows)], np.ones(len(rows)))
-    rows = pool.rows[_covering(snapshot, pool, k)]
-    if len(rows) < k:
-        others = question.best_flat(k + len(rows)).rows
-        rows = np.append(rows, others[~np.isin(others, rows)])[:k]
-    hits = hits_of(snapshot, Scored(rows, 1 / np.sqrt(np.arange(1, len(rows) + 1))))
-    return Found(hits, "broad", "No passage has a word of the subject." if is_unknown(snapshot, question) else None)
+def broad_search(view: View, query: Query, k: int) -> Found:
+    snapshot = view.snapshot
+    pool = on_subject(view, query)
+    if pool is None:
+        sample = evenly(snapshot.searched, _SAMPLE)
+        current = sample[snapshot.current(sample)]
+        pool = Scored(current, np.ones(len(current)))
+    passages = pool.rows[_covering(snapshot, pool, k)]
+    if len(passages) < k:
+        others = query.matcher.best_flat(k + len(passages)).rows
+        passages = np.append(passages, others[~np.isin(others, passages)])[:k]
+    hits = hits_of(snapshot, Scored(passages, 1 / np.sqrt(np.arange(1, len(passages) + 1))))
+    return Found(hits, "broad", "No passage has a word of the subject." if is_unknown(snapshot, query) else None)
 
 
-def is_unknown(snapshot: Snapshot, question: Question) -> bool:
-    """Whether it has a subject, of which the collection has no word."""
-    stems = terms(particular_words(subject_words(question.words)))
+def is_unknown(snapshot: Snapshot, query: Query) -> bool:
+    """Whether the question has a subject, and the collection has no word of it."""
+    stems = terms(query.wording.particulars)
     return bool(stems) and not document_frequency(snapshot, [*stems, *(FIELD + stem for stem in stems)]).any()
 
 
-def on_subject(snapshot: Snapshot, question: Question, unrelated: float = _UNRELATED) -> Scored | None:
-    """The passages that match it, with weights up to 1. `None` for a question such as "What are the main themes?"."""
-    if not (subject := subject_words(question.words)):
+def on_subject(view: View, query: Query, unrelated: float = _UNRELATED) -> Scored | None:
+    """Return the passages on the question's subject, with weights up to 1; or `None` if it is about everything.
+
+    A passage whose match is below the share `unrelated` of the best is left out.
+    """
+    if not query.wording.subject:
         return None
-    whole = question.reworded(subject if particular_words(subject) else subject + signs_of(subject))
-    rows, scores = whole.best_flat(_POOL)
-    if (clause := last_clause(question.text)) and (own := subject_words(words(clause))):
-        asked = question.rewritten(clause).reworded(own)
-        rows = distinct(np.append(whole.best_flat(2 * _POOL).rows, asked.best_flat(2 * _POOL).rows))
-        mixed = _SCENE * whole.flat_scores(rows) + (1 - _SCENE) * asked.flat_scores(rows)
-        rows, scores = Scored(rows, mixed).best(_POOL)
-    floor, kept = scores[-1] * (len(rows) == _POOL), snapshot.current(rows) | needs_superseded(question.words)
-    rows, scores = rows[kept], scores[kept]
+    passages, scores = _matches(view, query)
+    floor = scores[-1] if len(passages) == _POOL else 0
+    if not query.wording.needs_superseded:
+        are_current = view.snapshot.current(passages)
+        passages = passages[are_current]
+        scores = scores[are_current]
     floor = max(floor, unrelated * scores[0])
-    return Scored(rows[scores >= floor], shares(scores[scores >= floor] - floor + 1e-6) ** _SHARPNESS)
+    are_related = scores >= floor
+    return Scored(passages[are_related], shares(scores[are_related] - floor + 1e-6) ** _SHARPNESS)
+
+
+def _matches(view: View, query: Query) -> Scored:
+    """Return the passages that match the subject best. A last clause counts for more than what sets its scene."""
+    wording = query.wording
+    whole = query.matcher.with_words(wording.subject if wording.particulars else wording.subject + wording.signs)
+    if not (wording.last_clause and wording.clause_subject):
+        return whole.best_flat(_POOL)
+    clause = encoded(view, Matcher.of(view.snapshot, wording.last_clause)).with_words(wording.clause_subject)
+    passages = distinct(np.append(whole.best_flat(2 * _POOL).rows, clause.best_flat(2 * _POOL).rows))
+    scores = _SCENE * whole.flat_scores(passages) + (1 - _SCENE) * clause.flat_scores(passages)
+    return Scored(passages, scores).best(_POOL)
 
 
 def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
-    """Positions in `pool`. A hit leads to its document, so it also covers much of what that says."""
+    """Choose up to `k` positions in `pool`. A hit leads to its document, so it also covers much of what that says."""
     vectors = units(snapshot.segment.passages.vector[pool.rows])
     vectors = units(vectors - vectors.mean(axis=0) / 2)  # all are on one subject, which should not make them alike
     likeness: Array = (vectors @ vectors.T).clip(0) ** 2
     np.fill_diagonal(likeness, 1)
     weights = pool.scores / likeness.sum(axis=1)  # so that a point counts once, however many passages make it
-    documents, which = numbered(snapshot.openings[pool.rows])
+
+    documents, document_of = numbered(snapshot.openings[pool.rows])
     by_document = np.zeros((len(documents), len(weights)), np.float32)
-    np.maximum.at(by_document, which, likeness)
-    cover = np.maximum(likeness, _DOCUMENT * by_document[which])
-    covered, chosen = np.zeros(len(weights)), list[int]()
+    np.maximum.at(by_document, document_of, likeness)
+    cover = np.maximum(likeness, _DOCUMENT * by_document[document_of])  # by [hit, passage that it stands in for]
+
+    covered = np.zeros(len(weights))
+    chosen: list[int] = []
     for _ in range(min(k, len(weights))):
         gains = np.maximum(cover - covered, 0) @ weights * np.sqrt(pool.scores)
         gains[chosen] = -1
-        chosen.append(int(gains.argmax()))
-        covered = np.maximum(covered, cover[chosen[-1]])
+        best = int(gains.argmax())
+        chosen.append(best)
+        covered = np.maximum(covered, cover[best])
     return chosen

@@ -18,7 +18,7 @@ log = logging.getLogger("graphsvc")
 
 
 class Follower:
-    """A search that is running keeps the revision that it began with."""
+    """Gives the store's current revision. A search that is running keeps the revision that it began with."""
 
     def __init__(self, store: Store, settings: Settings, progress: Progress) -> None:
         self._store = store
@@ -31,7 +31,8 @@ class Follower:
     def current(self) -> Revision:
         with self._lock:
             if self._current is None or time.monotonic() >= self._trusted_until:
-                asked, pause = time.monotonic(), self._store.poll_seconds
+                asked = time.monotonic()
+                pause = self._store.poll_seconds
                 try:
                     if self._current is None or self._current.id != require_head(self._store).revision:
                         self._current = self._open()
@@ -39,7 +40,8 @@ class Follower:
                     if self._current is None:
                         raise
                     log.warning("Still searching revision %s. %s", self._current.id, error)
-                    asked, pause = time.monotonic(), _OUTAGE_SECONDS
+                    asked = time.monotonic()
+                    pause = _OUTAGE_SECONDS
                 self._trusted_until = asked + pause
             return self._current
 
@@ -58,7 +60,7 @@ class Follower:
             self._current = None
 
     def close(self) -> None:
-        """It has nothing running."""
+        """Stop what runs in the background. Only the service's subclass has any such thing."""
 
     def _open(self) -> Revision:
         held = self._current.layers if self._current else None

@@ -13,6 +13,7 @@ from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.build.files import Layers
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.loading import stored_encoder
+from graphsvc_core.models.encoders.profiles import profile_of
 from graphsvc_core.progress import Progress
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Head, Store
@@ -33,14 +34,17 @@ class Revision:
     is_scoped: bool = False
 
     def within(self, conditions: Sequence[Condition]) -> "Revision":
-        """As if it had only the documents that meet `conditions`."""
+        """Return the revision as it would be with only the documents that meet `conditions`, for a filtered key."""
         cache_dir = self.cache_dir / f"scope-{digest(conditions)}"
         return replace(self, view=self.view.scope(conditions), cache_dir=cache_dir, is_scoped=True)
 
 
 def open_revision(store: Store, head: Head, layers: Layers, settings: Settings, progress: Progress) -> Revision:
-    artifacts, tuning = store.artifacts(), Tuning()  # now, for a search must outlast its store
-    view = View(snapshot := layers.snapshot, cache(partial(stored_encoder, head.settings, settings)), tuning.links)
+    artifacts = store.artifacts()  # now, for a search must outlast its store
+    tuning = Tuning()
+    snapshot = layers.snapshot
+    encoder = cache(partial(stored_encoder, head.settings, settings))
+    view = View(snapshot, encoder, profile_of(head.settings.encoder), tuning.links)
     routing = Routing(artifacts, settings)
     guarantees = Guarantees(artifacts, snapshot, head.settings, tuning, routing)
     return Revision(head.revision, layers, view, tuning, default_ranker, routing, guarantees, store.cache_dir, progress)

@@ -8,11 +8,14 @@ listener: ContextVar[Callable[[str, float], None] | None] = ContextVar("listener
 
 
 class stage:
+    """`with stage("walk"):` reports how long its block took. It is a class because that is quicker than a generator."""
+
     def __init__(self, name: str) -> None:
-        self._name, self._started = name, time.perf_counter()
+        self._name = name
+        self._started = 0.0
 
     def __enter__(self) -> None:
-        """It began when it was made."""
+        self._started = time.perf_counter()
 
     def __exit__(self, error: object, *_: object) -> None:
         if not error and (report := listener.get()):

@@ -35,37 +35,45 @@ class Ragged:
 
     @classmethod
     def sized(cls, lengths: Array, values: Array) -> "Ragged":
+        """Return `values` cut into rows of these lengths."""
         return cls(_offsets(lengths), values)
 
     @classmethod
     def even(cls, table: Array) -> "Ragged":
-        """The rows of an ordinary array."""
+        """Return the rows of an ordinary array as a table."""
         return cls(np.arange(len(table) + 1) * math.prod(table.shape[1:]), table.reshape(-1))
 
     @classmethod
     def grouped(cls, rows: Array, values: Array, count: int) -> "Ragged":
-        """`count` rows, of which `rows[i]` gets `values[i]`; each keeps the order given."""
+        """Return a table of `count` rows, in which `values[i]` goes to the row `rows[i]`. Values keep their order."""
         order = _sorted_with_positions(rows)
         order &= _LOW_HALF
         return cls(_offsets(np.bincount(rows, minlength=count)), values.take(order))
 
     @classmethod
     def gathered(cls, tables: Sequence["Ragged"], rows: Array) -> "Ragged":
-        """`rows` count through `tables` in turn. A run of rows is copied at once, with no index for each value."""
+        """Return a table of these rows. They are numbered through all `tables`, one after the other."""
         if len(tables) == 1:
-            starts, ends = tables[0].offsets[rows], tables[0].offsets[1:][rows]
+            starts = tables[0].offsets[rows]
+            ends = tables[0].offsets[1:][rows]
         else:
             starts = np.concatenate([table.offsets[:-1] for table in tables])[rows]
             ends = np.concatenate([table.offsets[1:] for table in tables])[rows]
         offsets = _offsets(ends - starts)
         values = np.empty(offsets[-1], tables[0].values.dtype)
-        owners = _offsets([len(table) for table in tables]).searchsorted(rows, "right") - 1
-        firsts = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(owners, prepend=-1) != 0))
-        target, *sources = (own.view(np.uint8).data for own in (values, *(table.values for table in tables)))
-        bounds = pairwise((offsets[np.append(firsts, len(rows))] * values.itemsize).tolist())
-        runs = zip(owners[firsts].tolist(), (starts[firsts] * values.itemsize).tolist(), bounds, strict=True)
-        for owner, start, (first, last) in runs:
-            target[first:last] = sources[owner][start : start + last - first]
+
+        # Successive rows of one table form a run, whose bytes are copied at once. An index for each value would take
+        # more memory than the values do.
+        table_of = _offsets([len(table) for table in tables]).searchsorted(rows, "right") - 1
+        run_starts = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(table_of, prepend=-1) != 0))
+        target = values.view(np.uint8).data
+        sources = [table.values.view(np.uint8).data for table in tables]
+        source_starts = (starts[run_starts] * values.itemsize).tolist()
+        target_bounds = pairwise((offsets[np.append(run_starts, len(rows))] * values.itemsize).tolist())
+        for table, start, (first, last) in zip(
+            table_of[run_starts].tolist(), source_starts, target_bounds, strict=True
+        ):
+            target[first:last] = sources[table][start : start + last - first]
         return cls(offsets, values)
 
     def __len__(self) -> int:
@@ -81,13 +89,14 @@ class Ragged:
         return np.diff(self.offsets)
 
     def owners(self) -> Array:
-        """The row of each value."""
+        """Return the row of each value."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths())
 
     def spread(self, rows: Array, most: int | None = None) -> tuple[Array, Array]:
-        """For every value in `rows`: which element of `rows` it belongs to, and its position in `values`.
+        """Return two arrays with an item for every value in `rows`: its row's position in `rows`, and its own in
+        `values`.
 
-        With `most`, only for the first so many of each row.
+        With `most`, only the first so many values of each row count.
         """
         starts = self.offsets[rows]
         lengths = self.offsets[1:][rows] - starts
@@ -97,18 +106,20 @@ class Ragged:
         return Ragged.gathered([self], rows)
 
     def where(self, kept: Array) -> "Ragged":
-        """The same rows, with only the values that `kept` flags."""
+        """Return the same rows with only the values that `kept` flags."""
         if kept.all():
             return self
         return Ragged(_offsets(kept).take(self.offsets), self.values.compress(kept))
 
 
 class Scored(NamedTuple):
+    """Some rows of a snapshot, each with a score."""
+
     rows: Array
     scores: Array
 
     def best(self, k: int) -> "Scored":
-        """The best first. Ties go to the earlier."""
+        """Return the `k` best, the best first. Ties go to the earlier."""
         chosen = kernels.scans.best(np.ascontiguousarray(self.scores, float), NO_ROWS, k)
         return Scored(self.rows[chosen], self.scores[chosen])
 
@@ -120,22 +131,28 @@ class Sparse(NamedTuple):
     scores: Array
     slots: Array
 
+    def position_of(self, row: int) -> int:
+        """Return the position of a row in `rows`, or -1."""
+        position = int(self.slots[row])
+        return position if 0 <= position < len(self.rows) and self.rows[position] == row else -1
+
     def of(self, rows: Array) -> Array:
+        """Return the scores of these rows."""
         return kernels.scans.gathered(*self, as_rows(rows))
 
     def best(self, k: int) -> Scored:
-        """The best first. Ties go to the lower row."""
+        """Return the `k` best, the best first. Ties go to the lower row."""
         chosen = kernels.scans.best(self.scores, self.rows, k)
         return Scored(self.rows[chosen], self.scores[chosen])
 
 
 def as_rows(rows: Array | Sequence[int]) -> Array:
-    """As kernels take them."""
+    """Return row numbers as kernels take them."""
     return np.ascontiguousarray(rows, np.int64)
 
 
 def records(dtype: DTypeLike, **columns: Array) -> Array:
-    """A structured array from its columns."""
+    """Return a structured array with these columns. Its other fields are 0."""
     table = np.zeros(len(next(iter(columns.values()))), dtype)
     for name, column in columns.items():
         table[name] = column
@@ -143,7 +160,7 @@ def records(dtype: DTypeLike, **columns: Array) -> Array:
 
 
 def locate(table: Array, wanted: Array) -> Array:
-    """The position of each of `wanted` in the sorted `table`, or -1."""
+    """Return the position of each of `wanted` in the sorted `table`, or -1."""
     if not len(table):
         return np.full(wanted.shape, -1)
     at = np.minimum(table.searchsorted(wanted), len(table) - 1)
@@ -151,15 +168,16 @@ def locate(table: Array, wanted: Array) -> Array:
 
 
 def distinct(values: Array) -> Array:
-    """The sorted values, each once. Several times quicker than `np.unique` on integers."""
+    """Return the sorted values, each once. It is several times quicker than `np.unique` on integers."""
     ordered = np.sort(values)
     return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(ordered) else ordered
 
 
 def numbered(values: Array) -> tuple[Array, Array]:
-    """`distinct(values)`, and the position there of each value. They must fit 31 bits."""
+    """Return `distinct(values)`, and the position there of each value. They must fit 31 bits."""
     keys = _sorted_with_positions(values)
-    ordered, new = keys >> 32, np.ones(len(keys), bool)
+    ordered = keys >> 32
+    new = np.ones(len(keys), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
     positions = np.empty(len(keys), np.intp)
     positions[keys & _LOW_HALF] = new.cumsum() - 1
@@ -167,41 +185,43 @@ def numbered(values: Array) -> tuple[Array, Array]:
 
 
 def matching(first: Array, second: Array) -> tuple[Array, Array]:
-    """Every pair of positions at which the two hold the same value."""
+    """Return every pair of positions at which the two arrays hold the same value, as two arrays."""
     sieve = np.zeros(1 << 16, bool)  # by the lowest bits; it spares most of `first` the search
     sieve[second.astype(np.uint16)] = True
     likely = np.flatnonzero(sieve.take(first.astype(np.uint16)))
-    likely, order = likely[np.argsort(first[likely])], np.argsort(second)
-    wanted, ordered = first[likely], second[order]
+    likely = likely[np.argsort(first[likely])]
+    order = np.argsort(second)
+    wanted = first[likely]
+    ordered = second[order]
     starts = ordered.searchsorted(wanted)
     which, positions = _runs(starts, ordered.searchsorted(wanted, "right") - starts)
     return likely[which], order[positions]
 
 
 def greatest(groups: Array, values: Array, count: int) -> Array:
-    """For each of `count` groups its greatest value, and at least 0."""
+    """Return the greatest value in each of `count` groups, and at least 0. `groups` has that of each value."""
     best = np.zeros(count, values.dtype)
     np.maximum.at(best, groups, values)
     return best
 
 
 def best_of(scores: Array) -> float:
-    """The highest score, made safe to divide by."""
+    """Return the highest score, made safe to divide by."""
     return max(float(scores.max(initial=0)), 1e-9)
 
 
 def shares(values: Array) -> Array:
-    """Each as a share of the greatest."""
+    """Return each value as a share of the greatest."""
     return values / best_of(values)
 
 
 def evenly(rows: Array, count: int) -> Array:
-    """At most `count`, equally far apart. Passages are in the order of their hashes, so that is a random sample."""
+    """Return at most `count` rows, equally far apart. Passages are sorted by hash, so that is a random sample."""
     return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).astype(np.intp)])
 
 
 def top(scores: Array, k: int) -> Array:
-    """The positions of the `k` highest scores, best first. Ties go to the lower position."""
+    """Return the positions of the `k` highest scores, best first. Ties go to the lower position."""
     if 0 < k < len(scores):
         threshold = np.partition(scores, len(scores) - k)[len(scores) - k]
         above = np.flatnonzero(scores > threshold)
@@ -212,7 +232,10 @@ def top(scores: Array, k: int) -> Array:
 
 
 def _sorted_with_positions(values: Array) -> Array:
-    """Each value with its position in the lower half of its bits: several times quicker than a stable argsort."""
+    """Sort the values, each with its position in the lower 32 bits.
+
+    It is several times quicker than a stable argsort.
+    """
     keys = values.astype(np.int64)
     keys <<= 32
     keys |= np.arange(len(keys))
@@ -221,6 +244,7 @@ def _sorted_with_positions(values: Array) -> Array:
 
 
 def _runs(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """Return, for every number in these ranges, which range it is in, and the number."""
     which = np.arange(len(starts)).repeat(lengths)
     return which, np.arange(len(which)) + (starts - lengths.cumsum() + lengths)[which]
 

@@ -1,15 +1,15 @@
 """A snapshot's raw counts as weights: everything about the walk that does not depend on the question."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from graphsvc import kernels
 from graphsvc.kernels.layouts import Net, sealed
-from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.models.encoders.profiles import EncoderProfile
 
 _ALL_EDGES = 1 << 31
 
@@ -26,25 +26,27 @@ class LinkWeights:
 
 
 class Graph(NamedTuple):
-    """kernels/common.py has the weight of each link. `push_costs` is by node of the walk."""
+    """A snapshot with its weights. kernels/common.py computes those of a link. `push_costs` is by node of the walk."""
 
     snapshot: Snapshot
     net: Net
     push_costs: Array
 
     def homes(self, entities: Array) -> Array:
-        """For each, a passage that is about it; or -1."""
+        """Return, for each entity, a passage that is about it; or -1."""
         rows = self.snapshot.tallies["home"][entities]
         return np.where(self.snapshot.allowed[rows], rows, -1)
 
     def links_to(self, entities: Array, most: int | None = None) -> tuple[Array, Array]:
-        """Each link of these entities, up to `most`: which of them it belongs to, and the link."""
+        """Return the links of these entities, up to `most` of each: positions in `entities`, and the links."""
         which, positions = self.snapshot.holders.spread(entities, most)
         links = self.snapshot.links.values.take(self.snapshot.holders.values[positions])
-        return which[allowed := self.snapshot.allowed[links["passage"]]], links[allowed]
+        are_allowed = self.snapshot.allowed[links["passage"]]
+        return which[are_allowed], links[are_allowed]
 
 
-def weighed(snapshot: Snapshot, weights: LinkWeights) -> Graph:
+def weighed(snapshot: Snapshot, weights: LinkWeights, profile: EncoderProfile) -> Graph:
+    # By the kind of link: ABOUT, NAME, PHRASE, VALUE, DERIVED, whose trust is by entity, and CITED.
     # Dates and quantities join nothing: two passages are not related by a year.
     trusts = np.array([1, 1, weights.phrase, 0, 0, 1], np.float32)
     pulls = np.array([weights.about, 1, 1, 1, 1, 1], np.float32)
@@ -56,6 +58,7 @@ def weighed(snapshot: Snapshot, weights: LinkWeights) -> Graph:
         snapshot.synonyms.values,
         trusts * pulls,
         weights.synonym,
+        profile.synonym_floor,
         weights.synonym_sharpness,
         snapshot.passage_count,
     )
@@ -79,29 +82,11 @@ def weighed(snapshot: Snapshot, weights: LinkWeights) -> Graph:
         trusts=trusts,
         pulls=pulls,
         repeat=float(weights.repeat),
-        most=_most_edges(snapshot),
+        most_edges=most_edges(snapshot),
     )
     return Graph(snapshot, sealed(net), costs)
 
 
-def masked(graph: Graph, allowed: Array) -> Graph:
-    """With only the `allowed` passages, and the entities and aliases that they have. The weights stay as they are."""
-    whole, net, searched = graph.snapshot, graph.net, np.flatnonzero(allowed)
-    present = kernels.tables.mentioned(net.link_starts, net.links, searched, whole.entity_count)
-    snapshot = replace(whole.with_only(allowed, searched), present=present)
-    stated, aliases = net.synonyms["stated"], whole.segment.passages.aliases
-    is_kept = present[net.synonyms["entity"]]
-    if len(aliases.values):
-        is_kept &= (stated == 0) | np.isin(stated, aliases.values[kernels.tables.of_rows(aliases.offsets, searched)])
-    net = net._replace(
-        synonym_weights=net.synonym_weights * is_kept,
-        open_links=kernels.tables.of_rows(net.link_starts, searched),
-        open_facts=kernels.tables.of_rows(net.fact_starts, searched),
-        present=present,
-        most=_most_edges(snapshot),
-    )
-    return Graph(snapshot, sealed(net), graph.push_costs)
-
-
-def _most_edges(snapshot: Snapshot) -> int:
-    return scale.HUB_EDGES if snapshot.is_large else _ALL_EDGES
+def most_edges(snapshot: Snapshot) -> int:
+    """Return how many passages, and how many facts, the walk may follow from one entity."""
+    return snapshot.limits.hub_edges or _ALL_EDGES

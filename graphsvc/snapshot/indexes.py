@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphsvc.kernels.layouts import Index, Level, sealed
 from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, as_rows, locate
-from graphsvc.snapshot.build.references import has_rival_targets, join_references
+from graphsvc.snapshot.build.references import has_rival_targets
 from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
 from graphsvc_core.lazy import lazy
@@ -30,13 +30,16 @@ _NOT_ADOPTED = re.compile(
 )
 
 
-_LONG_RUN = 20_000  # postings, among which a few that are no longer there hardly move an idf
-
-
 @dataclass(frozen=True, slots=True)
 class Postings:
+    """An inverted index."""
+
     terms: Array  # sorted hashes
     by_term: Ragged  # sorted by passage
+
+    def level(self) -> Level:
+        """Return it as kernels take it."""
+        return sealed(Level(self.terms, self.by_term.offsets, self.by_term.values))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,10 @@ class Columns:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Passages and entities are known here by their rows in `segment`."""
+    """Passages and entities are known here by their rows in `segment`, and a document by its first passage.
+
+    kernels/layouts.py has the fields of a link, a fact, a tally and a synonym.
+    """
 
     segment: Segment
     allowed: Array  # by passage: whether a search may use it. A deletion or a filter clears that
@@ -85,23 +91,38 @@ class Snapshot:
     form_uses: Array  # parallel to them: the entity, the passage, and the position in the segment's `forms`
 
     @lazy
+    def limits(self) -> scale.Limits:
+        """The limits for the passages that may be searched. Under a narrow filter, search is always exact."""
+        return self.segment.limits_for(len(self.searched))
+
+    @lazy
     def index(self) -> Index:
-        levels = (
-            sealed(Level(own.terms, own.by_term.offsets, own.by_term.values)) for own in (self.postings, self.recent)
+        """The terms, as kernels take them."""
+        searched_share = len(self.searched) / max(self.passage_count, 1)
+        if searched_share == 1:
+            counted_below = 0
+        elif searched_share > 0.9 and self.limits.long_run:
+            counted_below = self.limits.long_run
+        else:
+            counted_below = self.passage_count + 1
+        terms = self.segment.passages.terms
+        index = Index(
+            base=self.postings.level(),
+            recent=self.recent.level(),
+            starts=terms.offsets,
+            terms=terms.values,
+            lengths=self.lengths,
+            mean_length=max(float(self.mean_length[0]), 1e-9),
+            allowed=self.allowed,
+            counted_below=counted_below,
         )
-        share, terms = len(self.searched) / max(self.passage_count, 1), self.segment.passages.terms
-        counted_below = 0 if share == 1 else _LONG_RUN if self.is_large and share > 0.9 else self.passage_count + 1
-        mean = max(float(self.mean_length[0]), 1e-9)
-        return sealed(
-            Index(
-                next(levels), next(levels), terms.offsets, terms.values, self.lengths, mean, self.allowed, counted_below
-            )
-        )
+        return sealed(index)
 
     @lazy
     def related(self) -> Array:
         """By passage: whether its document has a reference to another or from one."""
-        flags, edges = np.zeros(self.passage_count, bool), self.references.values
+        flags = np.zeros(self.passage_count, bool)
+        edges = self.references.values
         flags[edges["source"]] = flags[edges["target"]] = True
         return flags.take(self.openings) if len(edges) else flags
 
@@ -114,13 +135,14 @@ class Snapshot:
         mentions = self.segment.passages.mentions
         if len(self.searched) == self.passage_count or not mentions.values["merged"].any():
             return self.present
-        own = mentions.values[self.allowed.repeat(mentions.lengths()) & ~mentions.values["merged"]]
+        unmerged = mentions.values[self.allowed.repeat(mentions.lengths()) & ~mentions.values["merged"]]
         flags = np.zeros(self.entity_count, bool)
-        flags[self.segment.entity_rows(own["entity"])] = True
+        flags[self.segment.entity_rows(unmerged["entity"])] = True
         return np.asarray(flags & self.present)
 
     @lazy
-    def _has_rival_targets(self) -> bool:
+    def has_rival_targets(self) -> bool:
+        """Whether a filter can change which document a reference means."""
         return has_rival_targets(self.segment)
 
     @property
@@ -135,26 +157,12 @@ class Snapshot:
     def lengths(self) -> Array:
         return self.segment.passages.length
 
-    @property
-    def is_large(self) -> bool:
-        """Whether a search is approximate. One under a narrow filter is not."""
-        return self.segment.is_compact and len(self.searched) >= scale.EXACT_PASSAGES
-
-    def with_only(self, allowed: Array, searched: Array) -> "Snapshot":
-        """As far as words, vectors and references go. `searched` are the rows that `allowed` flags."""
-        if self._has_rival_targets:
-            references = join_references(self.segment, self.openings, allowed)
-        else:
-            edges = self.references.values
-            references = self.references.where(allowed[edges["source"]] & allowed[edges["target"]])
-        mean = mean_of(self.lengths.take(searched))
-        return replace(self, allowed=allowed, searched=searched, mean_length=mean, references=references)
-
     def around(self, passages: Array, steps: Array) -> Array:
-        """By [passage, step]: the passage so many further on in its document, or -1."""
+        """Return, by [passage, step], the passage so many further on in its document, or -1."""
         return kernels.scans.around(as_rows(passages), steps, self.openings, self.positions, self.siblings.values)
 
     def document(self, passage: int) -> dict[str, Any]:
+        """Return the id, the title, the source, the metadata and the file of a passage's document."""
         fields: dict[str, Any] = json.loads(self.segment.passages.shared.text(self.openings[passage]))
         return fields
 
@@ -162,18 +170,21 @@ class Snapshot:
         return self.segment.passages.name.text(self.openings[passage])
 
     def opening_of(self, id: str) -> int | None:
-        """The first passage of a document that may be searched."""
-        rows = self.by_id[bisect_left(self.by_id, id, key=self.document_id) :][:1].tolist()
-        return rows[0] if rows and self.allowed[rows[0]] and self.document_id(rows[0]) == id else None
+        """Return the first passage of the document with this id, or `None` if there is none that may be searched."""
+        position = bisect_left(self.by_id, id, key=self.document_id)
+        if position == len(self.by_id):
+            return None
+        opening = int(self.by_id[position])
+        return opening if self.allowed[opening] and self.document_id(opening) == id else None
 
     def passage(self, passage: int) -> dict[str, Any]:
-        """The fields of a hit that do not depend on the question."""
+        """Return the fields of a hit that do not depend on the question."""
         rows = self.segment.passages
         fields = {"passage_id": rows.id[passage].decode(), **json.loads(rows.record.text(passage))}
         return {name: value for name, value in (fields | self.document(passage)).items() if name not in ("file", "gap")}
 
     def successors(self, passage: int) -> list[int]:
-        """The documents that replace its own, less those whose status says that they were not adopted."""
+        """Return the documents that replace this passage's, less those whose status says that they were not adopted."""
         if not self.related[passage]:
             return []
         edges = self.references[self.openings[passage]]
@@ -181,11 +192,12 @@ class Snapshot:
         return [row for row in sorted(set(later)) if not _NOT_ADOPTED.search(self._header(row))]
 
     def current(self, passages: Array) -> Array:
-        """Flags those whose documents have no successor; or all, if there is none such."""
+        """Flag the passages whose documents have no successor. If every one has, flag them all."""
         flags = np.array([not self.successors(row) for row in passages.tolist()], bool)
         return flags if flags.any() else ~flags
 
     def _header(self, opening: int) -> str:
+        """Return the lines in which a document may state its status: its metadata, and the start of its text."""
         passage = self.passage(opening)
         return "\n".join([*(f"{key}: {value}" for key, value in passage["metadata"].items()), passage["text"][:500]])
 
@@ -194,10 +206,11 @@ class Snapshot:
         return Hit(score=float(f"{score:.6g}"), path=list(path), superseded_by=superseded_by, **self.passage(passage))
 
     def predicates(self, passage: int) -> list[str]:
+        """Return the predicate of each of a passage's facts."""
         return list(json.loads(self.segment.passages.predicates.text(passage)))
 
     def fact(self, position: int) -> tuple[str, str, str, str]:
-        """The subject, the predicate and the object at a position in `facts`, and the id of its passage."""
+        """Return the subject, the predicate and the object at a position in `facts`, and the id of its passage."""
         subject, object, passage, _ = self.facts.values[position].item()
         predicate = self.predicates(passage)[position - self.facts.offsets[passage]]
         return (
@@ -208,7 +221,7 @@ class Snapshot:
         )
 
     def forms_of(self, entity: int) -> Array:
-        """Positions in `form_uses`."""
+        """Return the positions in `form_uses` of an entity's aliases and local names."""
         entities, order = self._forms_by_entity
         first, last = entities.searchsorted(np.array([entity, entity + 1], entities.dtype))
         return order[first:last]
@@ -222,29 +235,40 @@ class Snapshot:
         return str(self.segment.entities.id[entity].decode())
 
     def name(self, entity: int) -> str:
-        """As the passages that may be searched spell it."""
-        is_respelt = len(self.respelt) and (at := locate(self.respelt, np.array([entity]))[0]) >= 0
-        best = self.spellings.text(at) if is_respelt else self.segment.entities.name.text(entity)
+        """Return an entity's name, as the passages that may be searched spell it."""
+        stored = self._stored_name(entity)
         if len(self.searched) == self.passage_count:
-            return best
-        passages, key, found = self.segment.passages, self.segment.entities.key[entity], set[str]()
+            return stored
+        passages = self.segment.passages
+        key = self.segment.entities.key[entity]
+        spellings = set[str]()
         for position in self.holders[entity]:
-            if self.allowed[row := self.links.values["passage"][position]]:
-                for at in np.flatnonzero(passages.mentions[row]["entity"] == key).tolist():
-                    found.add(passages.spellings.text(row).split("\n")[at])
-                if best in found:
-                    return best
-        return best_spelling(found, best)
+            passage = self.links.values["passage"][position]
+            if self.allowed[passage]:
+                mentions = np.flatnonzero(passages.mentions[passage]["entity"] == key).tolist()
+                spellings.update(passages.spellings.text(passage).split("\n")[mention] for mention in mentions)
+                if stored in spellings:
+                    return stored
+        return best_spelling(spellings, stored)
+
+    def _stored_name(self, entity: int) -> str:
+        if len(self.respelt):
+            [position] = locate(self.respelt, np.array([entity]))
+            if position >= 0:
+                return self.spellings.text(position)
+        return self.segment.entities.name.text(entity)
 
 
 def best_spelling(spellings: Iterable[str], stored: str) -> str:
-    """The name to show for an entity, of those that some documents give it. `stored` is its name among all documents.
+    """Return the name to show for an entity, of those that some documents give it.
 
-    The names that were merged into it are shown only if none of these documents has its own.
+    `stored` is its name among all documents. The names that were merged into it are shown only if none of these
+    documents has its own.
     """
     key = name_key(stored)
     return min(spellings, key=lambda name: (name_key(name) != key, spelling_rank(name)), default=stored)
 
 
 def mean_of(lengths: Array) -> Array:
+    """Return the mean as an array of one number, because a snapshot's file holds only arrays."""
     return np.array([lengths.mean() if len(lengths) else 0], np.float32)

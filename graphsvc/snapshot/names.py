@@ -1,6 +1,6 @@
 """Finding an entity by its exact name, or by its name's vector."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,70 +8,89 @@ from graphsvc import kernels
 from graphsvc.kernels.layouts import NAME
 from graphsvc.snapshot.arrays import Array, locate, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import find_phrases, phrase_hash, word_hashes
+from graphsvc.snapshot.phrases import find_phrases, phrase_hash, word_hash, word_hashes
 from graphsvc.snapshot.rows import type_code
 from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import terms
 
-MIN_COSINE = 0.75  # for a name that the table lacks
 _SHORTLIST = 128  # names with the most sign bits in common, which are then compared exactly
-_MOST_HOLDERS, _NAME_WORDS = 200, 4
+_MOST_HOLDERS = 200  # of a surname, beyond which its bearers are not sought
+_NAME_WORDS = 4  # the most that a person's name is taken to have
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    entity: int
-    confidence: float
+class NameMatches(NamedTuple):
+    """The runs of some words that spell a known name: sorted by start, and the longest first."""
+
+    starts: Array
+    ends: Array
+    entities: Array
+
+    def spans(self, words: list[str]) -> list[list[str]]:
+        """Return the words of each match."""
+        return [words[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
 
 
 def entities_named(snapshot: Snapshot, name: str) -> list[int]:
-    """The entity with this name's key, if there is one."""
+    """Return the entity with this name, in any case and punctuation, as a list of one; or an empty list."""
     position = locate(snapshot.phrases, np.array([phrase_hash(name_key(name).split())], np.uint64))
     return [int(entity) for entity in snapshot.phrase_entities[position[position >= 0]] if snapshot.nameable[entity]]
 
 
-def names_in(snapshot: Snapshot, words: Array) -> tuple[Array, Array, Array]:
-    """`find_phrases` in the table of names, with the entity of each match."""
+def names_in(snapshot: Snapshot, words: Array) -> NameMatches:
+    """Find the known names among some words, which are given as hashes."""
     starts, ends, positions = find_phrases(words, snapshot.phrases)
-    known = snapshot.nameable[entities := snapshot.phrase_entities[positions]]
-    return (starts, ends, entities) if known.all() else (starts[known], ends[known], entities[known])
+    entities = snapshot.phrase_entities[positions]
+    are_known = snapshot.nameable[entities]
+    if are_known.all():
+        return NameMatches(starts, ends, entities)
+    return NameMatches(starts[are_known], ends[are_known], entities[are_known])
 
 
 def entities_called(snapshot: Snapshot, name: str) -> list[int]:
-    """Those that some document calls so, besides the entity of that name; the one with most such passages first."""
+    """Return the entities for which some document uses this alias or local name, the most often so called first."""
     return called_by(snapshot, phrase_hash(name_key(name).split()))
 
 
 def called_by(snapshot: Snapshot, phrase: int) -> list[int]:
-    first, last = (snapshot.form_phrases.searchsorted(np.uint64(phrase), side) for side in ("left", "right"))
+    """Return `entities_called` for the hash of a name."""
+    first = snapshot.form_phrases.searchsorted(np.uint64(phrase), "left")
+    last = snapshot.form_phrases.searchsorted(np.uint64(phrase), "right")
     uses = snapshot.form_uses[first:last]
     entities, counts = np.unique(uses["entity"][snapshot.allowed[uses["passage"]]], return_counts=True)
     return [int(entity) for entity in entities[np.argsort(-counts, kind="stable")]]
 
 
-def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float = MIN_COSINE) -> list[Link]:
-    """Entities whose names are near `name` by vector, the nearest first."""
-    vector = encoder.names([name_key(name)])
-    shortlist = snapshot.name_sketch.nearest(vector[0], _SHORTLIST, snapshot.nameable)
-    cosines = name_cosines(vector, snapshot.segment.entities.vector[shortlist])[0]
-    return [Link(int(shortlist[at]), float(cosines[at])) for at in top(cosines, int((cosines >= least).sum()))]
+def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: float) -> list[tuple[int, float]]:
+    """Return the entities whose names have a cosine of at `least` with `name`, each with it, the nearest first."""
+    vectors = encoder.names([name_key(name)])
+    shortlist = snapshot.name_sketch.nearest(vectors[0], _SHORTLIST, snapshot.nameable)
+    [cosines] = name_cosines(vectors, snapshot.segment.entities.vector[shortlist])
+    nearest = top(cosines, int((cosines >= least).sum()))
+    return list(zip(shortlist[nearest].tolist(), cosines[nearest].tolist(), strict=True))
 
 
 def bearers_of(snapshot: Snapshot, surname: str) -> list[int]:
-    """Those who may be people, and whose name of several words ends in this one. None if very many passages have it."""
-    [wanted], passages = word_hashes([surname]), snapshot.segment.passages
+    """Return the entities that may be people, and whose name of several words ends in this one.
+
+    There are none if very many passages have the word.
+    """
+    passages = snapshot.segment.passages
     stem = word_hashes(terms([surname])[:1])
     if not 0 < kernels.lexical.frequencies(snapshot.index, stem, len(snapshot.searched)).sum() <= _MOST_HOLDERS:
         return []
-    holders = kernels.lexical.scan(snapshot.index, stem, np.ones(1))[0]
-    positions = passages.words.spread(holders)[1]
-    last = positions[passages.words.values[positions] == wanted]
-    windows = np.unique(passages.words.values.take(last[:, None] + np.arange(1 - _NAME_WORDS, 1), mode="clip"), axis=0)
-    starts, ends, found = names_in(snapshot, windows.ravel())
-    entities = found[(ends % _NAME_WORDS == 0) & (ends - starts > 1) & (ends - starts <= _NAME_WORDS)]
-    mentions = passages.mentions.values[passages.mentions.spread(holders)[1]]
-    people = mentions["entity"][
-        np.isin(mentions["type"], [type_code("person"), type_code("other")]) & (mentions["kind"] <= NAME)
-    ]
-    return list(np.unique(entities[np.isin(snapshot.segment.entities.key[entities], people)]).tolist())
+    holders, _, _ = kernels.lexical.scan(snapshot.index, stem, np.ones(1))
+
+    # Look for names in the few words up to each occurrence. These windows are laid end to end and searched at once.
+    _, positions = passages.words.spread(holders)
+    occurrences = positions[passages.words.values[positions] == np.uint64(word_hash(surname))]
+    windows = passages.words.values.take(occurrences[:, None] + np.arange(1 - _NAME_WORDS, 1), mode="clip")
+    starts, ends, entities = names_in(snapshot, np.unique(windows, axis=0).ravel())
+    lengths = ends - starts
+    entities = entities[(ends % _NAME_WORDS == 0) & (lengths > 1) & (lengths <= _NAME_WORDS)]
+
+    _, positions = passages.mentions.spread(holders)
+    mentions = passages.mentions.values[positions]
+    may_be_people = np.isin(mentions["type"], [type_code("person"), type_code("other")]) & (mentions["kind"] <= NAME)
+    are_people = np.isin(snapshot.segment.entities.key[entities], mentions["entity"][may_be_people])
+    return list(np.unique(entities[are_people]).tolist())

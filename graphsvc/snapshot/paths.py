@@ -31,54 +31,73 @@ class Paths:
     """
 
     def __init__(self, graph: Graph, cues: Array = _NO_CUES) -> None:
-        self._graph, self._cues = graph, cues
+        self._graph = graph
+        self._cues = cues
         self._first_entity = graph.snapshot.passage_count
         self._steps: dict[tuple[int, int, int], PathStep] = {}
         self._names: dict[int, tuple[str, str]] = {}
 
     def along(self, nodes: list[int]) -> list[PathStep]:
+        """Return the steps of the path through these nodes."""
         edges = kernels.paths.edges(self._graph.net, as_rows(nodes), self._cues).tolist() if len(nodes) > 1 else []
         steps = [self._step(node, *edge) for node, edge in zip(nodes, [(_START, -1), *edges], strict=True)]
         related = self._graph.snapshot.related
-        passages = [at for at, node in enumerate(nodes) if node < self._first_entity]
-        for before, at in pairwise(passages):
+        passage_steps = [at for at, node in enumerate(nodes) if node < self._first_entity]
+        for before, at in pairwise(passage_steps):
             if related[nodes[at]] and (via := self._reference(nodes[before], nodes[at], nodes, at == before + 1)):
                 steps[at] = PathStep(kind="passage", id=steps[at].id, name=steps[at].name, edge="reference", via=via)
         return steps
 
     def _reference(self, before: int, after: int, nodes: list[int], is_next: bool) -> str | None:
-        """What one passage's document does to the other's, if that `is_next` or the path has the name of either."""
-        snapshot, ways = self._graph.snapshot, []
-        for source, target, wording in ((before, after, RELATIONS), (after, before, _PASSIVE)):
-            edges = snapshot.references[snapshot.openings[target]]
-            own = edges[edges["source"] == snapshot.openings[source]][["relation", "entity"]].tolist()
-            named = ((kind, entity >= 0 and self._first_entity + entity in nodes) for kind, entity in own)
-            ways += [(kind, wording[kind]) for kind, is_named in named if is_next or is_named]
-        return max(ways)[1] if ways else None
+        """Return the words for what one passage's document does to the other's, such as "is replaced by".
 
-    def _step(self, node: int, link: int, position: int) -> PathStep:
-        if step := self._steps.get((node, link, position)):
+        A reference counts if the second passage `is_next` on the path, or if the path has the name that it is made by.
+        """
+        snapshot = self._graph.snapshot
+        ways = []
+        for source, target, wordings in ((before, after, RELATIONS), (after, before, _PASSIVE)):
+            edges = snapshot.references[snapshot.openings[target]]
+            edges = edges[edges["source"] == snapshot.openings[source]]
+            for relation, entity in edges[["relation", "entity"]].tolist():
+                if is_next or (entity >= 0 and self._first_entity + entity in nodes):
+                    ways.append((relation, wordings[relation]))
+        if not ways:
+            return None
+        _, strongest = max(ways)
+        return strongest
+
+    def _step(self, node: int, kind: int, fact_position: int) -> PathStep:
+        """Return the step to a node by an edge of some kind.
+
+        A fact, unless its position is -1, is shown for the edge.
+        """
+        if step := self._steps.get((node, kind, fact_position)):
             return step
-        (id, name), fact = self._names.get(node) or self._named(node), None
-        edge, via = (None, None) if link == _START else _EDGES.get(link, ("mention", "mentions"))
-        if position >= 0:
-            subject, via, object, passage_id = self._graph.snapshot.fact(position)
-            edge, fact = "fact", PathFact(subject=subject, predicate=via, object=object, passage_id=passage_id)
-        self._names[node] = id, name
-        self._steps[node, link, position] = step = PathStep(
+        if node not in self._names:
+            self._names[node] = self._id_and_name(node)
+        id, name = self._names[node]
+        edge, via = (None, None) if kind == _START else _EDGES.get(kind, ("mention", "mentions"))
+        fact = None
+        if fact_position >= 0:
+            subject, via, object, passage_id = self._graph.snapshot.fact(fact_position)
+            edge = "fact"
+            fact = PathFact(subject=subject, predicate=via, object=object, passage_id=passage_id)
+        step = PathStep(
             kind="passage" if node < self._first_entity else "entity",
             id=id,
             name=name,
             edge=edge,
             via=via,
-            derived=link in (DERIVED, CITED) and not fact,
+            derived=kind in (DERIVED, CITED) and not fact,
             fact=fact,
         )
+        self._steps[node, kind, fact_position] = step
         return step
 
-    def _named(self, node: int) -> tuple[str, str]:
+    def _id_and_name(self, node: int) -> tuple[str, str]:
         snapshot = self._graph.snapshot
-        if (entity := node - self._first_entity) >= 0:
+        if node >= self._first_entity:
+            entity = node - self._first_entity
             return snapshot.entity_id(entity), snapshot.name(entity)
         name = snapshot.document(node)["title"] or f"{' '.join(snapshot.passage(node)['text'][:_OPENING].split())}..."
         return snapshot.segment.passages.id[node].decode(), name

@@ -29,7 +29,7 @@ def phrase_hash(words: Iterable[str]) -> int:
 
 
 def sieve_of(table: Array, words: int) -> Array:
-    """For `find_phrases`. It is empty where making it would cost more than it saves on so many words."""
+    """Return a sieve that speeds `find_phrases` up; or an empty one, where that would not pay for so many words."""
     if 100 * words < max(len(table), 1e6):
         return _NO_SIEVE
     sieve = np.zeros(_SIEVE, bool)
@@ -38,15 +38,16 @@ def sieve_of(table: Array, words: int) -> Array:
 
 
 def find_phrases(words: Array, table: Array, sieve: Array = _NO_SIEVE) -> Array:
-    """The starts, the ends and the table positions of the runs of `words` whose hashes are in the sorted `table`.
+    """Return the starts, the ends and the table positions of the runs of `words` whose hashes are in the sorted
+    `table`.
 
-    Sorted by start, and the longest first.
+    They are sorted by start, and the longest first.
     """
     return kernels.lexical.phrases(words, table, sieve)
 
 
 def outermost(ends: Array, strong: Array) -> Array:
-    """Which of `find_phrases`' matches do not lie inside a longer one that is `strong`."""
+    """Flag those of `find_phrases`' matches that do not lie inside a longer one that is `strong`."""
     outside = np.ones(len(ends), bool)
     np.greater(ends[1:], np.maximum.accumulate(ends * strong)[:-1], out=outside[1:])
     return outside

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_digest
@@ -15,7 +15,7 @@ from xxhash import xxh3_64_digest
 from graphsvc.kernels.layouts import ABOUT, CUES, HEAD, NAME, PHRASE, PLACES, TERM, UNIT, VALUE, Array
 from graphsvc.snapshot.metadata.cells import CELL, cells_of
 from graphsvc.snapshot.phrases import phrase_hash, word_hash, word_hashes
-from graphsvc_core.records import ALIAS_PREDICATE, IndexedDocument, Mention, Passage
+from graphsvc_core.records import ALIAS_PREDICATE, Document, Extraction, IndexedDocument, Mention, Passage
 from graphsvc_core.references import RELATIONS
 from graphsvc_core.text import exact
 from graphsvc_core.text.keys import KEY_LENGTH, is_local, name_key
@@ -73,11 +73,12 @@ PASSAGE_COLUMNS: dict[str, Any] = {
 
 
 def in_integers(vector: Array) -> Array:
+    """Return a unit vector in int16, as the kernels compare it."""
     return np.asarray(np.rint(vector * UNIT), np.int16)
 
 
 def short_key(id: str) -> int:
-    """The first 64 bits of an id, which sort as the ids do."""
+    """Return the first 64 bits of an id, which sort as the ids do."""
     return int(id[:16], 16)
 
 
@@ -86,7 +87,7 @@ def type_code(type: str) -> int:
 
 
 def cues(stems: Iterable[str]) -> list[int]:
-    """What a predicate and a question must share for the one to answer the other. Never 0."""
+    """Return the cue of each stem: a small hash, never 0, that a predicate must share with a question to answer it."""
     return list(map(_cue, stems))
 
 
@@ -97,35 +98,70 @@ def _cue(stem: str) -> int:
 
 @lru_cache(maxsize=1 << 12)
 def predicate_cues(predicate: str) -> tuple[int, ...]:
+    """Return the cues of a predicate's first words, padded with 0."""
     return (*cues(terms(words(predicate))), *[0] * CUES)[:CUES]
 
 
+class _DocumentTerms(NamedTuple):
+    """The terms that every passage of a document gets from its title, its id and its metadata."""
+
+    terms: list[str]
+    only_in_id: set[str]  # without their prefix
+
+
+class _Sentences(NamedTuple):
+    """A passage's text, with the words that line ends have broken put together again."""
+
+    text: str
+    starts: list[int]
+    words: list[list[str]]
+    places: list[int]  # the number of each one's bit
+
+
 def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
+    """Yield each passage's bytes for every one of PASSAGE_COLUMNS. `Passages` says what they hold."""
     outline = Outline(indexed.document.text)
-    document = indexed.document
-    titled = {exact.FIELD + term for term in terms(words(document.heading))}
-    shared = [term for term in exact.field_terms(document.id, document.current_metadata) if term not in titled]
-    shared += [term for term, _ in exact.exact_terms(document.heading[:_TITLE_CHARACTERS])]
-    of_id = {term[1:] for term in exact.field_terms(document.id, {})}
-    of_id -= {term[1:] for term in exact.field_terms("", document.current_metadata)}
-    for before, passage in zip((None, *indexed.passages), indexed.passages, strict=False):
-        yield _passage_row(indexed, passage, outline.headings(passage.start), shared, of_id, before)
+    document_terms = _document_terms(indexed.document)
+    before = None
+    for passage in indexed.passages:
+        headings = outline.headings(passage.start)
+        sentences = _sentences_of(passage)
+        word_columns, field_terms = _word_columns(indexed.document, passage, sentences, headings, document_terms)
+        yield {
+            **_shown_columns(indexed, passage, headings, before),
+            **word_columns,
+            **_graph_columns(passage.extraction, sentences),
+            "vector": in_integers(np.frombuffer(passage.vector, "<f4")).tobytes(),
+            "digest": _digest(indexed.document, passage, field_terms),
+        }
+        before = passage
 
 
-def _passage_row(
-    indexed: IndexedDocument,
-    passage: Passage,
-    headings: list[str],
-    fields: list[str],
-    of_id: set[str],
-    before: Passage | None,
+def _document_terms(document: Document) -> _DocumentTerms:
+    in_title = {exact.FIELD + term for term in terms(words(document.heading))}
+    found = [term for term in exact.field_terms(document.id, document.current_metadata) if term not in in_title]
+    found += [term for term, _ in exact.exact_terms(document.heading[:_TITLE_CHARACTERS])]
+    in_id = {term[1:] for term in exact.field_terms(document.id, {})}
+    in_metadata = {term[1:] for term in exact.field_terms("", document.current_metadata)}
+    return _DocumentTerms(found, in_id - in_metadata)
+
+
+def _sentences_of(passage: Passage) -> _Sentences:
+    text = rejoined(passage.text)
+    starts = [0, *sentence_starts(text)]
+    sentence_words = [words(text[start:end]) for start, end in pairwise([*starts, len(text)])]
+    places = [min(number, PLACES - 1) for number in range(1, len(starts) + 1)]
+    return _Sentences(text, starts, sentence_words, places)
+
+
+def _shown_columns(
+    indexed: IndexedDocument, passage: Passage, headings: list[str], before: Passage | None
 ) -> dict[str, bytes]:
-    document, whole, opening = indexed.document, rejoined(passage.text), before is None
-    title = words(document.heading)
-    starts = [0, *sentence_starts(whole)]
-    sentences = [words(whole[start:end]) for start, end in pairwise([*starts, len(whole)])]
-    numbers = [min(number, PLACES - 1) for number in range(1, len(sentences) + 1)]
-    extraction = passage.extraction
+    """Return the columns that a hit is made from.
+
+    Only a document's first passage, with none `before`, has its fields.
+    """
+    document = indexed.document
     record = {
         "text": passage.text,
         "page": passage.page,
@@ -137,56 +173,89 @@ def _passage_row(
     }
     if before and not passage.summary:
         record["gap"] = document.text[before.end : passage.start]
-    shared = {
+    fields = {
         "document_id": document.id,
         "title": document.title[:_TITLE_CHARACTERS],
         "source": document.source,
         "metadata": document.current_metadata,
         "file": document.file,
     }
-    counts, sequence = Counter(terms(title)), terms(title)
-    places = {term: HEAD for mention in extraction.mentions if mention.about for term in terms(words(mention.name))}
-    for number, stems in zip(numbers, map(terms, sentences), strict=True):
-        counts.update(stems)
-        sequence += stems
-        places |= {term: places.get(term, 0) | 1 << number for term in stems}
+    return {
+        "id": passage.id.encode(),
+        "document": np.uint64(word_hash(document.id)).tobytes(),
+        "start": np.int64(passage.start).tobytes(),
+        "record": json.dumps(record, ensure_ascii=False).encode(),
+        "shared": b"" if before else json.dumps(fields, ensure_ascii=False).encode(),
+        "name": b"" if before else document.id.encode(),
+        "cells": b"" if before else cells_of(fields),
+    }
+
+
+def _word_columns(
+    document: Document, passage: Passage, sentences: _Sentences, headings: list[str], document_terms: _DocumentTerms
+) -> tuple[dict[str, bytes], list[str]]:
+    """Return the columns of a passage's words and terms, and those of its document's terms that it was given."""
+    title = words(document.heading)
+    subjects = [mention for mention in passage.extraction.mentions if mention.about]
+    stems = terms(title)
+    places = {term: HEAD for mention in subjects for term in terms(words(mention.name))}
+    for place, sentence in zip(sentences.places, sentences.words, strict=True):
+        sentence_stems = terms(sentence)
+        stems += sentence_stems
+        places |= {term: places.get(term, 0) | 1 << place for term in sentence_stems}
+    counts = Counter(stems)
+
     # A passage is also found by its section's headings, and by the halves of a word that a line's end may have broken.
     # A ticket's id is in neither its title nor its text.
-    context = [*headings, passage.text if whole != passage.text else ""]
-    context += [mention.name for mention in extraction.mentions if mention.about and mention.type == "document"]
-    counts.update(term for term in dict.fromkeys(terms(words("\n".join(context)))) if term not in counts)
+    context = [*headings, passage.text if sentences.text != passage.text else ""]
+    context += [mention.name for mention in subjects if mention.type == "document"]
+    _count_missing(counts, terms(words("\n".join(context))))
     length = counts.total()
-    fields = [
-        term for term in fields if not (term[1:] in of_id and term[1:] in counts)
-    ]  # else a word would count twice
-    for term, offset in exact.exact_terms(whole):
-        counts[term] += term.startswith(exact.VALUE) or not counts[term]
-        places[term] = places.get(term, 0) | 1 << numbers[bisect_right(starts, offset) - 1]
-    counts.update(
-        term
-        for term in dict.fromkeys([*fields, *(term for term, _ in exact.exact_terms("\n".join(headings)))])
-        if term not in counts
-    )
-    forms = [(m.entity, form) for m in extraction.mentions for form in _forms(m)]
-    spaced, placed = [f" {' '.join(sentence)} " for sentence in sentences] if forms else [], Counter[str]()
-    for entity, form in forms:
-        key = f" {name_key(form)} "
-        placed[entity] |= sum({1 << number for number, own in zip(numbers, spaced, strict=True) if key in own})
+
+    # A word of the document's id that the passage has anyway must not count twice.
+    in_both = document_terms.only_in_id & counts.keys()
+    field_terms = [term for term in document_terms.terms if term[1:] not in in_both]
+    for term, offset in exact.exact_terms(sentences.text):
+        if term.startswith(exact.VALUE) or term not in counts:
+            counts[term] += 1
+        place = sentences.places[bisect_right(sentences.starts, offset) - 1]
+        places[term] = places.get(term, 0) | 1 << place
+    _count_missing(counts, [*field_terms, *(term for term, _ in exact.exact_terms("\n".join(headings)))])
+
+    table = [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()]
+    word_counts = [len(title) + 1, *map(len, sentences.words), 1]
+    columns = {
+        "length": np.float32(length).tobytes(),
+        # No name holds the empty word, so none is found across it.
+        "words": word_hashes([*title, "", *chain(*sentences.words), ""]).tobytes(),
+        "places": np.array([0, *sentences.places, 0], np.uint8).repeat(word_counts).tobytes(),
+        "stems": word_hashes(stems).astype(np.uint16).tobytes(),
+        "terms": np.array(table, TERM).tobytes(),
+    }
+    return columns, field_terms
+
+
+def _count_missing(counts: Counter[str], more: Iterable[str]) -> None:
+    """Count each of these terms once, unless it is counted already."""
+    for term in more:
+        counts.setdefault(term, 1)
+
+
+def _graph_columns(extraction: Extraction, sentences: _Sentences) -> dict[str, bytes]:
+    """Return the columns of a passage's mentions, facts, aliases and references."""
+    forms = [(mention.entity, form) for mention in extraction.mentions for form in _forms(mention)]
+    places = _places_of_forms(forms, sentences)
     mentions = [
         (
-            short_key(m.entity),
-            ABOUT if m.about else NAME if m.label else _KINDS[m.kind],
-            type_code(m.vote),
-            placed[m.entity],
-            bool(m.merged_from),
+            short_key(mention.entity),
+            _kind(mention),
+            type_code(mention.vote),
+            places[mention.entity],
+            bool(mention.merged_from),
         )
-        for m in extraction.mentions
+        for mention in extraction.mentions
     ]
-    aliases = [
-        *extraction.aliases,
-        *((f.subject, f.object) for f in extraction.facts if f.predicate == ALIAS_PREDICATE),
-    ]
-    references = [(short_key(r.key), RELATIONS.index(r.relation), r.inverse) for r in extraction.references]
+    spellings = [(mention.merged_from or mention.name).replace("\n", " ") for mention in extraction.mentions]
     facts = [
         (
             short_key(fact.subject),
@@ -198,40 +267,56 @@ def _passage_row(
         )
         for fact in extraction.facts
     ]
-    row = {
-        "id": passage.id.encode(),
-        "document": np.uint64(word_hash(document.id)).tobytes(),
-        "start": np.int64(passage.start).tobytes(),
-        "length": np.float32(length).tobytes(),
-        "record": json.dumps(record, ensure_ascii=False).encode(),
-        "shared": json.dumps(shared, ensure_ascii=False).encode() if opening else b"",
-        "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
-        "vector": in_integers(np.frombuffer(passage.vector, "<f4")).tobytes(),
-        "name": document.id.encode() if opening else b"",
-        "cells": cells_of(shared) if opening else b"",
-        "spellings": "\n".join(" ".join((m.merged_from or m.name).split("\n")) for m in extraction.mentions).encode(),
-        # No name holds the empty word, so none is found across it.
-        "words": word_hashes([*title, "", *chain(*sentences), ""]).tobytes(),
-        "places": np.array([0, *numbers, 0], np.uint8).repeat([len(title) + 1, *map(len, sentences), 1]).tobytes(),
-        "stems": word_hashes(sequence).astype(np.uint16).tobytes(),
-        "terms": np.array(
-            [(word_hash(term), min(count, _MAX_COUNT), places.get(term, 0)) for term, count in counts.items()], TERM
-        ).tobytes(),
+    stated_aliases = [(fact.subject, fact.object) for fact in extraction.facts if fact.predicate == ALIAS_PREDICATE]
+    aliases = [short_key(first) ^ short_key(second) for first, second in (*extraction.aliases, *stated_aliases)]
+    form_hashes = [(short_key(entity), phrase_hash(name_key(form).split())) for entity, form in forms]
+    return {
         "mentions": np.array(mentions, _MENTION).tobytes(),
+        "spellings": "\n".join(spellings).encode(),
         "facts": np.array(facts, _FACT).tobytes(),
-        "forms": np.array(
-            [(short_key(id), phrase_hash(name_key(form).split())) for id, form in forms], _FORM
-        ).tobytes(),
+        "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
+        "forms": np.array(form_hashes, _FORM).tobytes(),
         "spelt": "\n".join(form for _, form in forms).encode(),
-        "aliases": np.array([short_key(first) ^ short_key(second) for first, second in aliases], np.uint64).tobytes(),
-        "references": np.array(references, _REFERENCE).tobytes(),
+        "aliases": np.array(aliases, np.uint64).tobytes(),
+        "references": np.array(_references(extraction), _REFERENCE).tobytes(),
     }
-    stated = [f"{m.entity} {m.kind} {m.about} {m.written}" for m in extraction.mentions]
-    stated += [f"{fact.subject} {fact.predicate} {fact.object}" for fact in extraction.facts]
-    stated += map(str, references)
-    return row | {"digest": xxh3_64_digest("\n".join([passage.id, document.heading, *fields, *stated]).encode())}
+
+
+def _kind(mention: Mention) -> int:
+    """Return the kind of link that a mention makes."""
+    if mention.about:
+        return ABOUT
+    return NAME if mention.label else _KINDS[mention.kind]
 
 
 def _forms(mention: Mention) -> list[str]:
-    own = [mention.name] if mention.kind == "name" and mention.type and is_local(mention.entity, mention.name) else []
-    return own + [form for form in mention.written if name_key(form) != name_key(mention.name)]
+    """Return the names by which a passage knows an entity where the table of names cannot: local names, and aliases."""
+    is_local_name = mention.kind == "name" and mention.type and is_local(mention.entity, mention.name)
+    aliases = [form for form in mention.written if name_key(form) != name_key(mention.name)]
+    return [mention.name, *aliases] if is_local_name else aliases
+
+
+def _places_of_forms(forms: list[tuple[str, str]], sentences: _Sentences) -> Counter[str]:
+    """Return, by entity, the bits of the sentences that have one of its forms."""
+    places = Counter[str]()
+    spaced = [f" {' '.join(sentence)} " for sentence in sentences.words] if forms else []
+    for entity, form in forms:
+        key = f" {name_key(form)} "
+        for place, sentence in zip(sentences.places, spaced, strict=True):
+            if key in sentence:
+                places[entity] |= 1 << place
+    return places
+
+
+def _references(extraction: Extraction) -> list[tuple[int, int, bool]]:
+    return [(short_key(each.key), RELATIONS.index(each.relation), each.inverse) for each in extraction.references]
+
+
+def _digest(document: Document, passage: Passage, field_terms: list[str]) -> bytes:
+    """Return a hash of all that the store has of a passage and that can move a score."""
+    extraction = passage.extraction
+    lines = [passage.id, document.heading, *field_terms]
+    lines += [f"{mention.entity} {mention.kind} {mention.about} {mention.written}" for mention in extraction.mentions]
+    lines += [f"{fact.subject} {fact.predicate} {fact.object}" for fact in extraction.facts]
+    lines += map(str, _references(extraction))
+    return xxh3_64_digest("\n".join(lines).encode())

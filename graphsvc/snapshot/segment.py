@@ -30,7 +30,10 @@ _SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), ("alias
 
 @dataclass(frozen=True, slots=True)
 class Passages:
-    """Sorted by id, so that equal graphs give equal arrays."""
+    """A column for each thing that is known of a passage.
+
+    Rows are sorted by id, so that equal graphs give equal arrays.
+    """
 
     id: Array
     document: Array  # a hash of its document's id
@@ -58,13 +61,13 @@ class Passages:
 
 @dataclass(frozen=True, slots=True)
 class Entities:
-    """Sorted by id."""
+    """A column for each thing that is known of an entity. Rows are sorted by id."""
 
     id: Array
-    key: Array
+    key: Array  # the first 64 bits of the id
     name: Ragged
     folded: Ragged  # the name in lower case, and a line break
-    phrase: Array  # 0 for a local name
+    phrase: Array  # a hash of the name's key; 0 for a local name, which holds in one document only
     caseless: Array  # whether its script has no capitals
     vector: Array
 
@@ -80,7 +83,11 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """`ordered` has the numbers of its passages and entities. Where a delta's follow, it has those before them."""
+    """What the store holds of a collection, or of the part that has changed.
+
+    `ordered` has two numbers: of the passages, and of the entities, that are sorted by id. Those of a delta follow
+    them, and are sorted among themselves.
+    """
 
     passages: Passages
     entities: Entities
@@ -93,33 +100,73 @@ class Segment:
         return cls(passages, entities, synonyms, terms, np.array([len(passages.id), len(entities.id)]))
 
     @property
-    def is_compact(self) -> bool:
+    def _is_compact(self) -> bool:
         """Whether the passages' vectors are int8, each scaled to fill that range. They are in a large collection."""
         return bool(self.passages.vector.dtype == np.int8)
 
+    def limits_for(self, searched: int) -> scale.Limits:
+        """Return the limits that apply when so many of its passages are searched."""
+        return scale.limits_of(is_large=self._is_compact and searched >= scale.EXACT_PASSAGES)
+
+    def needs_whole_vectors(self, passages: int) -> bool:
+        """Whether its vectors are compact, although a collection of so many passages is searched exactly."""
+        return self._is_compact and passages < scale.EXACT_PASSAGES
+
+    def compacted(self) -> "Segment":
+        """Return it with compact vectors if it is large, and else as it is."""
+        return self._compact() if len(self.passages.id) >= scale.EXACT_PASSAGES else self
+
+    def passages_for(self, base: "Segment") -> Passages:
+        """Return its passages with the kind of vectors that `base` has."""
+        return (self._compact() if base._is_compact else self).passages
+
+    def cosines(self, vector: Array, passages: Array) -> Array:
+        """Return the cosines of these passages with a unit vector in int16."""
+        scan = kernels.scans.compact_cosines if self._is_compact else kernels.scans.cosines
+        return scan(self.passages.vector, vector, passages)
+
     def passage_row(self, id: str) -> int:
-        """There must be one."""
-        ids, first = self.passages.id, int(self.ordered[0])
-        at = first + int(ids[first:].searchsorted(id.encode()))
-        return at if at < len(ids) and ids[at] == id.encode() else int(ids[:first].searchsorted(id.encode()))
+        """Return the row of the passage with this id.
+
+        There must be one. A delta's goes before the one that it replaces.
+        """
+        ids = self.passages.id
+        wanted = id.encode()
+        base_count = int(self.ordered[0])
+        row = base_count + int(ids[base_count:].searchsorted(wanted))
+        if row < len(ids) and ids[row] == wanted:
+            return row
+        return int(ids[:base_count].searchsorted(wanted))
 
     def entity_rows(self, keys: Array) -> Array:
-        """-1 for a key that it lacks."""
-        known, first, keys = self.entities.key, self.ordered[1], np.ascontiguousarray(keys)
-        rows = kernels.lexical.positions(known[:first], keys)
-        if first < len(known):
-            later = kernels.lexical.positions(known[first:], keys)
-            rows[later >= 0] = first + later[later >= 0]
+        """Return the row of each entity by its key, or -1."""
+        known = self.entities.key
+        base_count = self.ordered[1]
+        keys = np.ascontiguousarray(keys)
+        rows = kernels.lexical.positions(known[:base_count], keys)
+        if base_count < len(known):
+            in_delta = kernels.lexical.positions(known[base_count:], keys)
+            rows[in_delta >= 0] = base_count + in_delta[in_delta >= 0]
         return rows
+
+    def _compact(self) -> "Segment":
+        if self._is_compact:
+            return self
+        vectors = np.empty(self.passages.vector.shape, np.int8)
+        for start in range(0, len(vectors), _BLOCK):
+            block = self.passages.vector[start : start + _BLOCK].astype(np.float32)
+            greatest = np.abs(block).max(axis=1, keepdims=True, initial=1e-9)
+            vectors[start : start + _BLOCK] = np.rint(block * (127 / greatest))
+        return replace(self, passages=replace(self.passages, vector=vectors))
 
 
 @dataclass(frozen=True, slots=True)
 class Delta:
-    """What commits have touched, by sorted hashes and keys, and the present state of those things."""
+    """What some commits have changed."""
 
-    documents: Array
-    entities: Array
-    segment: Segment
+    documents: Array  # the sorted hashes of the ids of those that they touched
+    entities: Array  # the sorted keys of those that they touched
+    segment: Segment  # the present state of those things, less the deleted ones
 
     @classmethod
     def of(cls, changes: Changes, segment: Segment) -> "Delta":
@@ -128,11 +175,13 @@ class Delta:
 
     @property
     def size(self) -> int:
-        """In passages. Laying a name over a base costs about a tenth as much."""
+        """Its size in passages. Laying a name over a base costs about a tenth as much."""
         return max(len(self.documents), len(self.segment.passages.id), -(-len(self.entities) // 10))
 
     def followed_by(self, later: "Delta") -> "Delta":
-        documents, entities = np.union1d(self.documents, later.documents), np.union1d(self.entities, later.entities)
+        """Return one delta for the commits of both."""
+        documents = np.union1d(self.documents, later.documents)
+        entities = np.union1d(self.entities, later.entities)
         return Delta(documents, entities, merge(self.segment, later))
 
 
@@ -146,46 +195,39 @@ def make_segment(
     vocabulary: Iterable[Term],
     dimensions: int,
 ) -> Segment:
-    passages, table = _passages(documents, dimensions), _entities(entities, dimensions)
+    passages = _passages(documents, dimensions)
+    table = _entities(entities, dimensions)
     pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)
     return Segment.of(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
 
 
-def compacted(segment: Segment) -> Segment:
-    """As it is, unless it is large."""
-    return _compact(segment) if len(segment.passages.id) >= scale.EXACT_PASSAGES else segment
-
-
 def untouched(segment: Segment, delta: Delta) -> tuple[Array, Array]:
-    """A flag for each passage, and one for each entity."""
+    """Flag the passages, and the entities, that the delta leaves as they are."""
     return locate(delta.documents, segment.passages.document) < 0, locate(delta.entities, segment.entities.key) < 0
 
 
 def merge(base: Segment, delta: Delta) -> Segment:
-    """`base` without what `delta` touched, and with what it holds."""
+    """Return `base` without what `delta` touched, and with what it holds."""
     passages, entities = untouched(base, delta)
     return Segment.of(
-        _merged(base.passages, passages, passages_like(base, delta.segment)),
+        _merged(base.passages, passages, delta.segment.passages_for(base)),
         _merged(base.entities, entities, delta.segment.entities),
         merged_synonyms(base, delta),
         delta.segment.terms,
     )
 
 
-def passages_like(base: Segment, other: Segment) -> Passages:
-    """Those of `other`, with the kind of vectors that `base` has."""
-    return (_compact(other) if base.is_compact else other).passages
-
-
 def merged_synonyms(base: Segment, delta: Delta) -> Array:
-    pairs, new = base.synonyms, delta.segment.synonyms
+    """Return the sorted pairs of the delta, and those of the base of which it has touched neither entity."""
+    pairs = base.synonyms
+    new = delta.segment.synonyms
     kept = pairs[(locate(delta.entities, pairs["first"]) < 0) & (locate(delta.entities, pairs["second"]) < 0)]
     synonyms = np.concatenate([kept, new])
     return synonyms[np.lexsort((synonyms["second"], synonyms["first"]))]
 
 
 def taken(tables: Sequence[_Table], rows: Array) -> _Table:
-    """`rows` count through `tables` in turn."""
+    """Return a table of these rows. They are numbered through all `tables`, one after the other."""
     columns: dict[str, Any] = {}
     for column in fields(tables[0]):
         parts = [getattr(table, column.name) for table in tables]
@@ -198,37 +240,32 @@ def taken(tables: Sequence[_Table], rows: Array) -> _Table:
 
 
 def folded_name(name: str) -> str:
+    """Return a name as `Entities.folded` has it."""
     return f"{' '.join(name.casefold().split())}\n"
 
 
-def _compact(segment: Segment) -> Segment:
-    if segment.is_compact:
-        return segment
-    vectors = np.empty(segment.passages.vector.shape, np.int8)
-    for start in range(0, len(vectors), _BLOCK):
-        block = segment.passages.vector[start : start + _BLOCK].astype(np.float32)
-        vectors[start : start + _BLOCK] = np.rint(
-            block * (127 / np.abs(block).max(axis=1, keepdims=True, initial=1e-9))
-        )
-    return replace(segment, passages=replace(segment.passages, vector=vectors))
-
-
 def _merged(base: _Table, keep: Array, delta: _Table) -> _Table:
+    """Return the rows of `base` that `keep` flags and all those of `delta`, in the order of their ids."""
     kept = np.flatnonzero(keep)
-    rows = np.insert(kept, kept.searchsorted(base.id.searchsorted(delta.id)), len(keep) + np.arange(len(delta.id)))
+    places = kept.searchsorted(base.id.searchsorted(delta.id))
+    rows = np.insert(kept, places, len(keep) + np.arange(len(delta.id)))
     return taken([base, delta], rows)
 
 
 def _entities(entities: Iterable[Entity], dimensions: int) -> Entities:
-    ids, names, vectors, phrases, caseless = Column(ID), Column("u1"), Column("i1"), [], []
+    ids = Column(ID)
+    names = Column("u1")
+    vectors = Column("i1")
+    phrases = []
+    caseless = []
     folded = Column("u1")
     for entity in entities:
         folded.append(folded_name(entity.name).encode())
         ids.append(entity.id.encode())
         names.append(entity.name.encode())
         vectors.append(entity.vector)
-        is_own = not any(entity.vector) and is_local(entity.id, entity.name)
-        phrases.append(0 if is_own else phrase_hash(name_key(entity.name).split()))
+        is_local_name = not any(entity.vector) and is_local(entity.id, entity.name)
+        phrases.append(0 if is_local_name else phrase_hash(name_key(entity.name).split()))
         caseless.append(bool(_CASELESS.fullmatch(entity.name)))
     order = np.argsort(ids.flat(), kind="stable")
     ordered = ids.finish(order).values

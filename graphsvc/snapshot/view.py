@@ -1,101 +1,135 @@
-"""What a search may see of one snapshot: all of it, or what a filter or a deletion leaves."""
+"""What a reader may see of one snapshot: all of it, or what a filter, a key or a deletion leaves.
 
-import operator
+Each of those is a flag for every passage, as in Lucene's bitset of live documents. narrowing.py applies the flags.
+"""
+
 import threading
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from cachetools import LRUCache, cached
+from cachetools import Cache, LRUCache, cached
 
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.arrays import Array, matching
-from graphsvc.snapshot.build.restriction import restricted
-from graphsvc.snapshot.build.scoping import scoped
-from graphsvc.snapshot.graph import Graph, LinkWeights, masked, weighed
+from graphsvc.snapshot.graph import Graph, LinkWeights, weighed
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.changes import LOST_VALUE, keys_of
 from graphsvc.snapshot.metadata.index import MetadataIndex
+from graphsvc.snapshot.narrowing import masked, recounted
 from graphsvc.snapshot.phrases import word_hashes
+from graphsvc.snapshot.scoping import scoped
 from graphsvc_core.lazy import lazy
 from graphsvc_core.models.encoders.encoder import Encoder
+from graphsvc_core.models.encoders.profiles import EncoderProfile
 
-# Filters that are kept ready. A masked view holds a few flags for each link, and a restricted one its own links.
-_KEPT, _KEPT_LARGE = 8, 2
-# Scopes are kept until their snapshots have so many passages: four times the collection's, and at least this.
-_KEPT_SCOPES, _KEPT_SCOPE_PASSAGES, _LEAST_SCOPE = 4, 200_000, 200
+_KEPT_FILTERS = 8
+_KEPT_RECOUNTS = 2  # of a large snapshot, each of which has its own links
+# Scopes are kept until their snapshots have so many passages: four times the collection's, and at least the second.
+_KEPT_SCOPES = 4
+_KEPT_SCOPE_PASSAGES = 200_000
+_LEAST_SCOPE = 200  # the passages that a smaller scope counts as
 
 _T = TypeVar("_T")
 
 
 class View:
-    """Safe to share between threads. It owns all that is derived from its snapshot, each part made on first use.
+    """A snapshot, and all that is derived from it, each part on first use. It is safe to share between threads.
 
-    A view of part of a small snapshot is restricted. One of a large snapshot is only masked, which is enough for a
-    search; whatever else reads the graph must take its `exact` form.
+    A filter on a large snapshot only masks passages. That is enough for a search; whatever else reads the graph's
+    counts must take the view's `exact` form.
     """
 
-    def __init__(self, snapshot: Snapshot, encoder: Callable[[], Encoder], weights: LinkWeights) -> None:
+    def __init__(
+        self, snapshot: Snapshot, encoder: Callable[[], Encoder], profile: EncoderProfile, weights: LinkWeights
+    ) -> None:
         self.snapshot = snapshot
         self.encoder = encoder
-        self.is_filtered = self.is_masked = False
+        self.profile = profile
+        self.is_filtered = False
         self._weights = weights
+        # Of a view that is a part of another.
         self._whole: View | None = None
+        self._ready_graph: Graph | None = None
+        self._is_masked = False
         self._relabelled: Mapping[str, Set[str]] = {}
-        # These are given the view at each call. A cycle would keep a replaced snapshot in memory.
-        making, large = threading.Condition(), LRUCache[bytes, View](_KEPT_LARGE)
-        self._kept = cached(LRUCache(_KEPT), lambda _, conditions: repr(conditions), condition=making)(View._passing)
-        self._pruned = cached(large, lambda view: np.packbits(view.snapshot.allowed).tobytes(), condition=making)(
-            View._prune
-        )
-        room = max(_KEPT_SCOPES * snapshot.passage_count, _KEPT_SCOPE_PASSAGES)
-        scopes = LRUCache[str, View](room, lambda view: max(view.snapshot.passage_count, _LEAST_SCOPE))
-        self._scopes = cached(scopes, lambda _, conditions: repr(conditions), condition=making)(View._scope)
-        self._made = cached({}, lambda make, *_: make, condition=making)(operator.call)
+
+        scope_room = max(_KEPT_SCOPES * snapshot.passage_count, _KEPT_SCOPE_PASSAGES)
+        making = threading.Condition()
+        self._filters = _MadeOnce(LRUCache(_KEPT_FILTERS), making)
+        self._recounts = _MadeOnce(LRUCache(_KEPT_RECOUNTS), making)
+        self._scopes = _MadeOnce(LRUCache(scope_room, _size_of_scope), making)
+        self._derived = _MadeOnce({}, making)
 
     @property
     def whole(self) -> "View":
+        """The view that this one is a part of; or itself."""
         return self._whole or self
 
     @lazy
     def graph(self) -> Graph:
-        return weighed(self.snapshot, self._weights)
+        return self._ready_graph or weighed(self.snapshot, self._weights, self.profile)
 
     @lazy
     def metadata(self) -> MetadataIndex:
         return self._whole.metadata if self._whole else MetadataIndex(self.snapshot)
 
-    @property
-    def exact(self) -> "View":
-        return self.pruned if self.is_masked else self
-
-    @property
-    def pruned(self) -> "View":
-        """Without the links and facts of the passages that cannot be searched, such as those that a delta replaces."""
-        is_restricted = self.snapshot is not self.whole.snapshot and not self.is_masked
-        if len(self.snapshot.searched) == self.snapshot.passage_count or is_restricted:
-            return self
-        return self.whole._pruned(self)
-
     def derived(self, make: Callable[..., _T], *arguments: object) -> _T:
-        """`make(view, *arguments)`, made once. What it makes must not refer to the view."""
-        made: _T = self._made(make, self, *arguments)
-        return made
+        """Return `make(view, *arguments)`, which is called once for this view.
 
-    def searching(self, conditions: Sequence[Condition]) -> "View":
-        """The documents that meet `conditions`."""
-        return (self._kept(self, conditions) if conditions else None) or self
+        Its result must not refer to the view.
+        """
+        return self._derived.get(make, lambda: make(self, *arguments))
 
     def filtered(self, conditions: Sequence[Condition]) -> "View":
-        return self.searching(conditions).exact
+        """Return the view of the documents that meet `conditions`."""
+        if not conditions:
+            return self
+        part = self._filters.get(repr(conditions), lambda: self._narrowed(self.passing(conditions), is_filtered=True))
+        return part or self
+
+    def exact(self) -> "View":
+        """Return this view with the counts of its own passages, which a masked one lacks."""
+        return self.pruned() if self._is_masked else self
+
+    def pruned(self) -> "View":
+        """Return this view without any link or fact of a passage that it hides, or that a delta has replaced."""
+        snapshot = self.snapshot
+        is_recounted = snapshot is not self.whole.snapshot and not self._is_masked
+        if is_recounted or len(snapshot.searched) == snapshot.passage_count:
+            return self
+        return self.whole._recounts.get(
+            np.packbits(snapshot.allowed).tobytes(),
+            lambda: self._part(recounted(self.whole.snapshot, snapshot.allowed), self.is_filtered),
+        )
 
     def scope(self, conditions: Sequence[Condition]) -> "View":
-        """The same documents as a whole of their own, which has no trace of the others and no way to them."""
-        return self._scopes(self, conditions)
+        """Return the documents that meet `conditions` as a whole of their own, with no trace of the others."""
+
+        def make() -> View:
+            # The snapshot still has a value that was since unset, and the fact that was made from it.
+            passing = self.passing(conditions, unchanged=[LOST_VALUE])
+            return View(scoped(self.whole.snapshot, passing), self.encoder, self.profile, self._weights)
+
+        return self._scopes.get(repr(conditions), make)
+
+    def outdated(self, gone: Collection[str], relabelled: Mapping[str, Set[str]]) -> "View":
+        """Return this view without the documents that are `gone`: deleted since the snapshot was made.
+
+        `relabelled` has the keys that have changed since, by document. Such a document passes no filter on those keys.
+        """
+        left = self.snapshot.allowed.copy()
+        left[self._passages_of(gone)] = False
+        view = self._narrowed(left, is_filtered=False) or self._part(self.snapshot, False, self.graph)
+        view._whole = self
+        view._relabelled = relabelled
+        return view
 
     def passing(self, conditions: Sequence[Condition], unchanged: Iterable[str] = ()) -> Array:
-        """A flag for each passage. Since the snapshot, it must not have changed in their keys, or in `unchanged`."""
+        """Flag each passage whose document meets `conditions`, and has not since changed in their keys or in
+        `unchanged`.
+        """
         keys = keys_of(conditions).union(unchanged)
         passing = np.asarray(self.metadata.passages(conditions) & self.snapshot.allowed)
         if doubtful := [id for id, changed in self._relabelled.items() if not keys.isdisjoint(changed)]:
@@ -103,48 +137,44 @@ class View:
         return passing
 
     def documents(self, conditions: Sequence[Condition]) -> Array:
-        """The first passage of each that meets `conditions`, in the order of their ids."""
-        return np.asarray(self.snapshot.by_id[self.passing(conditions).take(self.snapshot.by_id)])
-
-    def outdated(self, gone: Collection[str], relabelled: Mapping[str, Set[str]]) -> "View":
-        """Less the documents that were deleted since the snapshot was made.
-
-        Those whose metadata has changed since, in the keys that `relabelled` has for each, pass no filter on these.
-        """
-        left = self.snapshot.allowed.copy()
-        left[self._passages_of(gone)] = False
-        if (view := self._only(left, is_filtered=False)) is None:
-            view = self._part(self.snapshot, is_filtered=False)
-            vars(view)["graph"] = self.graph
-        view._whole, view._relabelled = self, relabelled
-        return view
+        """Return the first passage of each document that meets `conditions`, in the order of their ids."""
+        by_id = self.snapshot.by_id
+        return np.asarray(by_id[self.passing(conditions).take(by_id)])
 
     def _passages_of(self, documents: Collection[str]) -> Array:
-        return matching(self.snapshot.segment.passages.document, word_hashes(documents))[0]
+        passages, _ = matching(self.snapshot.segment.passages.document, word_hashes(documents))
+        return passages
 
-    def _scope(self, conditions: Sequence[Condition]) -> "View":
-        # The snapshot still has a value that was since unset, and the fact that was made from it.
-        passing = self.passing(conditions, [LOST_VALUE])
-        return View(scoped(self.whole.snapshot, passing), self.encoder, self._weights)
-
-    def _passing(self, conditions: Sequence[Condition]) -> "View | None":
-        return self._only(self.passing(conditions), is_filtered=True)
-
-    def _only(self, allowed: Array, *, is_filtered: bool) -> "View | None":
-        """`None` if that is all of it."""
+    def _narrowed(self, allowed: Array, *, is_filtered: bool) -> "View | None":
+        """Return the view of the `allowed` passages, or `None` if that is all that this one has."""
         if np.count_nonzero(allowed) == len(self.snapshot.searched):
             return None
-        if not self.snapshot.segment.is_compact:
-            return self._part(restricted(self.whole.snapshot, allowed), is_filtered)
-        graph = masked(self.whole.graph, allowed)
-        view = self._part(graph.snapshot, is_filtered)
-        view.is_masked, vars(view)["graph"] = True, graph
+        whole = self.whole
+        if not whole.snapshot.limits.masks_filters:
+            return self._part(recounted(whole.snapshot, allowed), is_filtered)
+        graph = masked(whole.graph, allowed)
+        view = self._part(graph.snapshot, is_filtered, graph)
+        view._is_masked = True
         return view
 
-    def _prune(self) -> "View":
-        return self._part(restricted(self.whole.snapshot, self.snapshot.allowed), self.is_filtered)
-
-    def _part(self, snapshot: Snapshot, is_filtered: bool) -> "View":
-        view = View(snapshot, self.encoder, self._weights)
-        view._whole, view.is_filtered = self._whole or weakref.proxy(self), is_filtered
+    def _part(self, snapshot: Snapshot, is_filtered: bool, graph: Graph | None = None) -> "View":
+        view = View(snapshot, self.encoder, self.profile, self._weights)
+        view._whole = self._whole or weakref.proxy(self)  # a cycle would keep a replaced snapshot in memory
+        view._ready_graph = graph
+        view.is_filtered = is_filtered
         return view
+
+
+class _MadeOnce:
+    """A cache in which threads that want the same missing value wait for the one that makes it."""
+
+    def __init__(self, cache: Cache[Any, Any] | dict[Any, Any], making: threading.Condition) -> None:
+        self._get = cached(cache, key=lambda key, _: key, condition=making)(lambda _, make: make())
+
+    def get(self, key: object, make: Callable[[], _T]) -> _T:
+        value: _T = self._get(key, make)
+        return value
+
+
+def _size_of_scope(view: View) -> int:
+    return max(view.snapshot.passage_count, _LEAST_SCOPE)

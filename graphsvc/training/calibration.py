@@ -12,7 +12,7 @@ from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, C
 from graphsvc.conformal.combination import Method, Scores
 from graphsvc.conformal.thresholds import FAILED, best_level
 from graphsvc.evaluation.labels import evidence_score, is_right, right_chain
-from graphsvc.evaluation.questions import Dataset, Query
+from graphsvc.evaluation.questions import Dataset, LabelledQuestion
 from graphsvc.evaluation.runs import rankings_of, with_gold
 from graphsvc.options.labelled import CalibrationOptions
 from graphsvc.options.search import Mode
@@ -42,7 +42,8 @@ def calibrate(collection: Collection, dataset: Dataset, options: CalibrationOpti
     if options.answers and len(queries) < _LEAST_FOR_ANSWERS:
         raise CoverageError(f"Answer sets need {_LEAST_FOR_ANSWERS} questions or more; there are {len(queries)}.")
     before = collection.revision().guarantees
-    parts, corpus = before.parts(mode), before.corpus
+    parts = before.parts(mode)
+    corpus = before.corpus
     pairs = list(rankings_of(collection, queries, mode))
     if collection.revision().guarantees.corpus != corpus:
         raise StoreBusyError("The collection changed during the calibration. Run it again when the job has ended.")
@@ -54,7 +55,9 @@ def calibrate(collection: Collection, dataset: Dataset, options: CalibrationOpti
     return Calibrated(collection=collection.store.collection, mode=mode, questions=len(scores), best_level=levels)
 
 
-def _independent(collection: Collection, queries: Sequence[Query], mode: Mode, *, with_answers: bool) -> list[Query]:
+def _independent(
+    collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode, *, with_answers: bool
+) -> list[LabelledQuestion]:
     """Each question once. Those that something was trained on are warned of, for they look easier than they are."""
     distinct = list({question_hash(query.text): query for query in queries}.values())
     if repeats := len(queries) - len(distinct):
@@ -79,18 +82,21 @@ def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | 
 
 
 def _calibrate_answers(
-    collection: Collection, pairs: Sequence[tuple[Query, SearchResult]], options: CalibrationOptions
+    collection: Collection, pairs: Sequence[tuple[LabelledQuestion, SearchResult]], options: CalibrationOptions
 ) -> AnswerCalibration:
     """Half of the questions tune, and the others calibrate. Which half is by a hash, whatever the file's order."""
-    reader, alike = collection.reader_for("--answers"), likeness(options.nli_model, collection.settings.models)
+    reader = collection.reader_for("--answers")
+    alike = likeness(options.nli_model, collection.settings.models)
     progress = collection.progress
-    shuffled, half = sorted(pairs, key=lambda pair: digest("half", pair[0].id)), len(pairs) // 2
+    shuffled = sorted(pairs, key=lambda pair: digest("half", pair[0].id))
+    half = len(pairs) // 2
     found = (right_chain(query, chains_of(ranking)) for query, ranking in shuffled[:half])
     reached = sorted(chain.conformity for chain in found if chain)
     floor = reached[int(_UNREAD * len(reached))] if reached else 0
 
     progress.begin("Sampling answers", "questions", len(pairs))
-    scores, read = [], []
+    scores = []
+    read = []
     with closing(Sampler(reader, options.samples, alike, collection.store.replies)) as sampler:
         for at, (query, ranking) in enumerate(shuffled):
             chains = chains_of(ranking, floor)
@@ -121,7 +127,7 @@ def _calibrate_answers(
     )
 
 
-def _scores(query: Query, chains: Sequence[Chain], sampler: Sampler) -> Scores:
+def _scores(query: LabelledQuestion, chains: Sequence[Chain], sampler: Sampler) -> Scores:
     if (chain := right_chain(query, chains)) is None:
         return Scores(FAILED, 1)
     right = (own.confidence for own in sampler.read(query.text, chain)[1] if is_right(own.answer, query))

@@ -15,7 +15,8 @@ LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9)  # any other takes the share of the nearest
 
 _BOUNDS = 0.02, 0.98
 _EVEN = 0.5
-_FIRST_TRIES, _TRIES = 4, 6
+_FIRST_TRIES = 4
+_TRIES = 6
 
 
 def best_share(

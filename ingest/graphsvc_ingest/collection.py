@@ -43,7 +43,8 @@ def new_settings(wanted: Settings) -> CollectionSettings:
 
 
 def with_encoder(settings: CollectionSettings, wanted: Settings) -> CollectionSettings:
-    encoder, is_remote = wanted_encoder(wanted), bool(wanted.encoder_url)
+    encoder = wanted_encoder(wanted)
+    is_remote = bool(wanted.encoder_url)
     same = (settings.encoder, settings.encoder_is_remote) == (encoder.name, is_remote)
     return replace(
         settings,

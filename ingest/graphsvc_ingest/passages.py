@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import regex
 
+from graphsvc_core.records import Document
 from graphsvc_core.text.layout import Outline, body_start, find_headings
 from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_core.text.tokens import UNSPACED
@@ -76,11 +77,13 @@ def _cut_section(text: str, max_words: int) -> Iterator[tuple[int, int]]:
     todo = [(0, len(text))]
     while todo:
         start, end = todo.pop()
-        first, last = bisect_left(word_starts, start), bisect_left(word_starts, end)
+        first = bisect_left(word_starts, start)
+        last = bisect_left(word_starts, end)
         if last - first <= max_words:
             yield start, end
             continue
-        low, high = word_starts[first + margin], word_starts[last - margin]
+        low = word_starts[first + margin]
+        high = word_starts[last - margin]
         roomy = slice(bisect_left(offsets, low), bisect_right(offsets, high))
         if roomy.start < roomy.stop:
             cut = _best(offsets[roomy], ranks[roomy])
@@ -113,3 +116,8 @@ def _boundaries(text: str) -> dict[int, int]:
 
 def _hash(text: str, offset: int) -> int:
     return zlib.crc32(text[offset : offset + _CONTEXT].encode())
+
+
+def passage_spans(document: Document, passage_words: int) -> list[tuple[int, int]]:
+    """Return where each of a document's passages starts and ends. A title with no text is still something to find."""
+    return cut_passages(document.text, passage_words) or ([(0, 0)] if document.title else [])

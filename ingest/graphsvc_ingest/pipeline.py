@@ -1,224 +1,193 @@
-"""The jobs that write to a collection: indexing, rebuilding, updating and deleting."""
+"""The way of a document into the store: read, cut, extract, resolve, store. The steps stand in that order.
 
-import logging
+Model work is started well ahead, collected in order, and committed as it comes. jobs.py decides what to run this on.
+"""
+
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
-from graphsvc_core.curation import Statement
-from graphsvc_core.metadata import Metadata
-from graphsvc_core.patience import patient
+from graphsvc_core.errors import BudgetSpentError, InputError, LlmError
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import GRAPH_VERSION, OLD_GRAPH, CollectionSettings, Failure
-from graphsvc_core.settings import Settings
-from graphsvc_core.stores import require_head, require_usable
-from graphsvc_core.stores.lease import Commit, writing
-from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_ingest.collection import choose_extractor, new_settings, require_compatible, with_encoder
-from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL, has_default_pipeline
-from graphsvc_ingest.maintenance.overlays import Overlays
-from graphsvc_ingest.maintenance.reencoding import reencode
+from graphsvc_core.records import CollectionSettings, Failure
+from graphsvc_core.stores.lease import Commit
+from graphsvc_core.stores.protocol import Store
 from graphsvc_ingest.outcome import Outcome
-from graphsvc_ingest.plan.changes import record_tasks
-from graphsvc_ingest.plan.file_memo import FileMemo
-from graphsvc_ingest.plan.origins.stored import answer_questions
-from graphsvc_ingest.plan.planning import make_plan
-from graphsvc_ingest.plan.survey import FileJob, take_survey
-from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks
-from graphsvc_ingest.readers.records import Input
-from graphsvc_ingest.resolution.synonyms.linking import find_synonyms
-from graphsvc_ingest.run.batches import remove_documents
-from graphsvc_ingest.run.files import carry_out
-from graphsvc_ingest.run.job import Job
-from graphsvc_ingest.run.ray.connection import connected
-from graphsvc_ingest.run.workers import Models, Workers, load_extractor
+from graphsvc_ingest.passages import passage_spans
+from graphsvc_ingest.plan.identity import Seen, text_hash
+from graphsvc_ingest.plan.survey import FileReader, Survey, by_file
+from graphsvc_ingest.plan.tasks import Task
+from graphsvc_ingest.readers.files import read_quietly
+from graphsvc_ingest.resolution.document import Resolver
+from graphsvc_ingest.run.advice import Advice
+from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
+from graphsvc_ingest.run.batches import plan_batch
+from graphsvc_ingest.run.extraction_pool import PARSED_AHEAD
+from graphsvc_ingest.run.workers import Workers
 
-if TYPE_CHECKING:
-    from graphsvc_ingest.run.ray.datasets import Cluster
-
-log = logging.getLogger("graphsvc")
-
-
-def index_records(
-    store: Store, source: Input, wanted: Settings, extras: Extras, models: Models, progress: Progress
-) -> Outcome:
-    outcome = Outcome()
-    with _indexing(store, wanted, extras, models, outcome, progress) as commit:
-        tasks = record_tasks(store, source.items, extras, outcome, progress)
-        with closing(Workers(require_head(store).settings, models)) as workers:
-            resolver = Overlays(store, commit, workers.vectors, progress).resolver(extras.vocabulary)
-            progress.begin("Indexing", "passages", source.size)
-            Job(store, commit, workers, resolver, outcome, progress).run(tasks)
-            outcome.usage = workers.usage
-    return outcome
+# A commit every few seconds: a killed job loses little, and the writes are still large enough to be cheap.
+BATCH_PASSAGES = 200
+BATCH_SECONDS = 10.0
+_STRIDE = 20  # passages that are looked up in the store at once
+_AHEAD_PER_CALL = 8  # passages started ahead for each concurrent LLM call, so that none idles during a commit
 
 
-def index_files(store: Store, job: FileJob, models: Models, progress: Progress, ray: str | None = None) -> Outcome:
-    outcome = Outcome()
-    extras = job.extras
-    with (
-        _joined(ray, job.settings) as cluster,
-        _indexing(store, job.settings, extras, models, outcome, progress) as commit,
-    ):
-        memo = FileMemo(store.cache_dir, job.listings)
-        plan = make_plan(take_survey(store, job, outcome, memo, progress, cluster.read if cluster else None))
-        if plan.losses.refusal:
-            raise plan.losses.refusal
-        if any(seen.file.options.summaries for seen in plan.survey.wanted):
-            models.llm.require("A source that was indexed with --summaries (--unset summaries ends that)")
-        memo.save()
-        outcome.announce()
-        with closing(Workers(require_head(store).settings, models)) as workers:
-            carry_out(plan, store, commit, workers, progress, cluster)
-        if extras.triples:
-            outcome.usage |= extras.triples.counts()
-            if unmatched := outcome.usage["unmatched_triples"]:
-                log.warning("%s triples belong to no document that was read, and were left out.", f"{unmatched:,}")
-    return outcome
+def read(survey: Survey, wanted: Sequence[Seen], reader: FileReader | None = None) -> Iterator[Task]:
+    """Step 1: read these documents from their files, with readers/. The survey has kept only their hashes."""
+    todo = by_file(wanted)
+    files = list(todo)
+    failed = survey.outcome.failed
+    listed = set(failed)
+    for file, items in zip(files, reader(files) if reader else map(read_quietly, files), strict=True):
+        for document, _, _ in items:
+            if isinstance(document, Failure):
+                if document not in listed:
+                    failed.append(document)
+            elif seen := todo[file].pop(document.id, None):
+                if text_hash(document) == seen.entry.text:
+                    yield survey.task_for(seen, document)
+                else:  # what was decided was for another text
+                    message = f"{file.id} changed while it was being indexed. Run again."
+                    failed.append(Failure(seen.id, InputError.code, message))
 
 
-def rebuild_graph(store: Store, wanted: Settings | None, models: Models, progress: Progress) -> Outcome:
-    """Extract every stored passage that `wanted`'s extractor has not. Vectors, summaries and imports stay.
+def cut(tasks: Iterable[Task], passage_words: int) -> Iterator[Task]:
+    """Step 2: cut each document into passages. In a rebuild it keeps those that it has."""
+    for task in tasks:
+        yield task if task.previous else task._replace(spans=passage_spans(task.document, passage_words))
 
-    With no `wanted` the extractor stays too. What an LLM found is then only resolved again.
+
+class Pipeline:
+    """Takes documents that were read through the other steps.
+
+    `settings`, if given, are stored with the first commit.
     """
-    outcome = Outcome()
-    require_head(store)
-    with _job(store, outcome, progress) as commit:
-        settings = require_usable(require_head(store)).settings
-        if wanted:
-            extractor, spacy_model = choose_extractor(wanted)
-            settings = replace(settings, extractor=extractor, spacy_model=spacy_model)
-            load_extractor(settings, models)
-        with closing(Workers(settings, models)) as workers:
-            overlays, extracted = Overlays(store, commit, workers.vectors, progress), set[str]()
-            if wanted or settings.extractor != "llm":
-                job = Job(store, commit, workers, overlays.resolver(), outcome, progress, settings)
-                progress.begin("Rebuilding", "passages", store.counts().documents)
-                job.run(_outdated(store, workers, extracted, progress))
-            if not outcome.failed and require_head(store).settings != settings:  # there was no document to commit
-                commit(Batch(settings=settings))
-            renewed = overlays.renew() - extracted
-            outcome.updated += len(renewed)
-            outcome.unchanged = store.counts().documents - len(extracted | renewed)
-            outcome.usage = workers.usage
-    return outcome
+
+    def __init__(
+        self,
+        store: Store,
+        commit: Commit,
+        workers: Workers,
+        resolver: Resolver,
+        outcome: Outcome,
+        progress: Progress,
+        settings: CollectionSettings | None = None,
+    ) -> None:
+        self._store = store
+        self._commit = commit
+        self._workers = workers
+        self._resolver = resolver
+        self._advice = Advice(workers.settings)
+        self._outcome = outcome
+        self._progress = progress
+        self._settings = settings
+        self._started: dict[str, Work] = {}
+        self._ready: list[tuple[Task, Analysed]] = []
+        self._committed_at = time.monotonic()
+
+    def run(self, tasks: Iterable[Task]) -> None:
+        """Index the documents.
+
+        Whatever stops that, those that are done are stored. A spent budget is listed as failed.
+        """
+        try:
+            for analysis in self._extract(cut(tasks, self._workers.settings.passage_words)):
+                self._resolve(analysis)
+                if self._is_batch_due():
+                    self._store_batch()
+        except BudgetSpentError as error:
+            self._outcome.failed.append(Failure("", error.code, str(error)))
+        except (KeyboardInterrupt, LlmError):
+            self._store_batch()
+            raise
+        self._store_batch()
+        self._advice.give()
+
+    def run_as_one(self, tasks: Iterable[Task], removed: Sequence[str]) -> bool:
+        """Store all of these and remove `removed` in one commit, or do nothing. Returns whether it was done."""
+        failures = len(self._outcome.failed)
+        tasks = list(tasks)
+        if len(self._outcome.failed) > failures:  # a file has changed since it was first read
+            return False
+        try:
+            for analysis in self._extract(cut(tasks, self._workers.settings.passage_words)):
+                self._resolve(analysis)
+        except BudgetSpentError as error:
+            self._outcome.failed.append(Failure("", error.code, str(error)))
+            return False
+        self._store_batch(removed)
+        return True
+
+    def _extract(self, tasks: Iterable[Task]) -> Iterator[Analysis]:
+        """Step 3: have each passage encoded, and its names and facts found, unless the store has that work already.
+
+        A document is yielded once enough work behind it is under way to keep the models busy.
+        """
+        waiting = deque[Analysis]()
+        passages = 0
+        ahead = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency
+        if self._workers.settings.extractor == "parser":
+            ahead = max(ahead, PARSED_AHEAD)
+        for group in in_strides(tasks):
+            wanted = {key for task in group for key in content_keys(task, self._workers)} - self._started.keys()
+            stored = self._store.model_work(wanted)
+            waiting.extend(Analysis(task, self._workers, stored, self._started) for task in group)
+            passages += sum(len(task.spans) or 1 for task in group)
+            while passages - (len(waiting[0].task.spans) or 1) >= ahead:
+                passages -= len(waiting[0].task.spans) or 1
+                yield waiting.popleft()
+        yield from waiting
+
+    def _resolve(self, analysis: Analysis) -> None:
+        """Step 4: wait for a document's findings, and make its part of the graph from them (resolution/document.py)."""
+        task = analysis.task
+        passages = []
+        for passage in analysis.passages():
+            passages.append(passage)
+            self._progress.advance(1, task.size / len(task.spans))
+        analysed = analysis.finish(passages, self._resolver)
+        if analysed.failure:
+            self._outcome.failed.append(analysed.failure)
+        if analysed.failure and task.previous and task.previous.fingerprint:
+            return  # a rebuild does not trade a sound extraction for a failed one
+        self._ready.append((task, analysed))
+
+    def _is_batch_due(self) -> bool:
+        passages = sum(len(task.spans) or 1 for task, _ in self._ready)
+        return passages >= BATCH_PASSAGES or time.monotonic() - self._committed_at > BATCH_SECONDS
+
+    def _store_batch(self, removed: Sequence[str] = ()) -> None:
+        """Step 5: commit the documents that are ready, with their new entities, and delete `removed` with them."""
+        ready = self._ready
+        self._ready = []
+        if not ready and not removed:
+            return
+        documents = [analysed.indexed for _, analysed in ready]
+        known = {key: vector for task, _ in ready if task.prepared for key, vector in task.prepared.names.items()}
+        removed = [*removed, *(task.former_id for task, _ in ready if task.former_id)]
+        batch = plan_batch(self._store, documents, removed, partial(self._workers.vectors.names, known=known))
+        self._commit(replace(batch, settings=self._settings))
+        self._committed_at = time.monotonic()
+        self._advice.observe(documents)
+        self._outcome.added += sum(task.is_new for task, _ in ready)
+        self._outcome.updated += sum(not task.is_new for task, _ in ready)
+        for indexed in documents:
+            for passage in indexed.passages:
+                self._started.pop(passage.content, None)
 
 
-def curate(
-    store: Store, edit: Callable[[tuple[Statement, ...]], list[Statement]], models: Models, progress: Progress
-) -> list[Statement]:
-    """Store the edited curation, and apply it. Returns the statements that came or went."""
-    require_usable(require_head(store))
-    with _job(store, Outcome(), progress) as commit, closing(Workers(require_head(store).settings, models)) as workers:
-        return Overlays(store, commit, workers.vectors, progress).curate(edit)
-
-
-def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome:
-    """Encode every passage and name with the encoder that `models` wants. Extractions stay."""
-    outcome = Outcome()
-    require_head(store)
-    with _job(store, outcome, progress) as commit:
-        before = require_head(store).settings
-        settings = with_encoder(before, models.wanted)
-        if settings == before:
-            outcome.unchanged = store.counts().documents
-        else:
-            with closing(Workers(settings, models)) as workers:
-                outcome.failed = reencode(store, commit, settings, workers.vectors, progress)
-                outcome.updated = store.counts().documents
-                outcome.usage = workers.usage
-    return outcome
-
-
-def update_documents(
-    store: Store, ids: Sequence[str], changes: Metadata, models: Models, progress: Progress
-) -> Outcome:
-    """An id may also be the handle of a document in doubt, whose question this answers."""
-    outcome = Outcome()
-    settings = require_usable(require_head(store)).settings
-    with _job(store, outcome, progress) as commit, closing(Workers(settings, models)) as workers:
-        known = store.described(set(ids))
-        changed = Overlays(store, commit, workers.vectors, progress).update(known, changes)
-        stored = {document.id for document in known}
-        answered = answer_questions(store, commit, [id for id in ids if id not in stored], changes)
-        outcome.updated = changed + len(answered)
-        outcome.unchanged = len(known) - changed
-        outcome.failed = _unknown(ids, stored | answered)
-    return outcome
-
-
-def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Outcome:
-    outcome = Outcome()
-    require_usable(require_head(store))
-    with _job(store, outcome, progress) as commit:
-        ids = list(dict.fromkeys(ids))
-        known = store.stamps(ids)
-        outcome.deleted = remove_documents(store, commit, [id for id in ids if id in known])
-        outcome.failed = _unknown(ids, known)
-    return outcome
-
-
-def _unknown(ids: Iterable[str], known: Container[str]) -> list[Failure]:
-    return [Failure(id, "not_found", f"No document has the id {id!r}.") for id in dict.fromkeys(ids) if id not in known]
-
-
-@contextmanager
-def _joined(address: str | None, wanted: Settings) -> Iterator["Cluster | None"]:
-    if address is None:
-        yield None
-        return
-    with connected(address):
-        from graphsvc_ingest.run.ray.datasets import Cluster
-
-        yield Cluster(wanted.models)
-
-
-@contextmanager
-def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]:
-    """Holds the lease, and ends with the synonym pass."""
-    with writing(store) as commit:
-        yield commit
-        find_synonyms(store, commit, progress)
-        outcome.revision = require_head(store).revision
-    if outcome.deleted or outcome.updated:
-        time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
-
-
-@contextmanager
-def _indexing(
-    store: Store, wanted: Settings, extras: Extras, models: Models, outcome: Outcome, progress: Progress
-) -> Iterator[Commit]:
-    """A job on a collection that has the wanted settings, and is made if there is none."""
-    if extras.summaries:
-        models.llm.require("--summaries")
-    proposed: CollectionSettings | None = None
-    if store.head() is None:
-        # Models first: a collection must not come into being with settings that cannot work.
-        with patient():
-            proposed = with_encoder(new_settings(wanted), wanted)
-        # Ready triples may leave the default parser nothing to do, and it takes seconds to load.
-        if not (extras.triples and proposed.spacy_model == DEFAULT_SPACY_MODEL and has_default_pipeline(wanted.models)):
-            load_extractor(proposed, models)
-    with _job(store, outcome, progress) as commit:
-        if proposed and store.head() is None:
-            commit(Batch(settings=proposed))
-        require_compatible(wanted, stored := require_usable(require_head(store)).settings)
-        if stored.graph_version < GRAPH_VERSION:
-            log.warning("%s", OLD_GRAPH)
-        yield commit
-
-
-def _outdated(store: Store, workers: Workers, given: set[str], progress: Progress) -> Iterator[Task]:
-    """Adds the id of each to `given`."""
-    for indexed in store.documents():
-        document, own = indexed.document, [passage for passage in indexed.passages if not passage.summary]
-        is_done = all(p.content == workers.content_key(document.heading, p.text) for p in own)
-        if indexed.fingerprint and (is_done or import_marks(indexed.fingerprint)):
-            progress.advance(0, 1)
-        else:
-            given.add(document.id)
-            marks = tuple(indexed.fingerprint.split()) or (document_mark(document),)
-            yield Task(document, marks, [(p.start, p.end) for p in own], 1, is_new=False, previous=indexed)
+def in_strides(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    """Group the tasks, so that the store is asked about several passages at once."""
+    group = []
+    passages = 0
+    for task in tasks:
+        group.append(task)
+        passages += len(task.spans) or 1
+        if passages >= _STRIDE:
+            yield group
+            group = []
+            passages = 0
+    if group:
+        yield group

@@ -19,7 +19,8 @@ def join_lines(lines: Sequence[str]) -> str:
     """One line. A hyphen that only broke a word goes; that of "well-known" stays."""
     parts = []
     for line, following in pairwise(lines):
-        broken, rest = _HYPHENATED.search(line), _CONTINUATION.match(following)
+        broken = _HYPHENATED.search(line)
+        rest = _CONTINUATION.match(following)
         if broken and rest and (broken[2] == "\u00ad" or not _is_compound(broken[1].lower(), rest[0])):
             parts.append(line[:-1])
         else:

@@ -15,7 +15,8 @@ from graphsvc_core.errors import InputError, StoreVersionError
 
 Array: TypeAlias = NDArray[Any]
 
-FIRST, WITH_DRAFTS = 1, 2  # the versions. A release that makes no drafts must refuse a router that needs them
+FIRST = 1  # the first version
+WITH_DRAFTS = 2  # a release that makes no drafts must refuse a router that needs them
 
 
 def pack(header: Mapping[str, Any], arrays: Mapping[str, Array], version: int = FIRST) -> bytes:

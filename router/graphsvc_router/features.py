@@ -15,7 +15,9 @@ from graphsvc_router.tables import Table
 Features: TypeAlias = dict[str, float | None]
 
 # The tables, and their columns.
-VIEWS, TRIPLES, RATINGS = "views", "triples", "ratings"
+VIEWS = "views"
+TRIPLES = "triples"
+RATINGS = "ratings"
 COLUMNS = {VIEWS: ("views",), TRIPLES: ("subject", "object"), RATINGS: ("rating",)}
 UNCERTAINTY = "uncertainty"  # the one group that costs LLM calls, and so is none of `GROUPS`
 _NOT_IN_HYBRID = ("popularity", "frequency")  # as in the paper's HybridFP
@@ -54,7 +56,6 @@ class Sources:
     question: str
     corpus: Corpus | None = None
     tables: Mapping[str, Table] = field(default_factory=dict)
-    known: Mapping[str, Features] = field(default_factory=dict)  # what `word_features` gave
 
     @cached_property
     def words(self) -> list[str]:
@@ -79,13 +80,8 @@ def features_of(sources: Sources, without: Collection[str] = ()) -> Features:
     features: Features = {}
     for group in GROUPS:
         if group not in without:
-            features |= sources.known.get(group) or _group(sources, group)
+            features |= _group(sources, group)
     return features
-
-
-def word_features(sources: Sources) -> dict[str, Features]:
-    """The groups that need no results of a search."""
-    return {group: _group(sources, group) for group in GROUPS if group not in ("graph", "context")}
 
 
 def hybrid(features: Features, uncertainty: Features) -> Features:
@@ -107,7 +103,8 @@ def group_of(feature: str) -> str:
 
 
 def _graph(sources: Sources) -> Features:
-    corpus, names = sources.corpus, sources.names
+    corpus = sources.corpus
+    names = sources.names
     found: Features = {
         "names": len(names) if corpus else None,
         "subjects": sum(name.is_subject for name in names) if corpus else None,

@@ -1,4 +1,4 @@
-"""A question's type and complexity, by two linear classifiers that bench/train_router.py fits."""
+"""A question's type and complexity, by two linear classifiers that bench/train.py fits."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -30,7 +30,8 @@ class Model:
                 inputs = (np.maximum(inputs, 0) if layer else inputs) @ arrays[f"weights{layer}"]
                 inputs = inputs + arrays[f"bias{layer}"]
             return float(sigmoid(inputs[0]))
-        nodes, inputs = arrays["roots"], inputs.astype(np.float32)  # as scikit-learn compares them
+        nodes = arrays["roots"]
+        inputs = inputs.astype(np.float32)  # as scikit-learn compares them
         for _ in range(int(arrays["depth"])):
             above = inputs.take(arrays["feature"].take(nodes)) > arrays["threshold"].take(nodes)
             nodes = arrays["children"].take(2 * nodes + above)

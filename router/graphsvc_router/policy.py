@@ -18,7 +18,9 @@ Doubt: TypeAlias = Callable[[], Features | None]
 
 DEFAULT_FILE = "default.npz"
 # The decisions, by the step that each may skip. The last is the default router's alone, for want of a collection.
-GRAPH, RETRIEVAL, GRAPH_UNSEEN = "graph", "retrieval", "graph_unseen"
+GRAPH = "graph"
+RETRIEVAL = "retrieval"
+GRAPH_UNSEEN = "graph_unseen"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,8 @@ class Router:
         return Choice("graph", f"The graph is expected to do better than flat search.{note}", features)
 
     def to_bytes(self) -> bytes:
-        headers, arrays = {}, dict[str, Array]()
+        headers = {}
+        arrays = dict[str, Array]()
         for name, decision in self.decisions.items():
             headers[name], own = decision.parts()
             arrays |= prefixed(name, own)

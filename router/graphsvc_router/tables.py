@@ -67,7 +67,8 @@ class Table:
             for end in range(min(start + _LONGEST_NAME, len(words)), start, -1)
             if not STOP_WORDS.issuperset(words[start:end])
         ]
-        rows, reach = [], 0
+        rows = []
+        reach = 0
         for (_, end), row in zip(spans, self.positions(" ".join(words[a:b]) for a, b in spans).tolist(), strict=True):
             if row >= 0 and end > reach:
                 rows.append(row)

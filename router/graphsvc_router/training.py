@@ -37,7 +37,8 @@ def train(outcomes: Sequence[Outcome], give_up: float, progress: Progress) -> Tr
     rows = [outcome.features for outcome in outcomes]
     if not (inputs := Inputs.fitted(rows)).names:
         raise InputError("No feature tells these questions apart. Give other questions, or switch fewer groups off.")
-    table, wins = inputs.of(rows), np.array([(1 + outcome.taken - outcome.skipped) / 2 for outcome in outcomes])
+    table = inputs.of(rows)
+    wins = np.array([(1 + outcome.taken - outcome.skipped) / 2 for outcome in outcomes])
     present = [group for group in (*GROUPS, UNCERTAINTY) if group in map(group_of, inputs.names)]
     progress.begin("Training", "rounds", len(FAMILIES) + len(present))
 
@@ -71,7 +72,8 @@ def require_enough(count: int) -> None:
 
 def fitted(make: Callable[[], Any], table: Array, wins: Array) -> Any:
     """A classifier takes no share as a label, so each question is given as a win and as a loss, with weights."""
-    labels, weights = np.repeat([1, 0], len(wins)), np.concatenate([wins, 1 - wins]).clip(1e-6)
+    labels = np.repeat([1, 0], len(wins))
+    weights = np.concatenate([wins, 1 - wins]).clip(1e-6)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is intended
         return make().fit(np.concatenate([table, table]), labels, sample_weight=weights)
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graphsvc import UsageError
-from graphsvc_ingest.run import job
+from graphsvc_ingest import pipeline
 from support import both_stores, cli, facts, follow, texts, write_files
 
 PAY = "Secret pay bands for the harbour staff rise by four percent in May."
@@ -307,7 +307,7 @@ def test_a_job_that_shifts_rows_may_be_killed_after_any_commit(graph, tmp_path, 
     graph.index(docs := write_files(tmp_path / "docs", table(*rows)), metadata=ALL)
     graph.update(["docs/t.csv#row-2", "docs/t.csv#row-4"], HR)
     write_files(docs, table("Terns dive.", *rows))
-    flush, done = job.Job._flush, []
+    flush, done = pipeline.Pipeline._store_batch, []
 
     def dying(self, *arguments):
         if len(done) == commits:
@@ -315,8 +315,8 @@ def test_a_job_that_shifts_rows_may_be_killed_after_any_commit(graph, tmp_path, 
         done.append(flush(self, *arguments))
 
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(job, "BATCH_PASSAGES", 1)
-        patch.setattr(job.Job, "_flush", dying)
+        patch.setattr(pipeline, "BATCH_PASSAGES", 1)
+        patch.setattr(pipeline.Pipeline, "_store_batch", dying)
         graph.index(docs)
     assert secrets_for(graph, "all") == []
     assert graph.index(docs).failed == []

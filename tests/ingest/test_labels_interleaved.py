@@ -191,7 +191,7 @@ def test_no_text_has_another_team_than_its_owner_last_gave_it_and_none_is_lost(
         commit(self, batch, lease)
 
     monkeypatch.setattr(type(store), "commit", dying)
-    monkeypatch.setattr("graphsvc_ingest.run.job.BATCH_PASSAGES", 1)
+    monkeypatch.setattr("graphsvc_ingest.pipeline.BATCH_PASSAGES", 1)
     for _ in range(STEPS):
         chance.choice([owner.label, owner.update, owner.update])()
         owner.check()

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphsvc_ingest import pipeline
 from graphsvc_ingest.resolution.synonyms import linking
-from graphsvc_ingest.run import job
 from support import COMMAND, both_stores, invented_names, write_lines
 
 pytestmark = pytest.mark.slow
@@ -63,7 +63,7 @@ def fresh(request, extractor, new_graph, no_polling, monkeypatch):
     """Makes curated but empty collections, with batches so small that every job takes several commits."""
     if extractor == "parser":
         request.getfixturevalue("spacy_pipeline")
-    monkeypatch.setattr(job, "BATCH_PASSAGES", 3)
+    monkeypatch.setattr(pipeline, "BATCH_PASSAGES", 3)
     monkeypatch.setattr(linking, "_NAMES_PER_COMMIT", 4)
     numbers = itertools.count()
 

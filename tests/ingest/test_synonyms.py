@@ -111,8 +111,8 @@ def test_shortened_vectors_lose_no_near_pair(monkeypatch):
     rows["length"] = np.linalg.norm(rows["vector"].astype(float), axis=1)
     cosines = (unit := rows["vector"] / rows["length"][:, None].astype(float)) @ unit.T
     monkeypatch.setattr(near_names, "_ROWS", 64)
-    near = near_names.NearNames(rows, np.arange(400), Progress())
+    near = near_names.NearNames(rows, np.arange(400), 0.8, Progress())
     assert near._shortened.shape == (400, 128)
-    expected = set(zip(*np.nonzero(np.tril(cosines, -1) >= near_names.MIN_COSINE), strict=True))
+    expected = set(zip(*np.nonzero(np.tril(cosines, -1) >= 0.8), strict=True))
     assert {pair[:2] for pair in near.of(0, 400)} == expected
     assert 300 < len(expected) < 1800

@@ -5,7 +5,7 @@ import pytest
 
 from graphsvc import KnowledgeGraph
 from graphsvc.evaluation.metrics import estimate, measure
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from support import ADA, BORIS, both_stores, cli, texts, write_lines
 
 
@@ -24,7 +24,7 @@ def test_recall_counts_passages_and_evidence_matches_either_end():
     long = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
     hits = [SimpleNamespace(document_id=id, text="") for id in "aaxbxxcxxxd"]
     hits[0].text, hits[5].text = f"Before. {long.upper()[:70]}", "Too far down."
-    assert measure(Query("q", "?", frozenset("abcd"), (long, "Too far down.")), hits) == {
+    assert measure(LabelledQuestion("q", "?", frozenset("abcd"), (long, "Too far down.")), hits) == {
         "recall@2": 0.25,
         "recall@5": 0.5,
         "recall@10": 0.75,

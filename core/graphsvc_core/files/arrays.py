@@ -69,7 +69,8 @@ def load_arrays(path: Path, *, again: bool = False) -> dict[str, NDArray[Any]] |
 
 def extended(array: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     """In place, if it was loaded `again` and has the room; else a copy."""
-    whole, length = array.base, len(array) + len(rows)
+    whole = array.base
+    length = len(array) + len(rows)
     is_own = isinstance(whole, np.ndarray) and isinstance(whole.base, memoryview | mmap.mmap) and whole.flags.writeable
     if whole is None or not is_own or len(whole) < length:
         return np.concatenate([array, rows], dtype=array.dtype, casting="unsafe")

@@ -52,7 +52,8 @@ def download(name: str, files: Sequence[str]) -> Path:
     try:
         (mark := _unfinished(name)).parent.mkdir(parents=True, exist_ok=True)
         mark.touch()
-        ignored, revision = _OTHER_RUNTIMES if files == TORCH_FILES else None, _REVISIONS.get(name)
+        ignored = _OTHER_RUNTIMES if files == TORCH_FILES else None
+        revision = _REVISIONS.get(name)
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(files), ignore_patterns=ignored))
         mark.unlink(missing_ok=True)
     except Exception as error:  # the hub client lets its HTTP library's errors through

@@ -20,7 +20,8 @@ class PairClassifier:
 
     def __init__(self, name: str, models: Path | None) -> None:
         with loading(name, "Name a cross-encoder.") as transformers:
-            folder, device = model_folder(name, models), best_device()
+            folder = model_folder(name, models)
+            device = best_device()
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             kind = transformers.AutoModelForSequenceClassification
             self._model = kind.from_pretrained(folder, dtype=best_precision(device)).to(device).eval()

@@ -11,7 +11,8 @@ from typing import Any
 
 from graphsvc_core.errors import ModelError
 
-_SAMPLES, _SAMPLE_BYTES = 512, 4096  # of each weights file: training that changes any layer changes some of them
+_SAMPLES = 512  # of each weights file: training that changes any layer changes some of them
+_SAMPLE_BYTES = 4096
 
 
 def has_local_extra() -> bool:

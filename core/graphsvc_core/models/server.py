@@ -28,7 +28,10 @@ class StatusError(Exception):
     """`said` is the server's own message, less the key, which it may quote."""
 
     def __init__(self, status: int, text: str, said: str, retry_after: float | None) -> None:
-        self.status, self.text, self.said, self.retry_after = status, text, said, retry_after
+        self.status = status
+        self.text = text
+        self.said = said
+        self.retry_after = retry_after
 
     @property
     def is_passing(self) -> bool:
@@ -37,7 +40,8 @@ class StatusError(Exception):
 
 class Server:
     def __init__(self, url: str, key: SecretStr | None, timeout: float) -> None:
-        self._key, self._timeout = key.get_secret_value() if key else "", timeout
+        self._key = key.get_secret_value() if key else ""
+        self._timeout = timeout
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
         self._http = httpx2.Client(
             base_url=url,
@@ -55,7 +59,8 @@ class Server:
 
         `stream` reads an answer that comes as events, and calls its second argument whenever one brings something.
         """
-        request, began = self._http.build_request("POST", path, json=body), time.monotonic()
+        request = self._http.build_request("POST", path, json=body)
+        began = time.monotonic()
         with closing(self._http.send(request, stream=True)) as response:
             response.stream = timed = _Timed(response.stream, began, self._timeout)
             if stream and response.is_success and "event-stream" in response.headers.get("content-type", ""):
@@ -77,8 +82,10 @@ class _Timed(httpx2.SyncByteStream):
     """Comments and white space keep a connection alive, and must not keep a request alive with it."""
 
     def __init__(self, stream: Any, began: float, timeout: float) -> None:
-        self._stream, self._timeout = stream, timeout
-        self._deadline, self._latest = began + timeout, began + _LONGEST_STREAM * timeout
+        self._stream = stream
+        self._timeout = timeout
+        self._deadline = began + timeout
+        self._latest = began + _LONGEST_STREAM * timeout
 
     def extend(self) -> None:
         self._deadline = min(time.monotonic() + self._timeout, self._latest)

@@ -40,7 +40,8 @@ def copy_collection(source: Store, target: Store, progress: Progress, *, replace
 
 def _transfer(source: Store, target: Store, owner: str, progress: Progress) -> None:
     with target.emptied(owner), source.one_revision():
-        head, counts = require_head(source), source.counts()
+        head = require_head(source)
+        counts = source.counts()
         progress.begin("Copying", "records", counts.entities + counts.passages + counts.synonyms)
         target.commit(Batch(settings=head.settings, artifacts=source.artifacts()), owner)
         for entities in portions(source.entities(), _ROWS):

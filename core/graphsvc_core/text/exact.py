@@ -12,9 +12,11 @@ import regex
 from graphsvc_core.text.tokens import terms, words
 from graphsvc_core.text.values import MONTHS, english_month, periods_of
 
-VALUE, FIELD = "=", ":"
+VALUE = "="
+FIELD = ":"
 _JOINED_WORDS = 5  # of a question, which may spell one identifier
-_FIELD_WORDS, _FIELD_TERMS = 12, 100  # a longer value is prose; and the most that one document has
+_FIELD_WORDS = 12  # a longer value is prose
+_FIELD_TERMS = 100  # the most that one document has
 _LEAP_YEAR = 2000
 _BEFORE_MONTH = frozenset({"in", "of", "from", "since", "during", "until", "last", "the"})
 
@@ -90,7 +92,8 @@ def asked_values(text: str) -> Iterator[Asked]:
     """The dates, the versions and the names of files in a question."""
     if _DIGIT.search(text):
         for date in _DATE.finditer(text):
-            own, spell = _date_terms(date, every=False), [word for word in words(date[0]) if not _is_year(word)]
+            own = _date_terms(date, every=False)
+            spell = [word for word in words(date[0]) if not _is_year(word)]
             yield Asked(own, spell, _unless_bound(date) if own and not date["month"] else None)
         undated = _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
         for version in _VERSION.finditer(undated):

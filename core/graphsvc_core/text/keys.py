@@ -12,7 +12,6 @@ from graphsvc_core.text.tokens import STOP_WORDS, words
 KEY_LENGTH = 24
 
 _NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]{2}", regex.V1)
-_TRANSLATION_COSINE = 0.95
 
 
 def digest(*parts: object) -> str:
@@ -53,14 +52,14 @@ def spelling_rank(name: str) -> tuple[bool, bool, int, str]:
     return name.islower(), name.isupper(), len(name), name
 
 
-def could_be_synonyms(first: str, second: str, cosine: float) -> bool:
+def could_be_synonyms(first: str, second: str, *, may_be_translations: bool) -> bool:
     """Whether near vectors can be believed.
 
     Multilingual models put the non-Latin names that they do not know close together. So two of those must also be
-    spelt alike, and a name in Latin letters must be very near one to pass for its translation.
+    spelt alike, and a name in Latin letters passes only if the two are so near that they `may_be_translations`.
     """
     foreign = [bool(_NOT_LATIN.search(name)) for name in (first, second)]
     if not all(foreign):
-        return not any(foreign) or cosine >= _TRANSLATION_COSINE
+        return not any(foreign) or may_be_translations
     pairs = [set(pairwise(name_key(name).replace(" ", ""))) for name in (first, second)]
     return 2 * len(pairs[0] & pairs[1]) >= max(map(len, pairs)) > 0

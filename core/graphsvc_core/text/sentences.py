@@ -62,7 +62,8 @@ class Sentences:
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Of the sentences that hold the text from `start` to `end`."""
-        first, after = self.starts[self.number(start)], self.number(max(end - 1, start)) + 1
+        first = self.starts[self.number(start)]
+        after = self.number(max(end - 1, start)) + 1
         last = self.starts[after] if after < len(self.starts) else len(self._text)
         return first, first + len(self._text[first:last].rstrip())
 

@@ -30,7 +30,9 @@ MONTHS = {
     if name[:length] != "jui"
 }
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "pst": -8, "pdt": -7}
-_NAME, _DAY, _YEAR = r"(?P<name>[^\W\d]{3,10})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<year>\d{4}|\d\d)"
+_NAME = r"(?P<name>[^\W\d]{3,10})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?:t|,? +|,? at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d{1,9})?)?"
     r" ?(?P<half>[ap])?(?(half)\.?m\.?)"
@@ -84,7 +86,8 @@ class Conventions:
 
     def see(self, text: str) -> None:
         if found := _EITHER_WAY.fullmatch(plainly := _plainly(text)):
-            first, other = int(found["first"]), int(found["other"])
+            first = int(found["first"])
+            other = int(found["other"])
             self.days_first |= first > 12 >= other
             self.months_first |= other > 12 >= first
             self.doubtful = self.doubtful or text * (len(periods_of(text)) > 1)
@@ -101,7 +104,8 @@ def periods_of(text: str, day_first: bool | None = None) -> list[Period]:
     """
     plainly = _plainly(text)
     if found := _EITHER_WAY.fullmatch(plainly):
-        parts, dotted = found.groupdict(), found["mark"] == "."
+        parts = found.groupdict()
+        dotted = found["mark"] == "."
         if dotted and len(parts["year"]) == 2 and len(parts["first"] + parts["other"]) < 4:
             return []
         orders = {True: ("first", "other"), False: ("other", "first")}
@@ -144,7 +148,8 @@ def _plainly(text: str) -> str:
 
 def _period(parts: dict[str, str]) -> Period | None:
     with suppress(ValueError, KeyError, OverflowError):
-        year, month = int(parts["year"]), MONTHS[parts["name"]] if "name" in parts else int(parts["month"])
+        year = int(parts["year"])
+        month = MONTHS[parts["name"]] if "name" in parts else int(parts["month"])
         year += 0 if len(parts["year"]) == 4 else 2000 if year < 69 else 1900  # as POSIX reads two digits
         if "day" not in parts:
             return Period(datetime(year, month, 1), datetime(year + month // 12, month % 12 + 1, 1))

@@ -76,7 +76,8 @@ class EndpointReader:
 
     def sample(self, task: Task, count: int, seed: int, on_calls: OnCalls) -> list[Reading]:
         """A request for each: not every server takes `n`, or a seed. A fault must not pass for an abstention."""
-        request, sent = replace(_asking(task), temperature=1), []
+        request = replace(_asking(task), temperature=1)
+        sent = []
 
         def one(tries: int) -> Reading:
             try:

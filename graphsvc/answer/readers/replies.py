@@ -110,7 +110,8 @@ def split_citations(text: str, sources: Sequence[Source]) -> tuple[str, list[int
 
     def settle(run: re.Match[str]) -> str:
         own = [marks.pop(0) for _ in range(run[0].count(_TAKEN))]
-        before, after = run.string[max(run.start() - 40, 0) : run.start()], run.string[run.end() :][:2]
+        before = run.string[max(run.start() - 40, 0) : run.start()]
+        after = run.string[run.end() :][:2]
         is_subject = before.rstrip()[-1:] in ".!?," and after[:1] == " " and after[1:].islower()
         is_needed = run["bare"] and (_BEFORE_A_NOUN.search(before) or is_subject)
         return re.sub(_TAKEN, lambda _: own.pop(0), run[0]) if is_needed else ""

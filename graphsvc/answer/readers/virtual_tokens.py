@@ -13,7 +13,8 @@ from graphsvc_core.files.private import replacing
 from graphsvc_core.models.pretrained import has_local_extra
 
 _FORMAT = "graphsvc virtual tokens"
-_PLAIN, _DEEP = 1, 2  # the versions of the format
+_PLAIN = 1  # the version of the format without deep tokens
+_DEEP = 2  # and that with them
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.cells import units
 
 PASSAGES = 160  # that are read for one summary
-_SECTION, _SECTIONS = 12, 6  # the least passages of a part of a document, and the most parts
+_SECTION = 12  # the least passages of a part of a document
+_SECTIONS = 6  # the most parts
 _OPENING = 1.5  # the weight of a document's first passage, which often says what it is
 
 
@@ -40,7 +41,8 @@ def of_topics(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Part]:
     """A part for each, from the more typical half of its passages, less those that are superseded."""
     parts = []
     for node in nodes:
-        half, most = max(len(node.passages) // 2, min(len(node.passages), 8)), PASSAGES // len(nodes)
+        half = max(len(node.passages) // 2, min(len(node.passages), 8))
+        most = PASSAGES // len(nodes)
         places = (
             distinct((np.linspace(0, 1, most) ** 2 * (half - 1)).astype(np.intp)) if half > most else np.arange(half)
         )
@@ -60,7 +62,8 @@ def of_matches(snapshot: Snapshot, found: Scored) -> Part:
 def of_entity(snapshot: Snapshot, entity: int) -> Part:
     """Those that are about it, then those with the most facts about it, then those that name it most often."""
     links = snapshot.holders[entity]
-    rows, own = snapshot.links.offsets.searchsorted(links, "right") - 1, snapshot.links.values[links]
+    rows = snapshot.links.offsets.searchsorted(links, "right") - 1
+    own = snapshot.links.values[links]
     stating = snapshot.facts.offsets.searchsorted(snapshot.entity_facts[entity], "right") - 1
     facts = np.bincount(stating, minlength=snapshot.passage_count)[rows]
     weights = 1 + 2 * (own["kind"] == ABOUT) + np.sqrt(facts) + 0.5 * np.sqrt(np.bitwise_count(own["places"]) + 0.0)

@@ -24,7 +24,8 @@ _SECOND_BEST = 0.6  # of the best gain, for a sentence to take the place of one 
 _ALONE = 0.1  # the worth of a concept that one passage has, beside one that two have
 _REPEATS = 0.7  # the share of a sentence's stems that earlier ones may have
 _LENGTH = 0.75  # a sentence's gain is divided by its words to this power
-_LEAST_WORDS, _SHORT = 5, 12
+_LEAST_WORDS = 5
+_SHORT = 12
 _POOR = 0.1  # a sentence of less quality is taken only where there is no better
 _LEANS = regex.compile(r"(?i)\W*(?:\w+ of them|these|those|it|its|they|their|he|she|his|her|such)\b")
 _GOES_ON = regex.compile(
@@ -88,7 +89,9 @@ def choose(
         for quote, appeal in appeals
         if appeal and quote.quality >= least
     ]
-    chosen, used, said = list[Quote](), [0] * len(parts), set[str]()
+    chosen = list[Quote]()
+    used = [0] * len(parts)
+    said = set[str]()
 
     cited = set[int]()
 
@@ -134,7 +137,8 @@ def _worth(
     """By part and concept."""
     spelt = {word for quote in quotes for word in words(quote.text)}
     unusual = {stem: min(7 - zipf(word), 3.5) for word in sorted(spelt) for stem in terms([word])}
-    stems, total = sorted({stem for quote in quotes for stem in quote.stems}), len(snapshot.searched)
+    stems = sorted({stem for quote in quotes for stem in quote.stems})
+    total = len(snapshot.searched)
     idf = idf_of(document_frequency(snapshot, stems), total).tolist()
     rarity = {stem: max(unusual.get(stem, 2), 0.1) * math.sqrt(0.3 + own) for stem, own in zip(stems, idf, strict=True)}
     holders: list[dict[str, set[int]]] = [{} for _ in range(parts)]
@@ -155,7 +159,8 @@ def _worth(
 def _quality(text: str, size: int) -> float:
     if text.startswith("#") or size < _LEAST_WORDS or text.endswith("?") or lists_fields(text):
         return 0.002 if text.startswith("#") else 0.02
-    is_whole, letters = _ENDS.search(text) and not text[0].islower(), sum(map(str.isalpha, text)) / len(text)
+    is_whole = _ENDS.search(text) and not text[0].islower()
+    letters = sum(map(str.isalpha, text)) / len(text)
     factors = (
         (1 if is_whole else 0.2),
         (0.09 if _LEANS.match(text) else 0.4 if _GOES_ON.match(text) else 1),

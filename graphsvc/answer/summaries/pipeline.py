@@ -23,9 +23,8 @@ from graphsvc.options.filters import conditions_of
 from graphsvc.options.search import checked_question
 from graphsvc.results import EntityMatch, Notice, Sentence, Summary
 from graphsvc.search.broad import is_unknown, on_subject
-from graphsvc.search.question import Question
+from graphsvc.search.query.reading import Query
 from graphsvc.search.revision import Revision
-from graphsvc.search.wording import last_clause, signs_of, subject_words
 from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.names import entities_named
@@ -55,7 +54,7 @@ class Plan(NamedTuple):
 
 def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> Summary:
     conditions = conditions_of(options.filter)
-    view = revision.view.filtered(conditions)
+    view = revision.view.filtered(conditions).exact()
     if options.document is not None:
         plan = _document_plan(view.snapshot, options.document)
     elif options.entity is not None:
@@ -67,24 +66,24 @@ def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> S
     )
 
 
-def points_on(revision: Revision, view: View, question: Question, llm: Llm | None) -> Summary:
+def points_on(revision: Revision, view: View, query: Query, llm: Llm | None) -> Summary:
     """For a broad question. One with no subject gets the summary of the collection, and a name its profile."""
-    subject = subject_words(question.words)
+    subject = query.wording.subject
     named = entities_named(view.snapshot, " ".join(dropwhile(STOP_WORDS.__contains__, subject))) if subject else []
     if named and view.derived(Types).of(named[0]) not in _NO_PROFILE:
         plan = _entity_plan(view, named[0])
-    elif (found := on_subject(view.snapshot, question, _UNRELATED)) is None:
+    elif (found := on_subject(view, query, _UNRELATED)) is None:
         plan = _topic_plan(revision, view, None)
     else:
-        plan = _subject_plan(view.snapshot, question, found)
+        plan = _subject_plan(view.snapshot, query, found)
     return _carried_out(plan, revision, view, SummaryOptions.words, llm)
 
 
-def _subject_plan(snapshot: Snapshot, question: Question, found: Scored) -> Plan:
-    parts = [] if is_unknown(snapshot, question) else [evidence.of_matches(snapshot, found)]
-    quotes, subject = quotes_in(snapshot, parts), subject_words(words(last_clause(question.text) or question.text))
-    prefer = _matching(terms(subject + signs_of(subject)), quotes)
-    return Plan(question.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
+def _subject_plan(snapshot: Snapshot, query: Query, found: Scored) -> Plan:
+    parts = [] if is_unknown(snapshot, query) else [evidence.of_matches(snapshot, found)]
+    quotes = quotes_in(snapshot, parts)
+    prefer = _matching(terms(query.wording.clause_subject + query.wording.clause_signs), quotes)
+    return Plan(query.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
 
 
 def _document_plan(snapshot: Snapshot, id: str) -> Plan:
@@ -108,7 +107,8 @@ def _document_plan(snapshot: Snapshot, id: str) -> Plan:
 
 def _entity_plan(view: View, entity: int) -> Plan:
     snapshot = view.snapshot
-    match, part = match_of(view, entity), evidence.of_entity(snapshot, entity)
+    match = match_of(view, entity)
+    part = evidence.of_entity(snapshot, entity)
     quotes = quotes_in(snapshot, [part])
     return Plan(
         match.name, [part], lambda length: profile(snapshot, entity, match.aliases, part, quotes, length), entity=match
@@ -116,7 +116,8 @@ def _entity_plan(view: View, entity: int) -> Plan:
 
 
 def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
-    snapshot, tree = view.snapshot, topic_tree(view, revision.layers)
+    snapshot = view.snapshot
+    tree = topic_tree(view, revision.layers)
     topic = None if name is None else find_topic(tree, checked_question(name, "topic"))
     parts = evidence.of_topics(snapshot, below(tree, topic) or list(filter(None, [topic])))
     quotes = quotes_in(snapshot, parts)
@@ -137,14 +138,17 @@ def _matching(stems: list[str], quotes: list[Quote]) -> Preference:
 def _carried_out(
     plan: Plan, revision: Revision, view: View, length: int, llm: Llm | None, reason: str | None = None
 ) -> Summary:
-    snapshot, ids = view.snapshot, view.snapshot.segment.passages.id
+    snapshot = view.snapshot
+    ids = view.snapshot.segment.passages.id
 
     def cited(quotes: list[Quote]) -> list[Sentence]:
         return [
             Sentence(text=q.text, citations=[ids[q.passage].decode()], topic=plan.parts[q.part].topic) for q in quotes
         ]
 
-    sentences, warnings, calls = list[Sentence](), list[Notice](), 0
+    sentences = list[Sentence]()
+    warnings = list[Notice]()
+    calls = 0
     if llm and (notes := plan.pick(LEAF_WORDS * MOST_LEAVES)):
         count = min(-(-sum(quote.size for quote in notes) // LEAF_WORDS), MOST_LEAVES, len(notes))
         leaves = [cited(notes[at[0] : at[-1] + 1]) for at in np.array_split(np.arange(len(notes)), count)]

@@ -24,7 +24,8 @@ _MOST_FACTS = 2000
 def profile(
     snapshot: Snapshot, entity: int, aliases: Sequence[str], part: Part, quotes: Sequence[Quote], length: int
 ) -> list[Quote]:
-    name, read = f" {name_key(snapshot.name(entity))} ", set(part.passages.tolist())
+    name = f" {name_key(snapshot.name(entity))} "
+    read = set(part.passages.tolist())
     names = [name, *(f" {name_key(alias)} " for alias in aliases)]
     positions = snapshot.entity_facts[entity]
     rows = snapshot.facts.offsets.searchsorted(positions, "right") - 1
@@ -33,10 +34,8 @@ def profile(
     keys = {quote.text: f" {name_key(quote.text)} " for quote in quotes}
 
     def prefer(quote: Quote) -> float:
-        is_named, states = (
-            any(own in keys[quote.text] for own in names),
-            (quote.passage, keys[quote.text][1:-1]) in stating,
-        )
+        is_named = any(own in keys[quote.text] for own in names)
+        states = (quote.passage, keys[quote.text][1:-1]) in stating
         return (is_named + _UNNAMED * states) * (_DATED if _date_in(quote.text) else 1)
 
     own = [quote for quote in quotes if prefer(quote)] or quotes

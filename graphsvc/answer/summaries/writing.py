@@ -20,7 +20,9 @@ from graphsvc_core.text.tokens import storable, terms, words
 MOST_LEAVES = 6
 LEAF_WORDS = 300  # of the evidence that one call is shown
 _SENTENCE_WORDS = 25  # expected
-_LEAF_SENTENCES, _REFLECTIONS, _MOST_SOURCES = 4, 2, 4
+_LEAF_SENTENCES = 4
+_REFLECTIONS = 2
+_MOST_SOURCES = 4
 _SUPPORTED = {"written": 0.5, "reflection": 0.25}  # the share of a sentence's stems that its sources must have
 _MISCOUNTED = 0.8  # the same, for a note that it does not cite
 _NUMBERED = re.compile(r"^\d\d?[.)] (?=[A-Z])")

@@ -44,7 +44,9 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status, headers = time.perf_counter(), 0, dict(scope["headers"])
+        started = time.perf_counter()
+        status = 0
+        headers = dict(scope["headers"])
         given = headers.get(b"x-request-id", b"")
         request_id.set(id := given.decode() if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
         timing.listener.set(metrics.observe_stage)
@@ -71,7 +73,8 @@ class Gate:
             if not status:
                 await response(scope, receive, respond)
         # The route's pattern is logged, and not the path, which may hold an id.
-        route, seconds = getattr(scope.get("route"), "path", "other"), time.perf_counter() - started
+        route = getattr(scope.get("route"), "path", "other")
+        seconds = time.perf_counter() - started
         method = scope["method"] if scope["method"] in _METHODS else "other"
         metrics.REQUESTS.labels(method, route, status).inc()
         metrics.REQUEST_SECONDS.labels(route).observe(seconds)
@@ -109,7 +112,8 @@ def _limited(receive: Receive, most: int, headers: dict[bytes, bytes]) -> Receiv
     too_large = TooLargeError(f"The request is larger than {most // 1_000_000:,} MB. Send it in parts.")
     if int(headers.get(b"content-length", 0)) > most:
         raise too_large
-    size, deadline = 0, asyncio.get_running_loop().time() + BODY_SECONDS
+    size = 0
+    deadline = asyncio.get_running_loop().time() + BODY_SECONDS
     is_whole = False
 
     async def limited() -> Message:
@@ -119,7 +123,8 @@ def _limited(receive: Receive, most: int, headers: dict[bytes, bytes]) -> Receiv
                 message = await receive()
         except TimeoutError:
             raise HTTPException(408, "The request's body has stalled", {"Connection": "close"}) from None
-        length, is_whole = len(message.get("body", b"")), not message.get("more_body")
+        length = len(message.get("body", b""))
+        is_whole = not message.get("more_body")
         deadline = min(deadline + length / _SLOWEST, asyncio.get_running_loop().time() + BODY_SECONDS)
         if (size := size + length) > most:
             raise too_large

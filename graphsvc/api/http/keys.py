@@ -67,7 +67,8 @@ class Keys:
     def _follow_file(self) -> None:
         """While the file has a fault, none of its keys holds: the edit may have been meant to take one away."""
         if self._file and (content := _content_of(self._file)) != self._content:
-            self._content, self._keys = content, self._fixed
+            self._content = content
+            self._keys = self._fixed
             try:
                 self._keys = self._loaded()
                 event("keys read again")

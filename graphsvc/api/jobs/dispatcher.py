@@ -58,7 +58,8 @@ class Dispatcher:
     def _look(self) -> None:
         was_up = self.store_is_up
         try:
-            has_work, self.store_is_up = self._queue.has_work(), True
+            has_work = self._queue.has_work()
+            self.store_is_up = True
         except GraphsvcError as error:
             has_work = self.store_is_up = False
             if was_up and not self._stopping:

@@ -18,7 +18,7 @@ from graphsvc.api.http.responses import describe
 from graphsvc.api.jobs.uploads import unpacked
 from graphsvc.api.runtime.logs import LOG_CONFIG, event
 from graphsvc.results import IndexResult
-from graphsvc.snapshot.build.refresh import current_snapshot, laid_over
+from graphsvc.snapshot.build.refresh import current_snapshot, without_merging
 from graphsvc_core.errors import GraphsvcError, StoreError, UnfinishedCopyError, UnfinishedRebuildError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
@@ -26,7 +26,7 @@ from graphsvc_core.settings import Settings, load_settings
 from graphsvc_core.stores import open_queue, open_store
 from graphsvc_core.stores.jobs import JobQueue, QueuedJob, Status
 from graphsvc_core.stores.lease import LEASE_SECONDS
-from graphsvc_ingest.pipeline import index_files, index_records
+from graphsvc_ingest.jobs import index_files, index_records
 from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.plan.tasks import Extras
@@ -52,7 +52,9 @@ class _Report(Progress, logging.Handler):
         self.begin("Starting", "", None)
 
     def begin(self, stage: str, unit: str, total: float | None) -> None:
-        self._stage, self._total, self._work = stage, total, 0.0
+        self._stage = stage
+        self._total = total
+        self._work = 0.0
 
     def advance(self, count: int, work: float) -> None:
         self._work += work
@@ -67,7 +69,8 @@ class _Report(Progress, logging.Handler):
 
 
 def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, settings: Settings) -> None:
-    report, ended = _Report(), threading.Event()
+    report = _Report()
+    ended = threading.Event()
 
     def beat() -> None:
         while not ended.wait(_REPORT_SECONDS):
@@ -84,14 +87,18 @@ def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, setting
     try:
         if job.attempts > MAX_ATTEMPTS:
             message = f"The indexer died on this upload {MAX_ATTEMPTS} times. A file may be malformed, or too large."
-            status, detail = "failed", GraphsvcError(message).to_dict()
+            status = "failed"
+            detail = GraphsvcError(message).to_dict()
         else:
-            status, detail = "done", _index(payload, settings.model_copy(update={"collection": job.collection}), report)
+            status = "done"
+            detail = _index(payload, settings.model_copy(update={"collection": job.collection}), report)
     except Exception as error:
         if getattr(error, "retryable", False) or isinstance(error, UnfinishedCopyError | UnfinishedRebuildError):
-            detail, pause = {"progress": {"stage": "Waiting for the collection", "share": None}}, _RETRY_SECONDS
+            detail = {"progress": {"stage": "Waiting for the collection", "share": None}}
+            pause = _RETRY_SECONDS
         else:
-            status, detail = "failed", describe(error)[1]
+            status = "failed"
+            detail = describe(error)[1]
     finally:
         ended.set()
         logging.getLogger("graphsvc").removeHandler(report)
@@ -112,7 +119,7 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         else:
             outcome = index_records(store, read_records(records, options), settings, Extras(), models, report)
         report.begin("Preparing search", "", None)
-        _ = laid_over(store) or current_snapshot(store)  # the service merges a delta, and no job waits for that
+        _ = without_merging(store) or current_snapshot(store)  # the service merges a delta, and no job waits for that
         outcome.failed = [
             replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed
@@ -141,7 +148,9 @@ def main() -> None:
         os.nice(_NICENESS)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    settings, owner, last_job = load_settings(), secrets.token_hex(12), None
+    settings = load_settings()
+    owner = secrets.token_hex(12)
+    last_job = None
     with suppress(KeyboardInterrupt, StoreError), closing(open_queue(settings)) as queue:
         threading.Thread(target=_interrupt_when_input_closes, daemon=True).start()
         while (taken := queue.take(owner, LEASE_SECONDS)) or (last_job and time.monotonic() < last_job + _IDLE_SECONDS):

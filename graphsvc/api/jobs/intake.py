@@ -17,7 +17,8 @@ class Intake:
     """For the event loop's thread."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._count = most, 0
+        self._most = most
+        self._count = 0
         self._turn = asyncio.Lock()
 
     @asynccontextmanager

@@ -75,7 +75,8 @@ def unpacked(payload: bytes, store: Store) -> Iterator[Upload]:
         whole = bool(sent and sent["whole"])
         groups = [files] if whole else [[file] for file in files]
         listings = [Listing(folder, name, whole, local=False, files=group) for group in groups]
-        options, others = ReadOptions(**job["options"]), (own for own in job["files"] if not kind_of(Path(own)))
+        options = ReadOptions(**job["options"])
+        others = (own for own in job["files"] if not kind_of(Path(own)))
         unreadable = [
             Failure(f"{options.source or name}/{own}", InputError.code, f"{own}: {OTHER_KIND}") for own in others
         ]

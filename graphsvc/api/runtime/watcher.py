@@ -12,7 +12,7 @@ from graphsvc.api.runtime.snapshotter import save_snapshot_apart
 from graphsvc.search.follower import Follower
 from graphsvc.search.revision import Revision, open_revision
 from graphsvc.snapshot.build.files import listed, load
-from graphsvc.snapshot.build.refresh import laid_over
+from graphsvc.snapshot.build.refresh import Current, without_merging
 from graphsvc.snapshot.metadata.changes import changed_since
 from graphsvc_core.errors import GraphsvcError, NotFoundError
 from graphsvc_core.lazy import lazy
@@ -76,7 +76,8 @@ class Watcher(Follower):
         """Ask the store for its revision, and take a snapshot that another process has saved."""
         revision = self._note_losses()
         if revision and (held := self._current) and revision != held.id:
-            if held.layers.base.is_large or revision not in (own.revision for own in listed(self._store.cache_dir)):
+            is_saved = any(saved.revision == revision for saved in listed(self._store.cache_dir))
+            if held.layers.base.limits.waits_for_disk or not is_saved:
                 self._outdated.set()
                 return
             with suppress(GraphsvcError), self._lock:
@@ -102,7 +103,8 @@ class Watcher(Follower):
 
     def _note_losses(self) -> str | None:
         """Returns the store's revision. While that cannot be had, searches go on, and /readyz tells of the store."""
-        asked, revision = time.monotonic(), None
+        asked = time.monotonic()
+        revision = None
         try:
             while shown := self._shown:
                 revision = require_head(self._store).revision
@@ -118,7 +120,8 @@ class Watcher(Follower):
         except GraphsvcError:
             revision = None
         with self._looked:
-            self._is_down, self._is_behind = revision is None, False
+            self._is_down = revision is None
+            self._is_behind = False
             self._trusted_until = max(self._trusted_until, asked + self._store.poll_seconds)
             self._looked.notify_all()
         return revision
@@ -128,7 +131,8 @@ class Watcher(Follower):
             return shown
         if (changes := self._store.changes_since(shown.seen)) is None:
             return None
-        snapshot, now = shown.base.view.snapshot, {own.id: own for own in self._store.described(changes.documents)}
+        snapshot = shown.base.view.snapshot
+        now = {own.id: own for own in self._store.described(changes.documents)}
         gone = changes.removed
         relabelled = {id: keys for id, document in now.items() if (keys := changed_since(snapshot, document))}
         if not gone <= shown.gone or not relabelled.items() <= shown.relabelled.items():
@@ -139,12 +143,14 @@ class Watcher(Follower):
     def _show(self, base: Revision) -> _Shown:
         """The caller holds the lock. Documents may have been deleted while `base` was being prepared."""
         while True:
-            earlier, fresh = self._shown, _Shown(base, base.id)
+            earlier = self._shown
+            fresh = _Shown(base, base.id)
             shown = self._caught_up(fresh, require_head(self._store).revision)
             shown = shown or (replace(earlier, base=base) if earlier else fresh)
             with self._looked:
                 if self._shown is earlier:
-                    self._current, self._shown = base, shown
+                    self._current = base
+                    self._shown = shown
                     return shown
 
     def _first(self) -> _Shown:
@@ -157,7 +163,7 @@ class Watcher(Follower):
 
     def _prepared(self) -> Revision:
         held = self._current.layers if self._current else None
-        found = laid_over(self._store, held)
+        found = without_merging(self._store, held)
         if not found and not (held and held.base.passage_count < _SMALL_PASSAGES):
             head = save_snapshot_apart(self._store.collection)
             saved = (
@@ -165,12 +171,12 @@ class Watcher(Follower):
                 for own in listed(self._store.cache_dir)
                 if head and own.revision == head.revision
             )
-            found = next(((head, layers) for layers in saved if head and layers), None)
+            found = next((Current(head, layers) for layers in saved if head and layers), None)
         revision = open_revision(self._store, *found, self._settings, self._progress) if found else self._open()
         if revision.layers.wants_merging and self._merging.acquire(blocking=False):
             threading.Thread(target=self._merge, name="graphsvc-watcher", daemon=True).start()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
-            revision.routing.choose(revision.view, "Ready?")  # loads all that a search needs
+            revision.routing.choose_for_text(revision.view, "Ready?")  # loads all that a search needs
         return revision
 
     def _build(self) -> None:

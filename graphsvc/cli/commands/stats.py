@@ -11,7 +11,8 @@ def stats(store: flags.Store = None, collection: flags.Collection = None, as_jso
     if as_json:
         print_json(figures)
         return
-    settings, failures = figures.pop("settings"), figures.pop("failures")
+    settings = figures.pop("settings")
+    failures = figures.pop("failures")
     advice = figures.pop("advice", None)
     for name, value in (figures | settings).items():
         if value not in (None, "") and value is not False:

@@ -8,7 +8,8 @@ from graphsvc.cli.render.output import print_json, shown
 from graphsvc.options.exploring import TopicsOptions
 from graphsvc_core.errors import UsageError
 
-_ENTITIES, _DOCUMENTS = 5, 3  # that are shown
+_ENTITIES = 5  # that are shown of a topic
+_DOCUMENTS = 3  # likewise
 
 
 @flags.with_flags
@@ -34,7 +35,8 @@ def topics(
         print_json({"topics": [own.to_dict() for own in found]})
         return
     for at, own in enumerate(found):
-        indent, more = "    " * bool(topic and at), f", {len(own.children)} subtopics" * bool(own.children)
+        indent = "    " * bool(topic and at)
+        more = f", {len(own.children)} subtopics" * bool(own.children)
         print(f"{indent}{shown(own.label)}  ({own.size:,} passage{'s' * (own.size != 1)}{more})")
         rows = {"id": [own.id], "entities": own.entities[:_ENTITIES], "documents": own.documents[:_DOCUMENTS]}
         for name, values in rows.items():

@@ -19,7 +19,8 @@ def train_tokens(
     from graphsvc.training.tokens import lessons
     from graphsvc_core.settings import load_settings
 
-    dataset, settings = read_dataset(path, options), load_settings(store=store, collection=collection)
+    dataset = read_dataset(path, options)
+    settings = load_settings(store=store, collection=collection)
     with terminal_progress() as progress, opened_for(dataset, settings, collection, progress) as opened:
         made = lessons.train_tokens(opened, dataset, options)
     if as_json:

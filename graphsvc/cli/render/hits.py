@@ -96,7 +96,8 @@ def _route_line(route: str, features: Mapping[str, float | None]) -> str:
     if route == "broad":
         return "route broad: the question has no one best passage, so these cover different points"
     step = "retrieval" if route == "direct" else "graph"
-    gain, threshold = features[f"{step}_gain"], features[f"{step}_threshold"]
+    gain = features[f"{step}_gain"]
+    threshold = features[f"{step}_threshold"]
     line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
     if route == "graph" and (gain or 0) < (threshold or 0):
         return "route graph: the best matches have references"

@@ -83,5 +83,6 @@ class _Notices(logging.Handler):
 
 def show_notices() -> None:
     log = logging.getLogger("graphsvc")
-    log.handlers, log.propagate = [_Notices()], False
+    log.handlers = [_Notices()]
+    log.propagate = False
     log.setLevel(logging.INFO)

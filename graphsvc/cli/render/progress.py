@@ -22,8 +22,12 @@ class _Meter(Progress):
         self.begin("", "", None)
 
     def begin(self, stage: str, unit: str, total: float | None) -> None:
-        self._stage, self._unit, self._total = stage, unit, total
-        self._count, self._work, self._skipped = 0, 0.0, 0.0
+        self._stage = stage
+        self._unit = unit
+        self._total = total
+        self._count = 0
+        self._work = 0.0
+        self._skipped = 0.0
         self._began = self._logged = time.monotonic()
         if self._bar and stage:
             if self._task is not None:

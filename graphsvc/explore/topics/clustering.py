@@ -14,7 +14,8 @@ from graphsvc_core.cells import units
 
 SAMPLE = 15_000  # passages that are clustered. Each of the others joins the nearest group
 _NEAREST = 10
-_NEXT, _NAMED = 0.5, 0.3  # the weights of the edges to the next passage and to a name, beside a cosine
+_NEXT = 0.5  # the weight of the edge to the next passage, beside a cosine
+_NAMED = 0.3  # and of the edge to a name
 _COMMON = 0.1  # a name that more of the passages have joins nothing
 _LEVELS = ((0.4, 12), (0.8, 8), (1.0, 8))  # by depth: the resolution of modularity, and the most groups
 _LEAST_SPLIT = 30  # passages of a group that has groups of its own
@@ -71,9 +72,11 @@ def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
     """Its nodes are the passages, and then the names that join some of them."""
     import igraph
 
-    count, edges = len(passages), []
+    count = len(passages)
+    edges = []
     for start in range(0, count * (count > 1), _BLOCK):
-        cosines, k = vectors[start : start + _BLOCK] @ vectors.T, min(_NEAREST, math.isqrt(count - 1))
+        cosines = vectors[start : start + _BLOCK] @ vectors.T
+        k = min(_NEAREST, math.isqrt(count - 1))
         np.fill_diagonal(cosines[:, start:], -1)
         near = np.argpartition(cosines, -k, axis=1)[:, -k:]
         weights = np.take_along_axis(cosines, near, axis=1).clip(0)
@@ -83,7 +86,8 @@ def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
 
     owner, positions = snapshot.links.spread(passages)
     links = snapshot.links.values[positions]
-    owner, entity = owner[links["kind"] <= NAME], links["entity"][links["kind"] <= NAME]
+    owner = owner[links["kind"] <= NAME]
+    entity = links["entity"][links["kind"] <= NAME]
     holders = np.bincount(entity)[entity]
     joins = (holders > 1) & (holders <= max(_COMMON * count, 3))
     names, nodes = numbered(entity[joins])
@@ -108,12 +112,15 @@ def _communities(network: Any, members: Array, first_name: int, vectors: Array, 
         found = own.community_leiden("modularity", weights, resolution, n_iterations=2).membership
         igraph.set_random_number_generator(random)
     numbers = numbered(np.array(found[: len(members)]))[1]
-    sizes, sums = np.bincount(numbers).astype(float), np.zeros((numbers.max() + 1, vectors.shape[1]), np.float32)
+    sizes = np.bincount(numbers).astype(float)
+    sums = np.zeros((numbers.max() + 1, vectors.shape[1]), np.float32)
     np.add.at(sums, numbers, vectors)
     while (left := np.isfinite(sizes)).sum() > 1 and (left.sum() > most or sizes.min() < _LEAST_SHARE * len(members)):
         smallest = int(sizes.argmin())
         left[smallest] = False
         nearest = int(np.where(left, units(sums) @ sums[smallest], -np.inf).argmax())
-        numbers[numbers == smallest], sums[nearest] = nearest, sums[nearest] + sums[smallest]
-        sizes[nearest], sizes[smallest] = sizes[nearest] + sizes[smallest], np.inf
+        numbers[numbers == smallest] = nearest
+        sums[nearest] = sums[nearest] + sums[smallest]
+        sizes[nearest] = sizes[nearest] + sizes[smallest]
+        sizes[smallest] = np.inf
     return numbered(numbers)[1]

@@ -18,7 +18,8 @@ _SAMPLE = 2000  # passages that are counted
 _SHORTLIST = 40
 _NAMENESS = 0.3
 _READ = 12  # passages, for a group whose phrases make no label
-_PHRASES, _CHARACTERS = 3, 60  # of a label
+_PHRASES = 3  # of a label
+_CHARACTERS = 60  # of a label
 _EVERYDAY = 6.2  # the Zipf frequency at which a word says nothing of a topic
 _KEY = regex.compile(r"(?m)(?:^|; )[\w ]{1,30}: ")  # of a field
 _NOISE = regex.compile(r"(?i)^(?:mm+|u+[mh]+|hm+|yeah|okay)\b|n['’]t$")  # of speech
@@ -40,7 +41,8 @@ class Labeller:
 
     def shares(self, passages: Array) -> Array:
         """For each entity, the share of `passages` that have its words."""
-        sample, occurrences = np.sort(passages)[:_SAMPLE], self._snapshot.occurrences
+        sample = np.sort(passages)[:_SAMPLE]
+        occurrences = self._snapshot.occurrences
         held = occurrences.values[occurrences.spread(sample)[1]]
         return np.asarray(np.bincount(held, minlength=len(self._usable)) / len(sample))
 
@@ -73,7 +75,8 @@ class Labeller:
                     yield phrase
 
     def _frequent_words(self, passages: Array) -> Iterator[str]:
-        counts, spellings = Counter[str](), dict[str, str]()
+        counts = Counter[str]()
+        spellings = dict[str, str]()
         for passage in map(self._snapshot.passage, passages[:_READ].tolist()):
             text = f"{passage['title']}\n{_KEY.sub(' ', passage['text'])}"
             own = {word: text[start:end] for word, start, end in placed_words(text) if word not in STOP_WORDS}
@@ -83,7 +86,8 @@ class Labeller:
         yield from (spellings[word] for word in ranked if _telling(word))
 
     def _distinct(self, phrases: Iterator[str]) -> str:
-        label, count = "", 0
+        label = ""
+        count = 0
         for count, phrase in enumerate(phrases):
             longer = f"{label}, {phrase}" if label else phrase[0].upper() + phrase[1:] if phrase.islower() else phrase
             is_full = count >= _PHRASES or (label and len(longer) > _CHARACTERS)

@@ -94,10 +94,12 @@ def _save(file: Path, nodes: list[Node]) -> None:
 def _found(snapshot: Snapshot) -> list[Node]:
     if not len(snapshot.searched):
         return []
-    labeller, nodes = Labeller(snapshot), []
+    labeller = Labeller(snapshot)
+    nodes = []
     families: list[tuple[list[Group], Node | None]] = [(cluster(snapshot, snapshot.searched), None)]
     for groups, parent in families:  # which grows, so that the higher topics get the plainer labels
-        sizes, shares = [len(group.passages) for group in groups], [labeller.shares(g.passages) for g in groups]
+        sizes = [len(group.passages) for group in groups]
+        shares = [labeller.shares(g.passages) for g in groups]
         total = sum(size * own for size, own in zip(sizes, shares, strict=True))
         for group, size, inside, documents in zip(groups, sizes, shares, _documents(snapshot, groups), strict=True):
             outside = (total - size * inside) / max(sum(sizes) - size, 1)
@@ -120,7 +122,8 @@ def _documents(snapshot: Snapshot, groups: list[Group]) -> list[list[int]]:
         counts[at] = np.bincount(own, minlength=len(documents))
         scores[at] = np.bincount(own, np.linspace(1, 0.1, len(own)), len(documents))
     scores /= np.sqrt(snapshot.siblings.lengths()[documents])
-    homes, listed = (counts + scores / (scores.max() + 1)).argmax(axis=0), []
+    homes = (counts + scores / (scores.max() + 1)).argmax(axis=0)
+    listed = []
     for at, own in enumerate(scores):
         order = np.lexsort((-own, homes != at))[: np.count_nonzero(own)]
         listed.append(documents[order[: np.clip((homes == at).sum(), _LEAST_DOCUMENTS, MOST_DOCUMENTS)]].tolist())

@@ -45,29 +45,37 @@ class Guarantees:
         self._parsed = cache(Calibration.from_bytes)
         self._snapshot = snapshot
         self._routing = routing
-        self._settings, self._tuning = settings, tuning
+        self._settings = settings
+        self._tuning = tuning
 
     @lazy
     def _parts(self) -> dict[str, str]:
-        own, (weights, *constants) = self._settings, astuple(self._tuning)
+        settings = self._settings
+        weights, *constants = astuple(self._tuning)
         return {
-            "encoder": digest(own.encoder, own.encoder_digest, own.query_prefix, own.passage_prefix),
+            "encoder": digest(
+                settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
+            ),
             "search method": digest(_SCORING, (*weights, *constants), default_ranker().digest, CONSTANTS),
         }
 
     def parts(self, mode: Mode) -> dict[str, str]:
+        """Return a hash of each thing that a calibration of this mode holds for, by its name in messages."""
         return self._parts | ({"router": self._routing.digest} if mode == "auto" else {})
 
     @lazy
     def corpus(self) -> str:
-        """Of the stored content, in any order: storing a calibration changes nothing, nor does a copy or a merge."""
-        segment, content = self._snapshot.segment, hashlib.blake2b(digest_size=12)
-        passages, pairs = segment.passages.digest.take(self._snapshot.searched), segment.synonyms
+        """A hash of the stored content. Storing a calibration does not change it, nor does a copy or a merge."""
+        segment = self._snapshot.segment
+        content = hashlib.blake2b(digest_size=12)
+        passages = segment.passages.digest.take(self._snapshot.searched)
+        pairs = segment.synonyms
         for array in (np.sort(passages), pairs["first"], pairs["second"], pairs["score"], segment.terms.aliases.values):
             content.update(array.tobytes())
         return content.hexdigest()
 
     def calibration(self, mode: Mode) -> Calibration:
+        """Return the mode's calibration, or raise `CalibrationError` if it has none that holds."""
         command = f"`graphsvc calibrate DATASET{'' if mode == 'auto' else f' --mode {mode}'}`"
         if (data := self._stored.get(ARTIFACT_PREFIX + mode)) is None:
             others = ", ".join(sorted(name.removeprefix(ARTIFACT_PREFIX) for name in self._stored))

@@ -16,7 +16,7 @@ CONSTANTS = SET_DEPTH, _FLAT_TEMPERATURE, _RANK_COST
 
 
 def conformities(ranking: SearchResult) -> list[float]:
-    """For each hit, a score that compares across questions: 0 for the first, and falling."""
+    """Return, for each hit, a score that compares across questions: 0 for the first, and falling."""
     best = max(ranking.results[0].score, _LEAST_SHARE) if ranking.results else 1
     shares = [max(hit.score / best, _LEAST_SHARE) for hit in ranking.results]
     logs = map(math.log, shares) if ranking.route == "graph" else ((share - 1) / _FLAT_TEMPERATURE for share in shares)
@@ -24,6 +24,7 @@ def conformities(ranking: SearchResult) -> list[float]:
 
 
 def passage_threshold(scores: Sequence[float], level: float) -> float:
+    """Return the conformity down to which a set must take hits. `scores` are those of the calibration questions."""
     require_enough(len(scores), level)
     if (least := threshold(scores, error_rate(level))) == FAILED:
         raise CoverageError(

@@ -1,17 +1,14 @@
-"""How well passages match a question's words."""
+"""How well passages match a question's terms."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from graphsvc import kernels
-from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import NO_ROWS, Array, Scored, Sparse, as_rows, best_of
+from graphsvc.search.flat.scans import Scorer, scan_of
+from graphsvc.snapshot.arrays import NO_ROWS, Array, Scored, as_rows, best_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import word_hashes
-from graphsvc_core.lazy import lazy
 
 
 def idf_of(document_frequency: Array, passages: int) -> Array:
@@ -19,81 +16,73 @@ def idf_of(document_frequency: Array, passages: int) -> Array:
 
 
 def document_frequency(snapshot: Snapshot, terms: list[str]) -> Array:
-    """For each, the number of the passages that hold it, among those that may be searched."""
+    """Return the number of the passages that hold each term, among those that may be searched."""
     return kernels.lexical.frequencies(snapshot.index, word_hashes(terms), len(snapshot.searched))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Bm25:
-    """Every score is exact. In a large snapshot, only the passages with the rarest terms can be on the `shortlist`.
-
-    Tables are by [passage, term].
-    """
+    """The BM25 scores of one list of terms. The arrays are by term."""
 
     _snapshot: Snapshot
     _terms: list[str]
     hashes: Array
     document_frequency: Array
     idf: Array
+    of: Scorer
+    shortlist: Scored  # the passages among which the best are sought
+    best: float  # the highest score, made safe to divide by
 
     @classmethod
     def of_terms(cls, snapshot: Snapshot, terms: list[str]) -> "Bm25":
-        hashes, total = word_hashes(terms), len(snapshot.searched)
-        counts = kernels.lexical.frequencies(snapshot.index, hashes, total)
-        return cls(snapshot, terms, hashes, counts, idf_of(counts, total))
+        hashes = word_hashes(terms)
+        frequencies = kernels.lexical.frequencies(snapshot.index, hashes, len(snapshot.searched))
+        idf = idf_of(frequencies, len(snapshot.searched))
+        scan = scan_of(snapshot)
+        scorer = scan.bm25(hashes, idf)
+        passages = scan.bm25_shortlist(hashes, idf, frequencies)
+        scores = scorer(passages)
+        return cls(snapshot, terms, hashes, frequencies, idf, scorer, Scored(passages, scores), best_of(scores))
 
-    @lazy
-    def of(self) -> Callable[[Array], Array]:
-        """The scores of some passages."""
-        return self.weighted(1)
-
-    def weighted(self, weights: Array | float) -> Callable[[Array], Array]:
-        """`of`, with a weight for each term."""
-        if not self._snapshot.is_large:
-            (rows, found, _), every = self._scan(self.idf * weights), np.zeros(self._snapshot.passage_count)
-            every[rows] = found
-            return every.take
-        scores = partial(kernels.lexical.scores, self._snapshot.index, self.hashes, self.idf * weights)
-        return lambda passages: scores(as_rows(passages))
-
-    @lazy
-    def shortlist(self) -> Scored:
-        """The passages among which the best are sought."""
-        passages, counts = self._snapshot.searched, self.document_frequency
-        if self._snapshot.is_large:
-            rarest = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
-            rarest = rarest[: max(int(counts[rarest].cumsum().searchsorted(scale.SCANNED_POSTINGS, "right")), 1)]
-            weights = self.idf * np.bincount(rarest, minlength=len(counts))
-            passages = np.sort(self._scan(weights).best(scale.SHORTLIST).rows)
-        return Scored(passages, self.of(passages))
-
-    @lazy
-    def best(self) -> float:
-        return best_of(self.shortlist.scores)
+    def weighted(self, weights: Array) -> Scorer:
+        """Return what scores passages with a further weight for each term."""
+        return scan_of(self._snapshot).bm25(self.hashes, self.idf * weights)
 
     def tables(self, passages: Array) -> tuple[Array, Array]:
-        """Scores as shares of the best passage's, and the bits of the places where the terms stand."""
+        """Return two tables by [passage, term]: the term's score as a share of `best`, and the bits of its places."""
         return kernels.lexical.tables(self._snapshot.index, self.hashes, self.idf / self.best, as_rows(passages))
 
     def held(self, passages: Array) -> Array:
-        return np.asarray(self.tables(passages)[0] > 0)
+        """Return, by [passage, term], whether the passage holds the term."""
+        scores, _ = self.tables(passages)
+        return np.asarray(scores > 0)
 
-    def of_mixtures(self, members: Array, shares: Array) -> Array:
-        """The scores of texts that are each a row of passages, whose words count by `shares`. -1 is none."""
-        return kernels.lexical.mixture_scores(self._snapshot.index, self.hashes, self.idf, as_rows(members), shares)
+    def of_mixtures(self, mixtures: Array, shares: Array) -> Array:
+        """Score texts that are each mixed from a row of passages. Column i counts `shares[i]`, and -1 is no passage."""
+        return kernels.lexical.mixture_scores(self._snapshot.index, self.hashes, self.idf, as_rows(mixtures), shares)
 
     def held_in(self, documents: Array) -> Array:
-        """1 where any passage of the document holds the term."""
-        snapshot, postings = self._snapshot, sum(self.document_frequency.tolist())
-        passages = snapshot.openings, snapshot.siblings.offsets, snapshot.siblings.values
-        return kernels.lexical.in_documents(snapshot.index, self.hashes, postings, as_rows(documents), *passages)
+        """Return, by [document, term], 1 where any passage of the document holds the term."""
+        snapshot = self._snapshot
+        postings = sum(self.document_frequency.tolist())
+        siblings = snapshot.siblings
+        return kernels.lexical.in_documents(
+            snapshot.index,
+            self.hashes,
+            postings,
+            as_rows(documents),
+            snapshot.openings,
+            siblings.offsets,
+            siblings.values,
+        )
 
     def written_together(self, stems: list[str], most: int) -> tuple[Array, Array]:
-        """The passages that have all `stems` in one place, and those places. None if each is in more than `most`."""
+        """Return the passages that have all `stems` at one place, such as one sentence, and those places.
+
+        There are none if a stem is not among the terms, or if even the rarest is in more than `most` passages.
+        """
         counts = [int(self.document_frequency[self._terms.index(stem)]) if stem in self._terms else 0 for stem in stems]
-        if not 0 < (least := min(counts, default=0)) <= most:
+        least = min(counts, default=0)
+        if not 0 < least <= most:
             return NO_ROWS, NO_ROWS
         return kernels.lexical.written_together(self._snapshot.index, word_hashes(stems), counts.index(least), least)
-
-    def _scan(self, weights: Array) -> Sparse:
-        return Sparse(*kernels.lexical.scan(self._snapshot.index, self.hashes, weights))

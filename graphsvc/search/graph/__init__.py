@@ -1,1 +1,1 @@
-"""The stages that find candidates in the graph. ../pipeline.py has their order."""
+"""Finding candidates in the graph. Start at candidates.py."""

@@ -1,58 +1,90 @@
-"""The passages that chains are made of, and the links that join them."""
+"""The candidates: about 70 passages that the ranker chooses among, and the links that join them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from graphsvc import kernels
-from graphsvc.search.graph.linking import Linked
-from graphsvc.search.graph.meetings import Meetings
+from graphsvc.search.flat.matcher import Matcher
+from graphsvc.search.graph.meetings import Meetings, find_meetings
 from graphsvc.search.graph.pagerank import Ranks
-from graphsvc.search.graph.seeds import Seeds
+from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
 from graphsvc.search.graph.surroundings import best_neighbours
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.question import Question
+from graphsvc.search.graph.walk import walk
+from graphsvc.search.query.linking import Linked
+from graphsvc.search.query.reading import Query
+from graphsvc.search.timing import stage
 from graphsvc.snapshot.arrays import Array, Scored, Sparse, as_rows, best_of
 from graphsvc.snapshot.graph import Graph
+
+
+class Joins(NamedTuple):
+    """How the candidates are joined. kernels/layouts.py has the fields of a CANDIDATE_LINK and of a HOP."""
+
+    links: Array  # those of all candidates
+    entries: Array  # the hops from the question's entities
+    hops: Array  # those, and then the hops from each candidate to the others
+    hop_starts: Array  # by the candidate that they leave
 
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
     """A candidate is known by its position in `passages`."""
 
-    passages: Array
-    mass: Array  # the walk's, as a share of the best passage's
-    opening: Array  # how good a seed it would be
+    passages: Array  # their rows in the snapshot, sorted
+    masses: Array  # by candidate: its PageRank, as a share of the best passage's
+    openings: Openings  # how good a seed any passage is
+    opening_scores: Array  # that, by candidate
+    joins: Joins
+    ranks: Ranks  # all that the walk reached
 
     def __len__(self) -> int:
         return len(self.passages)
 
 
-class Joined(NamedTuple):
-    """kernels/layouts.py has the fields of a link and of a hop."""
+def find_candidates(graph: Graph, query: Query, tuning: Tuning) -> Candidates:
+    """Seed a walk from the question, and gather its best passages and those that match the question directly."""
+    matcher = query.mended
+    linked = query.linked
+    with stage("seed"):
+        seeds = choose_seeds(graph, matcher, linked, tuning)
+    with stage("walk"):
+        ranks = walk(graph, matcher, linked, seeds, tuning)
+        walked = _best_passages(graph, ranks, tuning.candidates)
+        meetings = find_meetings(graph, matcher, linked, tuning)
+        passages = _gathered(graph, matcher, seeds, walked, meetings, tuning)
+        joins = _joined(graph, linked, passages, meetings, tuning)
+    masses = ranks.reached.of(passages) / best_of(walked.scores)
+    return Candidates(passages, masses, seeds.openings, seeds.openings.of(passages), joins, ranks)
 
-    links: Array  # the candidates' own
-    entries: Array  # the hops from the question
-    hops: Array  # from another candidate
-    hop_starts: Array  # by that candidate
 
-
-def choose_candidates(
-    graph: Graph, question: Question, seeds: Seeds, ranks: Ranks, meetings: Meetings, tuning: Tuning
-) -> Candidates:
+def _best_passages(graph: Graph, ranks: Ranks, k: int) -> Scored:
+    """Return the `k` passages at which the walk has left the most. If it reached fewer, the rest score 0."""
     nodes, scores, slots = ranks.reached
-    walked = Sparse(nodes, scores * (nodes < graph.net.passages), slots).best(tuning.candidates)
-    met = Scored(meetings.links, meetings.strengths * (1 + meetings.apart)).best(tuning.meeting)
+    are_passages = nodes < graph.net.passages
+    return Sparse(nodes, scores * are_passages, slots).best(k)
+
+
+def _gathered(
+    graph: Graph, matcher: Matcher, seeds: Seeds, walked: Scored, meetings: Meetings, tuning: Tuning
+) -> Array:
+    """Return the sorted passages from all the sources of candidates."""
+    best_meetings = Scored(meetings.links, meetings.strengths * (1 + meetings.are_apart)).best(tuning.meeting)
     sources = [
         walked.rows[walked.scores > 0],
         seeds.matching,
-        best_neighbours(graph.snapshot, question, seeds.matching, tuning.neighbours),
-        question.cosines.shortlist.best(tuning.nearest).rows,
-        graph.net.links["passage"][met.rows],
+        best_neighbours(graph.snapshot, matcher, seeds.matching, tuning.neighbours),
+        matcher.cosines.shortlist.best(tuning.nearest).rows,
+        graph.net.links["passage"][best_meetings.rows],
     ]
-    passages = as_rows(sorted({row for own in sources for row in own.tolist()}))
-    return Candidates(passages, ranks.reached.of(passages) / best_of(walked.scores), seeds.openings.of(passages))
+    return as_rows(sorted(set(np.concatenate(sources).tolist())))
 
 
-def join_candidates(graph: Graph, linked: Linked, passages: Array, meetings: Meetings, tuning: Tuning) -> Joined:
-    asked, searched = (linked.entities, linked.confidences, linked.cues), len(graph.snapshot.searched)
-    return Joined(*kernels.joining.join(graph.net, passages, searched, *asked, tuning.fact, *meetings))
+def _joined(graph: Graph, linked: Linked, passages: Array, meetings: Meetings, tuning: Tuning) -> Joins:
+    searched = len(graph.snapshot.searched)
+    joins = kernels.joining.join(
+        graph.net, passages, searched, linked.entities, linked.confidences, linked.cues, tuning.fact, *meetings
+    )
+    return Joins(*joins)

@@ -4,61 +4,69 @@ PageRank adds its seeds' walks, so a thousand passages that name one seed drown 
 the walks are multiplied.
 """
 
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from graphsvc import kernels
-from graphsvc.search.graph.linking import Linked
+from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, as_rows
+from graphsvc.search.query.linking import Linked
+from graphsvc.snapshot.arrays import NO_ROWS, Array, as_rows
 from graphsvc.snapshot.graph import Graph
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.tokens import terms, words
 
-_STARTS = 3
-_MAX_HOLDERS = 5000  # a name that more passages write starts no walk, which bounds the cost
+_MOST_STARTS = 3
+_MOST_HOLDERS = 5000  # a name that more passages write starts no walk, which bounds the cost
 _TOPIC = 0.3  # the confidence of a common noun, which is a start where the question names only one thing
 
 
 class Meetings(NamedTuple):
-    """Links, each from a passage that names one start to an entity that another reaches by another passage.
+    """Links, each from a passage that names one start to an entity that another start reaches by another passage."""
 
-    `apart` says of each whether no passage names both of its starts.
-    """
-
-    links: Array
+    links: Array  # positions in the graph's links
     strengths: Array
-    apart: Array
+    are_apart: Array  # whether no passage names both starts
 
 
-def find_meetings(graph: Graph, question: Question, linked: Linked, tuning: Tuning) -> Meetings:
+def find_meetings(graph: Graph, matcher: Matcher, linked: Linked, tuning: Tuning) -> Meetings:
     snapshot = graph.snapshot
-    entities, confidences = _chosen(snapshot, question, linked)
-    if len(entities) < 2 or not tuning.meeting:
-        return Meetings(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, bool))
-    starts = []
-    for entity, confidence in zip(entities, confidences, strict=True):
-        # By its words too, which an extractor may have made part of a longer name.
-        written = question.bm25.written_together(terms(words(snapshot.name(entity))), _MAX_HOLDERS)
-        starts.append(kernels.joining.start_of(graph.net, entity, confidence, *written, _MAX_HOLDERS))
-    owners = np.arange(len(starts)).repeat([len(passages) for passages, _, _ in starts])
-    passages, weights, places = map(np.concatenate, zip(*starts, strict=True))
+    starts = starts_of(snapshot, matcher, linked)
+    if len(starts) < 2 or not tuning.meeting:
+        return Meetings(NO_ROWS, np.zeros(0), np.zeros(0, bool))
+    by_start = []
+    for entity, confidence in starts.items():
+        # A passage also counts by the name's words, which an extractor may have made part of a longer name.
+        written, places = matcher.bm25.written_together(terms(words(snapshot.name(entity))), _MOST_HOLDERS)
+        by_start.append(
+            kernels.meetings.passages_of_start(graph.net, entity, confidence, written, places, _MOST_HOLDERS)
+        )
+    start_of = np.arange(len(starts)).repeat([len(passages) for passages, _, _ in by_start])
+    passages, weights, places = map(np.concatenate, zip(*by_start, strict=True))
+    entities = as_rows(list(starts))
     return Meetings(
-        *kernels.joining.meetings(graph.net, as_rows(entities), linked.entities, passages, weights, places, owners)
+        *kernels.meetings.find_meetings(graph.net, entities, linked.entities, passages, weights, places, start_of)
     )
 
 
-def _chosen(snapshot: Snapshot, question: Question, linked: Linked) -> tuple[list[int], list[float]]:
-    """The surest of the question's entities, and of those the rarest."""
-    sure = dict(zip(linked.entities.tolist(), linked.confidences.tolist(), strict=True))
-    if len(sure) == 1:
-        spans, _, matched = question.phrases
-        plain = {term for term, named in zip(question.terms, linked.in_name.tolist(), strict=True) if not named}
-        topics = compress(matched.tolist(), ((stems := terms(span)) and plain.issuperset(stems) for span in spans))
-        sure |= {topic: _TOPIC for topic in sorted(topics) if topic not in sure}
-    written = {entity: count for entity in sure if (count := int(snapshot.written[entity])) <= _MAX_HOLDERS}
-    chosen = sorted(written, key=lambda entity: -sure[entity] - 1e-3 / written[entity])[:_STARTS]
-    return chosen, [sure[entity] for entity in chosen]
+def starts_of(snapshot: Snapshot, matcher: Matcher, linked: Linked) -> dict[int, float]:
+    """Return the entities to walk from, with their confidences: the surest, and of those the rarest."""
+    confidences = dict(zip(linked.entities.tolist(), linked.confidences.tolist(), strict=True))
+    if len(confidences) == 1:
+        confidences |= {topic: _TOPIC for topic in _topics(matcher, linked) if topic not in confidences}
+    holders = {entity: int(snapshot.written[entity]) for entity in confidences}
+    usable = [entity for entity in confidences if holders[entity] <= _MOST_HOLDERS]
+    usable.sort(key=lambda entity: -confidences[entity] - 1e-3 / holders[entity])
+    return {entity: confidences[entity] for entity in usable[:_MOST_STARTS]}
+
+
+def _topics(matcher: Matcher, linked: Linked) -> list[int]:
+    """Return the sorted entities that the question spells with words outside its names."""
+    plain_terms = {term for term, in_name in zip(matcher.terms, linked.in_name.tolist(), strict=True) if not in_name}
+    topics = []
+    for span, entity in zip(matcher.names.spans(matcher.words), matcher.names.entities.tolist(), strict=True):
+        stems = terms(span)
+        if stems and plain_terms.issuperset(stems):
+            topics.append(entity)
+    return sorted(topics)

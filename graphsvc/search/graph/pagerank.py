@@ -15,7 +15,7 @@ from graphsvc.snapshot.arrays import Array, Sparse, as_rows
 
 
 class Edges(NamedTuple):
-    """Those that leave some nodes, and where the edges of each start. Weights need not add up to 1."""
+    """The edges that leave some nodes, and where those of each node start. Weights need not add up to 1."""
 
     targets: Array
     weights: Array
@@ -24,7 +24,9 @@ class Edges(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Ranks:
-    """No score exceeds the exact one, and together they fall short by exactly `error` (the L1 distance).
+    """The nodes that a walk has reached, with their scores.
+
+    No score exceeds the exact one, and together they fall short by exactly `error` (the L1 distance).
 
     `parents` has the node that sent each the most when the walk first reached it.
     """
@@ -34,8 +36,9 @@ class Ranks:
     error: float
 
     def parent(self, node: int) -> int:
-        nodes, _, slots = self.reached
-        return int(self.parents[at]) if 0 <= (at := slots[node]) < len(nodes) and nodes[at] == node else UNREACHED
+        """Return the node from which the walk came to this one, or else SEED or UNREACHED."""
+        position = self.reached.position_of(node)
+        return int(self.parents[position]) if position >= 0 else UNREACHED
 
 
 def personalized_pagerank(
@@ -47,20 +50,25 @@ def personalized_pagerank(
     threshold: float,
     rounds: int,
 ) -> Ranks:
-    """`restart` weighs the distinct `seeds` and adds up to 1. A node with no way out restarts.
+    """Walk from the distinct `seeds`, whose shares are `restart` and add up to 1. A node with no way out restarts.
 
     A node is pushed while it holds more than `threshold` times its cost, which is at least 1, for at most `rounds`
     rounds. `edges_from` is given sorted nodes.
     """
     nodes = frontier = as_rows(seeds)
-    scores, residual, parents = np.zeros(len(nodes)), restart, np.full(len(nodes), SEED)
+    scores = np.zeros(len(nodes))
+    residuals = restart
+    parents = np.full(len(nodes), SEED)
     slots = np.empty(len(costs), np.int32)
     slots[nodes] = np.arange(len(nodes))
     for _ in range(rounds):
-        if not len(frontier := np.sort(frontier)):
+        if not len(frontier):
             break
-        nodes, scores, residual, parents, frontier = kernels.walking.push(
-            nodes, scores, residual, parents, slots, frontier, *edges_from(frontier), restart, damping, costs, threshold
+        frontier = np.sort(frontier)
+        edges = edges_from(frontier)
+        nodes, scores, residuals, parents, frontier = kernels.walking.push(
+            nodes, scores, residuals, parents, slots, frontier, *edges, restart, damping, costs, threshold
         )
-    # What still waits at a node will leave at least this much there.
-    return Ranks(Sparse(nodes, scores + (1 - damping) * residual, slots), parents, damping * float(residual.sum()))
+    # What still waits at a node would leave at least this much there.
+    scores = scores + (1 - damping) * residuals
+    return Ranks(Sparse(nodes, scores, slots), parents, damping * float(residuals.sum()))

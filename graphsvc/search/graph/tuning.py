@@ -1,6 +1,6 @@
 """The constants of the `graph` mode, chosen on dev splits.
 
-The ranker was trained with these values. After a change, run bench/train_ranker.py and bench/train_router.py.
+The ranker was trained with these values. After a change, run bench/train.py.
 """
 
 from dataclasses import dataclass

@@ -22,8 +22,10 @@ log = logging.getLogger("graphsvc")
 
 
 def fact_vectors(view: View, folder: Path, progress: Progress) -> tuple[Array, Array]:
-    """The row of each of the snapshot's facts among the distinct facts, and their vectors."""
-    snapshot, encoder, facts = view.snapshot, view.encoder(), view.snapshot.facts.values
+    """Return the row of each of the snapshot's facts among the distinct facts, and their vectors."""
+    snapshot = view.snapshot
+    encoder = view.encoder()
+    facts = view.snapshot.facts.values
     rows = np.flatnonzero(snapshot.facts.lengths())
     predicates = (predicate for row in rows.tolist() for predicate in snapshot.predicates(row))
     texts = [

@@ -30,7 +30,7 @@ def question_entities(llm: Llm, question: str) -> list[str]:
 
 
 def relevant_facts(llm: Llm, question: str, facts: Sequence[str]) -> list[int]:
-    """Positions in `facts`."""
+    """Return the positions of the facts that the LLM takes for steps towards the answer."""
     schema = {"type": "array", "items": {"type": "integer"}, "maxItems": len(facts)}
     kept = _ask(llm, _FILTER, {"question": question, "facts": dict(enumerate(facts, 1))}, "keep", schema)
     return [at for at in range(len(facts)) if at + 1 in kept or str(at + 1) in kept]

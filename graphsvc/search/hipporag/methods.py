@@ -10,11 +10,11 @@ import numpy as np
 
 from graphsvc.results import Hit
 from graphsvc.search.flat.modes import dense_search, flat_search
-from graphsvc.search.graph.linking import link_entities
 from graphsvc.search.hipporag.fact_vectors import fact_vectors
 from graphsvc.search.hipporag.llm_steps import question_entities, relevant_facts
 from graphsvc.search.hits import Found, hits_of
-from graphsvc.search.question import Question
+from graphsvc.search.query.linking import SURE
+from graphsvc.search.query.reading import Query
 from graphsvc.snapshot.arrays import Array, Scored, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.names import entities_named, nearest_entities
@@ -30,19 +30,19 @@ _PASSAGE_RESTART = 0.05
 _PHRASE_EDGE = 2.0  # version 2 adds each fact and synonym edge in both directions of an undirected graph
 
 
-def hipporag_search(view: View, question: Question, k: int, llm: Llm | None) -> Found:
-    if (scores := view.derived(_HippoRag).scores(question, llm)) is None:
+def hipporag_search(view: View, query: Query, k: int, llm: Llm | None) -> Found:
+    if (scores := view.derived(_HippoRag).scores(view, query, llm)) is None:
         reason = "The question names no entity that has facts, so flat search was used."
-        return flat_search(view.snapshot, question, k, reason)
+        return flat_search(view.snapshot, query.matcher, k, reason)
     return Found([hit for hit in _best(view.snapshot, scores, k) if hit.score > 0], "graph")
 
 
-def hipporag2_search(
-    view: View, question: Question, k: int, llm: Llm | None, folder: Path, progress: Progress
-) -> Found:
-    """The facts' vectors are kept in `folder`."""
-    if (scores := view.derived(_HippoRag2, folder, progress).scores(question, llm)) is None:
-        return dense_search(view.snapshot, question, k, "There are no facts to start from, so dense search was used.")
+def hipporag2_search(view: View, query: Query, k: int, llm: Llm | None, folder: Path, progress: Progress) -> Found:
+    """Search by HippoRAG 2. The facts' vectors are kept in `folder`."""
+    if (scores := view.derived(_HippoRag2, folder, progress).scores(query, llm)) is None:
+        return dense_search(
+            view.snapshot, query.matcher, k, "There are no facts to start from, so dense search was used."
+        )
     return Found(_best(view.snapshot, scores, k), "graph")
 
 
@@ -54,20 +54,23 @@ class _PhraseGraph:
     """The facts' ends, joined by facts and synonyms. Nodes are the entities' rows, followed by any others."""
 
     def __init__(self, snapshot: Snapshot, *, with_passages: bool) -> None:
-        facts, synonyms, count = snapshot.facts.values, snapshot.segment.synonyms, snapshot.entity_count
+        facts = snapshot.facts.values
+        synonyms = snapshot.segment.synonyms
+        entity_count = snapshot.entity_count
+        # The entity and the passage of each fact's subject, and then of each fact's object.
         self.end_entity = np.concatenate([facts["subject"], facts["object"]]).astype(np.int64)
         self.end_passage = np.tile(snapshot.facts.owners(), 2).astype(np.int64)
-        holds = np.unique(np.stack([self.end_entity, count + self.end_passage], axis=1), axis=0)
-        self.passage_counts = np.bincount(holds[:, 0], minlength=count)
+        passage_edges = np.unique(np.stack([self.end_entity, entity_count + self.end_passage], axis=1), axis=0)
+        self.passage_counts = np.bincount(passage_edges[:, 0], minlength=entity_count)
         pairs = np.stack([snapshot.segment.entity_rows(synonyms[end]) for end in ("first", "second")], axis=1)
         edges = np.concatenate([self.end_entity.reshape(2, -1).T, pairs])
         weights = np.concatenate([np.ones(len(facts)), synonyms["score"]])
+        node_count = entity_count
         if with_passages:
-            edges, weights = (
-                np.concatenate([edges, holds]),
-                np.concatenate([_PHRASE_EDGE * weights, np.ones(len(holds))]),
-            )
-        self._graph = igraph.Graph(count + with_passages * snapshot.passage_count, edges.tolist())
+            edges = np.concatenate([edges, passage_edges])
+            weights = np.concatenate([_PHRASE_EDGE * weights, np.ones(len(passage_edges))])
+            node_count += snapshot.passage_count
+        self._graph = igraph.Graph(node_count, edges.tolist())
         self._weights = weights.tolist()
 
     def pagerank(self, restart: Array) -> Array:
@@ -81,28 +84,20 @@ class _HippoRag:
         self._snapshot = view.snapshot
         self._graph = _PhraseGraph(view.snapshot, with_passages=False)
 
-    def scores(self, question: Question, llm: Llm | None) -> Array | None:
-        """By passage; `None` if the question names nothing that leads to a fact."""
+    def scores(self, view: View, query: Query, llm: Llm | None) -> Array | None:
+        """Return a score for each passage, or `None` if the question names nothing that leads to a fact."""
         graph = self._graph
+        linked = query.linked
         if llm:
-            entities = [
-                entity for name in question_entities(llm, question.text) for entity in self._nearest(question, name)
-            ]
+            entities = [entity for name in question_entities(llm, query.text) for entity in _nearest(view, name)]
         else:
-            links = link_entities(self._snapshot, question)
-            entities = [link.entity for link in links if link.confidence > 0.5] or [link.entity for link in links]
+            entities = linked.entities[linked.confidences > SURE].tolist() or linked.entities.tolist()
         if not entities:
             return None
         restart = np.zeros(self._snapshot.entity_count)
         restart[entities] = 1 / np.maximum(graph.passage_counts[entities], 1)
         scores = np.bincount(graph.end_passage, graph.pagerank(restart)[graph.end_entity], self._snapshot.passage_count)
         return scores if scores.any() else None
-
-    def _nearest(self, question: Question, name: str) -> list[int]:
-        """However far off it is, as in the paper."""
-        return entities_named(self._snapshot, name) or [
-            link.entity for link in nearest_entities(self._snapshot, question.encoder(), name, least=1e-6)[:1]
-        ]
 
 
 class _HippoRag2:
@@ -115,16 +110,16 @@ class _HippoRag2:
         self._vectors = vectors
         self._graph = _PhraseGraph(snapshot, with_passages=True)
 
-    def scores(self, question: Question, llm: Llm | None) -> Array | None:
-        """By passage; `None` if there are no facts, or the filter leaves none."""
+    def scores(self, query: Query, llm: Llm | None) -> Array | None:
+        """Return a score for each passage, or `None` if there are no facts, or the LLM keeps none."""
         if not len(self._facts):
             return None
         count = self._snapshot.entity_count
-        fact_scores = _min_max((self._vectors @ question.vector)[self._rows])
+        fact_scores = _min_max((self._vectors @ query.matcher.vector)[self._rows])
         nearest = top(fact_scores, _SEED_FACTS)
         if llm:
             facts = [" | ".join(self._snapshot.fact(position)[:3]) for position in self._positions[nearest]]
-            nearest = nearest[relevant_facts(llm, question.text, facts)]
+            nearest = nearest[relevant_facts(llm, query.text, facts)]
             if not len(nearest):
                 return None
         ends = np.concatenate([self._facts["subject"][nearest], self._facts["object"][nearest]])
@@ -132,10 +127,18 @@ class _HippoRag2:
         means = np.bincount(which, np.tile(fact_scores[nearest], 2)) / np.bincount(which)
         weights = means / self._graph.passage_counts[phrases]
         kept = top(weights, _SEED_PHRASES)
-        restart, searched = np.zeros(count + self._snapshot.passage_count), self._snapshot.searched
-        restart[count + searched] = _PASSAGE_RESTART * _min_max(question.cosines.of(searched))
+        restart = np.zeros(count + self._snapshot.passage_count)
+        searched = self._snapshot.searched
+        restart[count + searched] = _PASSAGE_RESTART * _min_max(query.matcher.cosines.of(searched))
         restart[phrases[kept]] = weights[kept]
         return self._graph.pagerank(restart)[count:]
+
+
+def _nearest(view: View, name: str) -> list[int]:
+    """Return the entity of that name; or else the nearest by vector, however far off it is, as in the paper."""
+    if entities := entities_named(view.snapshot, name):
+        return entities
+    return [entity for entity, _ in nearest_entities(view.snapshot, view.encoder(), name, least=1e-6)[:1]]
 
 
 def _min_max(values: Array) -> Array:

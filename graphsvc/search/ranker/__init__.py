@@ -1,1 +1,1 @@
-"""Scoring the candidates. A new signal goes into signals.py."""
+"""Ordering the candidates: signals.py measures them, and ranking.py ranks them."""

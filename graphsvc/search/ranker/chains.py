@@ -19,18 +19,28 @@ class Chains:
     """
 
     prefixes: Array  # by [prefix, step]; -1 pads a short one
-    heaviest: Array  # by [candidate, step]: the chain that holds it, padded likewise
-    scores: Array
+    heaviest: Array  # by [candidate, step]: the heaviest chain that holds it, padded likewise
+    scores: Array  # by candidate
 
 
 def find_chains(signals: Signals, ranker: Ranker, tuning: Tuning) -> Chains:
-    count, own = len(signals.alone), ranker.start(signals.alone)
-    length, beam, before = min(tuning.length, count), np.zeros((1, 0), np.int64), np.zeros(1)
-    prefixes, tables, size = np.full((1 + tuning.beam * (length - 1), length - 1), -1), [], 0
+    """Grow chains a step at a time. Each step scores every candidate after each chain of the beam."""
+    count = len(signals.alone)
+    length = min(tuning.length, count)
+    units_alone = signals.alone @ ranker.alone + ranker.bias
+    beam = np.zeros((1, 0), np.int64)  # it begins with the one empty chain
+    beam_scores = np.zeros(1)
+    prefixes = np.full((1 + tuning.beam * (length - 1), length - 1), -1)
+    prefix_count = 0
+    step_scores = []
     for step in range(length):
-        prefixes[size : (size := size + len(beam)), :step] = beam
-        units = signals.after(beam) @ ranker.after
-        table, beam, before = kernels.beam.extend(units, own, ranker.output, beam, before, tuning.beam)
-        tables.append(table)
-    scores, heaviest = kernels.beam.weigh(np.concatenate(tables).reshape(size, count), prefixes[:size])
-    return Chains(prefixes[:size], heaviest, scores)
+        prefixes[prefix_count : prefix_count + len(beam), :step] = beam
+        prefix_count += len(beam)
+        units_after = signals.after(beam) @ ranker.after
+        scores, beam, beam_scores = kernels.beam.extend(
+            beam, beam_scores, units_alone, units_after, ranker.output, tuning.beam
+        )
+        step_scores.append(scores)
+    prefixes = prefixes[:prefix_count]
+    shares, heaviest = kernels.beam.weigh(np.concatenate(step_scores).reshape(prefix_count, count), prefixes)
+    return Chains(prefixes, heaviest, shares)

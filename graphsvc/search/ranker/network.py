@@ -1,20 +1,18 @@
-"""The small network that scores a step of a chain. bench/train_ranker.py fits it."""
+"""The small network that scores a step of a chain. bench/train.py fits it."""
 
 import hashlib
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-import numpy as np
-
-from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
+from graphsvc.kernels.signal_names import AFTER, ALONE
 from graphsvc.snapshot.arrays import Array
 from graphsvc_core.errors import ModelError
 from graphsvc_router.archive import pack, unpacked
 
 RANKER_FILE = "ranker.npz"
 
-_SIGNALS = [list(ALONE), [*AFTER, *BRIDGES]]
+_SIGNALS = [ALONE, AFTER]  # the file has these names, and is refused if they differ
 
 
 class Ranker(NamedTuple):
@@ -29,7 +27,7 @@ class Ranker(NamedTuple):
     def from_bytes(cls, data: bytes) -> "Ranker":
         with unpacked(data, "The ranker") as (header, arrays):
             if header.get("signals") != _SIGNALS:
-                raise ModelError("The ranker was trained on other signals than search has. Run bench/train_ranker.py.")
+                raise ModelError("The ranker was trained on other signals than search has. Run bench/train.py.")
             return cls(*(arrays[name] for name in cls._fields))
 
     def to_bytes(self) -> bytes:
@@ -38,10 +36,6 @@ class Ranker(NamedTuple):
     @property
     def digest(self) -> str:
         return hashlib.blake2b(b"".join(array.tobytes() for array in self), digest_size=12).hexdigest()
-
-    def start(self, signals: Array) -> Array:
-        """The part of the hidden units that does not depend on the chain. kernels/beam.py does the rest."""
-        return np.asarray(signals @ self.alone + self.bias)
 
 
 @cache

@@ -1,10 +1,6 @@
 """All that the ranker sees of a candidate: on its own, and as the next passage of a chain.
 
-Nearly every signal is a share of some best, so that it means the same in any corpus and with any encoder.
-
-To add one, give `measure_signals` another block of columns, or `after` in kernels/bridges.py another; list its name in
-signal_names.py; and run bench/train_ranker.py. Until then the stored ranker is refused. After a change of how one is
-computed, train again too.
+kernels/signal_names.py declares the signals, and docs/code.md says how to add one.
 """
 
 from dataclasses import dataclass
@@ -12,105 +8,120 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphsvc import kernels
-from graphsvc.kernels.layouts import Evidence, sealed
-from graphsvc.search.graph.candidates import Candidates, Joined
-from graphsvc.search.graph.linking import Linked
-from graphsvc.search.graph.surroundings import STEPS, support
-from graphsvc.search.question import Question
-from graphsvc.snapshot.arrays import Array, as_rows, shares
+from graphsvc.kernels import signal_names as names
+from graphsvc.kernels.layouts import QUESTION_TERM, ChainInputs, sealed
+from graphsvc.search.flat.matcher import Matcher
+from graphsvc.search.graph.candidates import Candidates
+from graphsvc.search.graph.surroundings import matches_around
+from graphsvc.search.query.reading import Query
+from graphsvc.snapshot.arrays import NO_ROWS, Array, as_rows, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.exact import FIELD, VALUE
 from graphsvc_core.text.tokens import STOP_WORDS, terms
 from graphsvc_router.frequency import LEAST_ZIPF, zipf
 
 _COMMONEST = 7  # the Zipf frequency at which a word would say nothing
-_NEAR = np.array([0, -2, -1, 1, 2])
-_LENT = np.array([1, 0.375, 0.5, 0.5, 0.375])  # what a word counts at each of those steps
+_NEAR_STEPS = np.array([0, -2, -1, 1, 2])  # from a passage to those whose words it borrows
+_NEAR_SHARES = np.array([1, 0.375, 0.5, 0.5, 0.375])  # what a word counts at each of those steps
 
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    alone: Array  # by [candidate, signal]
-    _evidence: Evidence
-    _exact: Array  # by term: whether it is a value or a field
+    alone: Array  # by [candidate, column of signal_names.ALONE]
+    _inputs: ChainInputs
 
-    def after(self, held: Array) -> Array:
-        """By [chain, candidate, signal], for the chains whose members are the rows of `held`."""
-        return kernels.bridges.after(self._evidence, as_rows(held))
+    def after(self, chains: Array) -> Array:
+        """Return the signals by [chain, candidate, column of signal_names.AFTER]. A row of `chains` has its members."""
+        return kernels.chain_signals.after(self._inputs, as_rows(chains))
 
     def more_exact_than(self, candidate: int) -> Array:
-        """Those that hold all the terms that it holds, and a value or a field more."""
-        held = self._evidence.scores > 0
-        if not (lacking := self._exact > held[candidate]).any():
-            return as_rows([])
+        """Return the candidates that hold all the terms that this one holds, and a value or a field more."""
+        question_terms = self._inputs.terms
+        held = self._inputs.scores > 0
+        are_exact = question_terms["value"] + question_terms["field"] > 0
+        lacking = are_exact & ~held[candidate]
+        if not lacking.any():
+            return NO_ROWS
         return np.flatnonzero(held[:, held[candidate]].all(axis=1) & held[:, lacking].any(axis=1))
 
 
-def measure_signals(
-    snapshot: Snapshot, question: Question, linked: Linked, candidates: Candidates, joined: Joined
-) -> Signals:
-    passages, rows, bm25, cosines = candidates.passages, snapshot.segment.passages, question.bm25, question.cosines
-    weights, uniqueness, plain, kinds = _of_each_term(question, linked)
-    opening, (scores, places) = shares(candidates.opening), bm25.tables(passages)
-    spots, longest = kernels.signals.spots(passages, snapshot.openings, snapshot.positions, snapshot.siblings.offsets)
-    if longest > 1:
-        in_context = bm25.of_mixtures(snapshot.around(passages, _NEAR), _LENT)
-        supported, in_document = support(question, snapshot.around(passages, STEPS)), bm25.held_in(spots[:, 0])
-    else:
-        in_context, supported, in_document = bm25.of(passages), np.zeros(len(passages)), np.sign(scores)
-    content = np.array([word not in STOP_WORDS for word in question.words], np.float32)
+def measure_signals(snapshot: Snapshot, query: Query, candidates: Candidates) -> Signals:
+    """Each kernel writes its own columns of `alone`. Some also return what the signals after a chain are made from."""
+    matcher = query.mended
+    bm25 = matcher.bm25
+    cosines = matcher.cosines
+    passages = candidates.passages
+    joins = candidates.joins
+    stored = snapshot.segment.passages
+    openings = shares(candidates.opening_scores)
+    question_terms = _question_terms(query)
+    scores, places = bm25.tables(passages)
+    alone = np.zeros((len(candidates), len(names.ALONE)), np.float32)
 
-    of_terms, sentences = kernels.signals.of_terms(scores, places, weights, plain, kinds)
-    of_subjects, named, subjects = kernels.bridges.subjects(
-        snapshot.index, len(snapshot.searched), passages, bm25.hashes
+    by_words = kernels.word_signals
+    sentences = by_words.of_terms(alone, question_terms, scores, places)
+    by_words.of_order(alone, question_terms, bm25.hashes, passages, stored.stems.offsets, stored.stems.values)
+    subjects, subjects_named = by_words.of_subjects(
+        alone, snapshot.index, len(snapshot.searched), passages, bm25.hashes
     )
-    of_links, entries, apart = kernels.signals.of_links(joined.links, joined.entries, linked.confidences, len(passages))
-    evidence = Evidence(
-        weights=weights,
-        uniqueness=uniqueness,
-        plain=plain,
+
+    by_passage = kernels.passage_signals
+    spots, longest = by_passage.spots_of(passages, snapshot.openings, snapshot.positions, snapshot.siblings.offsets)
+    if longest > 1:
+        with_neighbours = bm25.of_mixtures(snapshot.around(passages, _NEAR_STEPS), _NEAR_SHARES)
+        around = matches_around(snapshot, matcher, passages)
+        in_document = bm25.held_in(spots["document"])
+    else:  # each candidate is a whole document, so the same values are quicker to get
+        with_neighbours = bm25.of(passages)
+        around = np.zeros(len(passages))
+        in_document = np.sign(scores)
+    by_passage.of_context(alone, spots, with_neighbours, around, openings)
+    by_passage.of_match(alone, cosines.of(passages), cosines.best, cosines.mean, openings, candidates.masses)
+    entries, best_apart = by_passage.of_links(alone, joins.links, joins.entries, query.linked.confidences)
+
+    inputs = ChainInputs(
+        terms=question_terms,
         scores=scores,
         places=places,
         in_document=in_document,
-        pairs=kernels.signals.word_pairs(rows.words.offsets, rows.words.values, passages, question.hashes, content),
+        word_pairs=_word_pairs(snapshot, matcher, passages),
         sentences=sentences,
         entries=entries,
-        named=named,
         subjects=subjects,
+        subjects_named=subjects_named,
         spots=spots,
-        links=joined.links,
-        hop_starts=joined.hop_starts,
-        hops=joined.hops,
-        best_apart=apart,
+        links=joins.links,
+        hop_starts=joins.hop_starts,
+        hops=joins.hops,
+        best_apart=best_apart,
     )
-    blocks = [
-        of_terms,
-        kernels.signals.of_order(rows.stems.offsets, rows.stems.values, passages, bm25.hashes, weights),
-        kernels.signals.of_context(spots, in_context, supported, opening),
-        of_subjects,
-        kernels.signals.of_match(cosines.of(passages), cosines.best, cosines.mean, opening, candidates.mass),
-        of_links,
-        kernels.bridges.onward(evidence := sealed(evidence), snapshot.lengths.take(passages)),
-    ]
-    return Signals(np.concatenate(blocks, axis=1), evidence, (kinds[:, 1] + kinds[:, 2]) > 0)
+    inputs = sealed(inputs)
+    by_passage.of_ways_on(alone, inputs, snapshot.lengths.take(passages))
+    return Signals(alone, inputs)
 
 
-def _of_each_term(question: Question, linked: Linked) -> tuple[Array, Array, Array, Array]:
-    """Its share of the question's idf, its uniqueness, whether it is outside the names, and its kinds."""
-    counts, idf = question.bm25.document_frequency.tolist(), question.bm25.idf.tolist()
-    total = max(sum(own for own, count in zip(idf, counts, strict=True) if count), 1e-9)
-    frequency = {term: zipf(word) for word in question.words for term in terms([word])}
-    kinds = [
+def _question_terms(query: Query) -> Array:
+    """Return a QUESTION_TERM for each term of the question. One that no passage holds has no weight."""
+    matcher = query.mended
+    counts = matcher.bm25.document_frequency.tolist()
+    idfs = [idf if count else 0 for idf, count in zip(matcher.bm25.idf.tolist(), counts, strict=True)]
+    all_idf = max(sum(idfs), 1e-9)
+    in_english = {term: zipf(word) for word in matcher.words for term in terms([word])}
+    rows = [
         (
-            max(_COMMONEST - frequency.get(term, LEAST_ZIPF), 0.3),
+            idf / all_idf,
+            count**-0.25 if count else 0,
+            not in_name,
+            max(_COMMONEST - in_english.get(term, LEAST_ZIPF), 0.3),
             term.startswith((VALUE, FIELD + VALUE)),
-            term[0] == FIELD,
+            term.startswith(FIELD),
         )
-        for term in question.terms
+        for term, idf, count, in_name in zip(matcher.terms, idfs, counts, query.linked.in_name.tolist(), strict=True)
     ]
-    return (
-        np.array([own / total if count else 0 for own, count in zip(idf, counts, strict=True)], np.float32),
-        np.array([count**-0.25 if count else 0 for count in counts], np.float32),
-        (~linked.in_name).astype(np.float32),
-        np.array(kinds, np.float32).reshape(-1, 3),
-    )
+    return np.array(rows, QUESTION_TERM)
+
+
+def _word_pairs(snapshot: Snapshot, matcher: Matcher, passages: Array) -> Array:
+    stored = snapshot.segment.passages.words
+    is_content = np.array([word not in STOP_WORDS for word in matcher.words], np.float32)
+    return kernels.word_signals.word_pairs(passages, stored.offsets, stored.values, matcher.word_hashes, is_content)

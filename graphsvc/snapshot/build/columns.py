@@ -21,11 +21,12 @@ class Column:
         self._ends.append(len(self._data) // self._dtype.itemsize)
 
     def flat(self) -> Array:
-        """All values, in the order of arrival."""
+        """Return all values, in the order of arrival."""
         return np.frombuffer(self._data, self._dtype)
 
     def finish(self, order: Array) -> Ragged:
-        """The rows in `order`. The column is empty afterwards."""
+        """Return the rows in `order`. The column is empty afterwards."""
         rows = Ragged(np.array(self._ends, np.int64), self.flat())
-        self._data, self._ends = bytearray(), array("q", [0])
+        self._data = bytearray()
+        self._ends = array("q", [0])
         return rows.take(order)

@@ -16,14 +16,14 @@ _FORM = np.dtype([("entity", "i4"), ("passage", "i4"), ("position", "i4")])
 
 
 def names_of(segment: Segment, rows: Array) -> Names:
-    """Of those that are not local."""
+    """Return the names of the entities `rows`, less the local ones, which hold in one document only."""
     phrases = segment.entities.phrase[rows]
     order = np.argsort(phrases)[np.count_nonzero(phrases == 0) :]
     return Names(phrases[order], rows[order].astype(np.int32))
 
 
 def aliases_of(segment: Segment, present: Array) -> Names:
-    """The vocabulary's, less those that are terms themselves."""
+    """Return the vocabulary's aliases for the entities that are `present`, less those that are terms themselves."""
     terms = segment.terms
     rows = segment.entity_rows(terms.key)
     rows[rows >= 0] = np.where(present[rows[rows >= 0]], rows[rows >= 0], -1)
@@ -34,7 +34,7 @@ def aliases_of(segment: Segment, present: Array) -> Names:
 
 
 def joined(names: Names, others: Names) -> Names:
-    """One of `others` goes before an equal one of `names`, so it is the one found."""
+    """Return both tables as one. A phrase of `others` goes before an equal one of `names`, so it is the one found."""
     if not len(others.phrases):
         return names
     places = names.phrases.searchsorted(others.phrases)
@@ -42,7 +42,7 @@ def joined(names: Names, others: Names) -> Names:
 
 
 def forms_of(segment: Segment, first: int) -> tuple[Array, Array]:
-    """`form_phrases` and `form_uses`, of the passages from `first` on."""
+    """Return a snapshot's `form_phrases` and `form_uses` for the passages from the row `first` on."""
     table = segment.passages.forms
     which, positions = table.spread(np.arange(first, len(table)))
     order = np.argsort(table.values["phrase"][positions], kind="stable")
@@ -54,29 +54,33 @@ def forms_of(segment: Segment, first: int) -> tuple[Array, Array]:
 
 
 def holders_of(links: Array, count: int) -> Ragged:
-    """By entity: its positions in `links`, first those of the passages that are about it."""
+    """Return, for each of `count` entities, its positions in `links`: first those of the passages that are about it."""
     about = links["kind"] == ABOUT
     positions = np.concatenate([np.flatnonzero(about), np.flatnonzero(~about)]).astype(np.int32)
     return Ragged.grouped(links["entity"][positions], positions, count)
 
 
 def tallies_of(links: Array, count: int) -> Array:
+    """Return the TALLY of each of `count` entities."""
     tallies = records(TALLY, home=np.full(count, -1))
     kernels.tables.tally(tallies, links, 1)
     return tallies
 
 
 def type_names(segment: Segment) -> list[str]:
+    """Return the built-in types of entity and those of the vocabulary."""
     return sorted({*TYPES, *map(segment.terms.type.text, range(len(segment.terms.type)))})
 
 
 def voted_types(segment: Segment, passages: Array, entities: Array) -> Array:
-    """What `leading_type` gives for each of the sorted `entities`, from the mentions in `passages`, as its code."""
+    """Return the code of the type that each of the sorted `entities` gets by the vote of its mentions in `passages`."""
     table = segment.passages.mentions
     mentions = table.values if len(passages) == len(table) else table.values[table.spread(passages)[1]]
-    rows, codes = segment.entity_rows(mentions["entity"]), np.ascontiguousarray(mentions["type"])
+    rows = segment.entity_rows(mentions["entity"])
+    codes = np.ascontiguousarray(mentions["type"])
     rows = rows if len(entities) == len(segment.entities.id) else locate(entities, rows)
-    types, best = np.full(len(entities), type_code("other"), np.uint32), np.zeros(len(entities), np.int64)
+    types = np.full(len(entities), type_code("other"), np.uint32)
+    best = np.zeros(len(entities), np.int64)
     for name in type_names(segment):
         votes = np.bincount(rows[(codes == type_code(name)) & (rows >= 0)], minlength=len(best)) * vote_weight(name)
         types[votes > best] = type_code(name)
@@ -85,9 +89,13 @@ def voted_types(segment: Segment, passages: Array, entities: Array) -> Array:
 
 
 def capped_synonyms(segment: Segment) -> Ragged:
+    """Return each entity's synonyms, the strongest first, up to MAX_SYNONYMS."""
     pairs = segment.synonyms
-    first, second = segment.entity_rows(pairs["first"]), segment.entity_rows(pairs["second"])
-    source, target, score = np.concatenate([first, second]), np.concatenate([second, first]), np.tile(pairs["score"], 2)
+    first = segment.entity_rows(pairs["first"])
+    second = segment.entity_rows(pairs["second"])
+    source = np.concatenate([first, second])
+    target = np.concatenate([second, first])
+    score = np.tile(pairs["score"], 2)
     order = np.lexsort((target, -score, source))
     place = np.arange(len(order)) - np.searchsorted(source[order], source[order])
     order = order[(place < MAX_SYNONYMS) | (score[order] == 1)]

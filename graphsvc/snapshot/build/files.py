@@ -51,11 +51,12 @@ class Layers:
 
     @lazy
     def snapshot(self) -> Snapshot:
+        """The base with the delta laid over it."""
         if self.delta is None or not self.delta.size:
             return self.base
-        return overlaid(
-            _read(Snapshot, self.folder / f"{_PREFIX}{self.saved.base}", again=True) or self.base, self.delta
-        )
+        # Laying it over uses the base up, so that gets a mapping of its own.
+        base = _read(Snapshot, self.folder / f"{_PREFIX}{self.saved.base}", again=True) or self.base
+        return overlaid(base, self.delta)
 
     @property
     def path(self) -> Path:
@@ -68,14 +69,17 @@ class Layers:
 
 
 def listed(folder: Path) -> list[Saved]:
-    """Those whose base is there, bases first. There is seldom more than one base and one delta."""
+    """Return the saved snapshots whose base is there, the bases first.
+
+    There is seldom more than one base and one delta.
+    """
     names = [path.name.removeprefix(_PREFIX) for path in folder.glob(f"{_PREFIX}*")]
     found = (Saved(name.partition(_ON)[0], name.rpartition(_ON)[2]) for name in sorted(names, key=len))
-    return [own for own in found if own.base in names]
+    return [saved for saved in found if saved.base in names]
 
 
 def load(folder: Path, saved: Saved, held: Layers | None = None) -> Layers | None:
-    """Mapped into memory; `None` if a part is missing or damaged. A base that is `held` is not checked again."""
+    """Map a saved snapshot into memory; or return `None` if a part is missing or damaged. A `held` base is reused."""
     base = held.base if held and held.saved.base == saved.base else _read(Snapshot, folder / f"{_PREFIX}{saved.base}")
     if base is None or saved.revision == saved.base:
         return Layers(folder, saved, base) if base else None
@@ -85,7 +89,7 @@ def load(folder: Path, saved: Saved, held: Layers | None = None) -> Layers | Non
 
 @contextmanager
 def building(folder: Path) -> Iterator[None]:
-    """One process at a time, so that the others load its work. Where no lock can be had, each builds its own."""
+    """Let one process build at a time, so that the others load its work. Where no lock can be had, each builds."""
     from filelock import FileLock
 
     with ExitStack() as stack:
@@ -96,9 +100,14 @@ def building(folder: Path) -> Iterator[None]:
 
 
 def save(layers: Layers, outdated: Iterable[Saved]) -> None:
-    """Write its newest part atomically, and remove `outdated`. A process that has a file mapped keeps it."""
-    folder, part = layers.folder, layers.delta or layers.base
-    room = scale.MOST_DELTA_PASSAGES / layers.base.passage_count if part is layers.base and layers.base.is_large else 0
+    """Write the newest part of a snapshot atomically, and remove `outdated`.
+
+    A process that has a file mapped keeps it.
+    """
+    folder = layers.folder
+    part = layers.delta or layers.base
+    # A base leaves room after each array for the rows of a delta, as a share of its own size.
+    room = 0 if layers.delta else layers.base.limits.delta_passages / max(layers.base.passage_count, 1)
     try:
         private_folder(folder)
         save_arrays(layers.path, dict(_arrays(part, "")), room)
@@ -111,7 +120,7 @@ def save(layers: Layers, outdated: Iterable[Saved]) -> None:
                 (folder / f"{_PREFIX}{old.name}").unlink(missing_ok=True)
         abandoned = [path for path in folder.glob("draft-*") if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]
         found = list(folder.glob("snapshot-*"))
-        usable = {f"{_PREFIX}{own.name}" for own in listed(folder)}
+        usable = {f"{_PREFIX}{saved.name}" for saved in listed(folder)}
         for path in [*abandoned, *(path for path in found if path.name not in usable)]:
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
@@ -123,6 +132,7 @@ def _read(kind: type[_T], path: Path, *, again: bool = False) -> _T | None:
 
 
 def _arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:
+    """Yield every array in some nested dataclasses, with the dotted path to it."""
     if is_dataclass(value):
         for field in fields(value):
             yield from _arrays(getattr(value, field.name), f"{name}.{field.name}")
@@ -131,6 +141,7 @@ def _arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:
 
 
 def _assemble(kind: Any, arrays: dict[str, Array], name: str) -> Any:
+    """Put together again the dataclass that `_arrays` took apart."""
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return arrays[name]
     return kind(**{field: _assemble(hint, arrays, f"{name}.{field}") for field, hint in get_type_hints(kind).items()})

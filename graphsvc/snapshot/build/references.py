@@ -15,30 +15,30 @@ _REFERENCE = np.dtype([("passage", "i4"), ("source", "i4"), ("target", "i4"), ("
 
 
 def join_references(segment: Segment, openings: Array, allowed: Array) -> Ragged:
-    """Among the `allowed` passages, by the first passage of their target."""
-    table, rows = segment.passages.references, {}
+    """Return the references among the `allowed` passages, in the row of the first passage of each one's target.
+
+    A passage either claims a key for its document, such as "ADR 3", or refers to one.
+    """
+    table = segment.passages.references
     table = table.where(allowed.repeat(table.lengths()))
-    is_claim, keys = table.values["relation"] == RELATIONS.index(IS), table.values["key"]
-    met = np.intersect1d(keys[is_claim], keys[~is_claim])
-    positions = np.flatnonzero(locate(met, keys) >= 0)
+    keys = table.values["key"]
+    is_claim = table.values["relation"] == RELATIONS.index(IS)
+    answered_keys = np.intersect1d(keys[is_claim], keys[~is_claim])
+    positions = np.flatnonzero(locate(answered_keys, keys) >= 0)
+    passages = table.owners()[positions]
 
-    @cache
-    def document(opening: int) -> str:
-        rows[id := segment.passages.name.text(opening)] = opening
-        return id
-
+    id_of = {opening: segment.passages.name.text(opening) for opening in set(openings[passages].tolist())}
+    opening_of = {id: opening for opening, id in id_of.items()}
     stated = [
-        Stated(str(key), RELATIONS[relation], inverse, document(int(openings[passage])), str(passage))
-        for (key, relation, inverse), passage in zip(
-            table.values[positions].tolist(), table.owners()[positions].tolist(), strict=True
-        )
+        Stated(str(key), RELATIONS[relation], inverse, id_of[int(openings[passage])], str(passage))
+        for (key, relation, inverse), passage in zip(table.values[positions].tolist(), passages.tolist(), strict=True)
     ]
-    subject = cache(lambda id: _subject(segment, rows[id]))
-    edges = {
-        (int(each.passage), rows[source], rows[target], RELATIONS.index(each.relation), subject(named))
-        for each, (source, target) in edges_of(stated)
-        for named in [source if each.inverse else target]
-    }
+    subject_of = cache(lambda id: _subject(segment, opening_of[id]))
+    edges = set()
+    for reference, (source, target) in edges_of(stated):
+        named = source if reference.inverse else target
+        relation = RELATIONS.index(reference.relation)
+        edges.add((int(reference.passage), opening_of[source], opening_of[target], relation, subject_of(named)))
     values = np.array(sorted(edges), _REFERENCE)
     return Ragged.grouped(values["target"], values, len(openings))
 
@@ -54,7 +54,10 @@ def has_rival_targets(segment: Segment) -> bool:
 
 
 def with_cited(links: Ragged, references: Array, entities: int, first: int = 0) -> Ragged:
-    """A link for each reference whose passage does not name that entity anyway. `links` begin at the row `first`."""
+    """Add a CITED link for each reference whose passage does not name that entity anyway.
+
+    `links` begin at the row `first`, and `entities` is their number. With nothing to add, `links` itself is returned.
+    """
     wanted = cited_pairs(references[references["passage"] >= first], entities)
     if not len(wanted):
         return links
@@ -69,12 +72,16 @@ def with_cited(links: Ragged, references: Array, entities: int, first: int = 0) 
 
 
 def cited_pairs(references: Array, entities: int) -> Array:
-    """Each as a passage x the number of entities + an entity, sorted."""
+    """Return each reference's passage and entity as one number: the passage times `entities`, plus the entity.
+
+    Sorted.
+    """
     named = references[references["entity"] >= 0]
     return distinct(named["passage"].astype(np.int64) * entities + named["entity"])
 
 
 def _subject(segment: Segment, opening: int) -> int:
+    """Return the entity that a document is about, above all its own short name; or -1."""
     mentions = segment.passages.mentions[opening]
     about = mentions[mentions["kind"] == ABOUT]
     best = about["entity"][np.argsort(about["type"] != type_code("document"), kind="stable")[:1]]

@@ -32,7 +32,7 @@ _SECOND = timedelta(seconds=1)
 
 
 class Value(NamedTuple):
-    """Times are in seconds, by the clock as written."""
+    """One value of metadata, in all its readings. Times are in seconds, by the clock as written."""
 
     spelt: int  # a hash of the value as it is stored
     text: int  # and of its folded text
@@ -53,66 +53,74 @@ CELL = np.dtype([("key", "u8"), ("file", "u8"), ("value", VALUE)])
 
 
 def cells_of(document: Mapping[str, Any]) -> bytes:
-    """One for each of its `fields_of`."""
+    """Return the bytes of a CELL for each of a document's fields, in the order of `fields_of`."""
     file = word_hash(f"{document['source']}/{document['file']}" if document["file"] else f"\n{document['document_id']}")
     cells = [(word_hash(key), file, read(value, key == "id")) for key, value in fields_of(document)]
     return np.array(cells, CELL).tobytes()
 
 
 def fields_of(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
-    """With folded keys."""
-    own = [("id", document["document_id"]), ("source", document["source"])]
-    return [*own, *((folded(key), value) for key, value in flattened("metadata", document["metadata"]))]
+    """Return every key, folded, and value of a document: its id, its source, and each leaf of its metadata."""
+    built_in = [("id", document["document_id"]), ("source", document["source"])]
+    return [*built_in, *((folded(key), value) for key, value in flattened("metadata", document["metadata"]))]
 
 
 def text_of(value: Scalar, is_id: bool) -> str:
+    """Return the text by which a value is compared. Only an id keeps its letter case."""
     if is_id:  # of which 7 is "7"
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
     return folded(value) if isinstance(value, str) else json.dumps(value)
 
 
 def ordering(text: str) -> bytes:
-    """9:30 is before 10:00."""
+    """Return the bytes by which a text is ordered. They put 9:30 before 10:00."""
     return _SHORT_HOUR.sub("0", text).encode(errors="replace")
 
 
 @lru_cache(maxsize=1 << 14, typed=True)
 def read(value: Scalar, is_id: bool) -> Value:
+    """Return a value as a text, and as the number and the date that it can be."""
     text = text_of(value, is_id)
-    hashes = word_hash(ascii(value)), word_hash(ascii(text))
-    own = Value(*hashes, ordering(text)[:PREFIX], TEXT * (is_id or isinstance(value, str)))
+    is_text = is_id or isinstance(value, str)
+    typed = Value(word_hash(ascii(value)), word_hash(ascii(text)), ordering(text)[:PREFIX], TEXT * is_text)
     if not any(map(str.isdigit, text)):
-        return own
-    if not own.flags:
-        return _dated(_counted(own, Decimal(str(value))), _standing_for(text))
+        return typed
+    if not is_text:
+        return _dated(_counted(typed, Decimal(str(value))), _standing_for(text))
     if is_plain_number(text):
-        own = own._replace(flags=TEXT | PLAIN | DOTTED * ("." in text) | PRICE * bool(_PRICE.fullmatch(text)))
+        typed = typed._replace(flags=TEXT | PLAIN | DOTTED * ("." in text) | PRICE * bool(_PRICE.fullmatch(text)))
     if is_id:
-        return _dated(_counted(own, number_of(text)), _standing_for(text)) if own.flags & PLAIN else own
-    (shown := Conventions()).see(text)
+        return _dated(_counted(typed, number_of(text)), _standing_for(text)) if typed.flags & PLAIN else typed
+
+    shown = Conventions()
+    shown.see(text)
     signs = DAYS_FIRST * shown.days_first | MONTHS_FIRST * shown.months_first | POINTS * shown.points
-    own = _counted(own._replace(flags=own.flags | signs | COMMAS * shown.commas), number_of(text))
-    if (comma_number := number_of(text, decimal_comma=True)) is not None:
-        own = own._replace(comma_number=float(comma_number))
-    if not (periods := periods_of(text)):
-        return _dated(own, _standing_for(text))
-    own = _dated(own._replace(flags=own.flags | DATE | IN_DOUBT * (len(periods) > 1)), periods)
-    return own._replace(month_first_start=_seconds(periods_of(text, False)[0].start))
-
-
-def _counted(own: Value, number: Decimal | None) -> Value:
-    if number is None:
-        return own
-    rest = float(number - Decimal(repr(float(number)))) if math.isfinite(float(number)) else 0
-    return own._replace(number=float(number), rest=rest, comma_number=float(number))
-
-
-def _dated(own: Value, periods: list[Period]) -> Value:
+    typed = _counted(typed._replace(flags=typed.flags | signs | COMMAS * shown.commas), number_of(text))
+    comma_number = number_of(text, decimal_comma=True)
+    if comma_number is not None:
+        typed = typed._replace(comma_number=float(comma_number))
+    periods = periods_of(text)
     if not periods:
-        return own
+        return _dated(typed, _standing_for(text))
+    typed = _dated(typed._replace(flags=typed.flags | DATE | IN_DOUBT * (len(periods) > 1)), periods)
+    return typed._replace(month_first_start=_seconds(periods_of(text, False)[0].start))
+
+
+def _counted(typed: Value, number: Decimal | None) -> Value:
+    """Return the value with this number, if there is one."""
+    if number is None:
+        return typed
+    rest = float(number - Decimal(repr(float(number)))) if math.isfinite(float(number)) else 0
+    return typed._replace(number=float(number), rest=rest, comma_number=float(number))
+
+
+def _dated(typed: Value, periods: list[Period]) -> Value:
+    """Return the value with the first of these periods, if there is one."""
+    if not periods:
+        return typed
     start, end, offset = periods[0]
-    return own._replace(
-        flags=own.flags | PERIOD,
+    return typed._replace(
+        flags=typed.flags | PERIOD,
         start=_seconds(start),
         month_first_start=_seconds(start),
         length=round((end - start) / _SECOND),
@@ -121,6 +129,7 @@ def _dated(own: Value, periods: list[Period]) -> Value:
 
 
 def _standing_for(text: str) -> list[Period]:
+    """Return the period that digits such as 20240131 or 2024 can stand for, if any."""
     if found := _COMPACT_DATE.fullmatch(text):
         return periods_of("-".join(found.groups()))
     return [year_period(int(text))] if _YEAR.fullmatch(text) else []

@@ -11,12 +11,14 @@ LOST_VALUE = ""  # among the changed keys of a document that no longer has some 
 
 
 def keys_of(conditions: Iterable[Condition]) -> set[str]:
-    """All that they may mean, as `changed_since` names them."""
+    """Return every key that the conditions may mean, as `changed_since` names them."""
     return {prefix + folded(condition.key) for condition in conditions for prefix in ("", "metadata.")}
 
 
 def changed_since(snapshot: Snapshot, document: Document) -> set[str]:
-    if (opening := snapshot.opening_of(document.id)) is None:
+    """Return the keys in which a stored document differs from the snapshot's, with LOST_VALUE if it lost a value."""
+    opening = snapshot.opening_of(document.id)
+    if opening is None:
         return set()
     before = {key: value for key, value in snapshot.document(opening).items() if key in ("source", "metadata")}
     after = {"source": document.source, "metadata": document.current_metadata}

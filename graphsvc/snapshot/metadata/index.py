@@ -24,7 +24,7 @@ from graphsvc.snapshot.metadata.cells import (
     fields_of,
     text_of,
 )
-from graphsvc.snapshot.metadata.comparing import Reading
+from graphsvc.snapshot.metadata.comparing import ColumnValues
 from graphsvc.snapshot.phrases import word_hash
 from graphsvc_core.metadata import folded
 from graphsvc_core.text.tokens import storable
@@ -42,6 +42,8 @@ class _Part(NamedTuple):
 
 
 class MetadataIndex:
+    """Answers filters from a snapshot's columns. It keeps the outcome of the latest conditions."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._judged = cached(LRUCache(_KEPT), lambda _, condition: repr(condition), threading.Lock())(
@@ -49,61 +51,84 @@ class MetadataIndex:
         )
 
     def remark(self, conditions: Iterable[Condition]) -> str | None:
-        """What the user should know of how the filter was understood."""
+        """Return what the user should know of how the filter was understood."""
         return next(filter(None, (self._judged(self, condition)[1] for condition in conditions)), None)
 
     def passages(self, conditions: Iterable[Condition]) -> Array:
-        """For each passage, whether its document meets every condition."""
+        """Flag each passage whose document meets every condition."""
         allowed = self._snapshot.allowed.copy()
         for condition in conditions:
             allowed &= self._judged(self, condition)[0]
         return allowed
 
     def counts(self, documents: Array, key: str, most: int | None = None) -> tuple[dict[str, int], int]:
-        """By value, of `documents`, the most frequent first and up to `most`; and the number of all their values.
+        """Count `documents` by their values for a key. Return the `most` frequent, and the number of all the values.
 
-        Values that differ only in case are one, spelt as in the first.
+        Values that differ only in case are one, spelt as in the first of `documents` that has it.
         """
+        parts = self._parts(self._key(key))
+        if not parts:
+            return {}, 0
+        # Number the values of both parts by their folded texts.
+        texts, numbers = np.unique(np.concatenate([part.values["text"] for part in parts]), return_inverse=True)
+        part_starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
+        cells = np.concatenate([part.cells for part in parts])
+        values = numbers[
+            np.concatenate([start + part.cells["value"] for start, part in zip(part_starts, parts, strict=True)])
+        ]
+
         ranks = np.full(self._snapshot.passage_count, len(documents))
         ranks[documents] = np.arange(len(documents))
-        if not (parts := self._parts(self._key(key))):
-            return {}, 0
-        texts, kinds = np.unique(np.concatenate([part.values["text"] for part in parts]), return_inverse=True)
-        firsts = np.cumsum([0, *(len(part.values) for part in parts)])
-        cells = np.concatenate([part.cells for part in parts])
-        kinds = kinds[np.concatenate([first + part.cells["value"] for first, part in zip(firsts, parts, strict=False)])]
-        kept = np.flatnonzero(ranks[cells["row"]] < len(documents))
-        cells, kinds = cells[kept], kinds[kept]
-        counts = np.bincount(distinct(cells["row"] * np.int64(len(texts)) + kinds) % len(texts), minlength=len(texts))
+        are_wanted = ranks[cells["row"]] < len(documents)
+        cells = cells[are_wanted]
+        values = values[are_wanted]
+        pairs = distinct(cells["row"] * np.int64(len(texts)) + values)  # a document counts once for a value
+        counts = np.bincount(pairs % len(texts), minlength=len(texts))
+
+        # Each value's earliest cell, as its document's rank in the high bits and its position in the low ones.
         earliest = np.full(len(texts), np.iinfo(np.int64).max)
-        np.minimum.at(earliest, kinds, ranks[cells["row"]] << 32 | cells["position"])
-        chosen = np.lexsort((earliest, -counts))[: np.count_nonzero(counts)][:most]
-        spelt = (self._field(documents[own >> 32], own & 0xFFFFFFFF)[1] for own in earliest[chosen].tolist())
-        pairs = zip((v if isinstance(v, str) else json.dumps(v) for v in spelt), counts[chosen].tolist(), strict=True)
-        return dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0]))), int(np.count_nonzero(counts))
+        np.minimum.at(earliest, values, ranks[cells["row"]] << 32 | cells["position"])
+        value_count = int(np.count_nonzero(counts))
+        found = []
+        for value in np.lexsort((earliest, -counts))[:value_count][:most].tolist():
+            rank, position = divmod(int(earliest[value]), 1 << 32)
+            _, spelt = self._field(documents[rank], position)
+            found.append((spelt if isinstance(spelt, str) else json.dumps(spelt), int(counts[value])))
+        return dict(sorted(found, key=lambda pair: (-pair[1], pair[0]))), value_count
 
     def keys(self, most: int | None = None) -> list[str]:
-        """As a filter names them: all, or the `most` that have the most values."""
-        parts = filter(None, (self._parts_of(key) for key in np.unique(self._snapshot.columns.keys).tolist()))
-        firsts = (own[0].cells[0] for own in sorted(parts, key=lambda own: -sum(len(p.cells) for p in own))[:most])
-        names = (self._field(cell["row"], cell["position"])[0] for cell in firsts)
-        return sorted(name if name[9:] in _OWN_KEYS else name.removeprefix("metadata.") for name in names)
+        """Return the keys as a filter names them: all, or the `most` that have the most cells."""
+        columns = [parts for key in np.unique(self._snapshot.columns.keys).tolist() if (parts := self._parts_of(key))]
+        columns.sort(key=lambda parts: -sum(len(part.cells) for part in parts))
+        keys = []
+        for parts in columns[:most]:
+            cell = parts[0].cells[0]
+            key, _ = self._field(cell["row"], cell["position"])
+            short = key.removeprefix("metadata.")
+            keys.append(key if short in _OWN_KEYS else short)
+        return sorted(keys)
 
     def _judge(self, condition: Condition) -> tuple[Array, str | None]:
-        """A flag for each passage, and a remark."""
-        key, snapshot, doubts = self._key(condition.key), self._snapshot, list[str]()
+        """Flag each passage whose document meets the condition, and return a remark for the user too, if one is due."""
+        key = self._key(condition.key)
+        snapshot = self._snapshot
+        doubts = list[str]()
         is_barring = condition.values is None and not condition.bounds
-        passing, barred = np.full(snapshot.passage_count, is_barring), np.zeros(snapshot.passage_count, bool)
+        passing = np.full(snapshot.passage_count, is_barring)
+        barred = np.zeros(snapshot.passage_count, bool)
         for reading, cells in self._readings(parts := self._parts(key), key == "id"):
-            rows, codes = cells["row"], np.ascontiguousarray(cells["value"])
+            rows = cells["row"]
+            codes = np.ascontiguousarray(cells["value"])
             if condition.barred:
                 fits = reading.equal(condition.barred)
                 barred[rows[fits.any(axis=0).take(codes)]] = True
             if not is_barring:
                 fits = _fitting(reading, condition)
                 passing[rows[fits.all(axis=0).take(codes)]] = True
-            if (condition.barred or not is_barring) and (unsure := fits[0] != fits[1]).any():
-                doubts += map(reading.text, distinct(codes[unsure.take(codes)])[:_KEPT].tolist())
+            if condition.barred or not is_barring:
+                unsure = fits[0] != fits[1]
+                if unsure.any():
+                    doubts += map(reading.text, distinct(codes[unsure.take(codes)])[:_KEPT].tolist())
         remark = None if parts else self._unknown_key(condition.key)
         if doubts:
             remark = (
@@ -112,8 +137,8 @@ class MetadataIndex:
             )
         return (passing & ~barred).take(snapshot.openings), remark
 
-    def _readings(self, parts: list[_Part], are_ids: bool) -> Iterator[tuple[Reading, Array]]:
-        """Each with the cells that are read so."""
+    def _readings(self, parts: list[_Part], are_ids: bool) -> Iterator[tuple[ColumnValues, Array]]:
+        """Yield a key's values as each convention of writing them reads them, with the cells that follow that one."""
         are_prices = not are_ids and _are_prices(parts)
         for part, shown in zip(parts, self._conventions(parts, are_ids), strict=True):
 
@@ -121,12 +146,14 @@ class MetadataIndex:
                 row, _, position = cells[min(bisect_left(cells["value"], value), len(cells) - 1)].tolist()
                 return text_of(self._field(row, position)[1], are_ids)
 
-            for own in (0,) if shown is None else np.unique(shown).tolist():
-                cells = part.cells if shown is None else part.cells[shown == own]
-                yield Reading(part.values, own, are_ids, are_prices, text), cells
+            for convention in (0,) if shown is None else np.unique(shown).tolist():
+                cells = part.cells if shown is None else part.cells[shown == convention]
+                yield ColumnValues(part.values, convention, are_ids, are_prices, text), cells
 
     def _conventions(self, parts: list[_Part], are_ids: bool) -> list[Array] | list[None]:
-        """For each cell, what the values of its file show of how they are written; `None` where that cannot matter."""
+        """Return, by part and cell, the flags of how its file writes dates and numbers; or `None` where that cannot
+        matter.
+        """
         if are_ids or not any(map(_may_differ, parts)):
             return [None] * len(parts)
         positions = np.concatenate([part.cells["position"] for part in parts])
@@ -144,6 +171,7 @@ class MetadataIndex:
         return f"No document has the metadata {given!r}. {hint}"
 
     def _field(self, row: int, position: int) -> tuple[str, Scalar]:
+        """Return the key and the value, as stored, of the cell at `position` in the document that opens at `row`."""
         return fields_of(self._snapshot.document(row))[
             int(position - self._snapshot.segment.passages.cells.offsets[row])
         ]
@@ -152,7 +180,9 @@ class MetadataIndex:
         return self._parts_of(word_hash(storable(key)))
 
     def _parts_of(self, key: int) -> list[_Part]:
-        snapshot, columns = self._snapshot, self._snapshot.columns
+        """Return the column of the key with this hash in the base, and in the delta, where they have one."""
+        snapshot = self._snapshot
+        columns = self._snapshot.columns
         parts = [
             _Part(columns.values[at], columns.cells[at])
             for at in np.flatnonzero(columns.keys == np.uint64(key)).tolist()
@@ -162,12 +192,13 @@ class MetadataIndex:
         return [part for part in parts if len(part.cells)]
 
     def _key(self, given: str) -> str:
-        """A record's own field named `id` or `source` is reached only as `metadata.id` or `metadata.source`."""
+        """Return the stored key that a filter means. A field named `id` or `source` needs the prefix `metadata.`."""
         key = folded(given)
         return key if key in _OWN_KEYS or (key.startswith("metadata.") and self._parts(key)) else f"metadata.{key}"
 
 
-def _fitting(reading: Reading, condition: Condition) -> Array:
+def _fitting(reading: ColumnValues, condition: Condition) -> Array:
+    """Flag the values that meet the condition's bounds, or equal one of its values."""
     if condition.bounds:
         return reading.within(condition.bounds)
     compare = reading.identical if condition.is_exact else reading.equal
@@ -184,6 +215,7 @@ def _are_prices(parts: list[_Part]) -> bool:
 
 
 def _may_differ(part: _Part) -> bool:
+    """Whether any value reads differently with another convention for dates or decimals."""
     values = part.values
-    numbers = (values["number"] != values["comma_number"]) & (values["number"] == values["number"])
+    numbers = (values["number"] != values["comma_number"]) & ~np.isnan(values["number"])
     return bool((numbers | (values["start"] != values["month_first_start"]) | (values["flags"] & DOTTED > 0)).any())

@@ -66,7 +66,8 @@ def train_router(collection: Collection, dataset: Dataset | None, options: Route
         raise UsageError(f"--without takes one of {', '.join(GROUPS)}; not {unknown[0]!r}.")
     files = (VIEWS, options.views), (TRIPLES, options.triples)
     tables = {kind: read_table(Path(path), kind) for kind, path in files if path}
-    blank, (routing, view) = Router({}, tables, options.without or (), options.cross_encoder), collection.routing()
+    blank = Router({}, tables, options.without or (), options.cross_encoder)
+    (routing, view) = collection.routing()
     labelled = _labelled(collection, dataset, options)
     labelled = _as_served(labelled) if options.uncertainty else labelled
     router, reports = _fit(blank, labelled, describer(routing, view, blank), options.give_up, collection.progress)
@@ -117,7 +118,7 @@ def _check_signals(router: Router, labelled: Sequence[Labelled]) -> None:
 
 def describer(routing: Routing, view: View | None, router: Router) -> Callable[[str], Features]:
     """Gives the features that `router` will see of a question."""
-    return lambda text: features_of(routing.sources(view, text, router), router.without)
+    return lambda text: features_of(routing.sources_for_text(view, text, router), router.without)
 
 
 def _fit(
@@ -134,12 +135,14 @@ def _fit(
             features = hybrid(external, uncertainty) if step == RETRIEVAL and uncertainty else external
             outcomes.setdefault((step, is_test), []).append(Outcome(features, *result))
         progress.advance(1, 1)
-    decisions, reports = {}, {}
+    decisions = {}
+    reports = {}
     for step in (GRAPH, RETRIEVAL):
         training, test = (outcomes.get((step, is_test), []) for is_test in (False, True))
         if training or test:
             trained = train(training, give_up, progress)
-            decisions[step], reports[step] = trained.decision, report_on(trained, len(training), test)
+            decisions[step] = trained.decision
+            reports[step] = report_on(trained, len(training), test)
     seen = sorted({question_hash(row.question) for row in labelled if not row.is_test})
     return replace(blank, decisions=decisions, questions=seen), reports
 

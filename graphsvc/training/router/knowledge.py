@@ -36,7 +36,8 @@ class Rated:
 
 def rate_names(collection: Collection, llm: Llm, limit: int | None, *, anew: bool) -> Rated:
     """The `limit` most mentioned names. What is rated is stored even if the run stops, and is not asked again."""
-    revision, progress = collection.revision(), collection.progress
+    revision = collection.revision()
+    progress = collection.progress
     snapshot = revision.view.snapshot
     order = np.argsort(-snapshot.holders.lengths(), kind="stable")
     names = list(map(snapshot.name, order[snapshot.nameness[order] >= MIN_NAMENESS][:limit].tolist()))

@@ -8,7 +8,7 @@ from graphsvc.answer.readers.protocol import Reader
 from graphsvc.collection import Collection
 from graphsvc.evaluation.answer_runs import checked
 from graphsvc.evaluation.metrics import measure
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.options.search import Mode
 from graphsvc.training.router.rows import Labelled
 from graphsvc_core.errors import InputError, LlmError
@@ -20,16 +20,18 @@ _TRIAL = 5  # questions
 
 
 def label_questions(
-    collection: Collection, queries: Sequence[Query], reader: Reader | None, *, drafts: bool = False
+    collection: Collection, queries: Sequence[LabelledQuestion], reader: Reader | None, *, drafts: bool = False
 ) -> list[Labelled]:
     """With a reader, a route's result is its In-Accuracy, and the direct route is run too."""
-    result: Callable[[Collection, Query, Mode], float] = _answered if reader else _retrieved
+    result: Callable[[Collection, LabelledQuestion, Mode], float] = _answered if reader else _retrieved
     if reader:
         require_enough(len(queries))  # before any call is paid for
     collection.progress.begin("Running the routes", "questions", len(queries))
-    labelled, drafted = [], list[Draft]()
+    labelled = []
+    drafted = list[Draft]()
     for query in queries:
-        results, uncertainty = {GRAPH: (result(collection, query, "graph"), result(collection, query, "flat"))}, None
+        results = {GRAPH: (result(collection, query, "graph"), result(collection, query, "flat"))}
+        uncertainty = None
         if reader:
             drafted.append(draft := Draft(reader, query.text))
             uncertainty = draft.uncertainty() if drafts else None
@@ -46,7 +48,8 @@ def with_drafts(labelled: Sequence[Labelled], reader: Reader, progress: Progress
         raise InputError("--uncertainty needs the outcomes correct_with_retrieval and correct_without_retrieval.")
     require_enough(sum(not row.is_test for row in wanted))
     progress.begin("Drafting answers", "questions", len(wanted))
-    drafted, signals = [], {}
+    drafted = []
+    signals = {}
     for row in wanted:
         drafted.append(draft := Draft(reader, row.question))
         signals[row.question] = draft.uncertainty()
@@ -61,11 +64,11 @@ def _require_working(drafts: Sequence[Draft]) -> None:
         raise LlmError(f"The reader failed on each of the first {_TRIAL} questions: {drafts[-1].fault}.")
 
 
-def _answered(collection: Collection, query: Query, mode: Mode) -> float:
+def _answered(collection: Collection, query: LabelledQuestion, mode: Mode) -> float:
     return measure_answer(checked(collection.ask(query.text, mode=mode)).answer, query.answers)["in_accuracy"]
 
 
-def _retrieved(collection: Collection, query: Query, mode: Mode) -> float:
+def _retrieved(collection: Collection, query: LabelledQuestion, mode: Mode) -> float:
     """Evidence@5 or Recall@5; for a question without gold documents, whether a passage holds its answer."""
     hits = collection.search(query.text, mode=mode).results
     if query.gold:

@@ -9,13 +9,13 @@ from graphsvc.answer.context import fit_context
 from graphsvc.answer.metrics import contains, normal_words
 from graphsvc.answer.readers.local import ANSWER_TOKENS, LocalReader
 from graphsvc.answer.readers.protocol import NO_ANSWER, Task
-from graphsvc.evaluation.questions import Query
+from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.results import Hit
 from graphsvc_core.models.llm.generator import Prompt
 
 
 class Lesson(NamedTuple):
-    query: Query
+    query: LabelledQuestion
     hits: Sequence[Hit]
 
 

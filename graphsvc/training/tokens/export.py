@@ -26,12 +26,14 @@ def export_model(reader: LocalReader, to: Path) -> list[str]:
         model = transformers.AutoModelForCausalLM.from_pretrained(reader.folder, dtype="auto").requires_grad_(False)
     names = [f"<|virtual_{at}|>" for at in range(len(reader.vectors))]
     tokenizer.add_tokens(names, special_tokens=True)
-    ids, known = tokenizer.convert_tokens_to_ids(names), model.get_input_embeddings().num_embeddings
+    ids = tokenizer.convert_tokens_to_ids(names)
+    known = model.get_input_embeddings().num_embeddings
     model.resize_token_embeddings(max(known, max(ids) + 1), mean_resizing=False).requires_grad_(False)
 
     # A head that shares the embeddings would learn to write the new tokens. It gets a copy of its own, in which their
     # logit is the mean of all others, and so never the highest.
-    embeddings, head = model.get_input_embeddings(), model.get_output_embeddings()
+    embeddings = model.get_input_embeddings()
+    head = model.get_output_embeddings()
     head.weight = torch.nn.Parameter(head.weight.clone(), requires_grad=False)
     model.config.tie_word_embeddings = False
     for values in (head.weight, *([] if head.bias is None else [head.bias])):

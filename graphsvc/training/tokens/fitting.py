@@ -49,8 +49,10 @@ def example_loss(generator: Generator, example: Example, vectors: Any) -> Any:
 
     The passages come before the vectors and cannot depend on them, so their pass keeps nothing for a gradient.
     """
-    model, name = generator.model, cache_argument(generator.model)
-    rest, count = generator.embed([*example.prompt.after, *example.target[:-1]]), len(example.target)
+    model = generator.model
+    name = cache_argument(generator.model)
+    rest = generator.embed([*example.prompt.after, *example.target[:-1]])
+    count = len(example.target)
     with generator.lock:
         with torch.no_grad():
             read = model(inputs_embeds=generator.embed(example.prompt.before)[None], use_cache=True, logits_to_keep=1)
@@ -102,7 +104,10 @@ class _Training:
     """Its parameters are the embeddings and, for deep tokens, what each later layer adds. That starts as nothing."""
 
     def __init__(self, reader: LocalReader, recipe: Recipe, lessons: Sequence[Lesson], checkpoint: Path) -> None:
-        self._reader, self._recipe, self._lessons, self.checkpoint = reader, recipe, lessons, checkpoint
+        self._reader = reader
+        self._recipe = recipe
+        self._lessons = lessons
+        self.checkpoint = checkpoint
         start = reader.generator.embed(list(islice(cycle(reader.generator.encode(_START)), recipe.tokens))).float()
         deeper = _deeper_spreads(reader.generator) if recipe.deep else []
         self._parts = [torch.nn.Parameter(part) for part in (start.clone(), *(torch.zeros_like(start) for _ in deeper))]
@@ -119,7 +124,8 @@ class _Training:
 
     def take(self, step: int) -> None:
         """All that is random in a step follows from the seed and its number."""
-        recipe, chance = self._recipe, random.Random(f"{self._recipe.seed}/{step}")
+        recipe = self._recipe
+        chance = random.Random(f"{self._recipe.seed}/{step}")
         self._optimiser.zero_grad()
         for at in range(step * _BATCH, (step + 1) * _BATCH):
             example = draw_example(self._reader, self._lessons[at % len(self._lessons)], recipe.tokens, chance)

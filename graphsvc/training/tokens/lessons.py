@@ -14,7 +14,8 @@ from graphsvc_core.errors import ReplyError, UsageError
 
 
 def train_tokens(collection: Collection, dataset: Dataset, options: TokenOptions) -> TrainedTokens:
-    queries, lessons = with_gold(collection.store, dataset), []
+    queries = with_gold(collection.store, dataset)
+    lessons = []
     reader = trainable_reader(collection.settings.model_copy(update={"reader": options.reader}), options.token_count)
     from graphsvc.training.tokens.fitting import Recipe, fit_tokens  # which needs torch
 

@@ -21,7 +21,8 @@ _UNCASED = regex.compile(r"\p{Lo}[\p{Lo}\p{M}ー·]*(?: \p{Lo}[\p{Lo}\p{M}ー·]
 _CLAUSE = regex.compile(
     r"[，。！？；：《》（）\d]|다\b|\p{Hangul} \p{Hangul}"
 )  # a piece of running text, however short
-_MAX_UNSPACED, _MAX_UNCASED_WORDS = 8, 3
+_MAX_UNSPACED = 8
+_MAX_UNCASED_WORDS = 3
 
 PARTICLES = frozenset("of the de del della der den di da du la le van von zu al el bin ibn y & upon".split())  # noqa: SIM905
 _HONORIFICS = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Sir"})
@@ -61,7 +62,8 @@ def _runs(text: str, tokens: list[regex.Match[str]]) -> Iterator[list[regex.Matc
     for token in tokens:
         word = token[0]
         if run:
-            last, gap = run[-1][0], text[run[-1].end() : token.start()]
+            last = run[-1][0]
+            gap = text[run[-1].end() : token.start()]
             after_initial = gap == ". " and is_abbreviation(last) and word.lower() not in STOP_WORDS - {"a", "s", "t"}
             joined = (_JOINS.fullmatch(gap) or after_initial) and not _POSSESSIVE.search(last)
             numbered = word.isdigit() and len(word) < 4 and last not in PARTICLES
@@ -82,7 +84,8 @@ def _trim(text: str, run: list[regex.Match[str]], lower_case: set[str]) -> Name 
     first = _POSSESSIVE.sub("", run[0][0])
     is_opener = first.lower() in _OPENERS and not (first.isupper() and len(first) > 1)
     if initial and is_opener and first != "The" and not (len(first) == 1 and text.startswith(".", run[0].end())):
-        run, initial = run[1:], False
+        run = run[1:]
+        initial = False
     while run and (run[0][0] in PARTICLES or run[0][0] in _HONORIFICS or run[0][0].isdigit()):
         run = run[1:]
     while run and run[-1][0] in PARTICLES:
@@ -95,5 +98,6 @@ def _trim(text: str, run: list[regex.Match[str]], lower_case: set[str]) -> Name 
         common = word.lower() in _OPENERS or (initial and (word.lower() in lower_case or _VERB_OR_ADVERB.match(word)))
         if len(word) == 1 or (common and not word.isupper()):
             return None
-    start, end = run[0].start(), run[-1].start() + len(spelt[-1])
+    start = run[0].start()
+    end = run[-1].start() + len(spelt[-1])
     return Name(text[start:end], "name", start, end)

@@ -60,14 +60,18 @@ def placed_in(text: str, plain: str, names: Iterable[Name], triples: Iterable[Tr
 
 def _aligned(text: str, plain: str) -> tuple[list[int], list[int]]:
     """Where the words of `plain` start, there and in `text`. It has the same words in order, less some."""
-    whole, left = list(_WORD.finditer(text)), list(_WORD.finditer(plain))
+    whole = list(_WORD.finditer(text))
+    left = list(_WORD.finditer(plain))
     places: dict[str, list[int]] = {}
     for at, word in enumerate(whole):
         places.setdefault(word[0], []).append(at)
-    starts, origins, at = [0], [0], 0
+    starts = [0]
+    origins = [0]
+    at = 0
     for number, word in enumerate(left):
         if at == len(whole) or whole[at][0] != word[0]:
-            own, following = places.get(word[0], []), [each[0] for each in left[number : number + 3]]
+            own = places.get(word[0], [])
+            following = [each[0] for each in left[number : number + 3]]
             later = own[(first := bisect_left(own, at)) : first + _TRIES]
             fitting = [place for place in later if [each[0] for each in whole[place : place + 3]] == following]
             near = [place for place in later if place - at <= _TRIES]

@@ -28,12 +28,11 @@ class Triple(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """Of one passage. Those that `is_verbatim` are a graph of version 1, which stays as it is until a rebuild."""
+    """What an extractor has found in one passage."""
 
     names: tuple[Name, ...] = ()
     triples: tuple[Triple, ...] = ()
     failure: str | None = None
-    is_verbatim: bool = False
 
 
 class Extractor(Protocol):
@@ -48,7 +47,8 @@ def failed_extraction(error: Exception) -> Findings:
 
 def longest(names: Iterable[Name]) -> list[Name]:
     """Of names that overlap, the longest; in order of position."""
-    kept, taken = [], set[int]()
+    kept = []
+    taken = set[int]()
     for name in sorted(names, key=lambda name: name.start - name.end):
         if taken.isdisjoint(span := range(name.start, name.end)):
             kept.append(name)

@@ -55,7 +55,8 @@ class Support:
 
 def to_findings(text: str, found: Iterable[Statements]) -> Findings:
     """The aliases that the passage states are found by rule, as for the other extractors."""
-    found, plain = list(found), prose(text)
+    found = list(found)
+    plain = prose(text)
     listed = dict.fromkeys(name for statements in found for name in statements.entities)
 
     def named(name: str) -> Name:

@@ -14,8 +14,9 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.records import GRAPH_VERSION, Document, Extraction, IndexedDocument
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import Commit
-from graphsvc_core.stores.protocol import UNPLACED, Batch, Store
+from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.vocabulary import TermList, Vocabulary, dump_vocabulary, joined, load_vocabulary
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.plan.origins.stored import Origin, load_registry
 from graphsvc_ingest.plan.relabelling import relabelled
 from graphsvc_ingest.readers.kinds import holds_records
@@ -24,18 +25,23 @@ from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.batches import plan_batch
 from graphsvc_ingest.run.vectors import VectorWork, needs_vector
 
-_DOCUMENTS, _ENTITIES = 100, 4000
+_DOCUMENTS = 100
+_ENTITIES = 4000
 
 
 class Overlays:
     """For a job that holds the lease, and ends with the synonym pass."""
 
     def __init__(self, store: Store, commit: Commit, vectors: VectorWork, progress: Progress) -> None:
-        self._store, self._commit, self._vectors, self._progress = store, commit, vectors, progress
+        self._store = store
+        self._commit = commit
+        self._vectors = vectors
+        self._progress = progress
 
     def resolver(self, given: TermList | None = None) -> Resolver:
         """Once all stored documents follow it. `given` is a list of terms for the vocabulary."""
-        stored, curated = load_vocabulary(self._store), load_curation(self._store)
+        stored = load_vocabulary(self._store)
+        curated = load_curation(self._store)
         wanted = Vocabulary(stored.lists if given is None else joined(stored.lists, given))
         resolver = Resolver(wanted.terms, curated)
         if not (stored.applied and curated.applied) or stored.terms != wanted.terms:
@@ -60,7 +66,8 @@ class Overlays:
             for each in one.statements
             if each not in other.statements
         ]
-        curator, named = Curator(before), {id for each in changed or after.statements for id in each.entities}
+        curator = Curator(before)
+        named = {id for each in changed or after.statements for id in each.entities}
         named |= set(map(curator.final, named))
         relinked = [replace(entity, pending=True) for entity in self._store.entities(named)]
         is_applied = all(each.action in ON_SYNONYMS for each in changed or after.statements)
@@ -145,6 +152,6 @@ def _with_known_labels(indexed: IndexedDocument, origins: Mapping[str, Origin]) 
     document = indexed.document
     if document.origin in origins:
         return relabelled(indexed, origins[document.origin].labels, document.file)
-    if document.origin.startswith(UNPLACED) and not holds_records(document.file):  # format 1 read no fields from it
+    if format_1.is_unplaced(document.origin) and not holds_records(document.file):  # format 1 read no fields from it
         return relabelled(indexed, {"": document.metadata}, document.file)
     return indexed

@@ -33,7 +33,8 @@ def reencode(
     store: Store, commit: Commit, settings: CollectionSettings, work: VectorWork, progress: Progress
 ) -> list[Failure]:
     """Gives the collection `settings`, whose encoder `work` has. Returns the documents that it refuses."""
-    counts, failed = store.counts(), []
+    counts = store.counts()
+    failed = []
     name = digest(settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix)
     with _kept(store.cache_dir / f"vectors-v{_VERSION}-{name}.sqlite") as db:
         encode = partial(_encode, db, {"passage": work.passages, "name": partial(_encode_names, work)})

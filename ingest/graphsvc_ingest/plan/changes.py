@@ -12,7 +12,7 @@ from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Stamp, Store
 from graphsvc_core.text.keys import KEY_LENGTH
 from graphsvc_ingest.outcome import Outcome
-from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks, passage_spans, repeated_id
+from graphsvc_ingest.plan.tasks import Extras, Task, document_mark, import_marks, repeated_id
 from graphsvc_ingest.readers.records import Item
 
 _GROUP_CHARACTERS = 200_000
@@ -33,6 +33,7 @@ class Inheritance(NamedTuple):
     answer: Metadata | None = None
 
     def overlay_of(self, read: Document) -> Metadata:
+        """Return the overlay for the document as it was just read."""
         if self.answer is not None:
             return updated(read.metadata, {}, self.answer)
         before = without_keys(self.metadata, self.by_place)
@@ -51,7 +52,7 @@ class Placed(NamedTuple):
 
 
 def needs_work(stamp: Stamp | None, marks: Sequence[str], graph_version: int, *, is_file: bool) -> bool:
-    """`marks` are those that it should have. A file's options are remembered, so it also loses unwanted summaries."""
+    """Whether the stored document, if any, lacks one of `marks`; or is a file with unwanted summaries."""
     held = set(stamp.fingerprint.split()) if stamp else set()
     if graph_version < 3 and marks[0][:KEY_LENGTH] in held:
         # It only lacks the keys of its labels. `rebuild` adds those, and needs no extraction for that.
@@ -59,10 +60,11 @@ def needs_work(stamp: Stamp | None, marks: Sequence[str], graph_version: int, *,
     return not held.issuperset(marks) or (is_file and SUMMARISED in held - set(marks))
 
 
-def task_for(
-    store: Store | None, read: Document, extras: Extras, passage_words: int, size: float, placed: Placed
-) -> Task:
-    """Imported triples stay with their text, and an overlay with its document, also if that moves."""
+def task_for(store: Store | None, read: Document, extras: Extras, size: float, placed: Placed) -> Task:
+    """Return the task of indexing a document.
+
+    Imported triples stay with their text, and an overlay with its document.
+    """
     imported = extras.imported(read, placed.id_prefix)
     marks = (document_mark(read), *extras.marks(imported))
     if placed.inheritance:
@@ -70,8 +72,7 @@ def task_for(
     elif store and not placed.is_new:
         for old in store.described([placed.id]):
             read = replace(read, overlay=carried_over(old.overlay, old.metadata, read.metadata))
-    spans = passage_spans(read, passage_words)
-    task = Task(replace(read, id=placed.id), marks, spans, size, placed.is_new, imported, extras.summaries)
+    task = Task(replace(read, id=placed.id), marks, size, placed.is_new, imported, extras.summaries)
     if placed.stored_id != placed.id:
         task = task._replace(former_id=placed.stored_id)
     if store and placed.stamp and not imported and (imports := import_marks(placed.stamp.fingerprint)):
@@ -84,7 +85,7 @@ def task_for(
 def record_tasks(
     store: Store, items: Iterable[Item], extras: Extras, outcome: Outcome, progress: Progress
 ) -> Iterator[Task]:
-    """In one pass, for records cannot be read twice as files are. Those that need no work go into `outcome`."""
+    """Yield a task for each record that needs work, and count the others in `outcome`. Records are read only once."""
     settings = require_head(store).settings
     seen: dict[str, str] = {}
     for group in _groups(items):
@@ -93,7 +94,8 @@ def record_tasks(
             if isinstance(read, Failure):
                 outcome.failed.append(read)
             else:
-                mark, stamp = document_mark(read), stamps.get(read.id)
+                mark = document_mark(read)
+                stamp = stamps.get(read.id)
                 if seen.get(read.id, mark) != mark:
                     outcome.failed.append(repeated_id(read.id, place))
                 elif read.id in seen or not needs_work(
@@ -102,20 +104,22 @@ def record_tasks(
                     outcome.unchanged += 1
                 else:
                     placed = Placed(read.id, not stamp, read.id, stamp)
-                    yield task_for(store, read, extras, settings.passage_words, size, placed)
+                    yield task_for(store, read, extras, size, placed)
                     size = 0
                 seen.setdefault(read.id, mark)
             progress.advance(0, size)
 
 
 def _groups(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Few enough to hold in memory, however long the documents are."""
-    group, characters = [], 0
+    """Group the items, few enough at a time to hold in memory however long the documents are."""
+    group = []
+    characters = 0
     for item in items:
         group.append(item)
         characters += len(item.read.text) if isinstance(item.read, Document) else 0
         if len(group) >= LOOKUP or characters >= _GROUP_CHARACTERS:
             yield group
-            group, characters = [], 0
+            group = []
+            characters = 0
     if group:
         yield group

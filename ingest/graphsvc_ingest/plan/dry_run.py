@@ -26,8 +26,9 @@ def plan_only(store: Store, job: FileJob, progress: Progress) -> Plan:
 
 
 def list_changes(plan: Plan) -> tuple[Outcome, Changes]:
-    """A run that would be refused has that listed as failed."""
-    survey, losses = plan.survey, plan.losses
+    """Return the outcome that the plan would have, and each change. A refusal is listed as a failure."""
+    survey = plan.survey
+    losses = plan.losses
     changes: Changes = [(seen.id, "update" if seen.stamp else "add") for seen in survey.wanted]
     if survey.store:
         changes += [(indexed.document.id, "update") for indexed in relabelled_documents(survey.store, plan)]

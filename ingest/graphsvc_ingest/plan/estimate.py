@@ -12,8 +12,8 @@ from graphsvc_ingest.collection import new_settings
 from graphsvc_ingest.extractors import content_key, extractor_signature
 from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
 from graphsvc_ingest.extractors.llm.summaries import plan_summaries
+from graphsvc_ingest.pipeline import cut, in_strides, read
 from graphsvc_ingest.plan.survey import Survey
-from graphsvc_ingest.run.job import in_strides
 
 
 @dataclass
@@ -31,13 +31,17 @@ class Forecast:
 
 
 def estimate_job(store: Store, survey: Survey, llm: Llm, progress: Progress) -> Forecast:
-    head, wanted = store.head(), survey.job.settings
+    head = store.head()
+    wanted = survey.job.settings
     settings = head.settings if head else new_settings(wanted)
-    forecast, seen = Forecast(settings.extractor), set[str]()
-    signature, extractor = extractor_signature(settings, llm), LlmExtractor(llm)
+    forecast = Forecast(settings.extractor)
+    seen = set[str]()
+    signature = extractor_signature(settings, llm)
+    extractor = LlmExtractor(llm)
 
     def calls() -> Iterator[tuple[Request, float] | None]:
-        for group in in_strides(survey.tasks(survey.wanted, settings.passage_words)):
+        """Yield each request with the tokens of its expected reply, or `None` for one whose reply is cached."""
+        for group in in_strides(cut(read(survey, survey.wanted), settings.passage_words)):
             passages = {
                 content_key(signature, *passage): passage
                 for task in group
@@ -59,9 +63,11 @@ def estimate_job(store: Store, survey: Survey, llm: Llm, progress: Progress) -> 
         if call is None:
             forecast.cached_calls += 1
         else:
+            request, reply_tokens = call
             forecast.llm_calls += 1
-            forecast.input_tokens += round(llm.expected_input(call[0]))
-            forecast.output_tokens += round(min(call[1], wanted.llm_reply_tokens))
+            forecast.input_tokens += round(llm.expected_input(request))
+            forecast.output_tokens += round(min(reply_tokens, wanted.llm_reply_tokens))
     forecast.cost = llm.cost(forecast.input_tokens, forecast.output_tokens)
-    forecast.unchanged, forecast.failed = survey.outcome.unchanged, survey.outcome.failed
+    forecast.unchanged = survey.outcome.unchanged
+    forecast.failed = survey.outcome.failed
     return forecast

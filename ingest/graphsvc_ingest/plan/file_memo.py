@@ -46,11 +46,15 @@ class FileMemo:
             self._before = {key: [Entry(*row) for row in rows] for key, rows in saved.items()}
 
     def recall(self, file: File) -> list[Entry] | None:
-        if (entries := self._before.get(key := self._key(file))) is not None:
+        """Return the file's documents as they were last read, or `None` if it may have changed since."""
+        key = self._key(file)
+        entries = self._before.get(key)
+        if entries is not None:
             self._now[key] = entries
         return entries
 
     def note(self, file: File, entries: list[Entry]) -> None:
+        """Keep the file's documents for the next run, unless it has changed just now."""
         if all(abs(self._began - at) >= SETTLE_SECONDS for at in (file.status.st_mtime, file.status.st_ctime)):
             self._now[self._key(file)] = entries
 
@@ -63,6 +67,10 @@ class FileMemo:
                 draft.write_bytes(gzip.compress(json.dumps(self._now).encode(), 1))
 
     def _key(self, file: File) -> str:
-        """The change time is included because tools that copy files put the modification time back."""
-        status, reading = file.status, (READERS_VERSION, CUTTING_VERSION, repr(file.options))
+        """Return a hash that changes with the file.
+
+        It has the change time, for copying can restore the modified one.
+        """
+        status = file.status
+        reading = (READERS_VERSION, CUTTING_VERSION, repr(file.options))
         return digest(reading, file.id, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

@@ -41,11 +41,16 @@ class Seen:
 
 
 class Identities:
+    """Gives the documents of one run their ids."""
+
     def __init__(self, store: Store | None, claims: Mapping[str, Claim], held: Mapping[str, Held]) -> None:
         self.taken: dict[str, Seen] = {}
-        self._store, self._claims, self._held = store, claims, held
+        self._store = store
+        self._claims = claims
+        self._held = held
 
     def assign(self, documents: Sequence[Seen], *, sync: bool) -> list[IndexWarning]:
+        """Set each document's `id` and `stamp`. Return a warning for each file whose ids had to be qualified."""
         self._keep(documents)
         newcomers = [seen for seen in documents if not seen.id]
         stamps = self._stamps({seen.entry.id for seen in newcomers})
@@ -58,11 +63,11 @@ class Identities:
         return _qualified([seen for seen in newcomers if seen.id != seen.entry.id and not (seen.stamp or seen.rival)])
 
     def _keep(self, documents: Sequence[Seen]) -> None:
-        """The id that a file's document has from before; or that it has from another folder of a named source."""
+        """Give each document the id that it has from before, in its own folder or in another of a named source."""
         ids: dict[tuple[str, str, str], str] = {}
         for bare in (False, True):
             for id, (stamp, _, _) in self._held.items():
-                ids.setdefault((stamp.origin, stamp.file, own_id(id, stamp.file) if bare else id), id)
+                ids.setdefault((stamp.origin, stamp.file, bare_id(id, stamp.file) if bare else id), id)
         for of_kin in (False, True):
             for seen in documents:
                 for key in sorted(self._claims[seen.file.origin].kin) if of_kin else [seen.file.origin]:
@@ -71,7 +76,7 @@ class Identities:
                         self._take(seen, id, self._held[id].stamp)
 
     def _take_over(self, newcomers: Sequence[Seen], stamps: Mapping[str, Stamp], *, sync: bool) -> None:
-        """An id that its holder has left: if this is the holder, moved; or if a sync would delete that."""
+        """Give a new document an id that its holder has left: if it is that holder, or a sync would delete it."""
         heirs = [seen for seen in newcomers if self._is_left(seen.entry.id, stamps.get(seen.entry.id))]
         texts = stored_texts(self._store, {seen.entry.id for seen in heirs})
         equal = [seen for seen in heirs if texts[seen.entry.id] == seen.entry.text]
@@ -88,6 +93,7 @@ class Identities:
                 seen.rival = id
 
     def _is_left(self, id: str, stamp: Stamp | None) -> bool:
+        """Whether a stored document has this id, and its file is known not to hold it any more."""
         if stamp is None or id in self.taken:
             return False
         if id in self._held and self._held[id].state == "read":
@@ -95,19 +101,24 @@ class Identities:
         return stamp.origin in self._claims and self._claims[stamp.origin].has_lost(stamp.file)
 
     def _try(self, waiting: Sequence[Seen], ids: Sequence[str], stamps: Mapping[str, Stamp]) -> None:
+        """Offer each waiting document an id. It takes a free one, and becomes the twin of an equal holder."""
         marks = {id: stamp.fingerprint.partition(" ")[0] for id, stamp in stamps.items()}
         if self._store and (unmarked := [id for id, mark in marks.items() if not mark]):
             marks |= {each.document.id: document_mark(each.document) for each in self._store.documents(unmarked)}
         for seen, id in zip(waiting, ids, strict=True):
-            stamp, holder = stamps.get(id), self.taken.get(id)
+            stamp = stamps.get(id)
+            holder = self.taken.get(id)
             is_equal = seen.entry.mark == (holder.entry.mark if holder else marks.get(id))
             if not holder and (not stamp or (is_equal and not stamp.origin and not seen.file.origin)):
                 self._take(seen, id, stamp)
             elif is_equal:
-                seen.id, seen.stamp, seen.twin = id, stamp, True
+                seen.id = id
+                seen.stamp = stamp
+                seen.twin = True
 
     def _take(self, seen: Seen, id: str, stamp: Stamp | None) -> None:
-        seen.id, seen.stamp = id, stamp
+        seen.id = id
+        seen.stamp = stamp
         self.taken[id] = seen
 
     def _stamps(self, ids: Collection[str]) -> dict[str, Stamp]:
@@ -115,33 +126,35 @@ class Identities:
         return {id: self._held[id].stamp if id in self._held else stamp for id, stamp in stored.items()}
 
 
-def own_id(id: str, file: str) -> str:
-    """A stored id without what was added to keep it apart from another."""
+def bare_id(id: str, file: str) -> str:
+    """Return a stored id without what was added to keep it apart from another."""
     if not holds_records(file):
         return _NUMBER.sub("", id)
-    _, qualified, own = id.partition(f"/{PurePosixPath(file).name}#")
-    return _NUMBER.sub("", own) if qualified else id
+    _, qualified, in_file = id.partition(f"/{PurePosixPath(file).name}#")
+    return _NUMBER.sub("", in_file) if qualified else id
 
 
 def record_id(id: str, file: str) -> str:
-    """The id that a record has in its file. It is empty for a whole file, and for a row that has none."""
-    return own_id(id, file) if holds_records(file) and not is_known_by_place(id) else ""
+    """Return the id that a record has in its file. It is empty for a whole file, and for a row that has none."""
+    return bare_id(id, file) if holds_records(file) and not is_known_by_place(id) else ""
 
 
 def text_hash(document: Document) -> str:
-    """Empty for a document with no text."""
+    """Return a hash of the text alone. It is empty for a document with no text."""
     return digest(document.text) if document.text.strip() else ""
 
 
 def stored_texts(store: Store | None, ids: Collection[str]) -> dict[str, str]:
+    """Return the `text_hash` of each stored document."""
     return {each.document.id: text_hash(each.document) for each in store.documents(ids)} if store and ids else {}
 
 
 def _candidate(seen: Seen, attempt: int) -> str:
-    """7, then docs/vans.csv#7, then docs/vans.csv#7~2; docs/notes.md, then docs/notes.md~2."""
+    """Return the id to try: 7, docs/vans.csv#7, docs/vans.csv#7~2 for a record; a.md, a.md~2 for a file."""
     id = seen.entry.id
     if attempt and holds_records(seen.file.name):
-        id, attempt = f"{seen.file.id}#{id}", attempt - 1
+        id = f"{seen.file.id}#{id}"
+        attempt = attempt - 1
     return f"{id}~{attempt + 1}" if attempt else id
 
 
@@ -153,8 +166,8 @@ def _qualified(documents: Sequence[Seen]) -> list[IndexWarning]:
         IndexWarning(
             file.id,
             "qualified_id",
-            f"{file.id}: other documents have the ids {some_of([seen.entry.id for seen in own])}. "
-            f"Both are kept, the new ones under ids such as {own[0].id!r}.",
+            f"{file.id}: other documents have the ids {some_of([seen.entry.id for seen in renamed])}. "
+            f"Both are kept, the new ones under ids such as {renamed[0].id!r}.",
         )
-        for file, own in by_file.items()
+        for file, renamed in by_file.items()
     ]

@@ -55,7 +55,7 @@ class Predecessor:
         return bool(self.document.overlay or self.gone_paths) or any(self.label_paths)
 
     def lost_labels(self, seen: Seen, origin: Origin) -> list[Label]:
-        """Its labels that `seen` would lack, other than those that a label for the new place outranks."""
+        """Return its labels that `seen` would lack, other than those that a label for the new place outranks."""
         labels = deciding_labels(origin.labels, seen.file.name)
         lost = []
         for key, label in deciding_labels(self.origin.labels, self.document.file).items():
@@ -73,7 +73,10 @@ class Predecessor:
         return [label for label in lost if label.path in self.gone_paths or given.get(folded(label.key)) != label.value]
 
     def counterpart(self, label: Label, seen: Seen) -> str:
-        """The folder of `seen` that is the label's, if that was renamed. Empty if there can be none."""
+        """Return the folder of `seen` that would be the label's, had that been renamed.
+
+        It is empty if there is none.
+        """
         depth = _depth(relative(self.document.file, label.path))
         return "/".join(seen.file.name.split("/")[:-depth]) if label.path in self.gone_paths else ""
 
@@ -84,7 +87,10 @@ class Predecessor:
         return sorted((label for label in given if label not in deciding), key=lambda label: label.path)
 
     def _is_outranked(self, label: Label, new: Label, name: str, origin: Origin) -> bool:
-        """To put a file under a labelled path is to give it that label, unless it has brought its own along."""
+        """Whether the `new` label of the file `name` rightly replaces `label`.
+
+        To put a file under a labelled path is to give it that label, unless it has brought its own along.
+        """
         if origin is self.origin and is_within(self.document.file, new.path):
             return False
         if label.path not in self.gone_paths:
@@ -93,7 +99,7 @@ class Predecessor:
 
 
 def find_predecessors(store: Store, survey: Survey) -> list[Predecessor]:
-    """All whose place the run changes or misses. None if no labels are at stake, which is the usual case."""
+    """Return the stored documents whose place the run changes or misses; or none, if no labels are at stake."""
     origins = {origin.key: origin for origin in survey.found.registry.origins}
     overlaid = store.overlaid()
     settled = {seen.id for seen in survey.seen} - {seen.id for seen in survey.wanted}
@@ -155,7 +161,7 @@ def _originals(survey: Survey, overlaid: set[str]) -> dict[str, tuple[Origin, St
 
 
 def _further_away(store: Store, survey: Survey, overlaid: set[str]) -> Iterator[tuple[str, tuple[Origin, Stamp]]]:
-    """Labelled documents outside the paths that the run was given, whose files may have been moved into them."""
+    """Yield the labelled documents outside the run's paths, whose files may have been moved into them."""
     claims = survey.found.claims.values()
     hosts = {claim.origin.folder.host for claim in claims if claim.origin.folder}
     origins = {
@@ -178,7 +184,7 @@ def _further_away(store: Store, survey: Survey, overlaid: set[str]) -> Iterator[
 
 
 def _may_be_gone(survey: Survey, origin: Origin, path: str) -> bool:
-    """An upload does not show what its folder no longer has."""
+    """Whether a path is missing, or may be: an upload does not show what its folder no longer has."""
     is_upload = not any(claim.local for claim in survey.found.claims.values())
     return is_upload or not origin.folder or is_missing(origin.folder, path)
 

@@ -23,7 +23,7 @@ class Likeness:
                 self._holders[pair].append(id)
 
     def of(self, text: str) -> dict[str, float]:
-        """By id, from 0 to 1. A text with nothing in common is left out."""
+        """Return the likeness of each text to this one, from 0 to 1, by id. One with nothing in common is left out."""
         pairs = _word_pairs(text)
         holders = (self._holders.get(pair, ()) for pair in pairs)
         shared = Counter(id for ids in holders if len(ids) <= _MOST_HOLDERS for id in ids)

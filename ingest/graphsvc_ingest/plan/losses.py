@@ -1,13 +1,11 @@
 """The stored documents that a run did not find: which have moved, go or stay, and when too many would go."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphsvc_core.errors import MassDeletionError
-from graphsvc_core.stores.protocol import UNPLACED
-from graphsvc_core.text.keys import KEY_LENGTH
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.plan.identity import Seen, record_id, stored_texts
 from graphsvc_ingest.plan.origins.claims import Held
 from graphsvc_ingest.plan.survey import Survey
@@ -17,8 +15,6 @@ from graphsvc_ingest.readers.kinds import holds_records
 
 DEFAULT_SHARE = 0.2
 HANDFUL = 5  # documents that may always go while others are left, unless the user sets a share
-
-_HASH = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}$")
 
 
 class Cut(NamedTuple):
@@ -30,13 +26,13 @@ class Cut(NamedTuple):
 
 
 class Losses(NamedTuple):
-    """`vanished` documents stay. `moved` has the new id of each document that lives on under another."""
+    """What becomes of the stored documents that a run did not find."""
 
-    gone: list[str]
-    vanished: list[str]
-    moved: dict[str, str]
-    refusal: MassDeletionError | None
-    cuts: list[Cut]
+    gone: list[str]  # to be deleted
+    vanished: list[str]  # to stay, with a warning
+    moved: dict[str, str]  # the new id of each that lives on under another
+    refusal: MassDeletionError | None  # if too much of a source would go
+    cuts: list[Cut]  # the files that would each lose too much
 
 
 def plan_losses(survey: Survey) -> Losses:
@@ -58,12 +54,12 @@ def plan_losses(survey: Survey) -> Losses:
 
 
 def share_of(count: int, total: int) -> str:
-    """The least --max-delete that allows it."""
+    """Return the least --max-delete that allows `count` of `total` documents to go."""
     return f"{-(-100 * count // total) / 100:g}"
 
 
 def _without_successor(survey: Survey, gone: Sequence[str], new: Sequence[Seen], texts: dict[str, str]) -> list[str]:
-    """Those of `gone` whose text does not come back under another id."""
+    """Return those of `gone` whose text does not come back under another id."""
     returning = Counter(seen.entry.text for seen in new)
     new_rows = Counter((seen.file.origin, seen.file.name) for seen in new if is_known_by_place(seen.entry.id))
     lost = []
@@ -72,7 +68,7 @@ def _without_successor(survey: Survey, gone: Sequence[str], new: Sequence[Seen],
         text = texts.get(id, "")
         if text and returning[text]:
             returning[text] -= 1
-        elif new_rows[place] and _is_row_of_format_1(id, survey.held[id]):
+        elif new_rows[place] and format_1.is_row_without_id(id, survey.held[id].stamp):
             new_rows[place] -= 1
         else:
             lost.append(id)
@@ -82,21 +78,18 @@ def _without_successor(survey: Survey, gone: Sequence[str], new: Sequence[Seen],
 def _belongs_to_its_file(id: str, held: Held, rows: Counter[tuple[str, str]]) -> bool:
     """Whether it is a record with no id, of a file that is still there."""
     stamp, claim, _ = held
-    is_row = is_known_by_place(id) or (_is_row_of_format_1(id, held) and rows[claim.origin.key, stamp.file] > 0)
+    is_row = is_known_by_place(id) or (format_1.is_row_without_id(id, stamp) and rows[claim.origin.key, stamp.file] > 0)
     return is_row and stamp.file in claim.files
 
 
-def _is_row_of_format_1(id: str, held: Held) -> bool:
-    """Format 1 knew a record with no id by a hash. Elsewhere such an id is a record's own, as MongoDB's are."""
-    return held.stamp.origin.startswith(UNPLACED) and bool(_HASH.search(id))
-
-
 def _moves(survey: Survey, missing: Sequence[str], texts: dict[str, str]) -> dict[str, Seen]:
-    """By the id of each stored document that has only got another: its successor, whose `former` this sets."""
+    """Return the successor of each `missing` document that has only got another id, and set that one's `former`."""
     successors = defaultdict(list)
     for seen in (seen for seen in reversed(survey.seen) if not seen.twin):
         seen.former = ""
-        file, text, is_record = seen.file, seen.entry.text, holds_records(seen.file.name)
+        file = seen.file
+        text = seen.entry.text
+        is_record = holds_records(seen.file.name)
         if not is_record or survey.found.claims[file.origin].origin.renumbered:
             successors["place", file.origin, file.name, text].append(seen)
         if not is_record:
@@ -115,17 +108,21 @@ def _moves(survey: Survey, missing: Sequence[str], texts: dict[str, str]) -> dic
             keys.append(("file", claim.origin.key, stamp.file, ""))
         for key in keys:
             while successors.get(key) and id not in moved:
-                if not (seen := successors[key].pop()).former:
-                    moved[id], seen.former = seen, id
+                seen = successors[key].pop()
+                if not seen.former:
+                    moved[id] = seen
+                    seen.former = id
     return moved
 
 
 def _refusal(survey: Survey, lost: Sequence[str]) -> MassDeletionError | None:
+    """Return the error that stops the run, if it would lose too large a share of any source."""
     source_of = {key: claim.origin.source for key, claim in survey.found.claims.items()}
     owners = {id: held.claim for id, held in survey.held.items() if held.state in ("read", "unread", "kept")}
     owners |= {id: survey.held[id].claim for id in lost}
     owners |= {seen.id: survey.found.claims[seen.file.origin] for seen in survey.seen if seen.stamp}
-    totals, share = Counter(claim.origin.source for claim in owners.values()), survey.job.max_delete
+    totals = Counter(claim.origin.source for claim in owners.values())
+    share = survey.job.max_delete
     with_text = {source_of[seen.file.origin] for seen in survey.seen if seen.entry.text}
     with_text |= {file.source for file in survey.held_back}
     for source, count in Counter(owners[id].origin.source for id in lost).items():
@@ -141,7 +138,7 @@ def _refusal(survey: Survey, lost: Sequence[str]) -> MassDeletionError | None:
 
 
 def _cuts(survey: Survey, lost: Sequence[str]) -> list[Cut]:
-    """A file that was cut short is a small loss for a large source, so each is guarded by itself too."""
+    """Return the files that would lose too many documents. One that was cut short is a small loss for its source."""
     totals = Counter((held.claim, held.stamp.file) for held in survey.held.values())
     by_file = defaultdict(list)
     for id in lost:
@@ -158,6 +155,6 @@ def _cuts(survey: Survey, lost: Sequence[str]) -> list[Cut]:
 
 
 def _is_deliberate(survey: Survey) -> bool:
-    """To empty a text file and then index that very file is no accident."""
+    """Whether the run names only single files of text. To empty one and then index that very file is no accident."""
     are_texts = all(not listing.whole and not holds_records(listing.scopes[0]) for listing in survey.job.listings)
     return are_texts and not any(claim.whole_source for claim in survey.found.claims.values())

@@ -12,7 +12,7 @@ from graphsvc_ingest.plan.tasks import document_mark
 
 
 def relabelled_documents(store: Store, plan: Plan) -> Iterator[IndexedDocument]:
-    """Stored documents with the new labels of their paths, where the run does not get to index them again."""
+    """Yield, with the new labels of their paths, the stored documents that the run does not get to index again."""
     survey = plan.survey
     done = {
         *(seen.id for seen in survey.seen if not (seen.twin or seen.dispute)),
@@ -34,7 +34,7 @@ def relabelled_documents(store: Store, plan: Plan) -> Iterator[IndexedDocument]:
 
 
 def relabelled(indexed: IndexedDocument, labels: Labels, file: str) -> IndexedDocument:
-    """A stored document with the labels of this file. Its graph has yet to be resolved again."""
+    """Return a stored document with the labels of this file. Its graph has yet to be resolved again."""
     old = indexed.document
     taken_away = [label.key for label in deciding_labels(labels, file).values() if label.value is None]
     # Before format 4, a document did not say which of its keys were labels.

@@ -53,6 +53,8 @@ def trace_succession(survey: Survey) -> Succession:
 
 
 class _Tracing:
+    """Works out one run's `Succession`. A `seen` is a document in a file, and an `old` a stored one."""
+
     def __init__(self, store: Store, survey: Survey) -> None:
         self._survey = survey
         self._result = Succession()
@@ -83,7 +85,7 @@ class _Tracing:
         return self._result
 
     def _follow_equal_texts(self, news: Sequence[Seen]) -> set[str]:
-        """Returns the ids of the stored documents whose text is all accounted for."""
+        """Pair each new text with the stored ones that equal it. Return the ids of those that are so accounted for."""
         by_text = defaultdict(list)
         for old in self._olds.values():
             if old.text_hash:
@@ -105,6 +107,7 @@ class _Tracing:
         return explained
 
     def _inherit(self, seen: Seen, candidates: Sequence[Predecessor]) -> None:
+        """Give a new text the overlay of the stored ones that equal it, or raise a doubt if it would lose some."""
         origin = self._origin(seen)
         self._result.sources[seen] = [old.id for old in candidates if old.is_stored]
         self._moves += [(seen, old) for old in candidates if old.gone_paths]
@@ -161,11 +164,14 @@ class _Tracing:
             is_anchored = heir.file not in self._shifted and suspicion.is_anchored(heir)
             is_replaced = not suspicion.likeness(old, heir) and self._doubt(old, heir, suspicion, is_likely=False)
             return bool(old.document.overlay and (is_replaced or not is_anchored or suspicion.has_rival_row(old, heir)))
-        own = suspicion.likeness(old, heir)
-        return any(suspicion.likeness(old, seen) > own for seen in suspicion.resembling(old))
+        to_heir = suspicion.likeness(old, heir)
+        return any(suspicion.likeness(old, seen) > to_heir for seen in suspicion.resembling(old))
 
     def _doubts_about(self, old: Predecessor, heir: Seen | None, is_copied: bool, suspicion: Suspicion) -> list[Doubt]:
-        """`heir` has its place. If it `is_copied`, its very text is elsewhere, and only the heir may be an edit."""
+        """Return a doubt for each edited text that may be `old`. `heir` is the one in its place.
+
+        If `old` `is_copied`, its very text is elsewhere, and only the heir may be an edit of it.
+        """
         if self._claim_answer(old, suspicion):
             return []
         likely = [seen for seen in suspicion.resembling(old) if seen is heir or not is_copied]
@@ -178,8 +184,8 @@ class _Tracing:
         group = suspicion.neighbourhood(old), repr(old.document.overlay), old.label_paths
         if group not in self._first_doubts:
             neighbours = suspicion.neighbours(group[0])
-            own = (self._doubt(old, seen, suspicion, is_likely=bool(group[0].file)) for seen in neighbours)
-            raised = list(filter(None, own))
+            possible = (self._doubt(old, seen, suspicion, is_likely=bool(group[0].file)) for seen in neighbours)
+            raised = list(filter(None, possible))
             doubts += raised
             self._first_doubts[group] = raised[:1]
         doubts += (first._replace(old=old, likeness=0) for first in self._first_doubts[group])
@@ -196,22 +202,23 @@ class _Tracing:
         return False
 
     def _doubt(self, old: Predecessor, seen: Seen, suspicion: Suspicion, *, is_likely: bool) -> Doubt | None:
-        """`None` if nothing is at stake. Unless it `is_likely` the same document, that takes another value for a key.
+        """Return the doubt whether `seen` is `old`, or `None` if no metadata is at stake.
 
-        Such a value passes another filter. A document that merely lacks the key is much less exposed.
+        Metadata is at stake if `seen` would get another value for a key, which passes another filter. To lack the key
+        exposes a document much less, and counts only if the two `is_likely` the same.
         """
         if not self._could_be(old, seen):
             return None
         origin = self._origin(seen)
-        own = suspicion.documents[seen].metadata
+        as_read = suspicion.documents[seen].metadata
         replaced = self._in_place_of(seen)
         keeps_overlay = replaced and replaced is not old and not is_known_by_place(replaced.id)
-        metadata = laid_over(own, replaced.document.overlay) if replaced and keeps_overlay else own
+        metadata = laid_over(as_read, replaced.document.overlay) if replaced and keeps_overlay else as_read
         inheritance = self._result.inheritances.get(seen)
         is_answered = inheritance and inheritance.answer is not None
         overlay = {} if is_answered else _not_in(metadata, old.document.overlay)
         labels = old.lost_labels(seen, origin)
-        differing = [*overlay, *_not_in(own, {label.key: label.value for label in labels})]
+        differing = [*overlay, *_not_in(as_read, {label.key: label.value for label in labels})]
         is_contradicted = bool(changed_keys(metadata, without_keys(metadata, differing)))
         if (labels or overlay) and (is_contradicted or (is_likely and origin is old.origin)):
             return Doubt(seen, old, labels, overlay, suspicion.likeness(old, seen), metadata)
@@ -248,6 +255,7 @@ class _Tracing:
         return old.text_hash != seen.entry.text and not self._keeps_its_id(old)
 
     def _is_displaced(self, old: Predecessor) -> bool:
+        """Whether its id is now no document's, or another text's."""
         seen = self._seen_by_id.get(old.id)
         return seen is None or seen.entry.text != old.text_hash
 
@@ -257,20 +265,21 @@ class _Tracing:
         return bool(old.record_id and seen and seen.file.name == old.document.file)
 
     def _in_place_of(self, seen: Seen) -> Predecessor | None:
+        """Return the stored document that had this one's place: its file and, in a table, its id."""
         old = self._olds.get(seen.id) or self._by_place.get((seen.file.origin, seen.file.name))
         return old if old and old.document.file == seen.file.name else None
 
     def _could_be(self, old: Predecessor, seen: Seen) -> bool:
-        """Records with different ids of their own are different records."""
-        own = record_id(seen.entry.id, seen.file.name)
-        return not (own and old.record_id) or own == old.record_id or self._origin(seen).renumbered
+        """Whether the two may be one document. Records with different ids of their own are not."""
+        id = record_id(seen.entry.id, seen.file.name)
+        return not (id and old.record_id) or id == old.record_id or self._origin(seen).renumbered
 
     def _origin(self, seen: Seen) -> Origin:
         return self._survey.found.claims[seen.file.origin].origin
 
 
 def _likeliest(seen: Seen, equal: list[Predecessor]) -> list[Predecessor]:
-    """Of stored documents with its text: those that also have its fields, or its file's name, if any has."""
+    """Return those of the `equal` documents that also have its fields, or its file's name; or else all of them."""
     if is_known_by_place(seen.entry.id):
         return [old for old in equal if old.mark == seen.entry.mark] or equal
     name = PurePosixPath(seen.file.name).name
@@ -278,4 +287,5 @@ def _likeliest(seen: Seen, equal: list[Predecessor]) -> list[Predecessor]:
 
 
 def _not_in(metadata: Metadata, overlay: Metadata) -> Metadata:
+    """Return the part of `overlay` that would change `metadata`."""
     return {key: value for key, value in overlay.items() if changed_keys(metadata, laid_over(metadata, {key: value}))}

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graphsvc_core.errors import InputError
 from graphsvc_core.progress import Progress
-from graphsvc_core.records import GRAPH_VERSION, Failure, IndexWarning, Skipped
+from graphsvc_core.records import GRAPH_VERSION, Document, Failure, IndexWarning, Skipped
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
@@ -22,14 +21,16 @@ from graphsvc_ingest.plan.identity import Identities, Seen, text_hash
 from graphsvc_ingest.plan.origins.claims import Found, Held, claim_files, held_documents
 from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.tasks import Extras, Task, document_mark
-from graphsvc_ingest.readers.files import NO_RECORDS, catching_warnings, read_file, read_quietly
+from graphsvc_ingest.readers.files import NO_RECORDS, catching_warnings, read_file
 from graphsvc_ingest.readers.folders import File, Listing, require_files
 from graphsvc_ingest.readers.records import Item
 
-Reading = Callable[[Sequence[File]], Iterator[Iterator[Item]]]  # the items of each file
+FileReader = Callable[[Sequence[File]], Iterator[Iterator[Item]]]  # gives the items of each file
 
 
 class FileJob(NamedTuple):
+    """What `graphsvc index` was asked to do."""
+
     listings: Sequence[Listing]
     edit: Edit
     settings: Settings
@@ -40,26 +41,26 @@ class FileJob(NamedTuple):
 
 @dataclass
 class Survey:
-    """`store` is `None` if there is no collection yet. `outcome` has what is known before any work is done."""
+    """What a run has found out about its files. Planning changes it further."""
 
-    store: Store | None
+    store: Store | None  # `None` if there is no collection yet
     job: FileJob
     found: Found
-    outcome: Outcome
-    seen: list[Seen] = field(default_factory=list)
-    held: dict[str, Held] = field(default_factory=dict)
-    wanted: list[Seen] = field(default_factory=list)
-    refiled: dict[str, tuple[str, str]] = field(default_factory=dict)
+    outcome: Outcome  # as far as it is known before any work is done
+    seen: list[Seen] = field(default_factory=list)  # every document in the files
+    held: dict[str, Held] = field(default_factory=dict)  # by id, the stored documents from the same origins
+    wanted: list[Seen] = field(default_factory=list)  # those of `seen` that need work
+    refiled: dict[str, tuple[str, str]] = field(default_factory=dict)  # by id, a stored document's new origin and file
     inheritances: dict[Seen, Inheritance] = field(default_factory=dict)
-    held_back: set[File] = field(default_factory=set)
-    target_flags: Sequence[str] = ()
+    held_back: set[File] = field(default_factory=set)  # in doubt, and so not indexed
+    target_flags: Sequence[str] = ()  # that point a command at this collection
 
     @property
     def size(self) -> int:
         return sum(seen.entry.length for seen in self.wanted)
 
     def leave_out(self, files: Set[File]) -> None:
-        """Nothing of these files is to be indexed."""
+        """Take all the documents of these files out of the run."""
         wanted = set(self.wanted)
         for seen in (seen for seen in self.seen if seen.file in files):
             self.outcome.unchanged -= seen not in wanted and not (seen.dispute and seen.stamp)
@@ -70,32 +71,16 @@ class Survey:
         self.wanted = [seen for seen in self.wanted if seen.file not in files]
         self.held_back |= files
 
-    def tasks(self, wanted: Sequence[Seen], passage_words: int, reading: Reading | None = None) -> Iterator[Task]:
-        """Reads the files again, for these documents."""
-        todo = by_file(wanted)
-        files = list(todo)
-        listed = set(self.outcome.failed)
-        for file, items in zip(files, reading(files) if reading else map(read_quietly, files), strict=True):
-            extras = _extras_of(self.job, file)
-            for read, _, _ in items:
-                if isinstance(read, Failure):
-                    if read not in listed:
-                        self.outcome.failed.append(read)
-                elif seen := todo[file].pop(read.id, None):
-                    if text_hash(read) != seen.entry.text:  # what was decided was for another text
-                        message = f"{file.id} changed while it was being indexed. Run again."
-                        self.outcome.failed.append(Failure(seen.id, InputError.code, message))
-                        continue
-                    yield task_for(self.store, read, extras, passage_words, seen.entry.length, self._placed(seen))
-
-    def _placed(self, seen: Seen) -> Placed:
+    def task_for(self, seen: Seen, document: Document) -> Task:
+        """Return the task of indexing a wanted document, which was just read again."""
         stamp = self.held[seen.former].stamp if seen.former else seen.stamp
         prefix = seen.file.options.id_prefix
-        return Placed(seen.id, not seen.stamp, seen.former or seen.id, stamp, prefix, self.inheritances.get(seen))
+        placed = Placed(seen.id, not seen.stamp, seen.former or seen.id, stamp, prefix, self.inheritances.get(seen))
+        return task_for(self.store, document, _extras_of(self.job, seen.file), seen.entry.length, placed)
 
 
 def by_file(documents: Iterable[Seen]) -> dict[File, dict[str, Seen]]:
-    """By the ids that the files themselves give."""
+    """Group documents by their files, and there by the ids that the files themselves give."""
     files: dict[File, dict[str, Seen]] = defaultdict(dict)
     for seen in documents:
         files[seen.file][seen.entry.id] = seen
@@ -108,11 +93,14 @@ def take_survey(
     outcome: Outcome,
     memo: FileMemo,
     progress: Progress,
-    reading: Reading | None = None,
+    reading: FileReader | None = None,
 ) -> Survey:
+    """Find each file's origin, read the files, give each document its id, and compare it with what is stored."""
     target_flags = _target_flags(store, job)
     found = claim_files(store, job.listings, job.edit, target_flags, sync=job.sync)
-    outcome.failed, outcome.skipped, outcome.warnings = found.failures, found.skipped, found.warnings
+    outcome.failed = found.failures
+    outcome.skipped = found.skipped
+    outcome.warnings = found.warnings
     survey = Survey(store, job, found, outcome, target_flags=target_flags)
     progress.begin("Reading", "files", sum(file.status.st_size for file in found.files))
     _read(survey, memo, progress, reading or (lambda files: map(read_file, files)))
@@ -139,7 +127,8 @@ def _target_flags(store: Store | None, job: FileJob) -> list[str]:
     return flags
 
 
-def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: Reading) -> None:
+def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: FileReader) -> None:
+    """Fill `survey.seen`: from the memo for a file that is as it was, and else by reading it."""
     files = [(file, None if survey.job.extras.triples else memo.recall(file)) for file in survey.found.files]
     unknown = reading([file for file, recalled in files if recalled is None])
     for file, recalled in files:
@@ -157,8 +146,13 @@ def _read(survey: Survey, memo: FileMemo, progress: Progress, reading: Reading) 
 
 
 def _read_file(survey: Survey, file: File, items: Iterator[Item]) -> list[Entry] | None:
-    """Its entries, if it can be remembered by them."""
-    extras, own, is_clean = _extras_of(survey.job, file), dict[str, Seen](), True
+    """Add a file's documents to the survey.
+
+    Return their entries if the memo may keep them: if they are few and sound.
+    """
+    extras = _extras_of(survey.job, file)
+    by_id: dict[str, Seen] = {}
+    is_clean = True
     for read, place, _ in items:
         if isinstance(read, Failure):
             survey.outcome.failed.append(read)
@@ -166,21 +160,23 @@ def _read_file(survey: Survey, file: File, items: Iterator[Item]) -> list[Entry]
             cause = f"line {cause}" if cause[:1].isdigit() else cause
             survey.found.claims[file.origin].unread.setdefault(file.name, cause)
             is_clean = False
-        elif (first := own.get(read.id)) is None:
+        elif (first := by_id.get(read.id)) is None:
             entry = Entry(read.id, document_mark(read), text_hash(read), len(read.text) + 1)
-            own[read.id] = Seen(file, entry, extras.marks(extras.imported(read, file.options.id_prefix)))
+            by_id[read.id] = Seen(file, entry, extras.marks(extras.imported(read, file.options.id_prefix)))
         else:
             is_clean = False
             if first.entry.mark == document_mark(read):
                 survey.outcome.unchanged += 1
             else:
                 first.dispute = first.dispute or place
-    survey.seen.extend(own.values())
-    return [seen.entry for seen in own.values()] if is_clean and len(own) <= MAX_DOCUMENTS else None
+    survey.seen.extend(by_id.values())
+    return [seen.entry for seen in by_id.values()] if is_clean and len(by_id) <= MAX_DOCUMENTS else None
 
 
 def _judge(survey: Survey, seen: Seen, graph_version: int) -> None:
-    stamp, place = seen.stamp, (seen.file.origin, seen.file.name)
+    """Decide whether a document needs work, and note it if its id is disputed or its file has changed."""
+    stamp = seen.stamp
+    place = (seen.file.origin, seen.file.name)
     if seen.dispute:
         kept = "The version already indexed stays" if stamp else "The first is indexed"
         message = f"{seen.dispute}: the id {seen.entry.id!r} is also that of a different document in the file. {kept}."

@@ -43,7 +43,7 @@ class Suspicion:
         self._rows = defaultdict[File, list[Seen]](list)
         self._survey = survey
         self._likeness = defaultdict[str, dict[Seen, float]](dict)
-        self._to_own: dict[Seen, float] = {}
+        self._to_replaced: dict[Seen, float] = {}
         self._by_record_id = defaultdict[str, list[Seen]](list)
         self._newcomers = defaultdict[str, list[Seen]](list)
         self._by_name = defaultdict[tuple[str, str], list[Seen]](list)
@@ -73,22 +73,22 @@ class Suspicion:
 
     def has_rival_row(self, old: Predecessor, row: Seen) -> bool:
         """Whether another edited row of the file is at least as like it as this one is."""
-        own = self.likeness(old, row)
-        if not own:
+        to_row = self.likeness(old, row)
+        if not to_row:
             return len(self._rows[row.file]) > 1
         shares = self._likeness[old.id].items()
-        return any(share >= own for seen, share in shares if seen.file is row.file and seen is not row)
+        return any(share >= to_row for seen, share in shares if seen.file is row.file and seen is not row)
 
     def resembling(self, old: Predecessor) -> list[Seen]:
-        """Those that are like it, and no more like the document whose place they have."""
+        """Return the edited texts that are like `old`, and no more like the document whose place they have."""
         return [
             seen
             for seen, share in self._likeness[old.id].items()
-            if share >= RELATED and (seen.id == old.id or share > self._to_own.get(seen, 0))
+            if share >= RELATED and (seen.id == old.id or share > self._to_replaced.get(seen, 0))
         ]
 
     def namesakes(self, old: Predecessor) -> list[Seen]:
-        """The records with its id, or the documents of new files with its file's name."""
+        """Return the edited records with the id of `old`, or the documents of new files with its file's name."""
         if old.record_id and not old.origin.renumbered:
             return self._by_record_id[old.record_id]
         is_whole_file = old.is_near and not holds_records(old.document.file)
@@ -106,6 +106,7 @@ class Suspicion:
         return Neighbourhood(None, old.origin.key, suffix, has_new_folders=bool(old.gone_paths - {name}))
 
     def neighbours(self, near: Neighbourhood) -> list[Seen]:
+        """Return the edited documents in a neighbourhood."""
         if near.file:
             return [seen for seen in self._all_rows[near.file] if seen in self.documents]
         return [seen for seen in self._newcomers[near.origin] if self._is_in(near, seen)]
@@ -139,5 +140,7 @@ class Suspicion:
                     self.documents[found] = replace(read, text="")
                     for id, share in likeness.of(read.text).items():
                         self._likeness[id][found] = share
-                    if (own := stored.get(found.id)) and not is_known_by_place(own.id):
-                        self._to_own[found] = Likeness({own.id: own.document.text}).of(read.text).get(own.id, 0)
+                    if (replaced := stored.get(found.id)) and not is_known_by_place(replaced.id):
+                        self._to_replaced[found] = (
+                            Likeness({found.id: replaced.document.text}).of(read.text).get(found.id, 0)
+                        )

@@ -1,5 +1,6 @@
 """A document that waits for its model work, and the marks of its fingerprint."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphsvc_core.records import SUMMARISED, Document, Failure, IndexedDocument
@@ -7,7 +8,7 @@ from graphsvc_core.text.keys import digest
 from graphsvc_core.vocabulary import TermList
 from graphsvc_ingest.extractors.protocol import Findings
 from graphsvc_ingest.extractors.statements import Statements
-from graphsvc_ingest.passages import CUTTING_VERSION, cut_passages
+from graphsvc_ingest.passages import CUTTING_VERSION
 from graphsvc_ingest.readers.triples import ImportedTriples
 
 
@@ -19,11 +20,15 @@ class Extras(NamedTuple):
     vocabulary: TermList | None = None
 
     def imported(self, document: Document, id_prefix: str = "") -> Statements | None:
+        """Return the ready triples that were given for a document, if any."""
         return self.triples.of(document, id_prefix) if self.triples else None
 
     def marks(self, imported: Statements | None) -> tuple[str, ...]:
-        """What a document's fingerprint must hold, besides the document's own mark."""
-        return (*([digest(imported.entities, imported.triples)] if imported else ()), *[SUMMARISED] * self.summaries)
+        """Return what a document's fingerprint must hold, besides the document's own mark."""
+        marks = [digest(imported.entities, imported.triples)] if imported else []
+        if self.summaries:
+            marks.append(SUMMARISED)
+        return tuple(marks)
 
 
 class Prepared(NamedTuple):
@@ -41,11 +46,11 @@ class Task(NamedTuple):
 
     document: Document
     marks: tuple[str, ...]
-    spans: list[tuple[int, int]]
-    size: float
+    size: float  # in the units of the job's progress
     is_new: bool
     imported: Statements | None = None
     summarise: bool = False
+    spans: Sequence[tuple[int, int]] = ()  # where each passage starts and ends, once it is cut
     previous: IndexedDocument | None = None  # in a rebuild: its vectors and summaries stay
     kept: IndexedDocument | None = None  # the same text, whose imported extractions stay
     prepared: Prepared | None = None
@@ -53,8 +58,8 @@ class Task(NamedTuple):
 
 
 def document_mark(document: Document) -> str:
-    """A hash of the document and then, if it has labels, one of their keys."""
-    cutting = [CUTTING_VERSION] * (CUTTING_VERSION > 1)  # the first had no number
+    """Return a hash of the document and then, if it has labels, one of their keys."""
+    cutting = [CUTTING_VERSION] if CUTTING_VERSION > 1 else []  # the first had no number
     mark = digest(document.title, document.text, document.source, document.metadata, *cutting)
     return mark + digest(document.label_keys)[:8] if document.label_keys else mark
 
@@ -65,10 +70,6 @@ def repeated_id(id: str, place: str) -> Failure:
     )
 
 
-def passage_spans(document: Document, passage_words: int) -> list[tuple[int, int]]:
-    """A title with no text is still something to find."""
-    return cut_passages(document.text, passage_words) or ([(0, 0)] if document.title else [])
-
-
 def import_marks(fingerprint: str) -> list[str]:
+    """Return the marks of a fingerprint that stand for imported triples."""
     return [mark for mark in fingerprint.split()[1:] if mark != SUMMARISED]

@@ -88,7 +88,8 @@ def row_line(header: Sequence[str], cells: Sequence[str]) -> str:
 
 def opens_with_header(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row is of everyday words, or stands over a column of figures."""
-    first, body = rows[0], rows[1:]
+    first = rows[0]
+    body = rows[1:]
     if len(first) < 2 or not body or not all(first[1:]) or (len(first) == 2 and len(rows) < _LONG_TABLE):
         return False
     if len(first) > 2 and all(map(_YEAR.fullmatch, first[1:])):
@@ -105,7 +106,8 @@ def opens_with_header(rows: Sequence[Sequence[str]]) -> bool:
 
 def _lines(rows: list[list[str]], header_rows: int) -> Iterator[str]:
     heads, body = ([row for row in part if any(row)] for part in (rows[:header_rows], rows[header_rows:]))
-    rows, count = heads + body, len(heads) * bool(body)
+    rows = heads + body
+    count = len(heads) * bool(body)
     while len(rows) > 1 and rows[0][0] and not any(rows[0][1:]) and any(rows[1][1:]):
         yield row_line((), rows.pop(0))  # a title across the table
         count = max(count - 1, 0)

@@ -32,7 +32,8 @@ def checked_size(path: Path, limit: int | None = None, fix: str = _SPLIT) -> int
     """The size of the content. A gzipped file is read through, so that a damaged one fails before any of it is used."""
     size = stored = path.stat().st_size
     if _is_gzipped(path):
-        size, most = 0, max(MAX_EXPANSION * stored, _ALWAYS_ALLOWED_BYTES)
+        size = 0
+        most = max(MAX_EXPANSION * stored, _ALWAYS_ALLOWED_BYTES)
         try:
             with gzip.open(path) as file:
                 while size <= (limit or most) and (block := file.read(_BLOCK)):

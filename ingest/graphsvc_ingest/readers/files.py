@@ -127,10 +127,14 @@ def _messages(file: File, context: Context) -> Iterator[Record]:
 
 def _json_records(file: File, context: Context) -> Iterator[Record]:
     """In a file whose records have no field of text, such as questions and answers, the text is all their fields."""
-    options, number, titled, have_text = file.options, 0, False, bool(file.options.text_field)
+    options = file.options
+    number = 0
+    titled = False
+    have_text = bool(file.options.text_field)
     for value, place, alone in read_values(file.path):
         for record in unwrapped(value, options.text_field) if alone else [value]:
-            number, own = number + 1, options
+            number = number + 1
+            own = options
             place = f"{file.path}: record {number}" if alone else place
             if isinstance(record, str) and suffix_of(file.path) == ".json":
                 record = {"text": record}
@@ -143,7 +147,8 @@ def _json_records(file: File, context: Context) -> Iterator[Record]:
                 elif (
                     not have_text and not (alone and record is value) and (text := _as_fields(record, options.id_field))
                 ):
-                    record, own = {**record, NO_TEXT: text}, replace(options, text_field=NO_TEXT)
+                    record = {**record, NO_TEXT: text}
+                    own = replace(options, text_field=NO_TEXT)
             yield Record(record, place, f"row-{number}", own)
     if options.title_field and not titled:
         context.warn(f"no record has a {options.title_field!r}. Check --title-field.")
@@ -162,3 +167,8 @@ def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
             yield from _flattened(".".join(filter(None, (name, key))), inner, depth + 1)
     elif value is not None and not isinstance(value, dict | list):
         yield name, value if isinstance(value, str) else json.dumps(value)
+
+
+def documents_in(file: File) -> list[Document]:
+    """Return the documents of a file, without its failures and warnings."""
+    return [item.read for item in read_quietly(file) if isinstance(item.read, Document)]

@@ -179,7 +179,8 @@ def _walk(
         yield folder, prefix.rstrip("/"), error
         return
     for name in names:
-        path, name = folder / name, prefix + clean_name(name)
+        path = folder / name
+        name = prefix + clean_name(name)
         try:
             if bounds and path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(bounds):
                 yield path, name, None

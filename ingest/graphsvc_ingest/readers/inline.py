@@ -88,7 +88,8 @@ def numeral(number: int, form: str) -> str:
     elif form.lower() == "i" and 0 < number < 4000:
         text = ""
         for letters, value in _ROMAN.items():
-            text, number = text + letters * (number // value), number % value
+            text = text + letters * (number // value)
+            number = number % value
     else:
         return str(number).zfill(len(form))
     return text.upper() if form.isupper() else text

@@ -118,7 +118,8 @@ def as_ids(given: Iterable[object] | str) -> list[str]:
 
 def take(fields: dict[str, Any], named: str | None, usual: tuple[str, ...] = ()) -> Any:
     """Remove and return the field `named`, else the first of `usual` that has a value. Case does not matter."""
-    keys, empty = {key: folded(key) for key in fields}, None
+    keys = {key: folded(key) for key in fields}
+    empty = None
     for wanted in (named,) if named else usual:
         matches = [key for key, plainly in keys.items() if plainly == folded(wanted)]
         for key in sorted(matches, key=lambda key: key != wanted):
@@ -148,7 +149,8 @@ def _to_document(record: object, source: str, options: ReadOptions, fallback_id:
         )
     if id is None and options.id_field:
         raise InputError(f"it has no {options.id_field!r} (its fields: {present or 'none'}). Check --id-field.")
-    title, text = _as_text(title, "title").strip(), _as_text(text, "text")
+    title = _as_text(title, "title").strip()
+    text = _as_text(text, "text")
     nested = (
         fields.pop("metadata") if isinstance(fields.get("metadata"), dict | None) and "metadata" in fields else None
     )

@@ -31,15 +31,11 @@ class ImportedTriples:
             for number, entry in enumerate(_entries(path), 1):
                 if not isinstance(entry, dict):
                     raise InputError(f"entry {number} is not an object.")
-                entities, triples = (
-                    take(entry, None, ("extracted_entities", "entities")),
-                    take(entry, None, ("extracted_triples", "triples")),
-                )
-                id, title, text = (
-                    take(entry, None, ("document_id", "_id", "id")),
-                    take(entry, "title"),
-                    take(entry, None, ("passage", "text")),
-                )
+                entities = take(entry, None, ("extracted_entities", "entities"))
+                triples = take(entry, None, ("extracted_triples", "triples"))
+                id = take(entry, None, ("document_id", "_id", "id"))
+                title = take(entry, "title")
+                text = take(entry, None, ("passage", "text"))
                 if not isinstance(triples, list) or (id is None and not isinstance(text, str)):
                     raise InputError(
                         f'entry {number} needs a list "triples", and the "id" or the "text" of its document.'

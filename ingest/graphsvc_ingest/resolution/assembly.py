@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from graphsvc_core.records import Extraction, Fact, Mention, Reference
 from graphsvc_core.text.keys import entity_id, spelling_rank
-from graphsvc_ingest.extractors.packing import ABOUT
-from graphsvc_ingest.extractors.protocol import Findings, Name
+from graphsvc_ingest.extractors.protocol import Name
 from graphsvc_ingest.resolution.layout import Claim
 from graphsvc_ingest.resolution.names.clusters import Thing
 from graphsvc_ingest.resolution.names.forms import key_of
@@ -22,7 +21,9 @@ class Assembly:
     def __init__(
         self, thing_of: Callable[[Name], Thing | None], document: Thing | None, misread: Mapping[str, str]
     ) -> None:
-        self._thing_of, self._document, self._misread = thing_of, document, misread
+        self._thing_of = thing_of
+        self._document = document
+        self._misread = misread
         self._things: dict[str, Thing] = {}
         self._written: dict[str, dict[str, str]] = {}
         self._about: set[str] = set()
@@ -78,15 +79,9 @@ class Assembly:
             mentions.append(
                 Mention(id, " ".join(thing.name.split()), thing.kind, id in self._about, "", thing.type, written)
             )
-        facts, aliases = tuple(sorted(self._facts.values())), tuple(sorted(self._aliases))
+        facts = tuple(sorted(self._facts.values()))
+        aliases = tuple(sorted(self._aliases))
         return Extraction(tuple(sorted(mentions)), facts, failure, aliases, tuple(sorted(set(references))))
-
-
-def verbatim(findings: Findings) -> Extraction:
-    """The graph that version 1 made."""
-    mentions = (Mention(entity_id(n.text), n.text, n.kind, n.role == ABOUT) for n in findings.names)  # type: ignore[arg-type]
-    facts = (Fact(entity_id(subject.text), said, entity_id(object.text)) for subject, said, object in findings.triples)
-    return Extraction(tuple(sorted(mentions)), tuple(sorted(facts)), findings.failure)
 
 
 def _is_key(name: Name) -> bool:

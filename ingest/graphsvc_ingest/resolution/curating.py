@@ -48,7 +48,8 @@ class Curator:
             mentions[id] = replace(mentions[id], type=type, label="" if type in TYPES else type)
         facts: dict[tuple[str, str, str], Fact] = {}
         for fact in extraction.facts:
-            subject, object = self.final(fact.subject), self.final(fact.object)
+            subject = self.final(fact.subject)
+            object = self.final(fact.object)
             is_removed = (subject, name_key(fact.predicate), object) in self._removed
             if subject != object and subject in mentions and object in mentions and not is_removed:
                 facts.setdefault((subject, fact.predicate, object), replace(fact, subject=subject, object=object))

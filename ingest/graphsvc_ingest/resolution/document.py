@@ -14,18 +14,19 @@ from graphsvc_core.records import Document, Extraction, IndexedDocument, Passage
 from graphsvc_core.text.keys import KEY_LENGTH, entity_id, local_id
 from graphsvc_core.text.tokens import STOP_WORDS
 from graphsvc_core.vocabulary import Term
-from graphsvc_ingest.extractors.packing import findings_of, pack
+from graphsvc_ingest.extractors.packing import findings_of
 from graphsvc_ingest.extractors.protocol import Name
-from graphsvc_ingest.resolution.assembly import Assembly, verbatim
+from graphsvc_ingest.migration import graph_1
+from graphsvc_ingest.resolution.assembly import Assembly
 from graphsvc_ingest.resolution.curating import Curator
 from graphsvc_ingest.resolution.glossary import Glossary
 from graphsvc_ingest.resolution.layout import Claim, Layout
 from graphsvc_ingest.resolution.names.acronyms import short_form
-from graphsvc_ingest.resolution.names.clusters import Evidence, Thing, find_things
+from graphsvc_ingest.resolution.names.clusters import NameEvidence, Thing, find_things
 from graphsvc_ingest.resolution.names.forms import key_of
 from graphsvc_ingest.resolution.names.words import INTERJECTIONS
 from graphsvc_ingest.resolution.pronouns import Pronouns
-from graphsvc_ingest.resolution.reading import Reading, read
+from graphsvc_ingest.resolution.reading import ReadPassage, read
 from graphsvc_ingest.resolution.structure.fields import metadata_fields
 from graphsvc_ingest.resolution.structure.references import Referrer
 from graphsvc_ingest.resolution.subjects import Subject, defined_type, find_lead, find_subject
@@ -40,41 +41,43 @@ class Resolver:
     """Holds what is laid over every document: the vocabulary, and then the user's curation."""
 
     def __init__(self, terms: Sequence[Term], curation: Curation) -> None:
-        self._glossary, self._curator = Glossary(terms), Curator(curation)
+        self._glossary = Glossary(terms)
+        self._curator = Curator(curation)
 
     def resolved(self, indexed: IndexedDocument, *, renew: bool = False) -> IndexedDocument:
-        """A document of graph version 1 keeps its graph, unless it is to be renewed."""
-        document, passages = indexed.document, indexed.passages
-        passages = tuple(p if p.findings else replace(p, findings=pack(findings_of(p))) for p in passages)
-        if renew:
-            passages = tuple(replace(p, findings=pack(findings_of(p)._replace(is_verbatim=False))) for p in passages)
-        if all(findings_of(passage).is_verbatim for passage in passages):
-            extractions: Iterable[Extraction] = (verbatim(findings_of(passage)) for passage in passages)
-        else:
+        """Return the document with its graph. One of graph version 1 keeps that graph, unless it is to be renewed."""
+        document = indexed.document
+        passages = [graph_1.with_findings(passage, renew=renew) for passage in indexed.passages]
+        extractions: Iterable[Extraction] | None = graph_1.kept_graph(passages)
+        if extractions is None:
             extractions = _extractions(document, passages, self._curator.split)
-        marked = (
-            self._glossary.mark(document.heading, p.text, own) for p, own in zip(passages, extractions, strict=True)
-        )
-        curated = (replace(p, extraction=self._curator.curated(own)) for p, own in zip(passages, marked, strict=True))
+        curated = []
+        for passage, extraction in zip(passages, extractions, strict=True):
+            marked = self._glossary.mark(document.heading, passage.text, extraction)
+            curated.append(replace(passage, extraction=self._curator.curated(marked)))
         return replace(indexed, passages=tuple(curated))
 
 
 def _extractions(document: Document, passages: Sequence[Passage], split: set[frozenset[str]]) -> Iterator[Extraction]:
-    layout, subject = Layout(document), find_subject(document)
+    layout = Layout(document)
+    subject = find_subject(document)
     title = key_of(subject.name) if subject and not subject.is_topic else ""
 
-    def readings() -> Iterator[Reading]:
+    def readings() -> Iterator[ReadPassage]:
         return (read(passage, findings_of(passage), layout, title) for passage in passages)
 
-    held, fields = list(readings()) if len(passages) <= _HELD_PASSAGES else [], list(layout.metadata_claims())
+    held = list(readings()) if len(passages) <= _HELD_PASSAGES else []
+    fields = list(layout.metadata_claims())
     evidence = _gather(document, held or readings(), fields, layout, subject)
     things = find_things(evidence, document.id, split)
     itself = _itself(layout, subject, thing_of := _lookup(things))
     if itself and subject:
         things[key_of(subject.name)] = itself
-    pronouns, referrer = Pronouns(document.text, layout, thing_of), Referrer(document, layout.short_name)
+    pronouns = Pronouns(document.text, layout, thing_of)
+    referrer = Referrer(document, layout.short_name)
     for at, reading in enumerate(held or readings()):
-        passage, assembly = reading.passage, Assembly(thing_of, itself or _by_id(document), evidence.misread)
+        passage = reading.passage
+        assembly = Assembly(thing_of, itself or _by_id(document), evidence.misread)
         lead = _lead(reading, subject, thing_of)
         topic = itself if subject and subject.is_topic else lead if not at else None
         referents = {} if passage.summary else pronouns.resolve(reading, topic)
@@ -90,9 +93,9 @@ def _extractions(document: Document, passages: Sequence[Passage], split: set[fro
 
 
 def _gather(
-    document: Document, readings: Iterable[Reading], fields: list[Claim], layout: Layout, subject: Subject | None
-) -> Evidence:
-    evidence = Evidence(lower_case={word[0] for word in _LOWER_CASE.finditer(document.text)})
+    document: Document, readings: Iterable[ReadPassage], fields: list[Claim], layout: Layout, subject: Subject | None
+) -> NameEvidence:
+    evidence = NameEvidence(lower_case={word[0] for word in _LOWER_CASE.finditer(document.text)})
 
     def note(name: Name, text: str) -> None:
         if name.kind == "name" and any(map(str.isalnum, key := key_of(name.text))):
@@ -124,7 +127,8 @@ def _gather(
     if subject and (subject.is_topic or key_of(subject.name) in evidence.forms):
         note(Name(subject.name), "")
         evidence.subject = key_of(subject.name)
-        evidence.forms[evidence.subject].text, evidence.forms[evidence.subject].stated = subject.name, subject.type
+        evidence.forms[evidence.subject].text = subject.name
+        evidence.forms[evidence.subject].stated = subject.type
     for key in layout.stated.keys() & evidence.forms.keys():
         evidence.forms[key].stated = layout.stated[key]
     evidence.local |= layout.local
@@ -166,7 +170,7 @@ def _by_id(document: Document) -> Thing | None:
     return Thing(local_id(name, document.id), name, "name", "document") if is_plain else None
 
 
-def _lead(reading: Reading, subject: Subject | None, thing_of: Callable[[Name], Thing | None]) -> Thing | None:
+def _lead(reading: ReadPassage, subject: Subject | None, thing_of: Callable[[Name], Thing | None]) -> Thing | None:
     """The name that opens a passage: with no title, if it is the title's first part, or if it is being defined."""
     lead, is_defined = find_lead(reading.passage.text, reading.names)
     if not lead or not (thing := thing_of(lead)) or thing.kind != "name":
@@ -177,7 +181,7 @@ def _lead(reading: Reading, subject: Subject | None, thing_of: Callable[[Name], 
 
 
 def _references(
-    document: Document, reading: Reading, layout: Layout, referrer: Referrer, *, is_first: bool
+    document: Document, reading: ReadPassage, layout: Layout, referrer: Referrer, *, is_first: bool
 ) -> list[Reference]:
     found = referrer.in_text(reading.passage.text, reading.sentences)
     fields = [(cell.key, document.text[cell.start : cell.end]) for cell in layout.fields_in(reading.passage)]

@@ -29,14 +29,16 @@ class Glossary:
         mentions = {mention.entity: mention for mention in extraction.mentions}
         subjects = {id for id, mention in mentions.items() if mention.about}
         for form, term in self._find(passage_input(title, rejoined(text))):
-            id, about = entity_id(term.name), entity_id(form) in subjects
+            id = entity_id(term.name)
+            about = entity_id(form) in subjects
             known = mentions.get(id, Mention(id, term.name, "term", about, type="other"))
             mentions[id] = replace(known, label=term.type, about=known.about or (about and known.kind == "term"))
         return replace(extraction, mentions=tuple(sorted(mentions.values())))
 
     def _find(self, text: str) -> Iterator[tuple[str, Term]]:
         """The longest form at each place."""
-        tokens, at = words(text), 0
+        tokens = words(text)
+        at = 0
         while at < len(tokens):
             for length in range(min(self._longest.get(tokens[at], 0), len(tokens) - at), 0, -1):
                 listed = self._forms.get(" ".join(tokens[at : at + length]), ())

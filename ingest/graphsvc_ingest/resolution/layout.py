@@ -56,7 +56,8 @@ class Layout:
     """`stated` has the types that the layout leaves no doubt of, and `local` the names that hold only here."""
 
     def __init__(self, document: Document) -> None:
-        self._document, text = document, document.text
+        self._document = document
+        text = document.text
         self._keys = set(map(folded, document.metadata))
         # The text still has the fields that `update` has changed or unset, but they no longer hold.
         self._withdrawn = self._keys.intersection(map(folded, document.overlay))
@@ -73,7 +74,8 @@ class Layout:
         self.local |= {key_of(clause.name) for clause in clauses}
 
     def within(self, passage: Passage) -> LaidOut:
-        found, at = LaidOut(), passage.start
+        found = LaidOut()
+        at = passage.start
         if passage.summary:
             return found
         for turn in _between(self.turns, passage):
@@ -103,7 +105,8 @@ class Layout:
 
     def is_itself(self, name: Name, text: str) -> bool:
         """As "this decision" is in ADR 3."""
-        short, noun = self.short_name, name.text.lower()
+        short = self.short_name
+        noun = name.text.lower()
         is_pointed_at = name.start >= 5 and text[name.start - 5 : name.start].lower() == "this "
         return bool(short and short.is_written and is_pointed_at and (noun == short.series or noun in DOCUMENT_NOUNS))
 
@@ -119,7 +122,8 @@ class Layout:
                 yield from (Claim(None, predicate, name, (0, 0), "field") for name in field_values(key, value))
 
     def _claims(self, line: Line, at: int) -> Iterator[Claim]:
-        cells, document = line.cells, self._document
+        cells = line.cells
+        document = self._document
         # A record's other cells follow its text as one line. They are about the record, if that has a name.
         is_record = folded(cells[0].key) in self._keys and bool(document.title or self.short_name)
         if len(cells) == 1 or is_record or (self.short_name and self._is_own(cells[0])):

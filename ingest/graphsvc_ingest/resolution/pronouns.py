@@ -12,7 +12,7 @@ from graphsvc_ingest.extractors.protocol import Name
 from graphsvc_ingest.resolution.layout import Layout
 from graphsvc_ingest.resolution.names.clusters import Thing
 from graphsvc_ingest.resolution.names.people import personal_name
-from graphsvc_ingest.resolution.reading import Reading
+from graphsvc_ingest.resolution.reading import ReadPassage
 
 _CLASSES = {
     form: forms[0]
@@ -49,24 +49,28 @@ class Pronouns:
     """Goes through one document's passages in order."""
 
     def __init__(self, text: str, layout: Layout, thing_of: Callable[[Name], Thing | None]) -> None:
-        self._text, self._layout, self._thing_of = text, layout, thing_of
+        self._text = text
+        self._layout = layout
+        self._thing_of = thing_of
         self._seen = deque[_Seen](maxlen=_KEPT)
         self._genders: dict[str, str] = {}
         self._sentences = 0
 
-    def resolve(self, reading: Reading, topic: Thing | None) -> dict[int, Thing]:
+    def resolve(self, reading: ReadPassage, topic: Thing | None) -> dict[int, Thing]:
         """By offset in the passage. `topic` is what the text has shown itself to be about."""
-        passage, found = reading.passage, dict[int, Thing]()
-        quotes, starts = list(self._quotes(passage.start, passage.end)), {name.start for name in reading.names}
+        passage = reading.passage
+        found = dict[int, Thing]()
+        quotes = list(self._quotes(passage.start, passage.end))
+        starts = {name.start for name in reading.names}
         for name in _in_order(reading):
-            at, sentence = passage.start + name.start, self._sentences + reading.sentences.number(name.start)
-            opened, turn = bisect_left(quotes, (at, 0)), self._layout.speaker_at(at)
+            at = passage.start + name.start
+            sentence = self._sentences + reading.sentences.number(name.start)
+            opened = bisect_left(quotes, (at, 0))
+            turn = self._layout.speaker_at(at)
             quote = quotes[opened - 1][0] if opened and at < quotes[opened - 1][1] else 0
             here = _Seen(sentence, quote or (turn.start + 1 if turn and turn.opens else 0), None, "", False, False)
-            kind, is_subject = (
-                _CLASSES.get(name.text.lower(), "") if name.kind == "pronoun" else "",
-                name.role == "subject",
-            )
+            kind = _CLASSES.get(name.text.lower(), "") if name.kind == "pronoun" else ""
+            is_subject = name.role == "subject"
             if kind == "i":
                 thing = self._thing_of(Name(turn.speaker)) if turn and not quote else None
             elif kind in ("he", "she"):
@@ -99,7 +103,8 @@ class Pronouns:
         near = [seen for seen in self._near(here, 2) if seen.is_person and self._fits(seen, gender)]
         if is_object:  # in "Hale met him", he is not Hale
             own = [seen.thing for seen in near if seen.sentence == here.sentence and seen.is_subject][-1:]
-            near, topic = [seen for seen in near if seen.thing not in own], None if topic in own else topic
+            near = [seen for seen in near if seen.thing not in own]
+            topic = None if topic in own else topic
         near = [seen for seen in near if seen.sentence >= here.sentence - 1] or near
         subjects = [seen for seen in near if seen.is_subject]
         is_person = topic and (topic.type == "person" or (topic.type == "other" and personal_name(topic.name)))
@@ -139,7 +144,7 @@ class Pronouns:
                 yield from ((max(quote.start(), 1), quote.end()) for quote in _QUOTED.finditer(self._text, at, stop))
 
 
-def _in_order(reading: Reading) -> list[Name]:
+def _in_order(reading: ReadPassage) -> list[Name]:
     """The passage's names, and its unnamed people as pronouns whose `type` is their gender."""
     names = {name.start: name for name in reading.names if name.start >= 0 and name.kind != "value"}
     subjects = {name.end for name in reading.names if name.kind == "phrase" and name.role == "subject"}

@@ -38,7 +38,7 @@ _PRONOUN = regex.compile(r"\b(?:[Hh]e|[Ss]he|[Ii]t|[Tt]hey|I)\b")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadPassage:
     """`names` are in the order of the text, after those with no place. `defined` pairs short names with meanings."""
 
     passage: Passage
@@ -48,16 +48,18 @@ class Reading:
     defined: list[tuple[Name, Name | None]]
 
 
-def read(passage: Passage, findings: Findings, layout: Layout, title: str) -> Reading:
+def read(passage: Passage, findings: Findings, layout: Layout, title: str) -> ReadPassage:
     """`title` is the key of the document's title, unless the text shows that the document is about that."""
-    text, sentences = passage.text, Sentences(passage.text)
+    text = passage.text
+    sentences = Sentences(passage.text)
     laid_out = layout.within(passage)
     names = [_placed(name, text, 0, len(text)) for name in findings.names]
     triples = [_in_sentence(triple, text, sentences, title) for triple in findings.triples]
     ends = [end for triple, _ in triples for end in (triple.subject, triple.object)]
 
     given = [*laid_out.names, *(Name(" ".join(m[0].split()), "name", *m.span()) for m in _ABBREVIATED.finditer(text))]
-    own, clipped = set(laid_out.names), (_clipped(name, text, sentences) for name in {*names, *ends})
+    own = set(laid_out.names)
+    clipped = (_clipped(name, text, sentences) for name in {*names, *ends})
     placed = sorted({name for name in clipped if name.start >= 0 and name.kind == "name"}, key=_place)
     whole = _Whole(text, given, placed)
     defined = list(find_definitions(text, whole.names, sentences))
@@ -74,13 +76,14 @@ def read(passage: Passage, findings: Findings, layout: Layout, title: str) -> Re
 
     claims = list(laid_out.claims)
     for (subject, predicate, object), span in triples:
-        first, second = kept(subject), kept(object)
+        first = kept(subject)
+        second = kept(object)
         if first and second and (claim := _claim(Triple(first, predicate, second), span, text, sentences)):
             is_itself = layout.is_itself(first, text)
             claims += [] if laid_out.is_field(claim.span) else [claim._replace(subject=None) if is_itself else claim]
     every = {name for name in map(kept, [*names, *whole.given]) if name}
     every |= {end for claim in claims for end in (claim.subject, claim.object) if end}
-    return Reading(passage, sentences, sorted(every, key=_place), claims, defined)
+    return ReadPassage(passage, sentences, sorted(every, key=_place), claims, defined)
 
 
 class _Whole:
@@ -91,7 +94,8 @@ class _Whole:
         widened = {name: _widened(name, text) for name in found}
         stated = set(given)
         outer = longest([*given, *widened.values()])
-        self.names, self._starts = outer, [name.start for name in outer]
+        self.names = outer
+        self._starts = [name.start for name in outer]
         self._absorbs = [name in stated or bool(personal_name(name.text)) or name not in widened for name in outer]
 
     def of(self, name: Name) -> Name:
@@ -116,14 +120,19 @@ def _clipped(name: Name, text: str, sentences: Sentences) -> Name:
 
 
 def _widened(name: Name, text: str) -> Name:
-    start, end, words = name.start, name.end, _POSSESSIVE.sub("", name.text)
+    start = name.start
+    end = name.end
+    words = _POSSESSIVE.sub("", name.text)
     end -= len(name.text) - len(words)
     if words.startswith("The ") and (short_form(words[4:]) or type_by_head(key_of(words).split()) == "organization"):
-        start, words = start + 4, words[4:]
+        start = start + 4
+        words = words[4:]
     if words.endswith(" The"):
-        end, words = end - 4, words[:-4]
+        end = end - 4
+        words = words[:-4]
     if inner := _ABBREVIATED.search(words, 1):  # "Old Mr. Hale"
-        start, words = start + inner.start(), words[inner.start() :]
+        start = start + inner.start()
+        words = words[inner.start() :]
     if (
         words.endswith(" I")
         and text[end : end + 2][1:].islower()
@@ -135,9 +144,11 @@ def _widened(name: Name, text: str) -> Name:
     before = _HONORIFIC.search(text, max(start - 30, 0), start)
     # In "the Judge. Hale" a sentence ends.
     if before and not before[0].endswith("\n\n") and not _ENDS_SENTENCE.search(before[0]):
-        start, words = before.start(), " ".join([*before[0].split(), words])
+        start = before.start()
+        words = " ".join([*before[0].split(), words])
     if after := _SUFFIX.match(text, end):
-        end, words = after.end(), f"{words} {after[0].split()[-1]}"
+        end = after.end()
+        words = f"{words} {after[0].split()[-1]}"
     return name if words == name.text or not words else name._replace(text=words, start=start, end=end)
 
 

@@ -27,10 +27,8 @@ _UNSTATED = regex.compile(
 )
 _CLAUSE_OF = regex.compile(r"(?ir)\b(?:if|unless|whether|(?-i:Where)|to the extent)\b[^,;:.\"“”]*$")
 # A condition does not reach past these.
-_CLAUSE_START, _CLAUSE_END = (
-    regex.compile(r"(?r);|, ?(?:''|[\"”])"),
-    regex.compile(r"; |, but\b(?! only)|, and (?:if|unless)\b"),
-)
+_CLAUSE_START = regex.compile(r"(?r);|, ?(?:''|[\"”])")
+_CLAUSE_END = regex.compile(r"; |, but\b(?! only)|, and (?:if|unless)\b")
 # An item that goes on from "... where:" in the line above.
 _LISTED_CASE = regex.compile(r"\(?(?:[a-z]|[ivx]{2,4})[.)]\s+\p{Ll}")
 _MODALS = "must|shall|should|may|might|can|could|would|will|cannot"
@@ -47,7 +45,8 @@ CONDITIONALLY = "(conditionally)"
 
 def as_stated(text: str, sentence: tuple[int, int], ends: tuple[int, int], predicate: str) -> str | None:
     """The predicate as the sentence bears it out; `None` if it does not. `ends` spans the triple's two ends."""
-    (start, end), (first, last) = sentence, ends
+    (start, end) = sentence
+    (first, last) = ends
     before = text[max(start, first - 200) : first]
     if _ASKS.match(text, last, min(end + 2, last + 400)) or _UNSTATED.search(before) or _CLAUSE_OF.search(before):
         return None

@@ -39,7 +39,8 @@ def find_subject(document: Document) -> Subject | None:
     topic = topic_of(document.heading)
     if not any(map(str.isalnum, key_of(topic))):
         return None
-    text, parts = document.text, key_of(topic).split()
+    text = document.text
+    parts = key_of(topic).split()
     start = body_start(text)
     opening = regex.sub(r"^\s*#[^\n]*\n", "", text[start : start + _OPENING])
     content = set(words(topic.partition(",")[0])) - STOP_WORDS or set(parts)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 
-from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER
+from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 from graphsvc_core.records import CollectionSettings, IndexedDocument, Passage
 from graphsvc_ingest.english import is_foreign
 

@@ -11,9 +11,10 @@ from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, Ind
 from graphsvc_core.text.keys import digest
 from graphsvc_core.text.layout import Outline
 from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_findings
-from graphsvc_ingest.extractors.packing import findings_of, pack, unpack
+from graphsvc_ingest.extractors.packing import findings_of, pack
 from graphsvc_ingest.extractors.protocol import Findings, failed_extraction
 from graphsvc_ingest.extractors.statements import Support, to_findings
+from graphsvc_ingest.migration.graph_1 import stored_findings, with_findings
 from graphsvc_ingest.plan.tasks import Task
 from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.vectors import NO_VECTOR, checked, no_vector
@@ -63,7 +64,8 @@ class Analysis:
 
     def passages(self) -> Iterator[Passage]:
         """Waits for each passage's work in turn."""
-        document, repeats = self.task.document, Counter[str]()
+        document = self.task.document
+        repeats = Counter[str]()
         for (start, end), content in zip(self.task.spans, self._contents, strict=True):
             self._ahead.extend(islice(self._work, 1))
             text = document.text[start:end]
@@ -73,7 +75,9 @@ class Analysis:
             yield Passage(id, start, end, text, content, vector, unresolved, self._outline.page(start), False, findings)
 
     def finish(self, passages: list[Passage], resolver: Resolver) -> Analysed:
-        document, marks, failure = self.task.document, self.task.marks, None
+        document = self.task.document
+        marks = self.task.marks
+        failure = None
         summaries = (
             [passage for passage in self.task.previous.passages if passage.summary] if self.task.previous else []
         )
@@ -99,16 +103,20 @@ class Analysis:
         return Analysed(replace(indexed, fingerprint=" ".join(marks)), failure)
 
     def _start_each(self, stored: ModelWork, started: dict[str, Work]) -> Iterator[Work]:
-        task, document = self.task, self.task.document
+        task = self.task
+        document = self.task.document
         at_hand = task.prepared.passages if task.prepared else {}
         if task.previous:
             at_hand = {p.text: (p.vector, None) for p in task.previous.passages if not p.summary and any(p.vector)}
-        kept = {p.text: findings_of(p) for p in task.kept.passages if not p.summary} if task.kept else {}
+        kept = {}
+        if task.kept:
+            kept = {p.text: findings_of(with_findings(p, renew=True)) for p in task.kept.passages if not p.summary}
         for (start, end), content in zip(task.spans, self._contents, strict=True):
             text = document.text[start:end]
             vector, findings = at_hand.get(text, (None, None))
             if content in stored:
-                vector, findings = stored[content][0], unpack(stored[content][1])
+                vector = stored[content][0]
+                findings = stored_findings(stored[content][1])
             if task.imported:
                 yield self._start(text, vector, to_findings(text, [task.imported]))
                 continue
@@ -125,8 +133,9 @@ class Analysis:
         get_findings = self._workers.start_extraction(title, text) if findings is None else lambda: findings
 
         def wait() -> tuple[bytes, bytes, Extraction]:
-            encoded, found = get_vector(), get_findings()
-            return encoded, pack(found._replace(is_verbatim=False)), checked(encoded, Extraction(failure=found.failure))
+            encoded = get_vector()
+            found = get_findings()
+            return encoded, pack(found), checked(encoded, Extraction(failure=found.failure))
 
         return Work(wait)
 

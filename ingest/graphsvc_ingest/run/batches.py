@@ -29,14 +29,17 @@ def plan_batch(
     replaced = [*removed, *(indexed.document.id for indexed in documents)]
     previous = list(store.documents(replaced))
     _warn_of_foreign_replacements(previous, documents)
-    leaving, arriving = _spellings(previous), _spellings(documents)
+    leaving = _spellings(previous)
+    arriving = _spellings(documents)
     stored = {entity.id: entity for entity in store.entities(leaving.keys() | arriving.keys())}
     # Only an entity whose shown spelling is leaving needs a look at its other mentions.
     unsure = {id for id, names in leaving.items() if stored[id].name in names - arriving.get(id, set())}
     staying = store.spellings(unsure, replaced) if unsure else {}
     realiased = {end for pair in _aliases(previous) ^ _aliases(documents) for end in pair}
 
-    gone, new, changed = [], {}, []
+    gone = []
+    new = {}
+    changed = []
     for id in sorted(leaving.keys() | arriving.keys()):
         others = staying.get(id, set()) if id in unsure or id not in stored else {stored[id].name}
         name = min(arriving.get(id, set()) | others, key=spelling_rank, default=None)

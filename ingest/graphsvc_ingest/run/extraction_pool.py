@@ -29,7 +29,8 @@ class _Batch:
     def __init__(self, pool: Executor, extract: Callable[[list[tuple[str, str]]], list[Findings]]) -> None:
         self.passages: list[tuple[str, str]] = []
         self.future: Future[list[Findings]] | None = None
-        self._pool, self._extract = pool, extract
+        self._pool = pool
+        self._extract = extract
 
     def start(self) -> "Future[list[Findings]]":
         with _unless_killed():
@@ -61,7 +62,8 @@ class ExtractionPool:
             return self._threads.submit(self._extractor.extract, title, text).result
         if self._open is None or self._open.future:
             self._open = _Batch(self._processes, partial(_extract, *self._model))
-        batch, row = self._open, len(self._open.passages)
+        batch = self._open
+        row = len(self._open.passages)
         batch.passages.append((title, text))
         if len(batch.passages) == _BATCH:
             batch.start()

@@ -10,12 +10,12 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_ingest.maintenance.overlays import Overlays
+from graphsvc_ingest.pipeline import Pipeline, read
 from graphsvc_ingest.plan.departures import forget_returned
 from graphsvc_ingest.plan.origins.stored import save_registry
 from graphsvc_ingest.plan.planning import Plan
 from graphsvc_ingest.plan.relabelling import relabelled_documents
 from graphsvc_ingest.run.batches import remove_documents
-from graphsvc_ingest.run.job import Job
 from graphsvc_ingest.run.workers import Workers
 
 if TYPE_CHECKING:
@@ -39,20 +39,16 @@ def carry_out(
     save_registry(store, commit, survey.found.registry)
 
     progress.begin("Indexing", "passages", survey.size)
-    job = Job(store, commit, workers, resolver, outcome, progress)
-    words = workers.settings.passage_words
-    is_done = job.run_as_one(survey.tasks(plan.heirs, words), plan.ended)
+    pipeline = Pipeline(store, commit, workers, resolver, outcome, progress)
+    is_done = pipeline.run_as_one(read(survey, plan.heirs), plan.ended)
     if is_done:
         heirs = set(plan.heirs)
         others = [seen for seen in survey.wanted if seen not in heirs]
         if cluster:
-            job.run(
-                cluster.with_work(
-                    survey.tasks(others, words, partial(cluster.prepare, survey, others, workers.settings))
-                )
-            )
+            tasks = cluster.with_work(read(survey, others, partial(cluster.prepare, survey, others, workers.settings)))
         else:
-            job.run(survey.tasks(others, words))
+            tasks = read(survey, others)
+        pipeline.run(tasks)
     if is_done and not any(failure.code == BudgetSpentError.code for failure in outcome.failed):
         _finish(plan, store, commit)
     outcome.deleted += len(plan.losses.moved.keys() - store.stamps(plan.losses.moved).keys())
@@ -61,7 +57,8 @@ def carry_out(
 
 
 def _finish(plan: Plan, store: Store, commit: Commit) -> None:
-    survey, losses = plan.survey, plan.losses
+    survey = plan.survey
+    losses = plan.losses
     survey.outcome.deleted = remove_documents(store, commit, losses.gone)
     # An earlier run may have stored a moved document under its new id already.
     stored = store.stamps({*losses.moved, *losses.moved.values()})

@@ -54,7 +54,8 @@ class VectorWork:
     def start(self, text: str) -> Callable[[], bytes]:
         """A passage's batch starts when it is full, or when one of its vectors is asked for."""
         batch = self._open if self._open and not self._open.future else _Batch(self._pool, self._encoder)
-        self._open, row = batch, len(batch.texts)
+        self._open = batch
+        row = len(batch.texts)
         batch.texts.append(text)
         if len(batch.texts) >= self._encoder.model.batch:
             batch.start()

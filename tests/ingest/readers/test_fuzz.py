@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 from contextlib import suppress
+from zipfile import ZipFile
 
 import docx
 import pytest
@@ -17,6 +18,7 @@ from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary
 from reader_support import read_file
 
+ROUNDS = 200
 PIECES = [
     *(bytes([byte]) for byte in b'"\n\r\t\f\0,;|{}[]:<>\\#-= \xff\xc3\x1a'),
     *(
@@ -39,6 +41,8 @@ def sample_pdf():
 
 def sample_docx():
     document = docx.Document()
+    document.add_heading("Report")
+    document.add_paragraph("Ada met a crew. " * 40, style="List Bullet")
     document.add_table(2, 2).cell(0, 0).text = "Ada"
     document.save(file := io.BytesIO())
     return file.getvalue()
@@ -59,8 +63,8 @@ SAMPLES = {
     "a.pdf": sample_pdf(),
     "a.docx": sample_docx(),
 }
-# The least share of mangled files that still give a document. An archive has a checksum, and JSON little slack.
-SURVIVING = {"a.docx": 0, "a.txt.gz": 0, "a.xml": 0.05, "a.json": 0.1, "b.json": 0.02, "a.jsonl": 0.25, "a.pdf": 0.25}
+# The least share of mangled files that still give a document. XML and JSON have little slack.
+SURVIVING = {"a.docx": 0.05, "a.xml": 0.05, "a.json": 0.1, "b.json": 0.02, "a.jsonl": 0.25, "a.pdf": 0.25}
 
 
 def mutated(content, chance):
@@ -71,13 +75,27 @@ def mutated(content, chance):
     return content[: chance.randint(0, len(content))] if chance.random() < 0.1 else content
 
 
+def mangled(name, chance):
+    """An archive's checksum would refuse every mutant, so mostly it is what the archive holds that is mutated."""
+    content = SAMPLES[name]
+    if not name.endswith((".gz", ".docx")) or chance.random() < 0.2:
+        return mutated(content, chance)
+    if name.endswith(".gz"):
+        return gzip.compress(mutated(gzip.decompress(content), chance))
+    with ZipFile(io.BytesIO(content)) as original, ZipFile(file := io.BytesIO(), "w") as archive:
+        for member in original.namelist():
+            data = original.read(member)
+            archive.writestr(member, mutated(data, chance) if member == "word/document.xml" else data)
+    return file.getvalue()
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.slow
 def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
     chance, read = random.Random(name), 0
     assert not any(isinstance(item, Failure) for item in read_file(tmp_path, name, SAMPLES[name]))
-    for _ in range(rounds := 40 if name == "a.docx" else 200):
-        items = read_file(tmp_path, name, mutated(SAMPLES[name], chance))
+    for _ in range(ROUNDS):
+        items = read_file(tmp_path, name, mangled(name, chance))
         read += not all(isinstance(item, Failure) for item in items)
         for item in items:
             if isinstance(item, Failure):
@@ -90,4 +108,4 @@ def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
             NamesExtractor().extract(item.title, item.text)
         with suppress(InputError):
             assert all(term.name for term in read_vocabulary(tmp_path / name))
-    assert read >= rounds * SURVIVING.get(name, 0.5)
+    assert read >= ROUNDS * SURVIVING.get(name, 0.5)

@@ -1,30 +1,25 @@
-"""Each compiled loop beside a plain statement of what it means. The walk and the beam have files of their own."""
+"""Each compiled loop beside a plain statement of what it means. The signals and the walk have their own files."""
 
 import math
-import os
 import random
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from contextlib import closing
-from itertools import pairwise, product
+from itertools import pairwise
 
+import numba
 import numpy as np
 import pytest
 
 from graphsvc import KnowledgeGraph, kernels
 from graphsvc.collection import Collection
-from graphsvc.kernels.layouts import ABOUT, DERIVED, HEAD, PHRASE, VALUE
-from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.pipeline import gather, read_words
-from graphsvc.search.question import Question
-from graphsvc.search.ranker.signal_names import AFTER, ALONE, BRIDGES
-from graphsvc.search.ranker.signals import measure_signals
+from graphsvc.kernels.layouts import ABOUT
+from graphsvc.search.query.reading import read_query
 from graphsvc.snapshot.arrays import NO_ROWS, Ragged
 from graphsvc.snapshot.phrases import find_phrases, phrase_hash, sieve_of, word_hash, word_hashes
 from graphsvc.snapshot.rows import in_integers
 from graphsvc_core.cells import units
 from graphsvc_core.settings import load_settings
+from search_support import Plain
 from support import EXAMPLES, PETREL
 
 QUESTIONS = [PETREL, "What joins Skerrow and the Grey Petrel?", "who kept the harbour log at Kelmouth"]
@@ -40,52 +35,7 @@ def view(own_environment, tmp_path_factory):
         yield collection.view()
 
 
-class Plain:
-    """A snapshot as dictionaries, and the weights of docs/method.md."""
-
-    def __init__(self, snapshot):
-        self.snapshot, self.count = snapshot, snapshot.passage_count
-        self.terms = [
-            {t: (n, at) for t, n, at in snapshot.segment.passages.terms[p].tolist()} for p in range(self.count)
-        ]
-        self.links = [(p, e, kind, repeat, at) for e, p, kind, repeat, at in snapshot.links.values.tolist()]
-        self.holders, self.totals = Counter(link[1] for link in self.links), Counter()
-        for link in self.links:
-            self.totals[link[1]] += self.pull(link) * (not link[3])
-        self.facts = [(s, o, p, set(cues.tolist())) for s, o, p, cues in snapshot.facts.values.tolist()]
-
-    def trust(self, link):
-        return {PHRASE: 0.3, VALUE: 0, DERIVED: self.snapshot.nameness[link[1]] ** 0.5}.get(link[2], 1)
-
-    def pull(self, link):
-        return self.trust(link) * (21 if link[2] == ABOUT else 1)
-
-    def strength(self, link):
-        return self.pull(link) * (0.5 if link[3] else 1) / max(self.totals[link[1]], 1)
-
-    def synonyms(self, entity):
-        own = max(self.totals[entity], 1)
-        return {
-            other: ((score - 0.75) / 0.25) ** 1.3 * max(self.totals[other], 1) / (max(self.totals[other], 1) + own)
-            for other, score, _ in self.snapshot.synonyms[entity].tolist()
-        }
-
-    def exit(self, link):
-        onward = min(self.holders[link[1]] - 1 + sum(self.synonyms(link[1]).values()), 1)
-        return self.trust(link) * onward / self.holders[link[1]] ** 0.5
-
-    def is_cued(self, link, cues):
-        return any(p == link[0] and link[1] in (s, o) and any(cues[c] for c in own) for s, o, p, own in self.facts)
-
-    def idf(self, term):
-        holding = sum(term in own for own in self.terms)
-        return math.log(1 + (self.count - holding + 0.5) / (holding + 0.5))
-
-    def bm25(self, passage, term):
-        count, lengths = self.terms[passage].get(term, (0,))[0], self.snapshot.lengths
-        return self.idf(term) * count / (count + 1.2 * (0.25 + 0.75 * lengths[passage] / lengths.mean()))
-
-
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 def test_every_kernel_has_one_form_and_releases_the_interpreters_lock():
     found = [
         own for name in kernels.__all__ for own in vars(getattr(kernels, name)).values() if hasattr(own, "py_func")
@@ -95,17 +45,6 @@ def test_every_kernel_has_one_form_and_releases_the_interpreters_lock():
     assert all(own.targetoptions["nogil"] and len(own.signatures) == 1 for own in compiled)
     with pytest.raises(TypeError):
         kernels.scans.best(np.zeros(3, np.float32), NO_ROWS, 1)
-
-
-@pytest.mark.slow
-def test_an_install_that_cannot_be_written_to_compiles_nothing(tmp_path):
-    kernels.load()
-    script = """if True:
-        import os, tempfile, numba.core.compiler
-        os.makedirs = os.mkdir = os.replace = tempfile.TemporaryFile = numba.core.compiler.compile_extra = None
-        from graphsvc import kernels
-        kernels.load()"""
-    subprocess.run([sys.executable, "-B", "-c", script], env={**os.environ, "HOME": str(tmp_path)}, check=True)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -184,7 +123,7 @@ def test_a_table_is_spliced_as_its_lists_would_be():
 
 @pytest.mark.parametrize("text", QUESTIONS)
 def test_bm25_by_postings_by_passages_and_by_its_formula_agree(view, text):
-    plain, question, rows = Plain(view.snapshot), Question.of(view, text), view.snapshot.searched
+    plain, question, rows = Plain(view.snapshot), read_query(view, text).matcher, view.snapshot.searched
     bm25 = question.bm25
     table = np.array([[plain.bm25(passage, term) for term in bm25.hashes.tolist()] for passage in rows])
     assert bm25.of(rows) == pytest.approx(table.sum(axis=1))
@@ -205,7 +144,7 @@ def test_bm25_by_postings_by_passages_and_by_its_formula_agree(view, text):
 @pytest.mark.parametrize("text", QUESTIONS)
 def test_the_walks_edges_have_the_weights_of_the_method(view, text):
     plain, net, first = Plain(view.snapshot), view.graph.net, view.snapshot.passage_count
-    linked, expected = read_words(view.graph, Question.of(view, text), Tuning()).linked, defaultdict(Counter)
+    linked, expected = read_query(view, text).linked, defaultdict(Counter)
     sure, appeal = linked.entities[linked.confidences > 0.5].tolist(), np.random.default_rng(0).random(first)
     for link in plain.links:
         passage, entity, kind = link[:3]
@@ -229,67 +168,3 @@ def test_the_walks_edges_have_the_weights_of_the_method(view, text):
         for target, weight in zip(targets[start:end].tolist(), weights[start:end], strict=True):
             actual[target] += weight
         assert dict(actual) == pytest.approx(dict(expected[node]), abs=1e-5)
-
-
-@pytest.mark.parametrize("text", QUESTIONS)
-def test_the_signals_of_terms_and_of_pairs_are_what_their_names_say(view, text):
-    plain, snapshot = Plain(view.snapshot), view.snapshot
-    question, linked, _ = worded = read_words(view.graph, Question.of(view, text), Tuning())
-    _, _, candidates, joined = gather(view.graph, worded, Tuning())
-    signals, rows = measure_signals(snapshot, question, linked, candidates, joined), candidates.passages.tolist()
-    terms = [term for term in question.bm25.hashes.tolist() if any(term in own for own in plain.terms)]
-    share = {term: plain.idf(term) / sum(map(plain.idf, terms)) for term in terms}
-    score = {(row, term): plain.bm25(row, term) / question.bm25.best for row in rows for term in terms}
-    sure = dict(zip(linked.entities.tolist(), linked.confidences.tolist(), strict=True))
-    links = {row: [link for link in plain.links if link[0] == row] for row in rows}
-
-    def into(row, entity):
-        """Each link by which `entity` or a synonym enters the passage, with the weight and the strength of that."""
-        reach = {entity: 1, **plain.synonyms(entity)}
-        usable = (link for link in links[row] if link[1] in reach and plain.strength(link))
-        return [(link, reach[link[1]] ** 0.5, (reach[link[1]] * plain.strength(link)) ** 0.5) for link in usable]
-
-    def in_sentence(row, weights):
-        places = {term: plain.terms[row][term][1] for term in weights if term in plain.terms[row]}
-        return max(sum(weights[term] for term in places if places[term] >> bit & 1) for bit in range(1, 16))
-
-    for at, row in enumerate(rows):
-        entries = [sure[entity] * strength for entity in sure for _, _, strength in into(row, entity)]
-        expected = {
-            "bm25": sum(score[row, term] for term in terms),
-            "cover": sum(share[term] for term in terms if score[row, term]),
-            "best sentence": in_sentence(row, share) / max(in_sentence(other, share) for other in rows),
-            "link from the question": max(entries, default=0),
-            "length": math.log(1 + min(max(snapshot.lengths[row], 8), 300)) / 2 - 2,
-        }
-        assert {name: signals.alone[at, ALONE.index(name)] for name in expected} == pytest.approx(expected, abs=1e-4)
-
-    tables, bridges = signals.after(np.arange(len(rows))[:, None]), 0
-    for (start, before), (end, row) in product(enumerate(rows), repeat=2):
-        is_apart = snapshot.openings[before] != snapshot.openings[row]
-        hops = [
-            (way, link, plain.trust(way) ** 0.5 * (1 - sure.get(way[1], 0)), weight, strength)
-            for way in links[before] * bool(is_apart)
-            if plain.exit(way)
-            for link, weight, strength in into(row, way[1])
-        ]
-        still = {term: share[term] for term in terms if not score[before, term]}
-        subject = [term for term, (_, places) in plain.terms[row].items() if places & HEAD]
-        named = [term for term in subject if term in plain.terms[before] and term not in question.bm25.hashes.tolist()]
-        expected = {
-            "fresh bm25": sum(max(score[row, term] - 2 * score[before, term], 0) for term in terms),
-            "share still open": sum(still.values()),
-            "open terms in one sentence": in_sentence(row, still) / max(sum(still.values()), 0.05),
-            "bridge": max((offer * strength for _, _, offer, _, strength in hops), default=0),
-            "bridge by an asked fact": max(
-                (o * s for way, _, o, _, s in hops if plain.is_cued(way, linked.cues)), default=0
-            ),
-            "bridge to its subject": max((o * w for a, b, o, w, _ in hops if a[2] != ABOUT == b[2]), default=0),
-            "subject named": is_apart * sum(map(plain.idf, named)) / (sum(map(plain.idf, subject)) or 1),
-            "same document": 1 - is_apart,
-            "next to it": (1 - is_apart) * (abs(snapshot.positions[row] - snapshot.positions[before]) == 1),
-        }
-        actual = {name: tables[start, end, (AFTER + BRIDGES).index(name)] for name in expected}
-        assert actual == pytest.approx(expected, abs=1e-4)
-        bridges += bool(hops)
-    assert bridges > 10

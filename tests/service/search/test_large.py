@@ -44,13 +44,13 @@ def test_a_large_collection_gives_the_hits_and_paths_of_an_exact_search(large, n
     """No question gives away its passage by name, and five hits are compared, so the scans must really find them."""
     ships = [json.loads(line)["text"] for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()]
     asked = [(question, mode) for question in ships for mode in ("auto", "graph", "flat", "dense", "bm25")]
-    assert current_snapshot(store)[1].snapshot.is_large
+    assert not current_snapshot(store).layers.snapshot.limits.scans_all
     approximate = [large.search(question, mode=mode).results for question, mode in asked]
 
     monkeypatch.undo()
     shutil.rmtree(store.cache_dir)
     exact = new_graph()
-    assert not current_snapshot(store)[1].snapshot.segment.is_compact
+    assert current_snapshot(store).layers.snapshot.segment.passages.vector.dtype == np.int16
     shared = []
     for (question, mode), hits in zip(asked, approximate, strict=True):
         expected = exact.search(question, mode=mode).results
@@ -81,7 +81,7 @@ def test_a_large_collection_follows_changes_and_turns_exact_when_it_shrinks(larg
     assert NAMES[0] not in found(large.search(NAMES[0], 20))
     large.delete(NAMES[1:200])
     assert found(large.search("Which sea mammal dozed?", 1, mode="dense")) == ["new"]
-    assert not current_snapshot(store)[1].snapshot.segment.is_compact
+    assert current_snapshot(store).layers.snapshot.segment.passages.vector.dtype == np.int16
 
 
 def test_a_sketch_finds_near_vectors_in_a_tenth_of_its_rows_also_after_an_update(monkeypatch):

@@ -2,14 +2,15 @@
 
 from contextlib import closing
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from graphsvc.collection import Collection
+from graphsvc.search.graph.candidates import find_candidates
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.pipeline import gather, read_words
-from graphsvc.search.question import Question
+from graphsvc.search.query.reading import read_query
 from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker, default_ranker
 from graphsvc.search.ranker.signals import measure_signals
@@ -22,14 +23,14 @@ from support import PETREL, invented_names
 def signals_of(store, text, tuning):
     with closing(Collection(load_settings(store=str(store)))) as collection:
         view = collection.view()
-        question, linked, _ = worded = read_words(view.graph, Question.of(view, text), tuning)
-        return measure_signals(view.snapshot, question, linked, *gather(view.graph, worded, tuning)[2:])
+        query = read_query(view, text)
+        return measure_signals(view.snapshot, query, find_candidates(view.graph, query, tuning))
 
 
 def test_with_a_full_beam_a_score_is_the_share_of_all_chains_that_hold_the_candidate(example_store):
     tuning = Tuning(candidates=5, matching=3, nearest=1, meeting=0, beam=100, length=2)
     signals, network = signals_of(example_store, PETREL, tuning), default_ranker()
-    count, own = len(signals.alone), network.start(signals.alone)
+    count, own = len(signals.alone), signals.alone @ network.alone + network.bias
 
     def gain(before, last):
         linear, *hidden = own[last] + signals.after(np.array([before], np.intp))[0, last] @ network.after
@@ -49,6 +50,24 @@ def test_any_question_gives_finite_signals_of_the_scale_that_was_trained_on(exam
     signals = signals_of(example_store, text, Tuning())
     for table in (signals.alone, signals.after(np.array([[0, 1]]))):
         assert np.abs(table).max() <= 4
+
+
+@pytest.mark.usefixtures("local_extra")
+def test_training_scores_chains_as_search_does(example_store, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "bench")
+    import ranker_fitting as fitting
+    import torch
+
+    signals = signals_of(example_store, PETREL, fitting.TUNING)
+    count = len(signals.alone)
+    monkeypatch.setattr(fitting, "KEPT", count + 3)  # all the candidates, and some padding
+    network = default_ranker()
+    case = fitting.Case(signals, np.zeros((1, count), bool), 1)
+    example, kept = fitting.example_of(case, np.zeros(count), network)
+    batch = fitting.Example(*(torch.from_numpy(table)[None] for table in example))
+    [trained_on] = fitting.chain_scores(Ranker(*map(torch.tensor, network)), batch).tolist()
+    searched = find_chains(signals, network, fitting.TUNING).scores
+    assert trained_on == pytest.approx([*searched[kept], 0, 0, 0], rel=1e-3, abs=1e-7)
 
 
 def test_the_digest_follows_the_weights():

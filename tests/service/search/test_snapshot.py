@@ -1,4 +1,3 @@
-import random
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +7,7 @@ import pytest
 from graphsvc.snapshot.build import files, refresh
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.build.refresh import current_snapshot
-from support import ADA, BORIS, EXAMPLES, both_stores, cli, found, invented_names, meetings, write_lines
+from support import ADA, BORIS, EXAMPLES, both_stores, cli, found, invented_names, write_lines
 
 pytestmark = both_stores
 
@@ -48,26 +47,6 @@ def test_an_update_reads_only_what_changed_and_equals_a_fresh_build(graph, store
     assert asked == [{"ada", "skerrow", "northern-tidewater-authority"}]
     assert len(files.listed(store.cache_dir)) == 1
     assert_equals_a_fresh_build(store, updated)
-
-
-@pytest.mark.usefixtures("no_polling")
-@pytest.mark.slow
-def test_patched_indexes_equal_fresh_ones_as_names_come_go_and_change_their_standing(new_graph, store, monkeypatch):
-    graph, chance, patched = new_graph(passage_words=12), random.Random(0), []
-    names = [*invented_names(6), "Blue Anvil", "Blue Anvil Works", "Anvil", "The Who", "Helix", "Helix Works"]
-
-    def document(id):
-        spelt = [chance.choice([str, str.lower])(name) for name in chance.sample(names, 4)]
-        return {"id": str(id), "text": "They say that {} met {} there. Later on {} wrote to {}.".format(*spelt)}
-
-    graph.add([*meetings(80), *({"id": name, "text": f"we saw {name.lower()} once."} for name in names)])
-    graph.search("Ready?")
-    monkeypatch.setattr(refresh, "derive", lambda segment, former: patched.append(former) or derive(segment, former))
-    for _ in range(12):
-        graph.add([document(f"d{id}") for id in chance.sample(range(4), chance.randint(1, 2))])
-        graph.delete(f"d{chance.randrange(4)}")
-        assert_equals_a_fresh_build(store, current_snapshot(store)[1])
-    assert [former is not None for former in patched] == [True, False] * 12
 
 
 @pytest.mark.parametrize(

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphsvc_core.errors import ModelError
+from graphsvc_core.models.encoders.profiles import profile_of
 from graphsvc_core.text.tokens import as_written
-
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 # Name vectors are unit vectors times this, as int8, for 384 dimensions. Their dot products are integers below 2 ** 24,
 # so float32 arithmetic gives the same bits in any order of summation.
 _NAME_SCALE = 400
 _MAX_NAME_SCALE = 2000
-# Some models give any two names a cosine above 0.8. Taking away the mean of these unrelated ones spreads them out.
+# For `EncoderProfile.centres_names`.
 _UNRELATED_NAMES = """maria okafor, john lindqvist, wei zhang, priya nair, lisbon, ontario, nairobi, mount kenya,
     danube, siemens, world bank, kyoto university, red cross, ibuprofen, titanium, gearbox, hamlet, blue train,
     treaty of rome, python, saturn, buddhism, tax return, chess""".split(",")  # noqa: SIM905
@@ -70,7 +69,7 @@ class Encoder:
         found = np.zeros((len(keys), self.dimensions), np.int8)
         if readable:
             vectors = self._as_questions([texts[at] for at in readable])
-            if self.name != DEFAULT_ENCODER:
+            if profile_of(self.name).centres_names:
                 vectors = _units(vectors - self._mean_name) * vectors.any(axis=1, keepdims=True)
             scale = min(_NAME_SCALE * math.sqrt(self.dimensions / 384), _MAX_NAME_SCALE)
             found[readable] = np.clip(np.rint(vectors * np.float32(scale)), -127, 127)
@@ -97,7 +96,8 @@ def passage_input(title: str, text: str) -> str:
 
 def name_cosines(first: NDArray[np.int8], second: NDArray[np.int8]) -> Vectors:
     """The cosine of each row of `first` with each row of `second`, whatever the other rows are."""
-    a, b = first.astype(np.float32), second.astype(np.float32)
+    a = first.astype(np.float32)
+    b = second.astype(np.float32)
     lengths = [np.sqrt(np.maximum(np.einsum("ij,ij->i", side, side), 1)) for side in (a, b)]
     cosines: Vectors = a @ b.T
     cosines /= np.outer(*lengths)

@@ -72,7 +72,9 @@ class EndpointEmbedder:
             raise self._failure(error) from None
 
     def _request(self, inputs: list[str]) -> Vectors:
-        began, faults, refusals = time.monotonic(), 0, 0
+        began = time.monotonic()
+        faults = 0
+        refusals = 0
         while True:
             try:
                 body = self._server.post("embeddings", {"model": self._name, "input": inputs})
@@ -103,7 +105,8 @@ class EndpointEmbedder:
         return bool(text)
 
     def matches(self, digest: str) -> bool:
-        (size, bits), (own_size, own_bits) = digest.split(":"), self.digest.split(":")
+        (size, bits) = digest.split(":")
+        (own_size, own_bits) = self.digest.split(":")
         differing = (int(bits, 16) ^ int(own_bits, 16)).bit_count()
         return size == own_size and differing <= (1 - _AGREEMENT) * min(int(size), _PROBE_BITS)
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from graphsvc_core.errors import SettingsConflictError, UsageError
-from graphsvc_core.models.encoders.encoder import DEFAULT_ENCODER, Embedder, Encoder
+from graphsvc_core.models.encoders.encoder import Embedder, Encoder
+from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 from graphsvc_core.records import CollectionSettings
 from graphsvc_core.settings import Settings
 

@@ -212,7 +212,8 @@ class Llm:
     def _stop(self, error: GraphsvcError) -> GraphsvcError:
         """The first cause, which every later call reports too."""
         with self._changed:
-            first, self._stopped = self._stopped is None, self._stopped or error
+            first = self._stopped is None
+            self._stopped = self._stopped or error
             self._changed.notify_all()
         if first and self._model:
             self._model.close()

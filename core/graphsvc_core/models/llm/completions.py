@@ -24,7 +24,8 @@ _FILTERED = re.compile(r"filter|safety|sensitive|block|prohibit|recitation|spii|
 def parse_completion(body: str, request: Request, settings: Settings) -> Reply:
     """Raises `ValueError`, `LookupError`, `TypeError` or `AttributeError` for a body of another shape."""
     answer = json.loads(body)
-    choice, usage = answer["choices"][0], answer.get("usage") or {}
+    choice = answer["choices"][0]
+    usage = answer.get("usage") or {}
     text = storable(_text_of(choice["message"].get("content")))
     used = int(usage.get("prompt_tokens") or approximate_input(request))
     written = int(usage.get("completion_tokens") or approximate_tokens(text))
@@ -46,7 +47,9 @@ def parse_completion(body: str, request: Request, settings: Settings) -> Reply:
 
 def read_stream(response: httpx2.Response, on_text: Callable[[str], None], on_progress: Callable[[], None]) -> str:
     """The body that the same reply would have had whole."""
-    message, whole, usage = {"content": "", "refusal": ""}, dict[str, Any](), None
+    message = {"content": "", "refusal": ""}
+    whole = dict[str, Any]()
+    usage = None
     for event in httpx2.EventSource(response):
         if event.data.strip() == "[DONE]":
             whole.setdefault("finish_reason", "stop")

@@ -55,7 +55,9 @@ class Endpoint:
 
     def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
         """With `on_text` the reply is streamed, and it gets the whole text so far."""
-        began, faults, refusals = time.monotonic(), 0, 0
+        began = time.monotonic()
+        faults = 0
+        refusals = 0
         while True:
             dialect = self._dialect
             try:
@@ -128,13 +130,15 @@ class Endpoint:
         except _NO_COMPLETION:
             self._count_error("its answer is not a chat completion", partial(self._serves_others, request, sent))
             raise ReplyError("the endpoint's answer is not a chat completion; check GRAPHSVC_LLM_URL") from None
-        self._last_success, self._errors_in_a_row = time.monotonic(), 0
+        self._last_success = time.monotonic()
+        self._errors_in_a_row = 0
         self._throttle.succeeded()
         return reply
 
     def _adapted(self, error: StatusError, used: _Dialect, request: Request) -> bool:
         """Change the dialect if the refusal names a part of it. Each part changes one way only, so this ends."""
-        said, now = error.text.lower(), self._dialect
+        said = error.text.lower()
+        now = self._dialect
         if request.scored and used.scores and "logprob" in said and error.status in (400, 403, 422, 501):
             self._dialect = replace(now, scores=False)
         elif error.status not in (400, 422, 500, 501):
@@ -172,7 +176,8 @@ class Endpoint:
             if serves_others():
                 raise ReplyError("the connection to the endpoint failed") from None
             raise LlmError(f"{self._where} cannot be reached. Check that it runs, and GRAPHSVC_LLM_URL.") from None
-        status, said = error.status, error.said
+        status = error.status
+        said = error.said
         if status in (401, 402) or (status == 403 and not serves_others()):
             raise LlmError(f"{self._where} refused the key ({said}). Check GRAPHSVC_LLM_API_KEY.") from None
         if status in (404, 405) or status < 400:
@@ -199,7 +204,8 @@ class Endpoint:
                 probe = replace(request, messages=(*request.messages[:-1], ("user", _HARMLESS)))
                 try:
                     parse_completion(self._post(self._body(probe, self._dialect)), probe, self._settings)
-                    self._last_success, self._errors_in_a_row = time.monotonic(), 0
+                    self._last_success = time.monotonic()
+                    self._errors_in_a_row = 0
                 except (StatusError, httpx2.HTTPError, *_NO_COMPLETION):
                     self._last_failed_probe = time.monotonic()
             return self._last_success > since

@@ -104,7 +104,8 @@ class Generator:
         with self.lock, torch.inference_mode():
             deadline = time.monotonic() + seconds
             decoding = _Decoding(self, prompt)
-            going, ended = [Written("", count)], []
+            going = [Written("", count)]
+            ended = []
             for _ in range(limit):
                 if time.monotonic() > deadline:
                     raise LlmTimeoutError(f"The local reader took over {seconds:g} s. Raise GRAPHSVC_LLM_TIMEOUT.")
@@ -142,7 +143,8 @@ class Generator:
             )
             head, tail = (tokenizer(part, add_special_tokens=False)["input_ids"] for part in text.split(_SLOT))
             return head, tail
-        marked, bare = tokenizer("a")["input_ids"], self.encode("a")
+        marked = tokenizer("a")["input_ids"]
+        bare = self.encode("a")
         start = marked.index(bare[0])
         return marked[:start], self.encode("\nAnswer:") if self.is_causal else marked[start + len(bare) :]
 
@@ -151,7 +153,9 @@ class _Decoding:
     """The model's state for some continuations of one prompt, which are its rows."""
 
     def __init__(self, generator: Generator, prompt: Prompt) -> None:
-        self._generator, self._model, self._prompt = generator, generator.model, prompt
+        self._generator = generator
+        self._model = generator.model
+        self._prompt = prompt
         self._cache: Any = None
         self._encoded: Any = None
         self._last: list[int] = []
@@ -160,12 +164,14 @@ class _Decoding:
 
     def advance(self, rows: list[int], tokens: list[int]) -> None:
         """Each new row continues one of the old by a token."""
-        self._rows, self._last = rows, tokens
+        self._rows = rows
+        self._last = tokens
 
     def logits(self) -> Any:
         import torch
 
-        model, name = self._model, cache_argument(self._model)
+        model = self._model
+        name = cache_argument(self._model)
         try:
             if self._cache is not None and self._rows != list(range(self._width)):
                 self._cache.reorder_cache(torch.tensor(self._rows, device=model.device))
@@ -183,11 +189,14 @@ class _Decoding:
     def _inputs(self, this_pass: ExitStack) -> dict[str, Any]:
         import torch
 
-        model, prompt, embed = self._model, self._prompt, self._generator.embed
+        model = self._model
+        prompt = self._prompt
+        embed = self._generator.embed
         if self._generator.is_causal and self._last:
             return {"input_ids": torch.tensor(self._last, device=model.device)[:, None]}
         if self._generator.is_causal:
-            before, after = embed(prompt.before), embed(prompt.after)
+            before = embed(prompt.before)
+            after = embed(prompt.after)
             vectors = after[:0] if prompt.vectors is None else prompt.vectors
             inputs = this_pass.enter_context(with_vectors(model, before, vectors, after))
             return {"inputs_embeds": inputs, "logits_to_keep": 1}

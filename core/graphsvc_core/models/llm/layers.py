@@ -26,7 +26,8 @@ def with_vectors(model: Any, before: Any, vectors: Any, after: Any) -> Iterator[
     """
     import torch
 
-    vectors, start = torch.as_tensor(vectors).to(after), len(before)
+    vectors = torch.as_tensor(vectors).to(after)
+    start = len(before)
 
     def add(rows: Any, _: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
         return given[0] + torch.nn.functional.pad(rows, (0, 0, start, len(after))), *given[1:]

@@ -80,7 +80,8 @@ class LocalModel:
             with suppress(queue.Empty):
                 while len(batch) < self._settings.llm_concurrency:
                     batch.append(self._waiting.get(timeout=_GATHER_SECONDS))
-            jobs, ending = [job for job in batch if job], None in batch
+            jobs = [job for job in batch if job]
+            ending = None in batch
             try:
                 for (_, future), reply in zip(jobs, self._generate([request for request, _ in jobs]), strict=True):
                     future.set_result(reply)
@@ -116,7 +117,8 @@ class LocalModel:
         grammars = [llguidance.LLMatcher.grammar_from_json_schema(json.dumps(s), overrides=spacing) for s in schemas]  # type: ignore[arg-type]
         matchers = [llguidance.LLMatcher(self._vocabulary, grammar, log_level=0) for grammar in grammars]
         outputs: list[list[int]] = [[] for _ in prompts]
-        width, device = max(map(len, prompts)), self._model.device
+        width = max(map(len, prompts))
+        device = self._model.device
         ids = torch.tensor([[0] * (width - len(prompt)) + prompt for prompt in prompts], device=device)
         mask = torch.tensor([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts], device=device)
         rows = list(range(len(prompts)))

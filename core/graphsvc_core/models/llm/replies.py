@@ -45,7 +45,8 @@ def _salvage(text: str, at: int) -> list[Any] | None:
         if end == at and text[at] in "[{":
             end = text.find("]" if text[at] == "[" else "}", at) + 1 or len(text)
         elif (after := _end_of(_JUNK, text, end)) > end and text[end:after].strip():
-            item, end = None, after  # as in 1+1
+            item = None
+            end = after  # as in 1+1
         items.append(item)
         at = max(end, at + 1)
     return None

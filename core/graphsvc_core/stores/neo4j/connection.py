@@ -107,7 +107,8 @@ class Connection:
 
     def _retried(self, work: Callable[[neo4j.Session], _T]) -> _T:
         """A job outwaits a restart or a change of leader. Once it has given up, its cleaning up does not wait again."""
-        deadline, has_waited = time.monotonic() + self._settings.retry_seconds, False
+        deadline = time.monotonic() + self._settings.retry_seconds
+        has_waited = False
         while True:
             database = self._database
             try:
@@ -154,7 +155,8 @@ class Connection:
             raise StoreError(f"The server at {self.address} is {agent}. graphsvc needs Neo4j 5.26 or later.")
 
     def _refusal(self, error: Neo4jError) -> StoreError:
-        code, settings = (error.code or "").rpartition(".")[2], self._settings
+        code = (error.code or "").rpartition(".")[2]
+        settings = self._settings
         where = f"Neo4j at {self.address}"
         if isinstance(error, AuthError) or code in ("AuthenticationRateLimit", "CredentialsExpired"):
             fix = "Check NEO4J_USERNAME and NEO4J_PASSWORD" if settings.password else "Set NEO4J_PASSWORD"

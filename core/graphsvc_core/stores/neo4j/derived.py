@@ -17,7 +17,8 @@ from graphsvc_core.stores.neo4j.rows import document_key
 from graphsvc_core.stores.protocol import Batch
 
 # Before the key of a reference that a document answers to, and of one that a passage states. An alias has neither.
-_CLAIM, _CITATION = "is:", "to:"
+_CLAIM = "is:"
+_CITATION = "to:"
 
 
 @contextmanager
@@ -30,7 +31,8 @@ def typing_entities(transaction: Transaction, batch: Batch) -> Iterator[None]:
     for mention in (m for indexed in batch.documents for p in indexed.passages for m in p.extraction.mentions):
         if mention.type:
             changes[mention.entity][mention.vote] += 1
-    tallies, types = [], []
+    tallies = []
+    types = []
     for entity, stored in _collected(transaction, "votes", (id for id, own in changes.items() if any(own.values()))):
         before = Counter(json.loads(stored))
         after = before + changes[entity]

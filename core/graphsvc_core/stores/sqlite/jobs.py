@@ -23,7 +23,8 @@ _SCHEMA = (
     f"PRAGMA user_version = {JOBS_VERSION}",
 )
 _FIELDS = "id, collection, status, created, attempts, detail"
-_OPEN, _ENDED = "status IN ('queued', 'running')", "status IN ('done', 'failed')"
+_OPEN = "status IN ('queued', 'running')"
+_ENDED = "status IN ('done', 'failed')"
 _NEXT = f"""SELECT number FROM jobs WHERE held_until <= ?
     AND number IN (SELECT min(number) FROM jobs WHERE {_OPEN} GROUP BY collection)
     ORDER BY held_until, number LIMIT 1"""

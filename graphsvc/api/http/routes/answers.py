@@ -38,7 +38,8 @@ async def ask_collection(
 ) -> AskResult:
     def work(opened: Collection) -> AskResult:
         result = opened.ask(question, **replace(options, listener=listener).values())
-        problem, warnings = result.problem and public_notice(result.problem), list(map(public_notice, result.warnings))
+        problem = result.problem and public_notice(result.problem)
+        warnings = list(map(public_notice, result.warnings))
         return replace(result, problem=problem, warnings=warnings)
 
     await on_collection(request, collection, lambda _: None)  # opens it, so that the reader keeps to its own lane

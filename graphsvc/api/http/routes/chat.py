@@ -121,7 +121,8 @@ class _Chunks(Events):
         return self._more(reply) + self._chunk({}, "stop") + format_sse_event(data_str="[DONE]")
 
     def _more(self, whole: str) -> bytes:
-        more, self._sent = whole[len(self._sent) :], whole
+        more = whole[len(self._sent) :]
+        self._sent = whole
         return self._chunk({"content": more})
 
     def _chunk(self, delta: dict[str, str], finish_reason: str | None = None) -> bytes:

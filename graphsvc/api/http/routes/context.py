@@ -114,7 +114,9 @@ async def on_collection(
     request: Request, named: str | None, work: Callable[[Collection], _T], lane: Lane | None = None
 ) -> _T:
     """The only way from a route to a collection, so the key is always checked against it, and its filter applied."""
-    service, collection, scope = service_of(request), collection_of(request, named), access_of(request).scope
+    service = service_of(request)
+    collection = collection_of(request, named)
+    scope = access_of(request).scope
 
     def run() -> _T:
         with service.collection(collection) as opened:

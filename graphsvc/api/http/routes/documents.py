@@ -97,7 +97,8 @@ async def add_documents(request: Request, collection: InCollection = None) -> Re
 
     def submit(read: Callable[[], tuple[str | None, bytes]]) -> QueuedJob:
         named, payload = read()
-        id, name = secrets.token_hex(12), collection_of(request, named)
+        id = secrets.token_hex(12)
+        name = collection_of(request, named)
         if not service.queue.add(id, name, payload, MAX_WAITING_JOBS):
             raise OverloadedError(
                 f"The collection has {MAX_WAITING_JOBS} jobs waiting. Try again when some have ended."
@@ -171,7 +172,8 @@ async def _update(request: Request, ids: list[str], body: UpdateRequest, collect
 
 
 async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
-    service, name = service_of(request), collection_to_change(request, collection)
+    service = service_of(request)
+    name = collection_to_change(request, collection)
 
     def delete(collection: Collection) -> IndexResult:
         if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back

@@ -46,7 +46,8 @@ async def get_job(request: Request, id: str, collection: InCollection = None) ->
 @router.delete("/v1/jobs/{id}", response_model=Job)
 async def cancel_job(request: Request, id: str, collection: InCollection = None) -> Response:
     """End a job as `failed`, with the code `cancelled`. What it has stored stays; one that has ended is unchanged."""
-    service, error = service_of(request), CancelledError("The job was cancelled. What it had stored is kept.")
+    service = service_of(request)
+    error = CancelledError("The job was cancelled. What it had stored is kept.")
     await _job(request, id, collection)
     await service.writes.run(partial(service.queue.cancel, id, json.dumps(error.to_dict())))
     return answer(shown_job(await _job(request, id, collection)))

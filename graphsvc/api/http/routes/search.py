@@ -21,7 +21,7 @@ from graphsvc.options.search import (
     SearchOptions,
 )
 from graphsvc.results import Connection, EntityDetail, FactPage, RouteResult, SearchResult
-from graphsvc.search.pipeline import begin, finish, is_quick
+from graphsvc.search.pipeline import complete, is_quick, prepare
 from graphsvc_core.errors import UsageError
 
 router = APIRouter()
@@ -54,7 +54,8 @@ async def search_batch(request: Request, body: BatchRequest) -> Response:
 @router.post("/v1/route", response_model=RouteResult, tags=["search"])
 async def route(request: Request, body: RouteRequest) -> Response:
     """The route that the `auto` mode would take, and the features behind it."""
-    options, service = body.options(RouteOptions), service_of(request)
+    options = body.options(RouteOptions)
+    service = service_of(request)
 
     def work(collection: Collection) -> dict[str, Any]:
         return collection.route(body.question, **options.values()).to_dict()
@@ -126,10 +127,12 @@ async def connect(
 async def _search(request: Request, collection: str | None, question: str, options: SearchOptions) -> dict[str, Any]:
     service = service_of(request)
     lane = service.filterings if options.filter or access_of(request).scope else service.encodings
-    begun = await on_collection(request, collection, lambda own: begin(own.revision, question, options), lane)
-    if is_quick(begun):
+    prepared = await on_collection(
+        request, collection, lambda opened: prepare(opened.revision, question, options), lane
+    )
+    if is_quick(prepared):
         # It is a hundred short kernels. On another thread it would pass the interpreter's lock back and forth with
         # the event loop at each.
-        return finish(begun).to_dict()
+        return complete(prepared).to_dict()
     lane = service.slow_searches if options.mode in LLM_MODES else service.searches
-    return await lane.run(lambda: finish(begun).to_dict())
+    return await lane.run(lambda: complete(prepared).to_dict())

@@ -33,7 +33,8 @@ async def get_stats(request: Request, collection: InCollection = None) -> Respon
 @router.get("/v1/collections", response_model=CollectionList)
 async def list_collections(request: Request) -> Response:
     """The collections that the key is for. Under its filter, the counts are of what passes."""
-    service, access = service_of(request), access_of(request)
+    service = service_of(request)
+    access = access_of(request)
 
     def described(name: str) -> CollectionInfo:
         info = describe_collection(service.settings, name)

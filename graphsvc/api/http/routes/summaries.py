@@ -21,7 +21,8 @@ async def get_topics(
     collection: InCollection = None,
 ) -> Response:
     """The main topics, the largest first; or one topic, and then its children."""
-    options, lane = TopicsOptions(topic, filter=filter), service_of(request).slow_searches
+    options = TopicsOptions(topic, filter=filter)
+    lane = service_of(request).slow_searches
     topics = await on_collection(request, collection, lambda own: own.topics(options), lane)
     return answer({"topics": [own.to_dict() for own in topics]})
 
@@ -29,7 +30,8 @@ async def get_topics(
 @router.post("/v1/summarize", response_model=Summary)
 async def summarize(request: Request, body: SummaryRequest) -> Response:
     """Cited sentences on a document, an entity, a topic or the whole collection."""
-    options, lane = body.options(SummaryOptions), service_of(request).answers
+    options = body.options(SummaryOptions)
+    lane = service_of(request).answers
     await on_collection(request, body.collection, lambda _: None)  # opens it, so that a model keeps to its own lane
     summary = await on_collection(request, body.collection, lambda own: own.summarize(options), lane)
     return answer(summary.to_dict() | {"warnings": [public_notice(own).to_dict() for own in summary.warnings]})

@@ -17,7 +17,8 @@ from graphsvc_ingest.passages import cut_passages
 
 WINDOW_WORDS = 100  # given more, models lose triples and invent others
 # A rough guess at the reply tokens for each token of text. Only the estimate of a job's cost uses it.
-_ENTITY_TOKENS, _TRIPLE_TOKENS = 0.5, 1.5
+_ENTITY_TOKENS = 0.5
+_TRIPLE_TOKENS = 1.5
 
 _entities = partial(reply_field, key="entities", kind=list)
 _triples = partial(reply_field, key="triples", kind=list)
@@ -33,7 +34,8 @@ class LlmExtractor:
         futures = [self._llm.submit(partial(self._read, title, window, support)) for window in _windows(text)]
 
         def finish() -> Findings:
-            found, failure = [], None
+            found = []
+            failure = None
             for future in futures:
                 try:
                     found.append(future.result())

@@ -21,7 +21,8 @@ _HEDGES = frozenset({"think", "mean", "guess", "suppose", "know", "see", "say", 
 _HESITATIONS = frozenset({"uh", "um", "er", "erm"})
 _NEGATIONS = frozenset({"no", "neither"})
 _LONG = 60  # tokens of a sentence
-_NEAR, _FAR = 10, 30  # words between a verb and a preposition, and between a verb and a subject that it shares
+_NEAR = 10  # words between a verb and a preposition
+_FAR = 30  # words between a verb and a subject that it shares
 
 
 def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
@@ -44,7 +45,8 @@ def find_triples(doc: Doc, referents: Referents) -> Iterator[Triple]:
 
 def _is_reliable(verb: Token) -> bool:
     """Of a long sentence only the main clause is, and of halting speech nothing. A capital shows a heading."""
-    main, sentence = verb, verb.sent
+    main = verb
+    sentence = verb.sent
     while main.dep_ in ("conj", "xcomp"):
         main = main.head
     is_deep = main.dep_ != "ROOT" and len(sentence) > _LONG and not any(t.ent_type_ == "PERSON" for t in main.lefts)
@@ -78,7 +80,8 @@ def _attribute(word: Token, referents: Referents) -> list[Triple]:
     """As in "the author Ada Quill", "Acme's Dover Works" and "Acme's pension fund"."""
     name = referents.proper_name_at(word.head)
     if word.dep_ == "poss":
-        owner, owned = referents.proper_name_at(word), name or referents.of(word.head, apposed=False)
+        owner = referents.proper_name_at(word)
+        owned = name or referents.of(word.head, apposed=False)
         is_thing = owned and (name or (owned.kind == "phrase" and (" " in owned.text or word.head.tag_ == "NNS")))
         return [Triple(owner, "has", owned)] if owner and owned and is_thing and owner != owned else []
     if not name:

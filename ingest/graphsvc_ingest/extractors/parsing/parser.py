@@ -55,7 +55,8 @@ class ParserExtractor:
         tagged = list(_tagged(doc))
         spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text), *tagged])
         spans = [_described(doc, _without_label(name)) for name in spans]
-        proper, referents = [name for name in spans if name.kind == "name"], Referents(doc, spans)
+        proper = [name for name in spans if name.kind == "name"]
+        referents = Referents(doc, spans)
         whole = {(name.start, name.end) for name in spans}
         inner = [name for name in tagged if name.kind == "name" and (name.start, name.end) not in whole]
         names = [*proper, *inner, *referents.key_phrases(), *rare_terms(doc.text, proper)]
@@ -63,7 +64,9 @@ class ParserExtractor:
 
 
 def in_pieces(text: str, read: Callable[[str], tuple[list[Name], list[Triple]]]) -> Findings:
-    plain, names, triples = prose(text), list[Name](), list[Triple]()
+    plain = prose(text)
+    names = list[Name]()
+    triples = list[Triple]()
     for start, end in cut_passages(plain, PIECE_WORDS):
         found, stated = read(plain[start:end])
         names += [_shifted(name, start) for name in found]
@@ -98,7 +101,8 @@ def parse(nlp: Language, text: str) -> Doc:
 def _tagged(doc: Doc) -> Iterator[Name]:
     """The pipeline's entities, without the articles, quotes and possessives that it leaves on them."""
     for entity in doc.ents:
-        start, end = entity.start, entity.end
+        start = entity.start
+        end = entity.end
         while start < end and (doc[start].is_punct or doc[start].is_space or doc[start].text in ("the", "a", "an")):
             start += 1
         while start < end and _is_tail(doc[end - 1], entity.label_):
@@ -123,7 +127,8 @@ def _is_tail(token: Token, label: str) -> bool:
 def _is_half_of_a_word(span: Span) -> bool:
     """Such as "Taylor" in "Coleridge-Taylor", but not "London" in "London-based"."""
     doc = span.doc
-    before, after = doc[max(span.start - 2, 0) : span.start], doc[span.end : span.end + 2]
+    before = doc[max(span.start - 2, 0) : span.start]
+    after = doc[span.end : span.end + 2]
     return (before.text.endswith("-") and before.text.istitle()) or (
         after.text.startswith("-") and after.text.istitle()
     )

@@ -49,7 +49,8 @@ class _QuickRuler:
     """The ruler tries every rule at every word. Here, the part of speech is kept for each tag, relation and word."""
 
     def __init__(self, single: AttributeRuler, rest: AttributeRuler, words: set[str]) -> None:
-        self._single, self._rest = single, rest
+        self._single = single
+        self._rest = rest
         self._words = {single.vocab.strings.add(word) for word in words}
         self._known: dict[tuple[int, int, int], int] = {}
 
@@ -64,7 +65,8 @@ class _QuickRuler:
         count = sum(map(_is_plain, rules))
         if not count or not all(map(_is_plain, rules[:count])):
             return None
-        single, rest = AttributeRuler(ruler.vocab), AttributeRuler(ruler.vocab)
+        single = AttributeRuler(ruler.vocab)
+        rest = AttributeRuler(ruler.vocab)
         single.add_patterns(rules[:count])
         rest.add_patterns(rules[count:])
         wanted = (pattern[0].get("LOWER", "") for rule in rules[:count] for pattern in rule["patterns"])
@@ -74,7 +76,8 @@ class _QuickRuler:
         for token, (tag, relation, word) in zip(doc, doc.to_array(["TAG", "DEP", "LOWER"]).tolist(), strict=True):
             if (key := (tag, relation, word * (word in self._words))) not in self._known:
                 [alone] = probe = Doc(doc.vocab, words=[token.lower_ if key[2] else "x"])
-                alone.tag, alone.dep = tag, relation
+                alone.tag = tag
+                alone.dep = relation
                 self._known[key] = self._single(probe)[0].pos
             token.pos = self._known[key] or token.pos
         return self._rest(doc) if self._rest.attrs else doc

@@ -94,7 +94,8 @@ class Referents:
         ends = [self.of(noun) for noun in (inner[0], *inner[0].conjuncts)]
         if len(ends) > 3 or not all(end and end.kind != "pronoun" for end in ends):
             return None
-        texts, last = (end.text for end in ends if end), max(end.end for end in ends if end)
+        texts = (end.text for end in ends if end)
+        last = max(end.end for end in ends if end)
         joint = next((word.lower_ for word in inner[0].subtree if word.dep_ == "cc"), "and")
         return Name(
             f"{token.text} of {f' {joint} '.join(texts)}", "phrase", token.idx, max(last, token.idx + 1), role="subject"

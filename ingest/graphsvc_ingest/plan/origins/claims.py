@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from graphsvc_core.metadata import laid_over
 from graphsvc_core.records import Failure, IndexWarning, Skipped
-from graphsvc_core.stores.protocol import UNPLACED, Stamp, Store
+from graphsvc_core.stores.protocol import Stamp, Store
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.origins.labels import labels_at, places
 from graphsvc_ingest.plan.origins.moves import follow_renames, is_missing
@@ -26,25 +27,22 @@ State = Literal["read", "unread", "lost", "elsewhere", "kept"]
 
 @dataclass(eq=False)
 class Claim:
-    """`scopes` are the paths within the origin that the run has looked at.
-
-    `kin` are the keys of the other origins of a source that the user has named, and `absorbed` those of origins that
-    become part of this one. `unread` has the cause for each file or folder that was not read in full: none if skipped.
-    """
+    """The part of one origin that a run has looked at."""
 
     origin: Origin
-    local: bool
-    whole_source: bool = False
-    scopes: set[str] = field(default_factory=set)
-    kin: set[str] = field(default_factory=set)
-    absorbed: dict[str, str] = field(default_factory=dict)
-    files: dict[str, File] = field(default_factory=dict)
-    unread: dict[str, str] = field(default_factory=dict)
+    local: bool  # the files are on this machine, and were not uploaded
+    whole_source: bool = False  # the run syncs all of a source that the user has named
+    scopes: set[str] = field(default_factory=set)  # the paths within the origin that were given
+    kin: set[str] = field(default_factory=set)  # the keys of the other origins of a named source
+    absorbed: dict[str, str] = field(default_factory=dict)  # by key, the place of each origin that becomes part of this
+    files: dict[str, File] = field(default_factory=dict)  # by name
+    unread: dict[str, str] = field(default_factory=dict)  # why a path was not read in full; empty if it was skipped
 
     def covers(self, name: str) -> bool:
         return not self.scopes.isdisjoint(places(name))
 
     def gap_at(self, name: str) -> str | None:
+        """Return the path that holds this file and was not read in full, if there is one."""
         return next((place for place in places(name) if place in self.unread), None)
 
     def has_lost(self, name: str) -> bool:
@@ -65,7 +63,10 @@ class Held(NamedTuple):
 
 @dataclass
 class Found:
-    """`relabelled` has the paths whose labels the run changes, also of origins that it does not index."""
+    """The files that a run has found, by origin.
+
+    `relabelled` has the paths whose labels the run changes, also of origins that it does not index.
+    """
 
     registry: Registry
     warnings: list[IndexWarning]
@@ -82,7 +83,7 @@ class Found:
 def claim_files(
     store: Store | None, listings: Sequence[Listing], edit: Edit, target_flags: Sequence[str], *, sync: bool
 ) -> Found:
-    """`target_flags` end each command that a question names."""
+    """Give each file its origin and its options, and remember those. `target_flags` end the commands of a question."""
     placing = Placing(store, listings, edit, target_flags)
     found = Found(placing.registry, placing.warnings)
     claimed = []
@@ -100,8 +101,10 @@ def claim_files(
         claim.whole_source |= sync and bool(edit.given.source) and not prefix and is_all
         claimed.append((claim, listing, prefix))
     for claim in found.claims.values():
-        files = {prefix + file.name: file for own, listing, prefix in claimed if own is claim for file in listing.files}
-        _find_kin(found, claim, {listing.name for own, listing, _ in claimed if own is claim})
+        files = {
+            prefix + file.name: file for other, listing, prefix in claimed if other is claim for file in listing.files
+        }
+        _find_kin(found, claim, {listing.name for other, listing, _ in claimed if other is claim})
         if store and claim.local and claim.origin.folder:
             follow_renames(store, claim.origin, claim.origin.folder, files)
         if store and "" in claim.kin:
@@ -120,10 +123,11 @@ def claim_files(
 
 
 def held_documents(store: Store, found: Found) -> tuple[dict[str, Held], dict[str, tuple[str, str]]]:
-    """And the new place of each document of an absorbed origin."""
-    held, refiled = dict[str, Held](), {}
+    """Return the stored documents from the run's origins, and the new origin and file of those of an absorbed one."""
+    held = dict[str, Held]()
+    refiled = {}
     for claim in found.claims.values():
-        stamps = _own_stamps(store, claim)
+        stamps = _stamps_of(store, claim)
         for key, prefix in claim.absorbed.items():
             for id, stamp in store.stamps_from(key).items():
                 stamps[id] = Stamp(stamp.fingerprint, claim.origin.key, prefix + stamp.file)
@@ -145,7 +149,8 @@ def _state(claim: Claim, stamp: Stamp) -> State:
     return "elsewhere" if passed_over else "read"
 
 
-def _own_stamps(store: Store, claim: Claim) -> dict[str, Stamp]:
+def _stamps_of(store: Store, claim: Claim) -> dict[str, Stamp]:
+    """Return the stamps of the origin's documents: only of those under the claimed paths, where that is enough."""
     if not (key := claim.origin.key):
         return {}
     if not (claim.whole_source or "" in claim.scopes or len(claim.scopes) > _FEW_SCOPES):
@@ -157,10 +162,11 @@ def _own_stamps(store: Store, claim: Claim) -> dict[str, Stamp]:
 
 
 def _find_kin(found: Found, claim: Claim, folder_names: Collection[str]) -> None:
+    """Fill `claim.kin`. `folder_names` are those of the run's listings for this claim."""
     origin = claim.origin
     claim.kin = {other.key for other in kin_of(origin, found.registry.origins)}
     if origin.named:
-        claim.kin.add(UNPLACED + origin.source)
+        claim.kin.add(format_1.unplaced_key(origin.source))
     if origin.named and not origin.folder and origin.source in folder_names:
         claim.kin.add("")  # uploads that named no source went into this one
     claim.kin -= {*found.claims, *claim.absorbed}
@@ -176,6 +182,7 @@ def _keep_upload_labels(store: Store, origin: Origin, names: Iterable[str]) -> N
 
 
 def _remember(found: Found, origin: Origin, path: str, edit: Edit, *, is_folder: bool) -> None:
+    """Keep the run's options and labels for a path, and note what that relabels."""
     origins = found.registry.origins
     inherit(origin, path, origins, is_folder=is_folder)
     remember_options(origin, path, edit, is_folder=is_folder)
@@ -188,7 +195,7 @@ def _remember(found: Found, origin: Origin, path: str, edit: Edit, *, is_folder:
 
 
 def _take_twins(claim: Claim) -> None:
-    """A file with a twin is read with the others: it needs a document of its own once its twin changes."""
+    """Also claim each file with a record that is stored as another file's: it needs its own once that one changes."""
     origin = claim.origin
     if not origin.folder or not any(map(holds_records, claim.files)):
         return
@@ -199,7 +206,9 @@ def _take_twins(claim: Claim) -> None:
 
 
 def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> None:
-    origin, gaps = claim.origin, list(listing.gaps)
+    """Add a listing's files to the claim, each with its options, and list those that cannot be read."""
+    origin = claim.origin
+    gaps = list(listing.gaps)
     for file in listing.files:
         name = prefix + file.name
         options = origin.options(name)
@@ -212,7 +221,8 @@ def _take_files(found: Found, claim: Claim, listing: Listing, prefix: str) -> No
         # Two files of one upload may have one name.
         slot = f"{name}/{file.path.name}" if not listing.local and name in claim.files else name
         claim.files[slot] = replace(file, name=name, options=options, origin=origin.key)
-        claim.scopes |= set() if listing.local else {name}
+        if not listing.local:
+            claim.scopes.add(name)
     for gap in gaps:
         name = (prefix + gap.name).rstrip("/")
         claim.unread[name] = gap.cause if gap.code else ""
@@ -232,6 +242,7 @@ def _link_target(origin: Origin, file: File) -> str | None:
 
 
 def _outermost_first(listings: Sequence[Listing]) -> list[Listing]:
+    """Order the listings so that a folder comes before the paths inside it."""
     folders = {Path(listing.folder.path) for listing in listings if listing.folder and listing.whole}
 
     def holders(listing: Listing) -> int:

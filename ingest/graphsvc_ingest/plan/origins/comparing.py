@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from graphsvc_core.records import Document
-from graphsvc_core.stores.protocol import UNPLACED, Store
+from graphsvc_core.stores.protocol import Store
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.plan.likeness import RELATED, Likeness
 from graphsvc_ingest.plan.origins.labels import is_within, joined, relative
 from graphsvc_ingest.plan.origins.stored import Origin
-from graphsvc_ingest.readers.files import read_quietly
+from graphsvc_ingest.readers.files import documents_in
 from graphsvc_ingest.readers.folders import File
 
-_FILES, _DOCUMENTS = 20, 5  # that a guess looks at: of a folder, and of each file
+_FILES = 20  # of a folder, that a guess looks at
+_DOCUMENTS = 5  # of each of those files
 
 _T = TypeVar("_T")
 
@@ -30,7 +31,7 @@ class StoredPath:
         for id, stamp in sorted(store.stamps_from(origin.key, path).items()):
             if id not in vanished and is_within(stamp.file, path):
                 ids[relative(stamp.file, path)].append(id)
-        self.ids: dict[str, list[str]] = dict(ids)
+        self.ids: dict[str, list[str]] = dict(ids)  # of the documents, by file
 
     def is_unchanged(self, files: Mapping[str, File]) -> bool:
         """Whether these are the very same files with the very same texts, none more and none less."""
@@ -51,10 +52,11 @@ class StoredPath:
         return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)
 
     def texts(self, name: str) -> frozenset[str]:
+        """Return the texts that are stored from the file of this name."""
         return frozenset(indexed.document.text for indexed in self._store.documents(self.ids.get(name, ())))
 
     def read(self, name: str, file: File) -> frozenset[str]:
-        """The texts of a file, if it is read as the stored one of that name was."""
+        """Return the texts of a file, when it is read as the stored one of that name was."""
         options = self._origin.reading(joined(self._path, name))
         return frozenset(document.text for document in documents_in(replace(file, options=options)))
 
@@ -66,14 +68,9 @@ class StoredPath:
         read = self.read(name, file)
         if whole_name in self._origin.with_twins:
             return stored <= read
-        if read != stored and self._origin.key.startswith(UNPLACED):  # in format 1, a row lacked its other cells
-            read = frozenset(text.rpartition("\n\n")[0] or text for text in read)
-        return read == stored
-
-
-def documents_in(file: File) -> list[Document]:
-    return [item.read for item in read_quietly(file) if isinstance(item.read, Document)]
+        return stored in (read, format_1.texts_as_stored(self._origin, read))
 
 
 def _sample(items: list[_T], most: int) -> list[_T]:
+    """Return up to `most` of the items, equally far apart."""
     return items[:: -(-len(items) // most) or 1]

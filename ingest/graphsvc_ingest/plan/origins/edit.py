@@ -35,7 +35,7 @@ class Edit:
         return [name.removeprefix(_LABEL) for name in sorted(self.unset) if name.startswith(_LABEL)]
 
     def applied(self, options: ReadOptions) -> ReadOptions:
-        """`options` after the edit, apart from their labels."""
+        """Return `options` after the edit, apart from their labels."""
         unset = {name.replace("-", "_") for name in self.unset}
         values = {
             name: getattr(self.given, name) or getattr(ReadOptions() if name in unset else options, name)
@@ -44,7 +44,7 @@ class Edit:
         return replace(options, **values)
 
     def relabelled(self, labels: Labels, path: str) -> Labels:
-        """`labels` after the edit of one path. The paths inside it keep their own."""
+        """Return `labels` after the edit of one path. The paths inside it keep their own."""
         if not self.has_labels:
             return labels
         keys = self.unset_keys
@@ -54,4 +54,4 @@ class Edit:
         given = followed_by(given, plain(self.given.metadata))
         if not path:  # there is no outer label to take away
             given = {key: value for key, value in given.items() if value is not None}
-        return {name: own for name, own in (labels | {path: given}).items() if own}
+        return {name: kept for name, kept in (labels | {path: given}).items() if kept}

@@ -17,7 +17,10 @@ class Label(NamedTuple):
 
 
 def places(name: str) -> list[str]:
-    """A path within a folder, and then each folder that holds it. The last is the folder itself, which is empty."""
+    """Return a path within a folder, and then each folder that holds it.
+
+    The last is the folder itself: the empty path.
+    """
     return [name, *map(str, PurePosixPath(name).parents[:-1]), ""] if name else [""]
 
 
@@ -30,12 +33,12 @@ def joined(path: str, name: str) -> str:
 
 
 def relative(name: str, path: str) -> str:
-    """The part of `name` below `path`, which must hold it."""
+    """Return the part of `name` below `path`, which must hold it."""
     return name.removeprefix(path).lstrip("/")
 
 
 def labels_at(labels: Labels, name: str) -> Metadata:
-    """The labels of the documents of one file."""
+    """Return the labels of the documents of one file."""
     metadata: Metadata = {}
     for path in reversed(places(name)) if labels else ():
         metadata = laid_over(metadata, labels.get(path, {}))
@@ -43,7 +46,7 @@ def labels_at(labels: Labels, name: str) -> Metadata:
 
 
 def deciding_labels(labels: Labels, name: str) -> dict[str, Label]:
-    """By folded key: the label of the innermost path that holds the file and has that key."""
+    """Return, by folded key, the label of the innermost path that holds the file and has that key."""
     return {
         folded(key): Label(key, value, path)
         for path in reversed(places(name))
@@ -52,7 +55,7 @@ def deciding_labels(labels: Labels, name: str) -> dict[str, Label]:
 
 
 def labels_from(inherited: Mapping[str, Metadata]) -> Labels:
-    """What each path must have been given, if `inherited` has all the labels that hold there."""
+    """Return what each path must have been given, if `inherited` has all the labels that hold at each."""
     labels: Labels = {}
     for path, metadata in sorted(inherited.items()):
         outer = labels_at(labels, path)

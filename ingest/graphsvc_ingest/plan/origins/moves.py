@@ -14,7 +14,7 @@ from graphsvc_ingest.readers.folders import File, Folder, folder_at
 
 
 def is_gone(folder: Folder) -> bool:
-    """An empty mount point counts too."""
+    """Whether the folder is missing, or is empty as an unmounted mount point is."""
     try:
         with os.scandir(folder.path) as entries:
             return not any(entries)
@@ -27,19 +27,19 @@ def is_missing(folder: Folder, name: str) -> bool:
 
 
 def renamed_to(folder: Folder) -> Folder | None:
-    """Where a folder of this host is now, if it or a folder above it has only got another name."""
+    """Return where a folder of this host is now, if it or a folder above it has only got another name."""
     path = Path(folder.path)
-    renamed = next((own for own in reversed([path, *path.parents]) if not os.path.lexists(own)), None)
+    renamed = next((part for part in reversed([path, *path.parents]) if not os.path.lexists(part)), None)
     try:
         siblings = list(renamed.parent.iterdir()) if renamed else []
     except OSError:
         return None
     candidates = (folder_at(sibling / path.relative_to(renamed or path)) for sibling in siblings)
-    return next((own for own in candidates if own.inode == folder.inode != 0 and own.host == folder.host), None)
+    return next((new for new in candidates if new.inode == folder.inode != 0 and new.host == folder.host), None)
 
 
 def unchanged_at(stored: StoredPath, files: Mapping[str, File]) -> Iterator[str]:
-    """The subfolders among `files` that hold just what was `stored` from a folder."""
+    """Yield the subfolders among `files` that hold just what was `stored` from a folder."""
     sample = min(stored.ids, default="")
     for path in (name.removesuffix(f"/{sample}") for name in files if name.endswith(f"/{sample}")):
         if stored.is_unchanged({relative(name, path): file for name, file in files.items() if is_within(name, path)}):
@@ -57,8 +57,8 @@ def follow_renames(store: Store, origin: Origin, folder: Folder, files: Mapping[
         if any(is_within(path, outer) for outer in followed) or (new := renames.new_path(path)) is None:
             continue
         followed.append(path)
-        scopes = {joined(new, relative(own, path)): each for own, each in origin.scopes.items() if is_within(own, path)}
-        labels = {joined(new, relative(own, path)): each for own, each in origin.labels.items() if is_within(own, path)}
+        scopes = {joined(new, relative(old, path)): each for old, each in origin.scopes.items() if is_within(old, path)}
+        labels = {joined(new, relative(old, path)): each for old, each in origin.labels.items() if is_within(old, path)}
         origin.scopes = scopes | origin.scopes
         origin.labels = labels | origin.labels
 
@@ -77,7 +77,7 @@ class _Renames:
         self._lost_by_texts = cache(self._group_lost)
 
     def new_path(self, path: str) -> str | None:
-        """`None` unless exactly one fits, and nothing else that is gone could have become that one."""
+        """Return what a lost path is now called: if exactly one new path fits, and no other lost one could be that."""
         if not self._new_files or not (stored := StoredPath(self._store, self._origin, path)).ids:
             return None
         if "" in stored.ids:
@@ -92,7 +92,7 @@ class _Renames:
         return not any(is_within(name, path) for name in self._whole.ids)
 
     def _files_like(self, name: str) -> dict[frozenset[str], list[str]]:
-        """The new files of its kind, by the texts that they have if they are read as it was."""
+        """Return the new files of its kind, by the texts that they have if they are read as it was."""
         suffix = PurePosixPath(name).suffix
         key = f"{suffix} {self._origin.reading(name)}"
         if key not in self._by_texts:
@@ -106,7 +106,7 @@ class _Renames:
         """Whether a file outside `path` is gone too, with the same text and other labels."""
         labels = self._origin.labels
         equals = self._lost_by_texts()[self._whole.texts(name)]
-        return any(not is_within(own, path) and labels_at(labels, own) != labels_at(labels, name) for own in equals)
+        return any(not is_within(old, path) and labels_at(labels, old) != labels_at(labels, name) for old in equals)
 
     def _group_lost(self) -> dict[frozenset[str], list[str]]:
         names = defaultdict(list)

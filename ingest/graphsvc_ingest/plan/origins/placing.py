@@ -11,11 +11,11 @@ from itertools import chain, count
 from pathlib import Path
 
 from graphsvc_core.records import Failure, IndexWarning
-from graphsvc_core.stores.protocol import UNPLACED, Store
+from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.keys import digest
 from graphsvc_core.text.tokens import storable
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.outcome import IN_DOUBT, quoted_command
-from graphsvc_ingest.plan.origins.adoption import former_scopes
 from graphsvc_ingest.plan.origins.comparing import StoredPath
 from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.origins.labels import Labels, deciding_labels, joined, labels_at
@@ -35,7 +35,7 @@ from graphsvc_ingest.readers.folders import (
 
 
 @dataclass
-class _View:
+class _Vantage:
     """A listing as seen from its own `folder` or from one above, in which its names begin with `prefix`."""
 
     listing: Listing
@@ -55,13 +55,13 @@ class _View:
         return self.listing.local and bool(self.prefix or not self.listing.whole)
 
     def some(self, names: Mapping[str, object]) -> dict[str, File]:
-        """Those of `names` that the folder has, also outside the listing."""
+        """Return those of the files `names` that the folder has, also outside the listing."""
         if not self._sees_more:
             return {name: file for name, file in self.listed.items() if name in names}
         return {name: file for name in names if (file := file_at(self.folder, name))}
 
     def all_within(self, origin: Origin) -> dict[str, File]:
-        """The folder's files under the paths that were indexed of `origin`."""
+        """Return the folder's files under the paths that were indexed of `origin`."""
         if not self._sees_more:
             return {name: file for name, file in self.listed.items() if origin.covers(name)}
         paths = {path: Path(self.folder.path, path) for path in origin.scopes}
@@ -75,7 +75,10 @@ class _View:
 
 
 class Placing:
-    """`registry` has the collection's origins, as they will be after the run."""
+    """Gives each listing of a run its origin.
+
+    `registry` has the collection's origins, as they will be after the run.
+    """
 
     def __init__(
         self, store: Store | None, listings: Sequence[Listing], edit: Edit, target_flags: Sequence[str]
@@ -91,7 +94,7 @@ class Placing:
         self._placed: set[Origin] = set()
 
     def place(self, listing: Listing) -> tuple[Origin, str] | Failure:
-        """The listing's origin, and what its names begin with there; or the question that must be answered first."""
+        """Return the listing's origin, and what its names begin with there; or the question to be answered first."""
         if listing.folder:
             placed = self._holder(listing) or self._recognised(listing) or (self._new(listing), "")
             if isinstance(placed, Failure):
@@ -121,15 +124,16 @@ class Placing:
                 self._origins.remove(other)
                 _take_in(origin, other, (prefix + path).rstrip("/"))
         if self._store and origin.folder:
-            view = _View(listing, origin.folder, prefix)
-            former = self._unplaced(origin.source, view)
-            if former and (self._source or _is_unchanged(self._store, former, view)):
+            vantage = _Vantage(listing, origin.folder, prefix)
+            former = self._unplaced(origin.source, vantage)
+            if former and (self._source or _is_unchanged(self._store, former, vantage)):
                 origin.scopes = former.scopes | origin.scopes
                 origin.labels = former.labels | origin.labels
                 absorbed[former.key] = ""
         return absorbed
 
     def _holder(self, listing: Listing) -> tuple[Origin, str] | None:
+        """Return the innermost known origin whose folder holds the listing, and the way from there to it."""
         holders = []
         for origin in self._origins:
             prefix = way_between(origin.folder, listing.folder, local=listing.local)
@@ -141,8 +145,9 @@ class Placing:
         return min(holders, key=lambda holder: holder[0])[1:] if holders else None
 
     def _recognised(self, listing: Listing) -> tuple[Origin, str] | Failure | None:
-        """An origin from another place, if the listing is certainly that one; a question, if it may be."""
-        if not (store := self._store):
+        """Return an origin from another place if the listing is certainly that one, or a question if it may be."""
+        store = self._store
+        if not store:
             return None
         free = [
             origin
@@ -150,40 +155,46 @@ class Placing:
             if origin.folder and origin.folder[:2] not in self._given and self._source in ("", origin.source)
         ]
         free = [origin for origin in free if origin not in self._placed]
-        for view in _views(listing):
-            left = [origin for origin in free if _may_have_left(origin, view)]
-            if unplaced := self._unplaced(self._source or view.name, view):
+        for vantage in _vantages(listing):
+            left = [origin for origin in free if _may_have_left(origin, vantage)]
+            if unplaced := self._unplaced(self._source or vantage.name, vantage):
                 left.append(unplaced)
-            unchanged = [origin for origin in left if _is_unchanged(store, origin, view)]
-            if len(unchanged) == 1 and not self._relabels(unchanged[0], view):
-                return self._moved(unchanged[0], view.folder), view.prefix
+            unchanged = [origin for origin in left if _is_unchanged(store, origin, vantage)]
+            if len(unchanged) == 1 and not self._relabels(unchanged[0], vantage):
+                return self._moved(unchanged[0], vantage.folder), vantage.prefix
             for origin in free:  # the original keeps its documents: a copy that is changed later is another source
-                if origin not in unchanged and self._is_copy(store, origin, view):
+                if origin not in unchanged and self._is_copy(store, origin, vantage):
                     return origin, ""
             for origin in unchanged or left:
                 is_named = self._source and not origin.folder
-                if unchanged or is_named or _may_be(store, origin, view):
+                if unchanged or is_named or _may_be(store, origin, vantage):
                     is_said = self._source == origin.source
-                    return (self._moved(origin, view.folder), view.prefix) if is_said else self._question(origin, view)
+                    return (
+                        (self._moved(origin, vantage.folder), vantage.prefix)
+                        if is_said
+                        else self._question(origin, vantage)
+                    )
         return None
 
-    def _is_copy(self, store: Store, origin: Origin, view: _View) -> bool:
+    def _is_copy(self, store: Store, origin: Origin, vantage: _Vantage) -> bool:
         """Whether it has the origin's name and its documents, so that indexing it changes nothing."""
-        if view.prefix or not origin.folder or self._relabels(origin, view):
+        if vantage.prefix or not origin.folder or self._relabels(origin, vantage):
             return False
         if any(self._edit.applied(options) != options for options in origin.scopes.values()):
             return False
-        if not view.listing.local and _may_have_left(origin, view):  # a large folder is uploaded in parts
-            return StoredPath(store, origin).has(view.listed)
-        is_namesake = Path(origin.folder.path).name == Path(view.folder.path).name
-        return is_namesake and StoredPath(store, origin).is_unchanged(view.listed)
+        if not vantage.listing.local and _may_have_left(origin, vantage):  # a large folder is uploaded in parts
+            return StoredPath(store, origin).has(vantage.listed)
+        is_namesake = Path(origin.folder.path).name == Path(vantage.folder.path).name
+        return is_namesake and StoredPath(store, origin).is_unchanged(vantage.listed)
 
-    def _relabels(self, origin: Origin, view: _View) -> bool:
-        paths = [(view.prefix + scope).rstrip("/") for scope in view.listing.scopes]
+    def _relabels(self, origin: Origin, vantage: _Vantage) -> bool:
+        """Whether the run would change the labels that the origin has for its paths."""
+        paths = [(vantage.prefix + scope).rstrip("/") for scope in vantage.listing.scopes]
         labels = origin.labels
         return any(labels_at(self._edit.relabelled(labels, path), path) != labels_at(labels, path) for path in paths)
 
     def _find_moved_into(self, listing: Listing) -> None:
+        """Note the new place of each origin whose folder was moved, unchanged, into the listing's."""
         if not (self._store and listing.folder and listing.whole and listing.local):
             return
         files = {file.name: file for file in listing.files}
@@ -196,6 +207,7 @@ class Placing:
                         self._moved(origin, found)
 
     def _moved(self, origin: Origin, folder: Folder) -> Origin:
+        """Give the origin its new folder, and tell the user."""
         if origin.folder and origin.folder.path != folder.path:
             message = f"The source {origin.source!r} was recognised in a new place, and is read from there."
             self.warnings.append(IndexWarning(origin.source, "moved", message))
@@ -204,9 +216,9 @@ class Placing:
             self._origins.append(origin)
         return origin
 
-    def _question(self, origin: Origin, view: _View) -> Failure:
-        listing = view.listing
-        path = Path(view.folder.path, view.prefix, listing.scopes[0])
+    def _question(self, origin: Origin, vantage: _Vantage) -> Failure:
+        listing = vantage.listing
+        path = Path(vantage.folder.path, vantage.prefix, listing.scopes[0])
         used = {each.source for each in (*self._origins, origin)}
         other = next(name for name in _names(listing) if name not in used)
         before = f"from {origin.folder.path} on {origin.folder.host}" if origin.folder else "by an earlier release"
@@ -219,6 +231,7 @@ class Placing:
         return Failure(joined(listing.name, listing.scopes[0]), IN_DOUBT, storable(message))
 
     def _new(self, listing: Listing) -> Origin:
+        """Make an origin for the listing, with a source name that no other folder has."""
         source = self._source or next(name for name in _names(listing) if self._is_free(name, listing))
         if source not in (self._source, listing.name):
             message = (
@@ -247,55 +260,61 @@ class Placing:
         return {}
 
     def _is_free(self, source: str, listing: Listing) -> bool:
+        """Whether the listing can have this source name without taking another folder's ids."""
         store = self._store
         for origin in (origin for origin in self._origins if origin.source == source):
             if origin in self._placed or (store and store.stamps_from(origin.key)):
                 return False
-        unplaced = store.stamps_from(UNPLACED + source).values() if store else ()
+        unplaced = store.stamps_from(format_1.unplaced_key(source)).values() if store else ()
         return {stamp.file for stamp in unplaced}.isdisjoint(file.name for file in listing.files)
 
-    def _unplaced(self, source: str, view: _View) -> Origin | None:
-        """The documents of a source that were migrated from format 1, until a folder is known to be theirs."""
-        origin = Origin(UNPLACED + source, source, None)
-        if not self._store or any(each.key == origin.key for each in self._origins):
+    def _unplaced(self, source: str, vantage: _Vantage) -> Origin | None:
+        """Return the origin of a source's documents from format 1, while no folder is known to be theirs."""
+        key = format_1.unplaced_key(source)
+        if not self._store or any(origin.key == key for origin in self._origins):
             return None
-        if not (ids := StoredPath(self._store, origin).ids):
+        ids = StoredPath(self._store, Origin(key, source, None)).ids
+        if not ids:
             return None
-        origin.adopt(former_scopes(self._store, ids, view.some(ids), self._edit, is_folder=view.listing.whole))
-        return origin
+        return format_1.unplaced_origin(
+            self._store, source, ids, vantage.some(ids), self._edit, is_folder=vantage.listing.whole
+        )
 
 
-def _views(listing: Listing) -> Iterator[_View]:
+def _vantages(listing: Listing) -> Iterator[_Vantage]:
+    """Yield the listing as seen from its own folder, and then from each folder above."""
     if listing.folder:
-        yield _View(listing, listing.folder, "")
+        yield _Vantage(listing, listing.folder, "")
         path = Path(listing.folder.path)
         for parent in path.parents if listing.local else ():
-            yield _View(listing, folder_at(parent), clean_name(f"{path.relative_to(parent).as_posix()}/"))
+            yield _Vantage(listing, folder_at(parent), clean_name(f"{path.relative_to(parent).as_posix()}/"))
 
 
-def _may_have_left(origin: Origin, view: _View) -> bool:
-    """Whether the origin's folder may have been moved, renamed or mounted to where the view's is."""
-    old, new = origin.folder, view.folder
-    if not old or (view.prefix and not origin.covers(view.prefix[:-1])):
+def _may_have_left(origin: Origin, vantage: _Vantage) -> bool:
+    """Whether the origin's folder may have been moved, renamed or mounted to where the vantage's is."""
+    old = origin.folder
+    new = vantage.folder
+    if not old or (vantage.prefix and not origin.covers(vantage.prefix[:-1])):
         return False
     if old.host != new.host and old.path == new.path:
         return True
-    if not view.listing.local:
+    if not vantage.listing.local:
         return old.host == new.host and old.inode == new.inode != 0
-    is_likely = not view.prefix or old.inode == new.inode or Path(old.path).name == Path(new.path).name
+    is_likely = not vantage.prefix or old.inode == new.inode or Path(old.path).name == Path(new.path).name
     return is_likely and is_gone(old) and renamed_to(old) in (None, new)
 
 
-def _is_unchanged(store: Store, origin: Origin, view: _View) -> bool:
+def _is_unchanged(store: Store, origin: Origin, vantage: _Vantage) -> bool:
+    """Whether the vantage's folder has just the origin's files, with their stored texts."""
     stored = StoredPath(store, origin)
-    return len(view.some(stored.ids)) == len(stored.ids) and stored.is_unchanged(view.all_within(origin))
+    return len(vantage.some(stored.ids)) == len(stored.ids) and stored.is_unchanged(vantage.all_within(origin))
 
 
-def _may_be(store: Store, origin: Origin, view: _View) -> bool:
-    """A guess: whether the view's folder is the origin's after edits. If labels are at stake, a name is enough."""
+def _may_be(store: Store, origin: Origin, vantage: _Vantage) -> bool:
+    """A guess: whether the vantage's folder is the origin's after edits. If labels are at stake, a name is enough."""
     stored = StoredPath(store, origin)
-    files = view.some(stored.ids)
-    if files and origin.folder and origin.folder.path == view.folder.path:
+    files = vantage.some(stored.ids)
+    if files and origin.folder and origin.folder.path == vantage.folder.path:
         return True
     overlaid = store.overlaid()
     for name in files:
@@ -306,6 +325,7 @@ def _may_be(store: Store, origin: Origin, view: _View) -> bool:
 
 
 def _take_in(origin: Origin, inner: Origin, path: str) -> None:
+    """Make `inner` the part of `origin` at this path, with its options and its labels."""
     origin.renumbered = True
     origin.scopes |= {joined(path, name): options for name, options in inner.scopes.items()}
     origin.labels |= {joined(path, name): given for name, given in inner.labels.items()}
@@ -313,7 +333,10 @@ def _take_in(origin: Origin, inner: Origin, path: str) -> None:
 
 
 def _names(listing: Listing) -> Iterator[str]:
-    """minutes, south/minutes, minutes~2. Folders further up would put the machine's own paths into ids."""
+    """Yield the source names to try: minutes, south/minutes, minutes~2.
+
+    Outer folders would put private paths in ids.
+    """
     parent = clean_name(Path(listing.folder.path).parent.name) if listing.folder else ""
     numbered = (f"{listing.name}~{number}" for number in count(2))
     return chain([listing.name], [f"{parent}/{listing.name}"] if parent else [], numbered)

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from graphsvc_core.metadata import folded
 from graphsvc_core.records import IndexWarning
-from graphsvc_core.stores.protocol import UNPLACED
+from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.outcome import some_of
-from graphsvc_ingest.plan.origins.adoption import in_common
 from graphsvc_ingest.plan.origins.edit import Edit
 from graphsvc_ingest.plan.origins.labels import is_within, joined, labels_at
 from graphsvc_ingest.plan.origins.stored import Origin
@@ -15,7 +14,7 @@ from graphsvc_ingest.readers.records import ReadOptions
 
 
 def kin_of(origin: Origin, origins: Sequence[Origin]) -> list[Origin]:
-    """The other origins of a source that the user has named.
+    """Return the other origins of a source that the user has named.
 
     An upload that names no folder has no say over a folder that merely has the source's name.
     """
@@ -30,9 +29,8 @@ def inherit(origin: Origin, path: str, origins: Sequence[Origin], *, is_folder: 
         if elders := [other for other in kin if other.covers(path)]:
             origin.scopes[path] = elders[-1].reading(path)
             origin.labels = elders[-1].labels | origin.labels
-        elif is_folder and origin.key.startswith(UNPLACED):
-            files = {name: origin.options(name) for name in origin.scopes}
-            origin.adopt({path: in_common(files.values()), **files})
+        elif is_folder and format_1.is_unplaced(origin.key):
+            format_1.widen_to_folder(origin, path)
         else:
             origin.scopes[path] = ReadOptions()
     for other in kin:
@@ -43,7 +41,7 @@ def inherit(origin: Origin, path: str, origins: Sequence[Origin], *, is_folder: 
 
 
 def remember_options(origin: Origin, path: str, edit: Edit, *, is_folder: bool) -> None:
-    """They hold for the path, and for all below it."""
+    """Keep the options of a run, other than labels, for a path and for all below it."""
     deeper = [name for name in origin.scopes if is_within(name, path)] if is_folder else []
     for name in (*deeper, path):
         before = origin.reading(name)
@@ -54,21 +52,24 @@ def remember_options(origin: Origin, path: str, edit: Edit, *, is_folder: bool) 
 
 
 def remember_labels(origin: Origin, path: str, edit: Edit, origins: Sequence[Origin]) -> Iterator[tuple[Origin, str]]:
-    """Yields each origin whose labels have changed, and the path there."""
+    """Give a path the run's labels in every origin that has it.
+
+    Yield each origin that has changed, and the path there.
+    """
     sharing = [(origin, path), *((other, path) for other in kin_of(origin, origins) if path)]
     for outer in origins:
         way = way_between(outer.folder, origin.folder)
         if way and outer.covers(outer_path := joined(way[:-1], path)):
             sharing.append((outer, outer_path))
-    for each, own_path in sharing:
-        before = labels_at(each.labels, own_path)
-        each.labels = edit.relabelled(each.labels, own_path)
-        if labels_at(each.labels, own_path) != before:
-            yield each, own_path
+    for each, its_path in sharing:
+        before = labels_at(each.labels, its_path)
+        each.labels = edit.relabelled(each.labels, its_path)
+        if labels_at(each.labels, its_path) != before:
+            yield each, its_path
 
 
 def unreached(origin: Origin, path: str, edit: Edit) -> list[IndexWarning]:
-    """A warning, if paths inside keep labels of their own for the keys that were just changed."""
+    """Return a warning if paths inside keep labels of their own for the keys that were just changed."""
     keys = set(map(folded, [*edit.given.metadata, *edit.unset_keys]))
     inner = [
         joined(origin.source, name)

@@ -46,10 +46,11 @@ class Origin:
     departed: dict[str, list[Departure]] = field(default_factory=dict)  # by the hash of a labelled text
 
     def covers(self, name: str) -> bool:
+        """Whether this path, or a folder that holds it, was ever indexed."""
         return any(place in self.scopes for place in places(name))
 
     def reading(self, name: str) -> ReadOptions:
-        """The options of a path, without its labels."""
+        """Return the options of a path, without its labels."""
         return next((self.scopes[place] for place in places(name) if place in self.scopes), ReadOptions())
 
     def options(self, name: str) -> ReadOptions:
@@ -80,7 +81,7 @@ class Registry:
         self.unsettled -= _hashes(origin, path)
 
     def unsettled_path(self, origin: Origin, name: str) -> str | None:
-        """The innermost that holds this file."""
+        """Return the innermost unsettled path that holds this file, if there is one."""
         paths = places(name) if self.unsettled else ()
         return next((path for path in paths if self.unsettled & _hashes(origin, path)), None)
 
@@ -124,7 +125,7 @@ def answer_questions(store: Store, commit: Commit, handles: Collection[str], cha
 
 
 def outdated_documents(store: Store) -> Iterator[tuple[str, str]]:
-    """A document and the cause, for each file whose latest version is not indexed."""
+    """Yield a document and the cause for each file whose latest version is not indexed."""
     for origin in load_registry(store).origins:
         stamps = store.stamps([id for id, _ in origin.unreadable.values()]) if origin.unreadable else {}
         for file, (id, cause) in sorted(origin.unreadable.items()):
@@ -133,7 +134,7 @@ def outdated_documents(store: Store) -> Iterator[tuple[str, str]]:
 
 
 def _hashes(origin: Origin, path: str) -> set[str]:
-    """One that outlasts a move of the folder, and one that outlasts its being taken into another."""
+    """Return two hashes of a path: one outlasts a move of the folder, and one its being taken into another."""
     hashes = {digest(origin.key, path)}
     if origin.folder:
         hashes.add(digest(origin.folder.host, joined(origin.folder.path, path)))

@@ -24,7 +24,8 @@ def drawing_blocks(package: Package, relations: dict[str, Relation], element: An
     if tag_of(element) == "chart":
         rows: dict[str, list[tuple[str, str]]] = {}
         for series in part.iter("{*}ser"):
-            name, labels = series.findtext("{*}tx//{*}v", ""), _points(series, "cat") or _points(series, "xVal")
+            name = series.findtext("{*}tx//{*}v", "")
+            labels = _points(series, "cat") or _points(series, "xVal")
             for at, value in (_points(series, "val") or _points(series, "yVal")).items():
                 rows.setdefault(at, [("", labels.get(at, ""))]).append((name, value))
         yield "\n".join(map(blocks.fields, rows.values()))

@@ -90,7 +90,8 @@ class _Body:
             yield style, in_font(child.tail or "", font)
 
     def _chain(self, element: Any) -> list[Any]:
-        chain, name = list[Any](), attribute(element, "style-name")
+        chain = list[Any]()
+        name = attribute(element, "style-name")
         while (style := self._styles.get(name)) is not None and len(chain) < 20:
             chain.append(style)
             name = attribute(style, "parent-style-name")

@@ -13,14 +13,16 @@ from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks
 from graphsvc_ingest.readers.office.equations import office_math
 from graphsvc_ingest.readers.office.package import Package, attribute, opened, tag_of
 
-_TITLES, _FURNITURE = ("title", "ctrTitle"), ("sldNum", "dt", "ftr", "hdr", "sldImg")
+_TITLES = ("title", "ctrTitle")
+_FURNITURE = ("sldNum", "dt", "ftr", "hdr", "sldImg")
 _FORMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 
 
 def read_pptx(file: IO[bytes], context: Context) -> blocks.Read:
     with opened(file, "a .pptx file") as package:
         [name] = package.related("", "officeDocument")
-        relations, stated = package.relations(name), package.stated_title()
+        relations = package.relations(name)
+        stated = package.stated_title()
         slides = [relations[own.get(f"{RELATION}id")].target for own in package.xml(name).iterfind("{*}sldIdLst/*")]
         pages = [_slide(package, slide, context) for slide in slides]
         if hidden := [number for number, page in enumerate(pages, 1) if page is None]:
@@ -45,7 +47,8 @@ def _slide(package: Package, name: str, context: Context) -> str | None:
 
 
 def _part(package: Package, name: str, root: Any) -> str:
-    made, relations = [], package.relations(name)
+    made = []
+    relations = package.relations(name)
     for shape in _shapes(root.find(".//{*}spTree")):
         if (role := _role(shape)) in _TITLES:
             made.append(blocks.heading(1 if role == "ctrTitle" else 2, " ".join(_paragraphs(shape))))
@@ -80,7 +83,8 @@ def _paragraphs(shape: Any) -> Iterator[str]:
     counts: dict[int, int] = {}
     for paragraph in shape.iterfind("{*}txBody/{*}p"):
         if (text := styled(map(_run, paragraph))).strip():
-            depth, label = int(attribute(paragraph.find("{*}pPr"), "lvl", "0")), ""
+            depth = int(attribute(paragraph.find("{*}pPr"), "lvl", "0"))
+            label = ""
             numbered = paragraph.find("{*}pPr/{*}buAutoNum")
             counts = {level: count for level, count in counts.items() if level < depth + (numbered is not None)}
             if numbered is not None:
@@ -92,7 +96,8 @@ def _paragraphs(shape: Any) -> Iterator[str]:
 def _run(run: Any) -> tuple[Style, str]:
     if tag_of(run) in ("br", "m"):
         return "", office_math(run) or "\n"
-    shift, text = attribute(run.find("{*}rPr"), "baseline"), run.findtext("{*}t", "")
+    shift = attribute(run.find("{*}rPr"), "baseline")
+    text = run.findtext("{*}t", "")
     symbols = attribute(run.find("{*}rPr/{*}sym"), "typeface")
     text = re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], symbols), text)
     style: Style = "" if not shift.strip("0%") else "lowered" if shift.startswith("-") else "raised"

@@ -32,7 +32,8 @@ class _Look(NamedTuple):
 def read_docx(file: IO[bytes], context: Context) -> blocks.Read:
     with opened(file, "a .docx file") as package:
         name = next(iter(package.related("", "officeDocument")), "word/document.xml")
-        body, stated = package.xml(name).find(f"{W}body"), package.stated_title()
+        body = package.xml(name).find(f"{W}body")
+        stated = package.stated_title()
         text = blocks.joined(_Body(package, name, context).blocks(body))
         pictures = package.related(name, "image")
         if not text and pictures:
@@ -44,13 +45,16 @@ def read_docx(file: IO[bytes], context: Context) -> blocks.Read:
 
 class _Body:
     def __init__(self, package: Package, name: str, context: Context) -> None:
-        self._package, self._relations, self._context = package, package.relations(name), context
+        self._package = package
+        self._relations = package.relations(name)
+        self._context = context
 
         def parts(kind: str) -> list[Any]:
             return list(map(package.xml, package.related(name, kind)))
 
         styles = Styles(parts("styles"))
-        self._chain, self._numbering = cache(styles.chain), Numbering(parts("numbering"), styles)
+        self._chain = cache(styles.chain)
+        self._numbering = Numbering(parts("numbering"), styles)
         self._notes = {
             (kind, attribute(note, "id")): note for kind in _NOTES.values() for part in parts(kind) for note in part
         }
@@ -68,8 +72,10 @@ class _Body:
 
     def _paragraph(self, element: Any) -> Iterator[str]:
         """Its text, and then that of its text boxes, drawings and notes."""
-        style, asides = setting([element], "pPr", "pStyle"), list[Any]()
-        text, holders = styled(self._runs(element, style, asides)), [element, *self._chain(style)]
+        style = setting([element], "pPr", "pStyle")
+        asides = list[Any]()
+        text = styled(self._runs(element, style, asides))
+        holders = [element, *self._chain(style)]
         # Built-in styles have English names in every language's files.
         names = [(setting([each], "name") or "").lower() for each in holders[1:]]
         is_gone = find([element], "pPr", "rPr", "del") is not None or setting(holders, "rPr", "vanish") in ON
@@ -125,7 +131,8 @@ class _Body:
 
     def _stands_out(self, table: Any, row: Any) -> bool:
         """By the table's style, or by bold type."""
-        options, styles = find([table], "tblPr", "tblLook"), self._chain(setting([table], "tblPr", "tblStyle"))
+        options = find([table], "tblPr", "tblLook")
+        styles = self._chain(setting([table], "tblPr", "tblStyle"))
         flagged = str(int(attribute(options, "val", "20"), 16) >> 5 & 1)
         if (
             attribute(options, "firstRow", flagged) in ON

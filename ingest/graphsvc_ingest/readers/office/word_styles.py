@@ -62,7 +62,8 @@ class Numbering:
         linked = next((depth for depth, level in levels.items() if setting([level], "pStyle") in names), 0)
         if (depth := int(setting(holders, "pPr", "numPr", "ilvl") or linked)) not in levels:
             return ""
-        counts, level = self._counts[kind], levels[depth]
+        counts = self._counts[kind]
+        level = levels[depth]
         again = own.find(f"{W}lvlOverride[@{W}ilvl='{depth}']/{W}startOverride")
         if again is not None and (id, depth) not in self._begun:
             counts[depth] = int(again.get(f"{W}val"))

@@ -42,10 +42,8 @@ def read_pdf(file: IO[bytes], context: Context) -> blocks.Read:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise InputError("it is encrypted. Save a copy without the password.") from None
         raise InputError("it is damaged, or is no PDF. Save or download it again.") from None
-    text, scans = (
-        lay_out([page for page, _ in read]),
-        [str(at) for at, (_, is_unread) in enumerate(read, 1) if is_unread],
-    )
+    text = lay_out([page for page, _ in read])
+    scans = [str(at) for at, (_, is_unread) in enumerate(read, 1) if is_unread]
     stamps = {re.sub(r"\d", "", line.text) for page, _ in read for line in page.lines}
     if (
         scans

@@ -42,7 +42,8 @@ def with_fields(page: Any, form: Any, turn: int, segments: list[Segment]) -> lis
 
 def _fields(page: Any, form: Any) -> Iterator[tuple[str, str, tuple[float, ...]]]:
     for number in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
-        field, box = pdfium.FPDFPage_GetAnnot(page.raw, number), pdfium.FS_RECTF()
+        field = pdfium.FPDFPage_GetAnnot(page.raw, number)
+        box = pdfium.FS_RECTF()
         try:
             kind = pdfium.FPDFAnnot_GetFormFieldType(form, field)
             if pdfium.FPDFAnnot_GetFlags(field) & pdfium.FPDF_ANNOT_FLAG_HIDDEN or kind not in (*_TICKED, *_FILLED):

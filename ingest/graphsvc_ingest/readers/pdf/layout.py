@@ -41,7 +41,9 @@ def lay_out(pages: Sequence[Page]) -> str:
         styles[line.size, line.bold] += len(line.text)
     size, bold = max(styles, key=styles.__getitem__, default=(0, False))
     sizes = sorted({other for other, _ in styles if other >= _HEADING_SIZE * size}, reverse=True)
-    texts, table, said = [], None, set[str]()
+    texts = []
+    table = None
+    said = set[str]()
     for page, lines in zip(pages, _without_running_lines(pages, size), strict=True):
         made = list(_blocks(lines, size, bold, sizes, table))
         table = next((own for own in reversed(made[-2:]) if isinstance(own, Table)), None)
@@ -89,7 +91,8 @@ def _in_margins(page: Page, body_size: float) -> Iterator[Line]:
 
 def _forms(line: Line, page: int) -> Iterator[tuple[object, ...]]:
     """Equal for lines that are alike, or differ only in a number that keeps step with the page."""
-    text, height = line.text, round(line.baseline / 4)
+    text = line.text
+    height = round(line.baseline / 4)
     yield height, text
     for number in _DIGITS.finditer(text):
         if int(number[0]) <= page + 1 or (len(number[0]) < 4 and not line.bold):
@@ -102,7 +105,8 @@ def _blocks(
     """`table` ended the page before."""
     groups = list(_groups(lines))
     for at, (group, after) in enumerate(zip(groups, [*groups[1:], []], strict=False)):
-        first, text = group[0], join_lines([line.text for line in group])
+        first = group[0]
+        text = join_lines([line.text for line in group])
         # Bold type alone also marks a table's header, which has no prose under it.
         leads = len(group) == 1 and not text.endswith(".") and bool(after) and after[-1].text.endswith(ENDS_SENTENCE)
         short = len(text) <= _HEADING_CHARACTERS and any(map(str.isalpha, text))
@@ -126,9 +130,12 @@ def _groups(lines: Sequence[Line]) -> Iterator[list[Line]]:
         if a.size == b.size > 0 and a.baseline > b.baseline
     ]
     leading = min(median(drops), 2.5) if len(drops) > 2 else 1.4
-    group, is_table, lines = list[Line](), False, list(_without_false_rows(lines))
+    group = list[Line]()
+    is_table = False
+    lines = list(_without_false_rows(lines))
     for at, line in enumerate(lines):
-        width, following = max(near.width for near in lines[max(at - 4, 0) : at + 3]), lines[at + 1 : at + 5]
+        width = max(near.width for near in lines[max(at - 4, 0) : at + 3])
+        following = lines[at + 1 : at + 5]
         opens = _is_row(line) or (bool(following) and _is_top_of_a_cell(line, following[0]))
         if group and not (
             _stays_in_table(group, line, following)
@@ -164,7 +171,8 @@ def _is_top_of_a_cell(line: Line, below: Line) -> bool:
 
 def _stays_in_table(rows: Sequence[Line], line: Line, following: Sequence[Line]) -> bool:
     """A line of one cell does if it is the rest of a wrapped cell, or a row between others with nothing else in it."""
-    last, fullest = rows[-1], max(rows[-20:], key=lambda row: len(row.cells))
+    last = rows[-1]
+    fullest = max(rows[-20:], key=lambda row: len(row.cells))
     if not 0 < last.baseline - line.baseline < 3.5 * last.size:
         return False
     if len(line.cells) > 1:

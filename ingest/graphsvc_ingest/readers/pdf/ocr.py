@@ -19,7 +19,8 @@ from graphsvc_ingest.readers.pdf.order import lines_in_order
 from graphsvc_ingest.readers.pdf.segments import Segment
 
 LONGEST_SIDE = 2000  # pixels, which is about 170 dots an inch on A4
-_MAX_PIXELS, _MAX_FRAMES = 80_000_000, 2000
+_MAX_PIXELS = 80_000_000
+_MAX_FRAMES = 2000
 _KEPT_PAGES = 5000  # a job reads each new file twice
 
 

@@ -44,7 +44,8 @@ def lines_in_order(segments: Sequence[Segment], depth: int = 0) -> list[Line]:
     bands = [(len(band), -gutter, band) for gutter in tried for band in _bands(lines, gutter)]
     for _, edge, band in sorted(bands, key=lambda found: found[:2], reverse=True):
         cells = [cell for at in band for cell in lines[at].cells]
-        left, right = [cell for cell in cells if cell.left < -edge], [cell for cell in cells if cell.left >= -edge]
+        left = [cell for cell in cells if cell.left < -edge]
+        right = [cell for cell in cells if cell.left >= -edge]
         if _are_columns(left, right, len(band)):
             above, below = (
                 [cell for line in own for cell in line.cells] for own in (lines[: band[0]], lines[band[-1] + 1 :])

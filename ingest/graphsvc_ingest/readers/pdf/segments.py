@@ -67,7 +67,8 @@ def joined(parts: list[Segment]) -> Segment:
         if before and (apart > _SPACE * (1 + bool(style)) or (part.after_space and not (style or runs[-1][0]))):
             runs.append((style if style == runs[-1][0] else "", " "))
         runs.append((style, part.text))
-    left, right = min(part.left for part in parts), max(part.right for part in parts)
+    left = min(part.left for part in parts)
+    right = max(part.right for part in parts)
     bold = all(part.bold for part in parts if part.text[0].isalnum()) and main.bold
     return Segment(styled(runs), left, right, main.baseline, main.size, bold, parts[0].drawn, parts[0].after_space)
 
@@ -84,7 +85,10 @@ def _words(page: Any) -> Iterator[tuple[int, Segment]]:
     """A word ends where its baseline moves, as before an exponent."""
     codes = (pdfium.FPDFText_GetUnicode(page.raw, index) for index in range(page.count_chars()))
     characters = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
-    matrix, font, x, y = pdfium.FS_MATRIX(), ctypes.create_string_buffer(128), ctypes.c_double(), ctypes.c_double()
+    matrix = pdfium.FS_MATRIX()
+    font = ctypes.create_string_buffer(128)
+    x = ctypes.c_double()
+    y = ctypes.c_double()
 
     def origin(index: int, turn: int) -> tuple[float, float]:
         pdfium.FPDFText_GetCharOrigin(page.raw, index, x, y)
@@ -102,13 +106,16 @@ def _words(page: Any) -> Iterator[tuple[int, Segment]]:
             size = abs(pdfium.FPDFText_GetFontSize(page.raw, start) * math.hypot(matrix.c, matrix.d))
             turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
             first = turned(page.get_charbox(start, loose=True), turn)
-            size, (along, baseline), end = max(size or first[3] - first[1], 0.1), origin(start, turn), start + 1
+            size = max(size or first[3] - first[1], 0.1)
+            (along, baseline) = origin(start, turn)
+            end = start + 1
             is_level = abs(matrix.a * matrix.b) < 0.05 * (matrix.a**2 + matrix.b**2)  # a watermark is not
             while end < found.end() and font_at(end) == name:
                 further, height = origin(end, turn)
                 if is_level and (abs(height - baseline) > 0.08 * size or abs(further - along) > 2 * size):
                     break
-                along, end = further, end + 1
+                along = further
+                end = end + 1
             last = turned(page.get_charbox(end - 1, loose=True), turn)
             text = _spelt(characters[start:end], name.decode("latin-1").rpartition("+")[2])
             bold = b"bold" in name.lower()
@@ -144,7 +151,8 @@ def _runs(words: list[Segment]) -> Iterator[list[Segment]]:
 
 
 def _split(run: list[Segment]) -> Iterator[Segment]:
-    gaps, size = [gap(a, b) for a, b in pairwise(run)], max(word.size for word in run)
+    gaps = [gap(a, b) for a, b in pairwise(run)]
+    size = max(word.size for word in run)
     justified = bool(gaps) and max(gaps) - min(gaps) < size / 8 and any(word.text.islower() for word in run[1:])
     widest = CELL_GAP * size if not justified else 5 * size if len(run) > 2 else 2 * size
     starts = [0, *(at for at, own in enumerate(gaps, 1) if own > widest), len(run)]

@@ -77,7 +77,8 @@ def _rows(lines: Sequence[Line], columns: list[Column]) -> list[list[str]]:
     for place, parts in sorted(cells, key=lambda cell: -cell[1][0].baseline):
         if parts[0].baseline + 0.7 * parts[0].size < foot or rows[-1][place]:
             rows.append([""] * len(columns))
-        rows[-1][place], foot = join_lines([part.text for part in parts]), min(foot, parts[-1].baseline)
+        rows[-1][place] = join_lines([part.text for part in parts])
+        foot = min(foot, parts[-1].baseline)
     return rows
 
 

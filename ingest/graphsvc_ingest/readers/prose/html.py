@@ -65,7 +65,8 @@ def html_text(source: str) -> str:
 
 
 def _parsed(source: str) -> LexborHTMLParser:
-    source, depth = _SELF_CLOSING.sub(r"<\1\2></\1>", source), 0
+    source = _SELF_CLOSING.sub(r"<\1\2></\1>", source)
+    depth = 0
     for tag in _CONTAINER.finditer(source):
         if (depth := max(depth + (-1 if tag[1] else 1), 0)) > _MAX_UNCLOSED:
             raise _too_deep()
@@ -131,13 +132,12 @@ class _Flow:
             self._visit_inline(node, depth, in_content)
 
     def _visit_inline(self, node: LexborNode, depth: int, in_content: bool) -> None:
-        look, before, start, count = (
-            node.attributes.get("style") or "",
-            (self._style, self._font),
-            len(self._line),
-            len(self.blocks),
-        )
-        shifted, font = _SHIFTED.search(look), _FONT.search(look)
+        look = node.attributes.get("style") or ""
+        before = (self._style, self._font)
+        start = len(self._line)
+        count = len(self.blocks)
+        shifted = _SHIFTED.search(look)
+        font = _FONT.search(look)
         self._style = _STYLES.get(shifted[1].lower() if shifted else node.tag or "", self._style)
         self._style = "struck" if "line-through" in look else self._style
         self._font = font[1] if font else self._font
@@ -160,7 +160,8 @@ class _Flow:
 
 
 def _labels(listed: LexborNode) -> Iterator[str]:
-    items, own = [node for node in listed.iter() if node.tag == "li" and not _is_chrome(node, True)], listed.attributes
+    items = [node for node in listed.iter() if node.tag == "li" and not _is_chrome(node, True)]
+    own = listed.attributes
     look = f"{own.get('style')} {own.get('class')}".replace("-", "")
     form = own.get("type") or next((form for name, form in _FORMS.items() if name in look), "1")
     step = -1 if "reversed" in own else 1

@@ -104,7 +104,8 @@ def _fields(message: EmailMessage) -> dict[str, Any]:
 
 
 def _parts(part: EmailMessage, context: Context) -> Iterator[str]:
-    kind, name = part.get_content_type(), part.get_filename() or ""
+    kind = part.get_content_type()
+    name = part.get_filename() or ""
     if kind in ("multipart/encrypted", "application/pkcs7-mime"):
         context.warn("its body is encrypted, and was left out.")
     elif kind == "message/rfc822":

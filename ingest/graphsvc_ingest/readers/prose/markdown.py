@@ -26,7 +26,8 @@ _BREAK = re.compile(r"<br ?/?>", re.I)
 def read_markdown(file: IO[bytes], context: Context) -> blocks.Read:
     source = _EMBEDDED.sub("", read_whole(file, context.warn))
     start = body_start(source)
-    fields, text = _front_matter(source[:start]), source[:start] + rewritten(source[start:])
+    fields = _front_matter(source[:start])
+    text = source[:start] + rewritten(source[start:])
     if (key := next((key for key in fields if key.lower() == "title"), None)) and isinstance(fields[key], str):
         return blocks.Read(blocks.one_line(fields.pop(key)), text, fields)
     first = next(find_headings(text), None)
@@ -62,7 +63,8 @@ def _with_scripts(line: str) -> str:
 def _numbered(line: str, counts: dict[int, tuple[str, int]]) -> str:
     """A list whose items are all written as `1.` is shown as 1, 2, 3. `counts` has each depth's first and last."""
     if line.strip():
-        item, depth = _ITEM.match(line), len(line) - len(line.lstrip())
+        item = _ITEM.match(line)
+        depth = len(line) - len(line.lstrip())
         for other in [other for other in counts if other > depth or (other == depth and not item)]:
             del counts[other]
         if item:
@@ -75,7 +77,8 @@ def _numbered(line: str, counts: dict[int, tuple[str, int]]) -> str:
 def _with_tables(lines: list[str]) -> Iterator[str]:
     at = 0
     while at < len(lines):
-        line, end = lines[at], at + 1
+        line = lines[at]
+        end = at + 1
         if "|" in line and end < len(lines) and "|" in lines[end] and _RULE.fullmatch(lines[end]):
             end = next((row for row in range(at + 2, len(lines)) if "|" not in lines[row]), len(lines))
             line = blocks.table([_cells(row) for row in (line, *lines[at + 2 : end])], header_rows=1)

@@ -25,7 +25,8 @@ _MARKS = {
     "hidden": "\ue004",
     "struck": "\ue005",
 }
-_CELL, _MARKED = "\ue006", re.compile("([\ue000-\ue005])([^\ue000-\ue005]*)")
+_CELL = "\ue006"
+_MARKED = re.compile("([\ue000-\ue005])([^\ue000-\ue005]*)")
 _STYLES: dict[str, Style] = {_MARKS["raised"]: "raised", _MARKS["lowered"]: "lowered", _MARKS["struck"]: "struck"}
 
 
@@ -46,7 +47,8 @@ def read_rtf(file: IO[bytes], context: Context) -> blocks.Read:
 
 
 def _marked(source: str) -> str:
-    symbols, stack = set(_SYMBOL_FONT.findall(source[:100_000])), [dict[str, str]()]
+    symbols = set(_SYMBOL_FONT.findall(source[:100_000]))
+    stack = [dict[str, str]()]
 
     def mark() -> str:
         return _MARKS[stack[-1].get("hidden") or stack[-1].get("script") or stack[-1].get("font", "")]
@@ -55,7 +57,9 @@ def _marked(source: str) -> str:
 
     def rewrite(token: re.Match[str]) -> str:
         nonlocal in_row
-        word, number, before = token[1], token[2], mark()
+        word = token[1]
+        number = token[2]
+        before = mark()
         if token[0] == "{":
             stack.append(dict(stack[-1]))
         elif token[0] == "}" and len(stack) > 1:

@@ -132,7 +132,8 @@ def _layout(sample: str, usual: str, known: set[str]) -> _Layout:
         if stated:
             rows[0] = []
         at, matches = find_header(rows, known)
-        widths, width = Counter(len(cells) for cells in rows[at:] if any(cells)), len(rows[at]) if rows else 0
+        widths = Counter(len(cells) for cells in rows[at:] if any(cells))
+        width = len(rows[at]) if rows else 0
         layouts.append(_Layout(matches, (width > 1, widths[width] / max(widths.total(), 1), width), delimiter, at))
     best = max(layouts, key=lambda layout: layout[:2])
     return best if best.fit[0] else best._replace(delimiter=_NO_DELIMITER)  # in one column, a comma is text

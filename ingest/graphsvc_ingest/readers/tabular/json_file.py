@@ -142,7 +142,8 @@ class _Stream:
             if held > MAX_OBJECT_BYTES:
                 raise InputError(f"one of its values is larger than {MAX_OBJECT_BYTES // 1_000_000:,} MB. Split it.")
             self._line += self._text.count("\n", 0, self._at)
-            self._text, self._at = self._text[self._at :] + more, 0
+            self._text = self._text[self._at :] + more
+            self._at = 0
         return bool(more)
 
     def _broken(self, cause: str, at: int) -> InputError:

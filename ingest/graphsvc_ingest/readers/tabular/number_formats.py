@@ -23,7 +23,8 @@ def shown_date(value: date | time | timedelta, form: str) -> str:
     moment = datetime.combine(date.min, value) if isinstance(value, time) else datetime.fromisoformat(value.isoformat())
     tokens = _sections(form)[0]
     codes = [token.lower() for token in tokens if token[0].lower() in "ymdhs"]
-    hour, parts = (moment.hour - 1) % 12 + 1 if "am/pm" in form.lower() else moment.hour, []
+    hour = (moment.hour - 1) % 12 + 1 if "am/pm" in form.lower() else moment.hour
+    parts = []
     at = -1
     for token in tokens:
         if (code := token.lower())[0] not in "ymdhs" and code != "am/pm":
@@ -52,7 +53,8 @@ def shown_number(value: float, form: str) -> str:
     if not (places := [at for at, token in enumerate(tokens) if token in _DIGITS]):
         shown = [_general(abs(value)) if token.lower() in ("general", "@") else _literal(token) for token in tokens]
         return (sign + "".join(shown)).strip() or _general(value)
-    first, last = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
+    first = places[0] - (tokens[places[0] - 1 : places[0]] == ["."])
+    last = places[-1] + 1
     while last < len(tokens) and re.match(r"[,\d]|/\d", "".join(tokens[last : last + 2])):
         last += 1
     number = _EXACT.scaleb(Decimal(_general(abs(value))), 2 * tokens.count("%"))
@@ -63,7 +65,8 @@ def shown_number(value: float, form: str) -> str:
 def _digits(number: Decimal, tokens: list[str]) -> str:
     pattern = "".join(tokens)
     if "/" in tokens:
-        below, whole = pattern.partition("/")[2], int(number) if " " in pattern else 0
+        below = pattern.partition("/")[2]
+        whole = int(number) if " " in pattern else 0
         rest = Fraction(number) - whole
         if below.isdecimal() and int(below):
             rest = Fraction(round(rest * int(below)), int(below))
@@ -72,12 +75,14 @@ def _digits(number: Decimal, tokens: list[str]) -> str:
         return " ".join(str(part) for part in (whole + int(rest), rest % 1) if part) if whole else str(rest)
     mantissa, exponent, _ = pattern.upper().partition("E")
     whole_part, _, decimals = mantissa.partition(".")
-    count, least = sum(map(decimals.count, _DIGITS)), decimals.count("0")
+    count = sum(map(decimals.count, _DIGITS))
+    least = decimals.count("0")
     if exponent:
         return f"{float(number):.{min(count, 30)}E}"
     number = _EXACT.scaleb(number, -3 * (len(pattern) - len(pattern.rstrip(","))))
     whole_text, _, rest_text = f"{_EXACT.quantize(number, Decimal(1).scaleb(-min(count, 30))):f}".partition(".")
-    whole_text, rest_text = whole_text.zfill(whole_part.count("0")), rest_text.rstrip("0").ljust(least, "0")
+    whole_text = whole_text.zfill(whole_part.count("0"))
+    rest_text = rest_text.rstrip("0").ljust(least, "0")
     if "," in whole_part.rstrip(","):
         whole_text = f"{int(whole_text):,}"
     elif any(token not in (*_DIGITS, ",", ".") for token in tokens) and "." not in tokens:  # as in 000-0000

@@ -47,7 +47,8 @@ class Record(NamedTuple):
 
 def table_records(file: File, context: Context) -> Iterator[Record]:
     """A row's text is its column of text, and then its other cells; with --text-field, that column alone."""
-    options, columns = file.options, None
+    options = file.options
+    columns = None
     for number, (row, place, _) in enumerate(read_rows(file.path, _known(options), context.warn), 1):
         if isinstance(row, Failure):
             yield Record(row, place, "", options)
@@ -79,7 +80,8 @@ def sheet_records(file: File, context: Context) -> Iterator[Record]:
     options = file.options
     with file.path.open("rb") as opened:
         for sheet, above, rows in _tables(opened, context, _known(options)):
-            place, plainly = f"{file.path}: sheet {sheet!r}", replace(options, id_field=None, text_field=NO_TEXT)
+            place = f"{file.path}: sheet {sheet!r}"
+            plainly = replace(options, id_field=None, text_field=NO_TEXT)
             if above:
                 yield Record({NO_TEXT: above, "metadata": {"sheet": sheet}}, place, f"{sheet}/row-0", plainly)
             for number, (names, row) in enumerate(rows, 1):
@@ -161,11 +163,14 @@ def _tables(file: IO[bytes], context: Context, known: list[str]) -> Iterator[tup
 
 def _under(header: list[str], rows: Iterator["Row"]) -> Iterator[tuple[list[str], list["Cell"]]]:
     """Another table may begin after a gap: with a row of words, where the row under it has figures."""
-    names, is_after_gap = distinct_names(header), False
+    names = distinct_names(header)
+    is_after_gap = False
     current, ahead = tee(rows)
     for (cells, has_gap), below in zip(current, chain(islice(ahead, 1, None), [None]), strict=False):
-        texts, figures = [cell.text for cell in cells], _figures(cells)
-        filled, is_after_gap = {at for at, text in enumerate(texts) if text}, is_after_gap or has_gap
+        texts = [cell.text for cell in cells]
+        figures = _figures(cells)
+        filled = {at for at, text in enumerate(texts) if text}
+        is_after_gap = is_after_gap or has_gap
         if (
             is_after_gap
             and below
@@ -174,7 +179,8 @@ def _under(header: list[str], rows: Iterator["Row"]) -> Iterator[tuple[list[str]
             and not any(map(_NO_NAME.match, texts))
             and filled & _figures(below.cells)
         ):
-            header, names = texts, distinct_names(texts)
+            header = texts
+            names = distinct_names(texts)
         elif texts != header:
             yield names, cells
         is_after_gap &= len(filled) == 1  # a title may stand between

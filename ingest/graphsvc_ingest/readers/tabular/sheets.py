@@ -55,7 +55,8 @@ Sheet = tuple[str, Iterator[Row]]
 
 def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
     """By its content, as exports are often misnamed. A sheet's rows must be taken before the next sheet."""
-    is_old, left = file.read(4) == OLD_CONTAINER, MAX_CELLS
+    is_old = file.read(4) == OLD_CONTAINER
+    left = MAX_CELLS
     file.seek(0)
 
     def checked(rows: Iterator[tuple[int, list[Cell]]]) -> Iterator[tuple[int, list[Cell]]]:
@@ -141,7 +142,8 @@ def _number(text: str, value: float) -> Cell:
 
 def _with_merges(rows: Iterable[list[Cell]], merges: Iterable[Merge]) -> Iterator[tuple[int, list[Cell]]]:
     """Each row with its number. A cell that spans rows belongs to each."""
-    starting, spanning = defaultdict(list), dict[int, tuple[Cell, int]]()
+    starting = defaultdict(list)
+    spanning = dict[int, tuple[Cell, int]]()
     for column, first, last in merges:
         starting[first].append((column, last))
     for number, row in enumerate(rows):
@@ -183,7 +185,8 @@ def _xls(file: IO[bytes]) -> Iterator[_SavedSheet]:
         raise InputError("it is encrypted or damaged. Save it as .xlsx without a password.") from None
 
     def cell(own: Any) -> Cell:
-        value, form = own.value, book.format_map[book.xf_list[own.xf_index].format_key].format_str or "General"
+        value = own.value
+        form = book.format_map[book.xf_list[own.xf_index].format_key].format_str or "General"
         if own.ctype == xlrd.XL_CELL_DATE:
             moment = xlrd.xldate_as_datetime(value, book.datemode)
             value = timedelta(value) if "[h" in form.lower() else moment.time() if value < 1 else moment
@@ -242,11 +245,13 @@ def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout) -> Iterato
 
 def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]]) -> list[Cell]:
     """`spanning` has, by column, a cell and the number of rows that it has yet to cover."""
-    row, column = list[Cell](), 0
+    row = list[Cell]()
+    column = 0
     for own in element:
         cell, left = spanning.pop(column, (None, 0))
         if cell is None:
-            cell, left = _ods_cell(own), int(attribute(own, "number-rows-spanned", "1"))
+            cell = _ods_cell(own)
+            left = int(attribute(own, "number-rows-spanned", "1"))
         if left > 1:
             spanning[column] = cell, left - 1
         count = min(int(attribute(own, "number-columns-repeated", "1")), MAX_COLUMNS)
@@ -260,5 +265,6 @@ def _ods_cell(element: Any) -> Cell:
     for space in element.iter("{*}s", "{*}tab", "{*}line-break"):
         space.text = " "
     text = "\n".join("".join(own.itertext()) for own in element.iterfind("{*}p")).strip()
-    number, day = attribute(element, "value"), attribute(element, "date-value").removesuffix("T00:00:00")
+    number = attribute(element, "value")
+    day = attribute(element, "date-value").removesuffix("T00:00:00")
     return _number(text or number, float(number)) if number else Cell(text or day, day or text)

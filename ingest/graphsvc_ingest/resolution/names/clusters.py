@@ -34,7 +34,7 @@ class Thing(NamedTuple):
 
 
 @dataclass(slots=True)
-class Evidence:
+class NameEvidence:
     """What a whole document shows of its names. All are known here by their keys."""
 
     forms: dict[str, Form] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Evidence:
         return self.forms[key]
 
 
-def find_things(evidence: Evidence, document: str, split: Container[frozenset[str]]) -> dict[str, Thing]:
+def find_things(evidence: NameEvidence, document: str, split: Container[frozenset[str]]) -> dict[str, Thing]:
     """The entity of each form that is a name. `split` has the pairs of ids that the user keeps apart."""
     full = (key for key in evidence.forms if " " in key and is_given_name(key.split()[0]))
     surnames = {key.rpartition(" ")[2] for key in full}
@@ -92,7 +92,7 @@ def find_things(evidence: Evidence, document: str, split: Container[frozenset[st
     )
 
 
-def _is_only_capitalised(form: Form, evidence: Evidence) -> bool:
+def _is_only_capitalised(form: Form, evidence: NameEvidence) -> bool:
     """An everyday word that has its capital from a sentence's start or a heading."""
     if " " in form.key or form.stated or form.key == evidence.subject or form.key in ROLES:
         return False
@@ -104,7 +104,7 @@ def _is_only_capitalised(form: Form, evidence: Evidence) -> bool:
     )
 
 
-def _without_opener(form: Form, evidence: Evidence) -> str:
+def _without_opener(form: Form, evidence: NameEvidence) -> str:
     """The key of "Hale" for "Luckily Hale", whose first word has its capital from the sentence's start."""
     first, _, rest = form.key.partition(" ")
     other = evidence.forms.get(rest.removeprefix("the "))
@@ -117,7 +117,8 @@ def _without_opener(form: Form, evidence: Evidence) -> str:
 
 def _companies(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
     """Acme Limited is Acme Ltd, and Acme is either; but Acme Inc is another company."""
-    spelt, called = defaultdict(list), defaultdict[str, dict[tuple[str, str], Form]](dict)
+    spelt = defaultdict(list)
+    called = defaultdict[str, dict[tuple[str, str], Form]](dict)
     for form in sorted(forms, key=lambda form: (-form.uses, form.key)):
         if (parts := split_legal_form(form.key))[1]:
             spelt[parts].append(form)
@@ -126,7 +127,8 @@ def _companies(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
     for first, *others in spelt.values():
         yield from ((form.key, first.key) for form in others)
     for form in forms:
-        companies, is_place = list(called.get(form.key, {}).values()), form.tag == "place" and form.often("place", 0.3)
+        companies = list(called.get(form.key, {}).values())
+        is_place = form.tag == "place" and form.often("place", 0.3)
         if len(companies) == 1 and not is_place and not apart(form, companies[0]):
             yield form.key, companies[0].key
 

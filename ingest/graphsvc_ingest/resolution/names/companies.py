@@ -5,7 +5,8 @@ from graphsvc_ingest.resolution.names.words import LEGAL_FORMS, TRADE_WORDS, is_
 
 def split_legal_form(key: str) -> tuple[str, str]:
     """ "acme limited" gives "acme" and "ltd". The second is empty for a name that has none."""
-    words, forms = key.split(), []
+    words = key.split()
+    forms = []
     while len(words) > 1 and words[-1] in LEGAL_FORMS:
         forms.append(LEGAL_FORMS[words.pop()])
     return " ".join(words).removesuffix(" &"), " ".join(forms)
@@ -14,7 +15,8 @@ def split_legal_form(key: str) -> tuple[str, str]:
 def trading_names(key: str) -> list[str]:
     """What a company with a legal form is called for short."""
     stem, form = split_legal_form(key)
-    names, words = [stem] * bool(form), stem.split()
+    names = [stem] * bool(form)
+    words = stem.split()
     while form and len(words) > 1 and words[-1] in TRADE_WORDS:
         words.pop()
         names += [" ".join(words)] * (len(words) > 1 or not is_ordinary(words[0]))

@@ -51,7 +51,8 @@ def _spelt_out(text: str, start: int, end: int, short: str) -> Name | None:
     letters = list(short_form(short.removesuffix("s")) or "")
     if not letters:
         return None
-    last, words = None, _WORDS_BEFORE.finditer(text, start, end)
+    last = None
+    words = _WORDS_BEFORE.finditer(text, start, end)
     for word, _ in zip(words, range(2 * len(letters) + 1), strict=False):
         last = last or word
         if text[last.end() : end].strip(" \n*\"”’'") or any(

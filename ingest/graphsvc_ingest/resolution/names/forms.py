@@ -59,10 +59,8 @@ class Form:
         if name.start < 0 or not opens_sentence(text, name.start):
             self.signs["inner"] += 1
         if name.start >= 0:
-            before, after = (
-                _BEFORE.search(text, max(name.start - _CONTEXT, 0), name.start),
-                _AFTER.match(text, name.end),
-            )
+            before = _BEFORE.search(text, max(name.start - _CONTEXT, 0), name.start)
+            after = _AFTER.match(text, name.end)
             signs = {match.lastgroup for match in (before, after) if match and match.lastgroup}
             # Words before a name may belong to the noun after it: "a DMV office", "in Hale's room".
             is_modifier = "owner" in signs or (signs & {"common", "place"} and not _PHRASE_ENDS.match(text, name.end))
@@ -76,7 +74,8 @@ class Form:
     @property
     def gender(self) -> str:
         """By the pronouns that follow it."""
-        he, she = self.signs["he"], self.signs["she"]
+        he = self.signs["he"]
+        she = self.signs["she"]
         return "he" if he > 2 * she + 1 else "she" if she > 2 * he + 1 else ""
 
     @property

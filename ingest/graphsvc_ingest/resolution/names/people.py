@@ -63,7 +63,8 @@ class PersonalName(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def personal_name(name: str) -> PersonalName | None:
     """`None` if it is not written as people's names are."""
-    placed, titles = list(_WORD.finditer(name)), []
+    placed = list(_WORD.finditer(name))
+    titles = []
     while len(placed) > 1 and (word := placed[0][0].rstrip(".").lower()) in HONORIFICS:
         titles.append(word)
         del placed[0]
@@ -71,11 +72,14 @@ def personal_name(name: str) -> PersonalName | None:
         del placed[-1]
     if not placed:
         return None
-    words, plain, generation = [word[0] for word in placed], name[placed[0].start() : placed[-1].end()], ""
+    words = [word[0] for word in placed]
+    plain = name[placed[0].start() : placed[-1].end()]
+    generation = ""
     if len(words) > 1 and _GENERATION.fullmatch(words[-1].rstrip(".")):
         generation = words.pop().lower()
         generation = generation[0] if generation[0] in "js" else generation.rstrip(".")
-    parts, particles = list[str](), list[str]()
+    parts = list[str]()
+    particles = list[str]()
     for word in (word.rstrip(".") for word in words):
         if word.lower() in PARTICLES - {"the", "of", "&", "upon"} and (word.islower() or parts or len(words) == 2):
             particles.append(word.lower())

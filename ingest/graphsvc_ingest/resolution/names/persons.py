@@ -117,7 +117,10 @@ class _Cast:
         uses: Mapping[str, int],
     ) -> None:
         self.persons: list[Person] = []
-        self._apart, self._together, self._subject, self._uses = apart, together, subject, uses
+        self._apart = apart
+        self._together = together
+        self._subject = subject
+        self._uses = uses
         self._is_split = is_split
         self._by_surname = defaultdict[str, list[Person]](list)
         self._by_given = defaultdict[str, list[Person]](list)

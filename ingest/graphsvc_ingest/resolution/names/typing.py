@@ -16,7 +16,8 @@ from graphsvc_ingest.resolution.names.words import HEADS, LEADING_PLACE_WORDS, L
 _DIVISIONS = frozenset(
     {"appendix", "article", "chapter", "clause", "figure", "guidance", "part", "rule", "section", "table"}
 )
-_FEWEST_TERMS, _TERM_SHARE = 8, 0.25
+_FEWEST_TERMS = 8
+_TERM_SHARE = 0.25
 _IDENTIFIER = regex.compile(r"\p{Lu}\p{Ll}+(?:\p{Lu}\p{Ll}+)+")
 _BEFORE_COMPLEMENT = frozenset({"of", "for", "on", "in"})
 
@@ -29,14 +30,16 @@ def find_types(forms: Sequence[Form], lower_case: Container[str]) -> dict[str, s
     has_terms = terms >= max(_FEWEST_TERMS, _TERM_SHARE * len(forms))
     types = {}
     for form in forms:
-        is_plain, tag = form.key in plain and not short_form(form.text), "" if has_terms else form.tag
+        is_plain = form.key in plain and not short_form(form.text)
+        tag = "" if has_terms else form.tag
         found = _by_words(form, is_term=is_plain and has_terms) or (is_plain and _of_plain_words(form, tag, lower_case))
         types[form.key] = found or _by_use(form) or _by_guess(form, tag, has_terms=has_terms)
     return types
 
 
 def _by_words(form: Form, *, is_term: bool) -> str:
-    words, person = form.key.split(), personal_name(form.text)
+    words = form.key.split()
+    person = personal_name(form.text)
     if form.stated:
         return form.stated
     if form.key in PLACES and not form.gender and form.signs["person"] <= form.signs["place"]:
@@ -117,7 +120,8 @@ def _by_use(form: Form) -> str:
 
 
 def _by_guess(form: Form, tag: str, *, has_terms: bool) -> str:
-    words, person = form.key.split(), personal_name(form.text)
+    words = form.key.split()
+    person = personal_name(form.text)
     if form.tag == "person":
         is_likely = person and _could_be_a_person(person, form) and (person.is_full or _has_nickname(person))
         return "person" if is_likely else "other"

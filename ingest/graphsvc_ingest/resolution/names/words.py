@@ -75,7 +75,8 @@ def is_ordinary(word: str) -> bool:
     """Whether a word in lower case is everyday English and no name. Paris is common too, but has no other forms."""
     if not is_known(word) or is_given_name(word) or is_given_name(word.removesuffix("s")):
         return False
-    stem, singular = word.removesuffix("e"), word.removesuffix("s")
+    stem = word.removesuffix("e")
+    singular = word.removesuffix("s")
     others = [f"{word}s", f"{stem}ed", f"{stem}ing", f"{word}ly", f"{word[:-1]}ies"]
     is_plural = singular != word and is_common(singular)
     return word.endswith(_ENDINGS) or is_plural or any(map(is_known if is_common(word) else is_common, others))

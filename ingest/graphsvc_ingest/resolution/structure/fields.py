@@ -12,7 +12,8 @@ from graphsvc_ingest.resolution.names.people import personal_name
 from graphsvc_ingest.resolution.names.words import is_ordinary
 from graphsvc_ingest.resolution.structure.short_names import is_code
 
-_MOST_WORDS, _MOST_CHARACTERS = 8, 80  # a longer value is prose, and the extractor's to read
+_MOST_WORDS = 8  # a longer value is prose, and the extractor's to read
+_MOST_CHARACTERS = 80
 _MOST_ITEMS = 30
 _ITEM = regex.compile(r"(?:<[^<>]*>|\([^()]*\)|\"[^\"]*\"|(?!\sand\s)[^,;])+")
 _AND = regex.compile(r"\s*(?:and\s+)?")
@@ -81,7 +82,8 @@ def _value(key: str, value: str, first: int, last: int, start: int) -> Name | No
     text = " ".join(match["core"].split()) if match else ""
     if not match or len(text) > _MOST_CHARACTERS or text.count(" ") >= _MOST_WORDS or _NO_VALUE.search(text):
         return None
-    kind, person = _kind(text), personal_name(text)
+    kind = _kind(text)
+    person = personal_name(text)
     type = (
         "person"
         if kind == "name" and person and _PEOPLE.search(key) and not any(map(is_ordinary, person.parts))

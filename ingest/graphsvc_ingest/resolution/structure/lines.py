@@ -42,10 +42,16 @@ def find_lines(text: str) -> Iterator[Line]:
     if ": " not in text and "|" not in text:
         return
     headings = {heading.start: heading.text for heading in find_headings(text)}
-    heading, in_code, may_begin, header, above = "", False, True, list[str](), list[Cell]()
+    heading = ""
+    in_code = False
+    may_begin = True
+    header = list[str]()
+    above = list[Cell]()
     for match in _LINE.finditer(text):
-        line, (start, end) = match["content"] or "", match.span("content")
-        heading, cells = headings.get(match.start(), heading), list[Cell]()
+        line = match["content"] or ""
+        (start, end) = match.span("content")
+        heading = headings.get(match.start(), heading)
+        cells = list[Cell]()
         in_code ^= line.startswith(("```", "~~~"))
         if line.startswith("|") and not in_code and len(line) <= _LONGEST_LINE:
             row = [Cell("", *cell.span(1)) for cell in _CELL.finditer(text, start, end - line.endswith("|"))]
@@ -61,7 +67,8 @@ def find_lines(text: str) -> Iterator[Line]:
                 cells *= len(cells) > 1
             above = row
         else:
-            header, above = [], []
+            header = []
+            above = []
             if line and not in_code and len(line) <= _LONGEST_LINE and not line.startswith("#"):
                 cells = _cells(text, start, end, may_begin=may_begin or line[0] in "-*+•")
         if cells:
@@ -71,7 +78,8 @@ def find_lines(text: str) -> Iterator[Line]:
 
 
 def _cells(text: str, start: int, end: int, *, may_begin: bool) -> list[Cell]:
-    first, later = _FIELD.match(text, start, end), list(_NEXT_CELL.finditer(text, start, end))
+    first = _FIELD.match(text, start, end)
+    later = list(_NEXT_CELL.finditer(text, start, end))
     if not may_begin or not (first or (later and text[end - 1] == "." and later[0].start() - start <= 60)):
         return []
     keys = [(first["key"], first.end()) if first else ("", start), *((cell["key"], cell.end()) for cell in later)]

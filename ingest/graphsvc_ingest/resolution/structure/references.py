@@ -13,7 +13,8 @@ from graphsvc_core.text.sentences import Sentences
 from graphsvc_ingest.resolution.structure.short_names import CODE, ShortName, short_name_at
 
 # An amendment leaves the rest of its original in force, so it requires that and does not replace it.
-_REPLACES, _REQUIRES = "replac|super[sc]ed|obsolet|revok|repeal", "requir|amend|depend|build|extend"
+_REPLACES = "replac|super[sc]ed|obsolet|revok|repeal"
+_REQUIRES = "requir|amend|depend|build|extend"
 _VERB = rf"(?:(?P<replaces>{_REPLACES})|(?P<requires>{_REQUIRES}))"
 _FIELD = regex.compile(rf"(?i){_VERB}(?:e?s|ed(?P<by>[-_ ]?by))(?:[-_ ]?(?:up)?on)?|see[-_ ]also|related|references?")
 _STATES = regex.compile(rf"(?i)\b{_VERB}(?:e?s(?:\s(?:up)?on)?|ed(?P<by>[-\s]by))\b\**:?\**\s")
@@ -36,7 +37,8 @@ _PARTS = frozenset("appendix chapter day figure image img item lesson page part 
 
 class Referrer:
     def __init__(self, document: Document, own: ShortName | None) -> None:
-        self._document, self._own = document, own
+        self._document = document
+        self._own = own
         self._folder = posixpath.dirname(document.id)
         nouns = "|".join([*sorted(DOCUMENT_NOUNS), *([own.series] if own else [])])
         names = [document.heading, *([own.text] if own else [])]
@@ -61,14 +63,16 @@ class Referrer:
         return [Reference(key, _relation(field), bool(field["by"])) for key in keys if key]
 
     def in_text(self, text: str, sentences: Sentences) -> list[Reference]:
-        targets, found = sorted(self._targets(text)), dict[str, Reference]()
+        targets = sorted(self._targets(text))
+        found = dict[str, Reference]()
         for verb in _STATES.finditer(text):
             start, end = sentences.span(*verb.span())
             if text[start:end].endswith("?") or regex.search(
                 r"(?i)\b(?:if|whether|unless)\b", text[start : verb.start()]
             ):
                 continue
-            relation, is_passive = _relation(verb), bool(verb["by"])
+            relation = _relation(verb)
+            is_passive = bool(verb["by"])
             if regex.search(self._patterns[1], text[max(start, verb.start() - 300) : verb.start()], regex.I):
                 keys = list(_listed_from(text, verb.end(), [each for each in targets if verb.end() <= each[0] < end]))
                 title = _TITLE.match(text, verb.end(), end)

@@ -27,7 +27,8 @@ class ShortName(NamedTuple):
 
 
 def short_name_at(match: regex.Match[str]) -> ShortName | None:
-    series, number = match["series"], int(match["number"])
+    series = match["series"]
+    number = int(match["number"])
     if series.lower() in _NO_SERIES:
         return None
     return ShortName(series.lower(), number, f"{series}{'-' if match['gap'] == '-' else ' '}{number}")

@@ -76,7 +76,8 @@ def _speaks(who: str, lines: list[str]) -> bool:
 
 def _messages(document: Document) -> list[Turn]:
     """Each "From:" line opens one. Without any, a record may have its sender in a field."""
-    text, senders = document.text, list(_SENDER.finditer(document.text))
+    text = document.text
+    senders = list(_SENDER.finditer(document.text))
     if senders:
         bounds = pairwise([*(match.start() for match in senders), len(text)])
         return [Turn(*span, match["who"]) for match, span in zip(senders, bounds, strict=True)]

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from graphsvc_core.curation import ON_SYNONYMS, load_curation
+from graphsvc_core.models.encoders.profiles import EncoderProfile, profile_of
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import Synonym, SynonymOrigin
+from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
 from graphsvc_core.text.keys import could_be_synonyms
@@ -37,7 +39,8 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         later, earlier = sorted(ends, key=lambda row: -turns[row])
         return later, earlier
 
-    near = NearNames(table.rows, turns, progress)
+    profile = profile_of(require_head(store).settings.encoder)
+    near = NearNames(table.rows, turns, profile.synonym, progress)
     acronyms, shortened = (
         in_turns(_matching_pairs(table.rows[short], table.rows[long], turns), len(turns))
         for short, long in (("letters", "initials"), ("key", "short_forms"))
@@ -52,7 +55,7 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
     for start in range(0, len(pending), _NAMES_PER_COMMIT):
         stop = min(start + _NAMES_PER_COMMIT, len(pending))
         ids = table.ids(pending[start:stop])
-        found = _by_name(store, table, list(near.of(start, stop)), within(shortened, pending[start:stop]))
+        found = _by_name(store, table, list(near.of(start, stop)), within(shortened, pending[start:stop]), profile)
         later, earlier = (side.tolist() for side in within(acronyms, pending[start:stop]))
         found |= dict.fromkeys(zip(later, earlier, strict=True), (_ACRONYM_SCORE, "acronym"))
         for rows in map(table.find, store.aliases(ids)):
@@ -73,7 +76,7 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
 
 
 def _by_name(
-    store: Store, table: NameTable, near: list[tuple[int, int, float]], shortened: Pairs
+    store: Store, table: NameTable, near: list[tuple[int, int, float]], shortened: Pairs, profile: EncoderProfile
 ) -> dict[tuple[int, int], tuple[float, SynonymOrigin]]:
     """Those pairs that the names themselves bear out."""
     short = list(zip(shortened.later.tolist(), shortened.earlier.tolist(), strict=True))
@@ -83,10 +86,11 @@ def _by_name(
     found: dict[tuple[int, int], tuple[float, SynonymOrigin]] = {}
     for row, other, cosine in near:
         pair = sorted((names[row], names[other]))
-        if not contrast(*pair) and could_be_synonyms(pair[0], pair[1], cosine):
+        if not contrast(*pair) and could_be_synonyms(*pair, may_be_translations=cosine >= profile.translation):
             found[row, other] = (cosine, "vector")
     for row, other in short:
-        one, two = names[row], names[other]
+        one = names[row]
+        two = names[other]
         score = max(short_forms(one).get(short_key(two), 0), short_forms(two).get(short_key(one), 0))
         if score > found.get((row, other), (0,))[0] and not contrast(*sorted((one, two))):
             found[row, other] = (score, "short")
@@ -102,7 +106,8 @@ def _matching_pairs(own: Array, offered: Array, turns: Array) -> Iterator[Pairs]
         long = np.flatnonzero(column)
         first, last = (hashes.searchsorted(column[long], side) for side in ("left", "right"))
         for offset in range(int((last - first).max(initial=0))):  # "WHO" and "W.H.O." have the same letters
-            one, other = long[first + offset < last], short[first[first + offset < last] + offset]
+            one = long[first + offset < last]
+            other = short[first[first + offset < last] + offset]
             for later, earlier in ((one, other), (other, one)):
                 ordered = turns[later] > turns[earlier]
                 yield Pairs(later[ordered], earlier[ordered])

@@ -78,7 +78,8 @@ class NameTable:
     def _updated(self) -> tuple[Array, int] | None:
         """The kept table with the store's later changes, and their number."""
         for path in self._store.cache_dir.glob(f"{_PREFIX}*"):
-            kept, changes = self._load(path), self._store.changes_since(path.name.removeprefix(_PREFIX))
+            kept = self._load(path)
+            changes = self._store.changes_since(path.name.removeprefix(_PREFIX))
             if kept is None or changes is None or 2 * len(changes.entities) > len(kept):
                 continue
             self.rows, fresh = kept, self._read(self._store.entities(changes.entities))
@@ -100,7 +101,8 @@ class NameTable:
     def _described(self, entities: list[Entity]) -> Array:
         rows = np.zeros(len(entities), self._dtype)
         names = [entity.name * (any(entity.vector) or not is_local(entity.id, entity.name)) for entity in entities]
-        rows["id"], rows["pending"] = [entity.id for entity in entities], [entity.pending for entity in entities]
+        rows["id"] = [entity.id for entity in entities]
+        rows["pending"] = [entity.pending for entity in entities]
         rows["marks"] = [_hash(" ".join(distinguishing_marks(name))) for name in names]
         rows["letters"] = [_acronym(short_form(name) or "") for name in names]
         rows["initials"] = [[*map(_acronym, sorted(initials(name))), 0, 0][:2] for name in names]

@@ -9,13 +9,13 @@ from graphsvc_core.cells import find_centres, nearest_cells, units
 from graphsvc_core.progress import Progress
 from graphsvc_ingest.resolution.synonyms.name_table import Array
 
-MIN_COSINE = 0.8  # HippoRAG's threshold; search weighs the weaker pairs down
 EXACT_COMPARISONS = 2e10  # as for 200,000 new names
 PROBES = 16  # the cells that a name is compared with, beyond that
 
 _ROWS = 2048  # and as many columns, of the cosine matrix at a time: 16 MB
 _ROUNDING = 1e-3
-_AXES, _MOST_SHORTENED = 127, 300_000  # of a shortened vector; and names, at 512 bytes each
+_AXES = 127  # of a shortened vector
+_MOST_SHORTENED = 300_000  # names, at 512 bytes each
 
 
 class Pairs(NamedTuple):
@@ -31,8 +31,10 @@ class NearNames:
     Only names with the same marks are near.
     """
 
-    def __init__(self, rows: Array, turns: Array, progress: Progress) -> None:
-        self._rows, self._turns = rows, turns
+    def __init__(self, rows: Array, turns: Array, least_cosine: float, progress: Progress) -> None:
+        self._least_cosine = least_cosine
+        self._rows = rows
+        self._turns = turns
         self._marks = np.ascontiguousarray(rows["marks"])
         self._pending = np.flatnonzero(turns >= 0)
         self._found: Pairs | None = None
@@ -54,14 +56,15 @@ class NearNames:
             # These products are of integers, and so do not depend on what else is compared.
             products = np.vecdot(*(self._rows["vector"][side].astype(np.float32) for side in (later, earlier)))
             cosines = products / (self._rows["length"][later] * self._rows["length"][earlier])
-            near = cosines >= MIN_COSINE
+            near = cosines >= self._least_cosine
             for row, other, cosine in zip(
                 *(column[near].tolist() for column in (later, earlier, cosines)), strict=True
             ):
                 yield row, other, min(round(cosine, 4), 1.0)
 
     def _of_all(self, start: int, stop: int) -> Iterator[Pairs]:
-        block, before = self._pending[start:stop], np.flatnonzero(self._turns < stop)
+        block = self._pending[start:stop]
+        before = np.flatnonzero(self._turns < stop)
         marks = self._marks[before]
         for mark in np.unique(self._marks[block]):
             for rows, others in self._compared(block[self._marks[block] == mark], before[marks == mark]):
@@ -73,11 +76,13 @@ class NearNames:
         centres = find_centres(self._rows["vector"])
         progress.begin("Finding near names", "cells", len(centres))
         cells = nearest_cells(self._rows["vector"], centres, PROBES)
-        members, visitors = _by_cell(cells[:, :1], len(centres)), _by_cell(cells[self._pending], len(centres))
+        members = _by_cell(cells[:, :1], len(centres))
+        visitors = _by_cell(cells[self._pending], len(centres))
         for own, visiting in zip(members, visitors, strict=True):
             for rows, others in self._compared(self._pending[visiting], own):
                 kept = (rows != others) & (self._marks[rows] == self._marks[others])
-                rows, others = rows[kept], others[kept]
+                rows = rows[kept]
+                others = others[kept]
                 ordered = self._turns[rows] > self._turns[others]
                 yield Pairs(np.where(ordered, rows, others), np.where(ordered, others, rows))
             progress.advance(1, 1)
@@ -88,7 +93,7 @@ class NearNames:
             own = self._units(block := rows[start : start + _ROWS])
             for offset in range(0, len(others), _ROWS):
                 columns = others[offset : offset + _ROWS]
-                near = np.flatnonzero(own @ self._units(columns).T >= np.float32(MIN_COSINE - _ROUNDING))
+                near = np.flatnonzero(own @ self._units(columns).T >= np.float32(self._least_cosine - _ROUNDING))
                 yield block[near // len(columns)], columns[near % len(columns)]
 
     def _units(self, rows: Array) -> Array:

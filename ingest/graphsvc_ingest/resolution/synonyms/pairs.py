@@ -12,7 +12,8 @@ from graphsvc_ingest.resolution.names.people import HONORIFICS, full_names_agree
 from graphsvc_ingest.resolution.names.words import HEADS, is_ordinary
 
 MOST_SHORT_FORMS = 4
-_SHORT_SCORE, _FULL_SCORE = 0.8, 0.9  # one word of a person's name; a name less its middle names or its legal form
+_SHORT_SCORE = 0.8  # for one word of a person's name
+_FULL_SCORE = 0.9  # for a name less its middle names or its legal form
 # Encoders put opposites side by side. A name with one of these is not the name without it.
 _CONTRASTING = frozenset(
     """north south east west northern southern eastern western northeast northwest southeast southwest central upper
@@ -33,8 +34,10 @@ def contrast(first: str, second: str) -> bool:
             return True
         if people[0].is_full and people[1].is_full and full_names_agree(people[0], people[1]):
             return False
-    (one, one_form), (other, other_form) = _words(first), _words(second)
-    own, others = [word for word in one if word not in other], [word for word in other if word not in one]
+    (one, one_form) = _words(first)
+    (other, other_form) = _words(second)
+    own = [word for word in one if word not in other]
+    others = [word for word in other if word not in one]
     if (one_form and other_form and one_form != other_form) or _is_marked(one, own) or _is_marked(other, others):
         return True
     own, others = (_unmatched(some, rest) for some, rest in ((own, others), (others, own)))
@@ -47,7 +50,8 @@ def contrast(first: str, second: str) -> bool:
 
 def short_forms(name: str) -> dict[str, float]:
     """The keys by which other documents may call it, with the score of the edge."""
-    key, person = name_key(name), personal_name(name)
+    key = name_key(name)
+    person = personal_name(name)
     if forms := trading_names(key):
         return dict.fromkeys(forms[:MOST_SHORT_FORMS], _FULL_SCORE)
     if not person or not person.is_full or person.honorific or person.generation or person.parts[-1] in HEADS:

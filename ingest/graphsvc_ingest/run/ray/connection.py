@@ -45,7 +45,8 @@ def cause_of(error: Exception) -> str:
 def _require_listening(address: str) -> None:
     try:
         parts = urlsplit(f"//{address}")
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         host = port = None
     if not (host and port):

@@ -23,7 +23,8 @@ from graphsvc_ingest.run.ray import stages
 from graphsvc_ingest.run.ray.connection import cause_of
 from graphsvc_ingest.run.ray.stages import Order, Parcel
 
-_ORDER_FILES, _ORDER_BYTES = 64, 4_000_000  # the most that one reading task gets, unless it is a single file
+_ORDER_FILES = 64  # the most that one reading task gets
+_ORDER_BYTES = 4_000_000  # likewise, unless it is a single file
 _BLOCK_BYTES = 16_000  # Ray hands out work by the block, and this makes a block about one parcel
 # What an actor reserves. Each core has an actor of both stages, and all still fit if half are lost.
 _CPU_SHARE = 0.2
@@ -87,7 +88,8 @@ class Cluster:
         return (task._replace(prepared=self._prepared.pop(task.document.id, None)) for task in tasks)
 
     def _reading(self, orders: list[Order], passage_words: int) -> Any:
-        groups, size = list[list[Order]](), 0
+        groups = list[list[Order]]()
+        size = 0
         for file, wanted in orders:
             if not groups or len(groups[-1]) >= _ORDER_FILES or size >= _ORDER_BYTES:
                 groups.append([])
@@ -98,7 +100,8 @@ class Cluster:
         dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
         context = dataset.context
         context.execution_options.preserve_order = True
-        context.target_max_block_size, context.target_min_block_size = _BLOCK_BYTES, 1
+        context.target_max_block_size = _BLOCK_BYTES
+        context.target_min_block_size = 1
         context.enable_progress_bars = context.print_on_execution_start = False
         return dataset.map_batches(
             stages.read,

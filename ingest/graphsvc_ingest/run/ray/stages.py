@@ -24,12 +24,13 @@ from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
-from graphsvc_ingest.plan.tasks import passage_spans
+from graphsvc_ingest.passages import passage_spans
 from graphsvc_ingest.readers.files import read_file
 from graphsvc_ingest.readers.folders import File
 from graphsvc_ingest.readers.records import Item
 
-_PASSAGES, _ITEMS = 32, 500  # the most in a parcel
+_PASSAGES = 32  # the most in a parcel
+_ITEMS = 500  # likewise
 _KEPT_NAMES = 50_000  # vectors that an actor remembers
 _MOST_WARNINGS = 10_000  # for one document
 
@@ -102,7 +103,8 @@ def read(rows: Rows, passage_words: int, expected: Mapping[str, str]) -> Iterato
 
 
 def _parts(order: Order, words: int) -> Iterator[Item | Piece | str | None]:
-    file, wanted = order.file, dict(order.wanted or {})
+    file = order.file
+    wanted = dict(order.wanted or {})
     if not _is_as_found(file):
         message = f"{file.path}: a Ray node lacks it, or has another size or date. Every node needs the same files."
         yield Item(Failure(file.id, InputError.code, storable(message)), file.id)
@@ -132,7 +134,8 @@ def _is_as_found(file: File) -> bool:
 
 @contextmanager
 def _warnings() -> Iterator[list[logging.LogRecord]]:
-    log, handler = logging.getLogger("graphsvc.readers"), BufferingHandler(_MOST_WARNINGS)
+    log = logging.getLogger("graphsvc.readers")
+    handler = BufferingHandler(_MOST_WARNINGS)
     log.addHandler(handler)
     try:
         yield handler.buffer

@@ -21,7 +21,7 @@ _KINDS: dict[Kind, str] = {
     rf"|(?<=(?:^|\b(?:{_AUXILIARY}|of|in|on|at|for|to|from|with|about|by) ))that"
     r"|that(?=\W*$| one\b)",
 }
-_POINTER = regex.compile("|".join(rf"\b(?P<{kind}>{own})\b(?!-)" for kind, own in _KINDS.items()), regex.I)
+_POINTER = regex.compile("|".join(rf"\b(?P<{kind}>{pattern})\b(?!-)" for kind, pattern in _KINDS.items()), regex.I)
 # As in "how long does it take to ..." and "is it true that ...".
 _EMPTY_IT = regex.compile(
     r"(?i)it(?:['’]s| is| was)? (?:rain|snow|(?:mean|takes?|costs?|called|\w+ble|true|legal|safe|ok|okay|allowed"
@@ -58,11 +58,14 @@ class Pointer(NamedTuple):
     end: int
 
     def replaced(self, text: str, phrase: str) -> str:
-        """`text` with `phrase` for it. A noun after "that" stays, as in "that ship"."""
+        """Return `text` with `phrase` in the pointer's place. A noun after "that" stays, as in "that ship"."""
         following = words(text[self.end :])[:1]
         has_noun = bool(following) and following[0] not in STOP_WORDS
         is_owner = self.word in ("his", "hers", "its", "their", "theirs") or (self.word == "her" and has_noun)
-        phrase = f"in {phrase}" if self.kind == "place" else f"{phrase}'s" if is_owner else phrase
+        if self.kind == "place":
+            phrase = f"in {phrase}"
+        elif is_owner:
+            phrase = f"{phrase}'s"
         return text[: self.start] + phrase + text[self.end :]
 
 
@@ -73,20 +76,21 @@ class Sought(NamedTuple):
     phrase: str
 
     def suits(self, pointer: Pointer, names: list[str]) -> bool:
-        """ "She" is not "the father of Ada Quill"."""
+        """Whether the pointer can stand for it. "She" cannot stand for "the father of Ada Quill"."""
         role = set(words(self.phrase)).difference(*map(words, names))
-        others = (nouns.split() for own, nouns in _SEXES.items() if pointer.word not in own.split())
+        other_sex = (nouns.split() for pronouns, nouns in _SEXES.items() if pointer.word not in pronouns.split())
         if pointer.kind == "person" and " " not in pointer.word:
-            return self.kind in ("person", "any") and role.isdisjoint(next(others))
+            return self.kind in ("person", "any") and role.isdisjoint(next(other_sex))
         return self.kind == "place" if pointer.kind == "place" else True
 
 
 def pointer_in(text: str, first_name: int) -> Pointer | None:
-    """The first that nothing in `text` itself explains. `first_name` is where its first name begins."""
+    """Return the first pointer that nothing in `text` itself explains. `first_name` is where its first name begins."""
     # As in "which of these battles was first, Peleliu or Belleau Wood?".
     is_complete = first_name < len(text) and len(content_words(text)) > _LEANING_WORDS
     for match in _POINTER.finditer(text):
-        kind, word = cast(Kind, match.lastgroup), match[0].lower()
+        kind = cast(Kind, match.lastgroup)
+        word = match[0].lower()
         if match.start() >= first_name or _has_a_clause_before(text[: match.start()]):
             return None
         if is_complete and word not in ("he", "she", "him"):
@@ -100,7 +104,7 @@ def pointer_in(text: str, first_name: int) -> Pointer | None:
 
 
 def fragment_of(text: str) -> str | None:
-    """What is new in "and in 2021?" or "what about Oslo?"; `None` for a question that has a verb of its own."""
+    """Return what is new in "and in 2021?" or "what about Oslo?"; or `None` for a question with a verb of its own."""
     rest = without_opening(text)
     if match := _FRAGMENT.match(rest):
         return str(match["rest"])
@@ -124,7 +128,7 @@ def content_words(text: str) -> list[str]:
 
 
 def sought_in(text: str) -> Sought | None:
-    """`None` unless it asks for a person, a thing or a place."""
+    """Return what a question asks for, or `None` unless that is a person, a thing or a place."""
     text = without_opening(text)
     if len(text.split()) > _MOST_WORDS:
         return None
@@ -139,13 +143,13 @@ def sought_in(text: str) -> Sought | None:
 
 
 def subject_of(text: str) -> str:
-    """A question less the words that only ask: "apply for a permit", of "How do I apply for a permit?"."""
+    """Return a question less the words that only ask: "apply for a permit", of "How do I apply for a permit?"."""
     text = without_opening(text)
     kept = [start for word, start, _ in placed_words(text) if word not in STOP_WORDS | _FILLERS | _ASKING]
     return " ".join(text[kept[0] :].split()[:_MOST_WORDS]) if kept else ""
 
 
 def _has_a_clause_before(text: str) -> bool:
-    """As in "what is a lien, and who holds it?"."""
+    """Whether the text before a pointer has a clause that explains it, as in "what is a lien, and who holds it?"."""
     ends = [match.start() for match in _CLAUSE_END.finditer(text)]
     return bool(ends) and bool(content_words(text[: ends[-1]])) and not _TIME_FIRST.match(text)

@@ -9,32 +9,35 @@ from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, distinct, locate
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.build.entities import voted_types
-from graphsvc.snapshot.build.restriction import restricted
 from graphsvc.snapshot.indexes import Snapshot, best_spelling
+from graphsvc.snapshot.narrowing import recounted
 from graphsvc.snapshot.phrases import phrase_hash
 from graphsvc.snapshot.segment import Entities, Passages, Segment, folded_name, taken
 from graphsvc_core.text.keys import name_key
 
 
 def scoped(snapshot: Snapshot, allowed: Array) -> Snapshot:
-    """Few passages are derived anew, as a collection of their own. Many keep sharing the arrays of the whole."""
-    if len(rows := np.flatnonzero(allowed)) <= scale.SCOPE_PASSAGES:
+    """Return a snapshot of the `allowed` passages. Few are derived anew; many keep sharing the arrays of the whole."""
+    rows = np.flatnonzero(allowed)
+    if len(rows) <= scale.SCOPE_PASSAGES:
         return derive(_segment_of(snapshot.segment, rows))
     types = voted_types(snapshot.segment, rows, np.arange(snapshot.entity_count))
-    return replace(restricted(snapshot, allowed), types=types)
+    return replace(recounted(snapshot, allowed), types=types)
 
 
 def _segment_of(whole: Segment, rows: Array) -> Segment:
+    """Return a segment of these passages, the entities that they mention, and the synonyms among those."""
     passages = taken([whole.passages], rows[np.argsort(whole.passages.id[rows])])
     keys = distinct(passages.mentions.values["entity"])
     entities = _respelt(taken([whole.entities], whole.entity_rows(keys)), passages)
     pairs = whole.synonyms[locate(keys, whole.synonyms["first"]) >= 0]
-    is_said = ~pairs["alias"] | np.isin(pairs["first"] ^ pairs["second"], passages.aliases.values)
-    return Segment.of(passages, entities, pairs[is_said & (locate(keys, pairs["second"]) >= 0)], whole.terms)
+    pairs = pairs[locate(keys, pairs["second"]) >= 0]
+    are_stated = ~pairs["alias"] | np.isin(pairs["first"] ^ pairs["second"], passages.aliases.values)
+    return Segment.of(passages, entities, pairs[are_stated], whole.terms)
 
 
 def _respelt(entities: Entities, passages: Passages) -> Entities:
-    """The entities with the names that these passages give them."""
+    """Return the entities with the names that these passages give them."""
     rows = np.flatnonzero(passages.mentions.lengths()).tolist()
     mentioned = (name for row in rows for name in passages.spellings.text(row).split("\n"))
     spellings = defaultdict(set)
@@ -45,7 +48,8 @@ def _respelt(entities: Entities, passages: Passages) -> Entities:
     vectors = entities.vector.copy()
     for row, key in enumerate(entities.key.tolist()):
         stored = entities.name.text(row)
-        names.append(name := stored if stored in spellings[key] else best_spelling(spellings[key], stored))
+        name = stored if stored in spellings[key] else best_spelling(spellings[key], stored)
+        names.append(name)
         if name != stored and name_key(name) != name_key(stored):  # it was merged into a name that these lack
             phrases[row] = phrase_hash(name_key(name).split())
             vectors[row] = 0

@@ -1,0 +1,1 @@
+"""What only the collections of earlier releases need. Each store migrates its own tables."""
