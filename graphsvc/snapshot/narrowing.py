@@ -1,7 +1,7 @@
 """Narrowing a snapshot to some passages, which `allowed` flags. The others keep their rows, but no search reaches them.
 
 `recounted` also takes the graph's counts again, so that search is as in a collection of those passages alone. `masked`
-leaves the counts, and is about ten times as quick. It is for the filters of a large collection.
+leaves the counts, which is much quicker. It is for the filters of a large collection.
 """
 
 from dataclasses import replace
