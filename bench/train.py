@@ -4,7 +4,9 @@
 
 DATA holds the public sets of dev_sets.py. STORE keeps an index of each set, so only the first run has to make those.
 To try a signal quickly, name a few small `--sets`; weights from such a run are not fit to commit.
-The recalls that it prints are of the splits that were trained on.
+It prints a line for each ranker, with its Recall@5 on each set. That is a figure of training data, but for the set that
+a ranker of `--leave-out` is named after. The router's lines say what share of the questions each of its steps skips,
+and what quality is left; see graphsvc_router/curves.py.
 """
 
 import argparse

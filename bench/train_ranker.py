@@ -39,6 +39,8 @@ def train_ranker(sets: Mapping[str, Path], store: Path, leave_out: Path | None) 
             unseen_by_file[leave_out / f"{name}.npz"] = (name,)
         unseen_by_file[leave_out / "paths.npz"] = PATHS
     for file, unseen in unseen_by_file.items():
+        if unseen and not any(name.startswith(unseen) for name in cases):
+            continue
         ranker = fit_ranker([case for name in cases if not name.startswith(unseen) for case in cases[name]])
         file.write_bytes(ranker.to_bytes())
         print(file.name, {name: round(recall(ranker, cases[name]), 1) for name in cases}, flush=True)

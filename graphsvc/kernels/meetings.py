@@ -1,4 +1,7 @@
-"""Where short walks from two things that the question names meet. Those things, at most eight, are the *starts*."""
+"""Where short walks from two things that the question names meet. Those things are the *starts*.
+
+A set of starts is one byte, so there can be no more than eight.
+"""
 
 import numpy as np
 
@@ -25,8 +28,8 @@ def passages_of_start(
 ) -> tuple[Array, Array, Array]:
     """Return the passages that name a start, how surely each does, and at which places.
 
-    They are up to `most` that link to the entity or to each synonym, and then the rest of those that have its words.
-    `written` and `written_places` give the latter.
+    First come up to `most` that link to the entity, and as many for each synonym. Then come those that have its words
+    and no link to the entity itself, which `written` and `written_places` give. So a passage may come several times.
     """
     room = len(written)
     for step in reach(net, entity):

@@ -24,6 +24,8 @@ from graphsvc.kernels.layouts import (
 )
 
 _FADING_TERMS = 30  # so far into a passage, a term counts for about a third
+_FEWEST_PASSAGES = 30  # a pair's rarity is reckoned among at least so many, or none could be rare in a small collection
+_MOST_RARITY = 4  # about that of a pair which one of 70 candidates has
 
 
 @kernel
@@ -77,9 +79,10 @@ def of_terms(signals: SignalTable, terms: QuestionTerms, scores: Table, places: 
 def of_order(
     signals: SignalTable, terms: QuestionTerms, hashes: Hashes, passages: Rows, stem_starts: Rows, stems: Shorts
 ) -> None:
-    """Write the signals of the order in which each candidate has the terms, whose hashes are `hashes`.
+    """Write `EARLY_TERMS`, `PAIRS` and `RARE_PAIRS`: where a candidate has the terms, and which follow each other.
 
-    `stems` has the stems of all passages in order, without stop words, each as the low 16 bits of its hash.
+    `hashes` are the terms' hashes. `stems` has the stems of all passages in order, without stop words, each as the low
+    16 bits of its hash.
     """
     keys = np.empty(len(terms), np.int64)
     known_terms = 0
@@ -108,9 +111,9 @@ def of_order(
     for candidate in range(len(passages)):
         for pair in range(len(terms) - 1):
             if has_pair[candidate, pair]:
-                rarity = np.log(max(len(passages), 30) / pair_holders[pair])
+                rarity = np.log(max(len(passages), _FEWEST_PASSAGES) / pair_holders[pair])
                 signals[candidate, names.PAIRS] += min(terms[pair]["weight"], terms[pair + 1]["weight"])
-                signals[candidate, names.RARE_PAIRS] += rarity / (4 * known_terms + 1)
+                signals[candidate, names.RARE_PAIRS] += rarity / (_MOST_RARITY * known_terms + 1)
 
 
 @kernel

@@ -64,7 +64,7 @@ def with_context(snapshot: Snapshot, hit: Hit, count: int) -> Hit:
     siblings = snapshot.siblings[opening]
     position = snapshot.positions[passage] - snapshot.siblings.offsets[opening]
 
-    def nearest(passages: Array) -> list[dict[str, Any]]:
+    def first_outside_hit(passages: Array) -> list[dict[str, Any]]:
         records = (json.loads(snapshot.segment.passages.record.text(row)) for row in passages)
         outside = (
             record
@@ -73,8 +73,8 @@ def with_context(snapshot: Snapshot, hit: Hit, count: int) -> Hit:
         )
         return list(islice(outside, count))
 
-    before = nearest(siblings[:position][::-1])[::-1]
-    after = nearest(siblings[position + 1 :])
+    before = first_outside_hit(siblings[:position][::-1])[::-1]
+    after = first_outside_hit(siblings[position + 1 :])
     return replace(hit, before=_joined(before), after=_joined(after))
 
 

@@ -184,18 +184,12 @@ def numbered(values: Array) -> tuple[Array, Array]:
     return ordered[new], positions
 
 
-def matching(first: Array, second: Array) -> tuple[Array, Array]:
-    """Return every pair of positions at which the two arrays hold the same value, as two arrays."""
-    sieve = np.zeros(1 << 16, bool)  # by the lowest bits; it spares most of `first` the search
-    sieve[second.astype(np.uint16)] = True
-    likely = np.flatnonzero(sieve.take(first.astype(np.uint16)))
-    likely = likely[np.argsort(first[likely])]
-    order = np.argsort(second)
-    wanted = first[likely]
-    ordered = second[order]
-    starts = ordered.searchsorted(wanted)
-    which, positions = _runs(starts, ordered.searchsorted(wanted, "right") - starts)
-    return likely[which], order[positions]
+def positions_of(wanted: Array, keys: Array) -> Array:
+    """Return, in order, the positions of those `keys` that are among the `wanted`. Both hold integers."""
+    sieve = np.zeros(1 << 16, bool)  # by the lowest bits; it spares most of the keys the search
+    sieve[wanted.astype(np.uint16)] = True
+    likely = np.flatnonzero(sieve.take(keys.astype(np.uint16)))
+    return likely[np.isin(keys[likely], wanted)]
 
 
 def greatest(groups: Array, values: Array, count: int) -> Array:

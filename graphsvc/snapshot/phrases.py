@@ -28,9 +28,9 @@ def phrase_hash(words: Iterable[str]) -> int:
     return value
 
 
-def sieve_of(table: Array, words: int) -> Array:
+def sieve_of(table: Array, word_count: int) -> Array:
     """Return a sieve that speeds `find_phrases` up; or an empty one, where that would not pay for so many words."""
-    if 100 * words < max(len(table), 1e6):
+    if 100 * word_count < max(len(table), 1e6):
         return _NO_SIEVE
     sieve = np.zeros(_SIEVE, bool)
     sieve[table & np.uint64(_SIEVE - 1)] = True

@@ -195,6 +195,7 @@ def make_segment(
     vocabulary: Iterable[Term],
     dimensions: int,
 ) -> Segment:
+    """Turn a store's records, all or those of a delta, into arrays. Passages and entities are sorted by id."""
     passages = _passages(documents, dimensions)
     table = _entities(entities, dimensions)
     pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)

@@ -12,7 +12,7 @@ import numpy as np
 from cachetools import Cache, LRUCache, cached
 
 from graphsvc.options.filters import Condition
-from graphsvc.snapshot.arrays import Array, matching
+from graphsvc.snapshot.arrays import Array, positions_of
 from graphsvc.snapshot.graph import Graph, LinkWeights, weighed
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.changes import LOST_VALUE, keys_of
@@ -142,8 +142,7 @@ class View:
         return np.asarray(by_id[self.passing(conditions).take(by_id)])
 
     def _passages_of(self, documents: Collection[str]) -> Array:
-        passages, _ = matching(self.snapshot.segment.passages.document, word_hashes(documents))
-        return passages
+        return positions_of(word_hashes(documents), self.snapshot.segment.passages.document)
 
     def _narrowed(self, allowed: Array, *, is_filtered: bool) -> "View | None":
         """Return the view of the `allowed` passages, or `None` if that is all that this one has."""

@@ -36,7 +36,10 @@ class Scan(Protocol):
         """Return what scores passages by BM25 on these terms, which are hashes with a weight each."""
 
     def bm25_shortlist(self, terms: Array, weights: Array, frequencies: Array) -> Array:
-        """Return the sorted passages among which the best by BM25 are sought."""
+        """Return the sorted passages among which the best by BM25 are sought.
+
+        `frequencies` has the number of passages that hold each term.
+        """
 
     def cosines(self, vector: Array) -> Cosines:
         """Compare the passages with a unit vector."""
@@ -88,7 +91,8 @@ class _BoundedScan:
         return lambda passages: kernels.lexical.scores(index, terms, weights, as_rows(passages))
 
     def bm25_shortlist(self, terms: Array, weights: Array, frequencies: Array) -> Array:
-        rarest_first = np.argsort(frequencies, kind="stable")[np.count_nonzero(frequencies == 0) :]
+        occurring = np.flatnonzero(frequencies)
+        rarest_first = occurring[np.argsort(frequencies[occurring], kind="stable")]
         affordable = int(frequencies[rarest_first].cumsum().searchsorted(scale.SCANNED_POSTINGS, "right"))
         is_scanned = np.zeros(len(terms), bool)
         is_scanned[rarest_first[: max(affordable, 1)]] = True

@@ -40,9 +40,8 @@ def hipporag_search(view: View, query: Query, k: int, llm: Llm | None) -> Found:
 def hipporag2_search(view: View, query: Query, k: int, llm: Llm | None, folder: Path, progress: Progress) -> Found:
     """Search by HippoRAG 2. The facts' vectors are kept in `folder`."""
     if (scores := view.derived(_HippoRag2, folder, progress).scores(query, llm)) is None:
-        return dense_search(
-            view.snapshot, query.matcher, k, "There are no facts to start from, so dense search was used."
-        )
+        cause = "There are no facts to start from" + (", or the LLM kept none" if llm else "")
+        return dense_search(view.snapshot, query.matcher, k, f"{cause}, so dense search was used.")
     return Found(_best(view.snapshot, scores, k), "graph")
 
 

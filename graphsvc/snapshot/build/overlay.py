@@ -11,7 +11,7 @@ import numpy as np
 
 from graphsvc import kernels
 from graphsvc.kernels.layouts import ABOUT, NAME, TALLY
-from graphsvc.snapshot.arrays import Array, Ragged, as_rows, distinct, matching, records
+from graphsvc.snapshot.arrays import Array, Ragged, as_rows, distinct, positions_of, records
 from graphsvc.snapshot.build.derivation import facts_of
 from graphsvc.snapshot.build.documents import columns_of, in_id_order, openings_of, siblings_of
 from graphsvc.snapshot.build.entities import aliases_of, capped_synonyms, forms_of, joined, names_of, voted_types
@@ -56,8 +56,7 @@ def overlaid(base: Snapshot, delta: Delta) -> Snapshot:
     passages = segment.passages
     entity_count = len(segment.entities.id)
 
-    replaced, _ = matching(base.segment.passages.document, delta.documents)
-    dead = np.sort(replaced)
+    dead = positions_of(delta.documents, base.segment.passages.document)
     allowed = np.ones(len(passages.id), bool)
     allowed[dead] = False
     searched = np.flatnonzero(allowed)
@@ -220,7 +219,7 @@ def _references(base: Snapshot, segment: Segment, openings: Array, allowed: Arra
     They are joined again only if a key of the `changed` passages is claimed and referred to.
     """
     table = segment.passages.references
-    positions, _ = matching(table.values["key"], distinct(table.take(changed).values["key"]))
+    positions = positions_of(table.take(changed).values["key"], table.values["key"])
     same_keys = table.values[positions]
     is_claim = same_keys["relation"] == RELATIONS.index(IS)
     if len(np.intersect1d(same_keys["key"][is_claim], same_keys["key"][~is_claim])):

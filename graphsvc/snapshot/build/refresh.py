@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc.snapshot import scale
-from graphsvc.snapshot.arrays import matching
+from graphsvc.snapshot.arrays import positions_of
 from graphsvc.snapshot.build import files
 from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.build.files import Layers, Saved
@@ -94,7 +94,7 @@ def _fits(base: Segment, delta: Delta, most: int) -> bool:
     columns = [(old.key, new.key), (old.type.values, new.type.values), (old.aliases.values, new.aliases.values)]
     if delta.size > most or not all(np.array_equal(*pair) for pair in columns):
         return False
-    replaced, _ = matching(base.passages.document, delta.documents)
+    replaced = positions_of(delta.documents, base.passages.document)
     left = len(base.passages.id) - len(replaced) + len(delta.segment.passages.id)
     return len(replaced) <= most and not base.needs_whole_vectors(left)
 

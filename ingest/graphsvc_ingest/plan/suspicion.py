@@ -21,7 +21,7 @@ class Neighbourhood(NamedTuple):
     """Where a document would turn up after a shift or a rename, whatever its text.
 
     That is among the rows of its `file`, if that is still there. Otherwise it is among the new files of its `origin`:
-    those with this `suffix` and, if its labelled folder is gone, those in new folders.
+    those with this `suffix` and, if its labelled folder is gone, those in new folders. The defaults mean nowhere.
     """
 
     file: File | None = None
@@ -95,14 +95,16 @@ class Suspicion:
         return self._by_name[old.origin.key, PurePosixPath(old.document.file).name] if is_whole_file else []
 
     def neighbourhood(self, old: Predecessor) -> Neighbourhood:
+        """Return where a document that was not found may have gone. A record with its own id is sought by that."""
         if not old.is_near or (old.record_id and not old.origin.renumbered):
             return Neighbourhood()
         name = old.document.file
         claim = self._survey.found.claims.get(old.origin.key)
         if claim and name in claim.files:
             return Neighbourhood(file=claim.files[name])
-        may_be_renamed = bool(old.document.overlay) or name in old.gone_paths
-        suffix = PurePosixPath(name).suffix if may_be_renamed else ""
+        # An update, or a label of the file itself, would not reach the file under another name.
+        rename_loses_metadata = bool(old.document.overlay) or name in old.gone_paths
+        suffix = PurePosixPath(name).suffix if rename_loses_metadata else ""
         return Neighbourhood(None, old.origin.key, suffix, has_new_folders=bool(old.gone_paths - {name}))
 
     def neighbours(self, near: Neighbourhood) -> list[Seen]:

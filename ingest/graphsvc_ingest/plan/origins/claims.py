@@ -188,7 +188,7 @@ def _remember(found: Found, origin: Origin, path: str, edit: Edit, *, is_folder:
     remember_options(origin, path, edit, is_folder=is_folder)
     if edit.has_labels:
         found.registry.settle(origin, path)
-        relabelled = list(remember_labels(origin, path, edit, origins))
+        relabelled = remember_labels(origin, path, edit, origins)
         found.relabelled += relabelled
         if is_folder and relabelled:
             found.warnings += unreached(origin, path, edit)

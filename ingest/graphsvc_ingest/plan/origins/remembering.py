@@ -1,6 +1,6 @@
 """Remembering what a run gives for a path: its options in the origin, and its labels wherever its files are indexed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from graphsvc_core.metadata import folded
 from graphsvc_core.records import IndexWarning
@@ -37,7 +37,9 @@ def inherit(origin: Origin, path: str, origins: Sequence[Origin], *, is_folder: 
         origin.labels = {name: given for name, given in other.labels.items() if name} | origin.labels
     for inner in origins:
         if way := way_between(origin.folder, inner.folder):
-            origin.labels = {joined(way[:-1], name): given for name, given in inner.labels.items()} | origin.labels
+            origin.labels = {
+                joined(way.removesuffix("/"), name): given for name, given in inner.labels.items()
+            } | origin.labels
 
 
 def remember_options(origin: Origin, path: str, edit: Edit, *, is_folder: bool) -> None:
@@ -51,21 +53,28 @@ def remember_options(origin: Origin, path: str, edit: Edit, *, is_folder: bool) 
             origin.renumbered |= (before.id_field, before.id_prefix) != (after.id_field, after.id_prefix)
 
 
-def remember_labels(origin: Origin, path: str, edit: Edit, origins: Sequence[Origin]) -> Iterator[tuple[Origin, str]]:
+def remember_labels(origin: Origin, path: str, edit: Edit, origins: Sequence[Origin]) -> list[tuple[Origin, str]]:
     """Give a path the run's labels in every origin that has it.
 
-    Yield each origin that has changed, and the path there.
+    Return each origin that has changed, and the path there.
     """
-    sharing = [(origin, path), *((other, path) for other in kin_of(origin, origins) if path)]
+    sharing = [(origin, path)]
+    if path:  # the empty path is the origin's own folder, which its kin do not have
+        sharing += [(other, path) for other in kin_of(origin, origins)]
     for outer in origins:
         way = way_between(outer.folder, origin.folder)
-        if way and outer.covers(outer_path := joined(way[:-1], path)):
+        if not way:
+            continue
+        outer_path = joined(way.removesuffix("/"), path)
+        if outer.covers(outer_path):
             sharing.append((outer, outer_path))
+    changed = []
     for each, its_path in sharing:
         before = labels_at(each.labels, its_path)
         each.labels = edit.relabelled(each.labels, its_path)
         if labels_at(each.labels, its_path) != before:
-            yield each, its_path
+            changed.append((each, its_path))
+    return changed
 
 
 def unreached(origin: Origin, path: str, edit: Edit) -> list[IndexWarning]:
