@@ -90,8 +90,8 @@ def run_job(queue: JobQueue, job: QueuedJob, payload: bytes, owner: str, setting
             status = "failed"
             detail = GraphsvcError(message).to_dict()
         else:
-            status = "done"
             detail = _index(payload, settings.model_copy(update={"collection": job.collection}), report)
+            status = "done"
     except Exception as error:
         if getattr(error, "retryable", False) or isinstance(error, UnfinishedCopyError | UnfinishedRebuildError):
             detail = {"progress": {"stage": "Waiting for the collection", "share": None}}
