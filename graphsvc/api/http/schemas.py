@@ -102,6 +102,10 @@ class FileNames(_Request):
     names: Annotated[list[str], Field(max_length=MAX_RESULTS)]
 
 
+class UploadedRequest(FileNames):
+    collection: CollectionName | None = None
+
+
 class UpdateRequest(_Request):
     metadata: Annotated[dict[str, Any], Field(min_length=1, description="The keys to set; null unsets one.")]
     collection: CollectionName | None = None

@@ -68,6 +68,7 @@ def test_the_read_key_reads_on_every_route_and_cannot_write(keyed):
     statuses = {route[:2]: call(keyed, route, bearer("read-s3cret")).status_code for route in every_route(keyed)}
     assert {route: status for route, status in statuses.items() if status != 200} == {
         ("POST", "/v1/documents"): 403,
+        ("POST", "/v1/documents/uploaded"): 403,
         ("POST", "/v1/documents/delete"): 403,
         ("DELETE", "/v1/documents/ada"): 403,
         ("POST", "/v1/documents/update"): 403,

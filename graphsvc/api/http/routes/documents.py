@@ -31,6 +31,7 @@ from graphsvc.api.http.schemas import (
     MetadataKeys,
     UpdateRequest,
     UpdatesRequest,
+    UploadedRequest,
     UploadFolder,
     UploadForm,
 )
@@ -116,10 +117,11 @@ async def add_documents(request: Request, collection: InCollection = None) -> Re
 
 
 @router.post("/v1/documents/uploaded", response_model=FileNames)
-async def find_uploaded(request: Request, body: FileNames, collection: InCollection = None) -> Response:
+async def find_uploaded(request: Request, body: UploadedRequest, collection: InCollection = None) -> Response:
     """Which of these files were uploaded before, and would be replaced by an upload with the source `uploads`."""
+    name = body.collection or collection
     try:
-        known = await on_collection(request, collection, lambda own: uploaded_before(own.store, body.names))
+        known = await on_collection(request, name, lambda own: uploaded_before(own.store, body.names))
     except NotFoundError:  # the upload will make the collection
         known = []
     return answer({"names": known})
