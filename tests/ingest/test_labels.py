@@ -108,7 +108,8 @@ def test_a_renamed_folder_is_asked_about_also_if_each_of_its_files_has_a_label_o
     write_files(docs, {"people/pay.txt": f"{PAY} Or five."})
     for _ in range(2):
         follow(graph.index(docs).failed[-1], address)
-    assert graph.index(write_files(docs, {"people/new.txt": "Secret news."}), sync=True).failed == []
+    assert graph.index(docs, sync=True).failed == []
+    assert graph.index(write_files(docs, {"people/new.txt": "Secret news."})).failed == []
     assert (secrets_for(graph, "hr"), len(secrets_for(graph, "board"))) == (["docs/people/new.txt"], 2)
 
 

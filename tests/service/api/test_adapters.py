@@ -123,7 +123,7 @@ def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
                 ("topics", {}),
                 ("summarize", {"entity": "Skerrow"}),
                 ("documents", {"filter": {"id": ["ilsa-marrowby", "skerrow"]}, "count_by": "year"}),
-                ("facts", {"subject": "Skerrow", "filter": {"id": "skerrow"}}),
+                ("facts", {"subject": "Ilsa Marrowby", "filter": {"id": "ilsa-marrowby"}}),
                 ("entities", {"query": "marrowby", "k": 1}),
             ]
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
@@ -132,7 +132,7 @@ def test_an_mcp_client_can_use_the_tools_over_stdio(shared_store):
         tools, results = thread.submit(asyncio.run, converse()).result()
     search, entity, connection, unknown, topics, summary, documents, facts, entities = results
     assert documents.structured_content["counts"] == {"1887": 2}
-    assert {fact["document_id"] for fact in facts.structured_content["facts"]} == {"skerrow"}
+    assert {fact["document_id"] for fact in facts.structured_content["facts"]} == {"ilsa-marrowby"}
     assert entities.structured_content["result"][0]["name"] == "Ilsa Marrowby"
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
         ("search", "entity", "facts", "topics", "summarize", "connect", "entities", "documents", "document"), True
