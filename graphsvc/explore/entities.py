@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 
+from graphsvc.explore.templates import Templates
 from graphsvc.explore.typing import Types
 from graphsvc.options.search import MAX_RESULTS, checked_question
 from graphsvc.results import EntityMatch
@@ -30,7 +31,7 @@ _LISTED = 5  # candidates that a message names
 def find_entities(view: View, query: str | None, limit: int, type: str | None = None) -> list[EntityMatch]:
     if query is None:
         rows = view.derived(_ranking)(view.derived(Types).checked(type) if type else None)
-        rows = _distinct(view.snapshot, rows[: 2 * limit])[:limit]
+        rows = _distinct(view.snapshot, _templates_last(view, rows)[: 2 * limit])[:limit]
     else:
         wanted = view.derived(Types).having(type) if type else view.snapshot.present
         rows = view.derived(_Names).find(checked_question(query, "name"), limit, wanted)
@@ -88,6 +89,17 @@ def home_of(snapshot: Snapshot, entity: int) -> str | None:
     if snapshot.segment.entities.phrase[entity] or not len(links := snapshot.holders[entity]):
         return None
     return snapshot.document_id(snapshot.links.values["passage"][links[0]])
+
+
+def _templates_last(view: View, ranked: list[int]) -> list[int]:
+    """Put last the names that only template text has. One who is always listed as present still matters."""
+    templates = view.derived(Templates)
+    if not templates:
+        return ranked
+    types = view.derived(Types)
+    return sorted(
+        ranked, key=lambda row: types.of(row) != "person" and templates.share_of(view.snapshot.name(row)) == 1
+    )
 
 
 def _distinct(snapshot: Snapshot, ranked: list[int]) -> list[int]:

@@ -14,6 +14,7 @@ import regex
 
 from graphsvc.answer.sentences import lists_fields, quotable
 from graphsvc.answer.summaries.evidence import Part
+from graphsvc.explore.templates import Templates
 from graphsvc.search.flat.bm25 import document_frequency, idf_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.tokens import terms, words
@@ -57,15 +58,17 @@ class _Option(NamedTuple):
 Preference: TypeAlias = Callable[[Quote], float]
 
 
-def quotes_in(snapshot: Snapshot, parts: Sequence[Part]) -> list[Quote]:
-    """An LLM's summaries among the passages are no source."""
+def quotes_in(snapshot: Snapshot, parts: Sequence[Part], templates: Templates | None = None) -> list[Quote]:
+    """An LLM's summaries among the passages are no source. Nor are `templates`, where there is any other sentence."""
     quotes = []
     for at, part in enumerate(parts):
         for row in part.passages.tolist():
             passage = snapshot.passage(row)
             texts = [] if passage["summary"] else quotable(passage["text"])
             quotes += [_quote(text, row, place, at) for place, text in enumerate(texts)]
-    return quotes
+    if not templates:
+        return quotes
+    return [quote for quote in quotes if not templates.has_sentence(quote.text)] or quotes
 
 
 def choose(

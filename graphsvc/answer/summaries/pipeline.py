@@ -16,6 +16,7 @@ from graphsvc.answer.summaries.profile import profile
 from graphsvc.answer.summaries.writing import LEAF_WORDS, MOST_LEAVES, write
 from graphsvc.explore.documents import opening_of
 from graphsvc.explore.entities import match_of, resolve_entity
+from graphsvc.explore.templates import Templates
 from graphsvc.explore.topics.tree import below, find_topic, topic_tree
 from graphsvc.explore.typing import Types
 from graphsvc.options.exploring import SummaryOptions
@@ -56,7 +57,7 @@ def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> S
     conditions = conditions_of(options.filter)
     view = revision.view.filtered(conditions).exact()
     if options.document is not None:
-        plan = _document_plan(view.snapshot, options.document)
+        plan = _document_plan(view, options.document)
     elif options.entity is not None:
         plan = _entity_plan(view, resolve_entity(view, options.entity))
     else:
@@ -86,9 +87,11 @@ def _subject_plan(snapshot: Snapshot, query: Query, found: Scored) -> Plan:
     return Plan(query.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
 
 
-def _document_plan(snapshot: Snapshot, id: str) -> Plan:
+def _document_plan(view: View, id: str) -> Plan:
+    snapshot = view.snapshot
     opening = opening_of(snapshot, id)
-    quotes = quotes_in(snapshot, parts := evidence.of_document(snapshot, opening))
+    parts = evidence.of_document(snapshot, opening)
+    quotes = quotes_in(snapshot, parts, view.derived(Templates))
     title = snapshot.document(opening)["title"]
     prefer = _matching(terms(words(title)), quotes)
     lead = [
@@ -109,7 +112,9 @@ def _entity_plan(view: View, entity: int) -> Plan:
     snapshot = view.snapshot
     match = match_of(view, entity)
     part = evidence.of_entity(snapshot, entity)
-    quotes = quotes_in(snapshot, [part])
+    templates = view.derived(Templates)
+    is_only_in_templates = templates.share_of(match.name) == 1
+    quotes = quotes_in(snapshot, [part], None if is_only_in_templates else templates)
     return Plan(
         match.name, [part], lambda length: profile(snapshot, entity, match.aliases, part, quotes, length), entity=match
     )
@@ -120,7 +125,7 @@ def _topic_plan(revision: Revision, view: View, name: str | None) -> Plan:
     tree = topic_tree(view, revision.layers)
     topic = None if name is None else find_topic(tree, checked_question(name, "topic"))
     parts = evidence.of_topics(snapshot, below(tree, topic) or list(filter(None, [topic])))
-    quotes = quotes_in(snapshot, parts)
+    quotes = quotes_in(snapshot, parts, view.derived(Templates))
 
     def pick(length: int) -> list[Quote]:
         return sorted(choose(snapshot, parts, quotes, length), key=lambda quote: quote.part)

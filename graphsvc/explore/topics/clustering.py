@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphsvc.explore.templates import Templates
 from graphsvc.kernels.layouts import NAME
 from graphsvc.snapshot.arrays import Array, evenly, locate, numbered
 from graphsvc.snapshot.indexes import Snapshot
@@ -34,9 +35,10 @@ class Group(NamedTuple):
     children: list["Group"]
 
 
-def cluster(snapshot: Snapshot, passages: Array) -> list[Group]:
-    """The largest first. They depend on nothing but these passages."""
-    chosen = evenly(passages, SAMPLE)
+def cluster(snapshot: Snapshot, templates: Templates) -> list[Group]:
+    """Return the groups of the passages that may be searched, the largest first."""
+    passages = snapshot.searched
+    chosen = _without_templates(snapshot, evenly(passages, SAMPLE), templates)
     stored = snapshot.segment.passages.vector
     origin = units(stored[chosen]).mean(axis=0)
     vectors = units(units(stored[chosen]) - origin)
@@ -66,6 +68,14 @@ def cluster(snapshot: Snapshot, passages: Array) -> list[Group]:
         return sorted(groups, key=lambda group: -len(group.passages))
 
     return split(np.arange(len(chosen)), passages, 0)
+
+
+def _without_templates(snapshot: Snapshot, passages: Array, templates: Templates) -> Array:
+    """Leave out the passages of template text, which would form groups of their own; unless there are no others."""
+    if not templates:
+        return passages
+    are_own = np.array([not templates.fills(snapshot.passage(row)["text"]) for row in passages.tolist()])
+    return passages[are_own] if are_own.any() else passages
 
 
 def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:

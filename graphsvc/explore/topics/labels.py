@@ -1,11 +1,13 @@
 """Naming a group of passages by the phrases that it has more often than the passages around it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import regex
 
+from graphsvc.explore.templates import Templates
 from graphsvc.kernels.layouts import ABOUT, NAME, PHRASE
 from graphsvc.snapshot.arrays import Array, top
 from graphsvc.snapshot.indexes import Snapshot
@@ -28,8 +30,9 @@ _NOISE = regex.compile(r"(?i)^(?:mm+|u+[mh]+|hm+|yeah|okay)\b|n['’]t$")  # of 
 class Labeller:
     """Gives no label twice."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, templates: Templates) -> None:
         self._snapshot = snapshot
+        self._templates = templates
         self._taken: set[str] = set()
         links = snapshot.links.values
         titled, self._named, phrased = (
@@ -55,6 +58,7 @@ class Labeller:
         is_name = self._named[rows] & (snapshot.nameness[rows] >= _NAMENESS)
         names = rows[is_name][top(contrast[is_name], 3 * ENTITIES)].tolist()
         named = {snapshot.name(row): row for row in names}  # several local entities may have one name
+        named = {name: row for name, row in named.items() if self._templates.share_of(name) < 1}
         names = [row for name, row in named.items() if not name.islower() and _telling(name)][:ENTITIES]
 
         best = top(contrast, _SHORTLIST)
@@ -64,15 +68,21 @@ class Labeller:
         # A title such as "Meeting 14" is on all its passages, and says nothing of them.
         scores *= self._written[rows[best]] | ~np.array([any(map(str.isdigit, phrase)) for phrase in phrases], bool)
         ranked = [phrases[at] for at in top(scores, int(np.count_nonzero(scores))).tolist()]
-        return self._distinct(self._without_repeats(ranked, passages)), names
+        offered = chain(ranked, self._frequent_words(passages))
+        return self._distinct(_without_repeats(self._outside_templates(offered))), names
 
-    def _without_repeats(self, phrases: list[str], passages: Array) -> Iterator[str]:
-        said: set[str] = set()
-        for source in (phrases, self._frequent_words(passages)):
-            for phrase in source:
-                if (stems := set(terms(words(phrase)))) and said.isdisjoint(stems):
-                    said |= stems
-                    yield phrase
+    def _outside_templates(self, phrases: Iterable[str]) -> Iterator[str]:
+        """Yield the phrases that have no word of template text; or all, if each has one."""
+        passed_over = []
+        has_own = False
+        for phrase in phrases:
+            if self._templates.share_of(phrase):
+                passed_over.append(phrase)
+            else:
+                has_own = True
+                yield phrase
+        if not has_own:
+            yield from passed_over
 
     def _frequent_words(self, passages: Array) -> Iterator[str]:
         counts = Counter[str]()
@@ -100,6 +110,15 @@ class Labeller:
             label = f"{first} {count}"
         self._taken.add(slug(label))
         return label
+
+
+def _without_repeats(phrases: Iterable[str]) -> Iterator[str]:
+    said: set[str] = set()
+    for phrase in phrases:
+        stems = set(terms(words(phrase)))
+        if stems and said.isdisjoint(stems):
+            said |= stems
+            yield phrase
 
 
 def slug(label: str) -> str:

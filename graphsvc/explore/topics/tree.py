@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsvc.explore.templates import Templates
 from graphsvc.explore.topics.clustering import Group, cluster
 from graphsvc.explore.topics.labels import Labeller, slug
 from graphsvc.results import Topic
@@ -19,7 +20,7 @@ from graphsvc_core.files.arrays import load_arrays, save_arrays
 
 MOST_DOCUMENTS = 100  # that a topic lists
 _LEAST_DOCUMENTS = 3
-_PREFIX = f"topics-v1.{SNAPSHOT_VERSION}-"
+_PREFIX = f"topics-v2.{SNAPSHOT_VERSION}-"
 
 
 class Node(NamedTuple):
@@ -73,7 +74,7 @@ def _kept(view: View, file: Path | None, snapshot_file: Path) -> dict[str, Node]
         passages = Ragged(saved["offsets"], saved["passages"])
         nodes = [Node._make([*row, passages[at]]) for at, row in enumerate(json.loads(saved["nodes"].tobytes()))]
     else:
-        nodes = _found(view.snapshot)
+        nodes = _found(view.snapshot, view.derived(Templates))
         with suppress(OSError):  # they are then found again at each start
             # Without its snapshot the revision is outdated, and a `compact` may have erased words of these labels.
             if file and nodes and snapshot_file.exists():
@@ -91,12 +92,12 @@ def _save(file: Path, nodes: list[Node]) -> None:
     save_arrays(file, {"nodes": rows, "offsets": passages.offsets, "passages": passages.values})
 
 
-def _found(snapshot: Snapshot) -> list[Node]:
+def _found(snapshot: Snapshot, templates: Templates) -> list[Node]:
     if not len(snapshot.searched):
         return []
-    labeller = Labeller(snapshot)
+    labeller = Labeller(snapshot, templates)
     nodes = []
-    families: list[tuple[list[Group], Node | None]] = [(cluster(snapshot, snapshot.searched), None)]
+    families: list[tuple[list[Group], Node | None]] = [(cluster(snapshot, templates), None)]
     for groups, parent in families:  # which grows, so that the higher topics get the plainer labels
         sizes = [len(group.passages) for group in groups]
         shares = [labeller.shares(g.passages) for g in groups]
