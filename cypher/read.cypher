@@ -58,7 +58,7 @@ UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
 RETURN d.document_id, d.title, d.text, d.source, d.metadata, d.fingerprint,
   [(d)-[:HAS_PASSAGE]->(p {graphsvc_collection: $collection}) | p.passage_id], d.file,
-  substring(d.graphsvc_origin, size($prefix)), d.overlay, coalesce(d.label_keys, []);
+  substring(d.graphsvc_origin, size($prefix)), d.overlay, coalesce(d.label_keys, []), d.links;
 
 // name: passages
 UNWIND $rows AS id

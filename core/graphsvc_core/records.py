@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from graphsvc_core.metadata import laid_over, without_keys
 
@@ -24,6 +24,19 @@ SUMMARISED = "summarised"  # in the fingerprint of a document that has its summa
 _HEADING_CHARACTERS = 200
 
 
+class Link(NamedTuple):
+    """Its label is its document's text from `start` to `end`. `target` is a path or an address, as it was written."""
+
+    start: int
+    end: int
+    target: str
+
+
+def load_links(stored: str) -> tuple[Link, ...]:
+    """From the JSON that a store has."""
+    return tuple(Link(*link) for link in json.loads(stored))
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """`origin` is the key of the folder that it was read from, and `file` its file's path there.
@@ -41,6 +54,7 @@ class Document:
     origin: str = ""
     overlay: Mapping[str, Any] = field(default_factory=dict)
     label_keys: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
 
     @classmethod
     def described(cls, id: str, title: str, source: str, metadata: str, overlay: str | None) -> "Document":

@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from graphsvc import MassDeletionError
+from graphsvc_ingest.readers.blocks import Read
+from graphsvc_ingest.readers.prose.markdown import document as markdown
 from support import both_stores, follow, texts, write_files, write_lines
 
 NORTH = {"may.txt": "Ada Quill chaired the harbour board.", "june.txt": "The pier needs tar before winter."}
@@ -305,3 +307,26 @@ def test_a_row_that_two_tables_share_is_stored_once_until_one_of_them_changes(gr
     assert counts(graph.index(docs)) == (2, 0, 2, 0)
     graph.index(write_files(docs, {"a.csv": TOOLS.replace("blunt", "sharp")}) / "a.csv")
     assert (texts(graph)["2"], texts(graph)["docs/b.csv#2"]) == ("The saw is sharp.", "The saw is blunt.")
+
+
+@pytest.mark.parametrize(
+    "page", ["---\nclient: {}\n---\nThe fee is due in May.", "See [the terms]({}.md) for the fee."]
+)
+def test_markdown_that_differs_only_outside_its_text_is_not_the_moved_folder(graph, tmp_path, page):
+    graph.index(acme := write_files(tmp_path / "Acme/contracts", {"fee.md": page.format("Acme")}))
+    shutil.rmtree(acme)
+    [doubt] = graph.index(write_files(tmp_path / "Bolt/contracts", {"fee.md": page.format("Bolt")})).failed
+    assert doubt.code == "in_doubt"
+
+
+def test_a_moved_folder_is_recognised_by_markdown_that_was_stored_with_its_markup(graph, tmp_path, monkeypatch):
+    page = "---\nclient: Acme\n---\nThe **fee** is in [the terms](terms.md)."
+    old = write_files(tmp_path / "old/contracts", {"fee.md": page})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(markdown, "read_markdown", lambda *_: Read("", page, {"client": "Acme"}))
+        graph.index(old)
+    assert texts(graph) == {"contracts/fee.md": page}
+    old.parent.rename(tmp_path / "new")
+    monkeypatch.setattr("graphsvc_ingest.plan.file_memo.READERS_VERSION", 0)
+    assert not graph.index(tmp_path / "new/contracts").failed
+    assert texts(graph) == {"contracts/fee.md": "The fee is in the terms."}

@@ -60,7 +60,7 @@ class Task(NamedTuple):
 def document_mark(document: Document) -> str:
     """Return a hash of the document and then, if it has labels, one of their keys."""
     cutting = [CUTTING_VERSION] if CUTTING_VERSION > 1 else []  # the first had no number
-    mark = digest(document.title, document.text, document.source, document.metadata, *cutting)
+    mark = digest(document.title, document.text, document.source, document.metadata, *cutting, *document.links)
     return mark + digest(document.label_keys)[:8] if document.label_keys else mark
 
 

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from graphsvc_core.errors import InputError
+from graphsvc_core.records import Link
 from graphsvc_core.text.layout import find_headings
 from graphsvc_ingest.english import is_common
 
@@ -28,6 +29,7 @@ class Read(NamedTuple):
     title: str
     text: str
     metadata: Mapping[str, Any] = {}
+    links: tuple[Link, ...] = ()
 
 
 def needs_ocr(cause: str) -> InputError:

@@ -33,7 +33,7 @@ from graphsvc_ingest.readers.tabular.json_file import read_values, unwrapped
 from graphsvc_ingest.readers.tabular.rows import Record, noting_dates, sheet_records, table_records
 
 # Raise it when a reader's output changes, so that unchanged files are read again.
-READERS_VERSION = 3
+READERS_VERSION = 4
 NO_RECORDS = "no_records"  # the code of a JSON file in a folder that may be some program's settings
 
 _BY_PLACE = re.compile(r"#(?:[^/]*/)?(?:row|message)-\d+(?:~\d+)?$")
@@ -101,12 +101,12 @@ def read_quietly(file: File) -> Iterator[Item]:
 def _whole(file: File, context: Context) -> Document:
     checked_size(file.path, KINDS[file.kind].megabytes * 1_000_000)
     with open_bytes(file.path) as opened:
-        title, text, metadata = context.read(file.kind, opened)
+        title, text, metadata, links = context.read(file.kind, opened)
     if file.status.st_size and not text.strip():
         context.warn("it has no text.")
     title = clean_name(storable(title)) or (stem_of(Path(file.name)).replace("_", " ") if text.strip() else "")
     id = storable(file.options.id_prefix) + file.id
-    document = Document(id, title, storable(text), file.source, plain(metadata), file.name, file.origin)
+    document = Document(id, title, storable(text), file.source, plain(metadata), file.name, file.origin, links=links)
     return document.labelled(file.options.metadata)
 
 

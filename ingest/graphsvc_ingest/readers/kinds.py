@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "text": Kind(".txt .text", "prose.text:read_text", 200, gzipped=True),
-    "markdown": Kind(".md .markdown", "prose.markdown:read_markdown", 200, gzipped=True),
+    "markdown": Kind(".md .markdown", "prose.markdown.document:read_markdown", 200, gzipped=True),
     "html": Kind(".html .htm .xhtml", "prose.html:read_html", 50, gzipped=True),
     "xml": Kind(".xml", "prose.xml:read_xml", 50, gzipped=True),
     "rst": Kind(".rst", "prose.rst:read_rst", 5, gzipped=True),

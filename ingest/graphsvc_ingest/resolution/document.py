@@ -183,9 +183,12 @@ def _lead(reading: ReadPassage, subject: Subject | None, thing_of: Callable[[Nam
 def _references(
     document: Document, reading: ReadPassage, layout: Layout, referrer: Referrer, *, is_first: bool
 ) -> list[Reference]:
-    found = referrer.in_text(reading.passage.text, reading.sentences)
-    fields = [(cell.key, document.text[cell.start : cell.end]) for cell in layout.fields_in(reading.passage)]
+    passage = reading.passage
+    found = referrer.in_text(passage.text, reading.sentences, layout.links_in(passage.start, passage.end))
+    for key, start, end in layout.fields_in(passage):
+        found += referrer.in_field(key, document.text[start:end], layout.links_in(start, end))
     if is_first:
         found += referrer.claims()
-        fields += metadata_fields(document.fields)
-    return found + [reference for key, value in fields for reference in referrer.in_field(key, value)]
+        for key, value in metadata_fields(document.fields):
+            found += referrer.in_field(key, value)
+    return found

@@ -8,19 +8,22 @@ from typing import NamedTuple, TypeVar
 import regex
 
 from graphsvc_core.metadata import folded
-from graphsvc_core.records import Document, FactOrigin, Passage
+from graphsvc_core.records import Document, FactOrigin, Link, Passage
 from graphsvc_core.references import DOCUMENT_NOUNS
 from graphsvc_core.text.tokens import words
+from graphsvc_ingest.english import is_common
 from graphsvc_ingest.extractors.protocol import Name
 from graphsvc_ingest.resolution.names.forms import key_of
 from graphsvc_ingest.resolution.names.words import is_ordinary
 from graphsvc_ingest.resolution.structure.clauses import find_clauses
 from graphsvc_ingest.resolution.structure.fields import field_values, metadata_fields, predicate_of
 from graphsvc_ingest.resolution.structure.lines import Cell, Line, find_lines
+from graphsvc_ingest.resolution.structure.rosters import Listed, find_listed
 from graphsvc_ingest.resolution.structure.short_names import CODE, own_short_name, short_name_at
 from graphsvc_ingest.resolution.structure.speakers import Turn, find_turns, is_role
 
 _NUMBERING = regex.compile(r"^(?:\d[\d.]*[.)]?|[IVX]+\.)\s+")
+_CAPITALISED = regex.compile(r"\p{Lu}[\p{L}\d\-]+(?:\s\p{Lu}[\p{L}\d\-]+){0,3}")
 _MOST_HEADING_WORDS = 8
 
 _Row = TypeVar("_Row", bound=tuple)  # type: ignore[type-arg]
@@ -44,9 +47,32 @@ class LaidOut:
     claims: list[Claim] = field(default_factory=list)
     labels: list[tuple[int, int]] = field(default_factory=list)
     fields: list[tuple[int, int]] = field(default_factory=list)
+    speakers: list[tuple[int, int]] = field(default_factory=list)  # the labels that open turns
+    listed: list[tuple[int, int]] = field(default_factory=list)  # the entries of lists of people
+    handles: list[tuple[Name, Name]] = field(default_factory=list)  # each with the name of its bearer
+
+    def add_listed(self, person: Listed, passage_start: int) -> None:
+        name = Name(person.name, "name", person.start - passage_start, person.end - passage_start, "person")
+        self.names.append(name)
+        self.listed.append((name.start, person.last - passage_start))
+        self.labels.append((name.end, person.last - passage_start))  # a role or an employer is no part of the name
+        if person.handle:
+            start = person.handle_start - passage_start
+            handle = Name(person.handle, "name", start, start + len(person.handle))
+            self.names.append(handle)
+            self.handles.append((handle, name))
+
+    def runs_through_speaker(self, subject: Name, object: Name) -> bool:
+        """Whether a parser has taken a speaker's label for a part of the sentence that has these two."""
+        first, last = sorted((subject.start, object.start))
+        at = bisect_right(self.speakers, last, key=lambda span: span[0]) - 1
+        return first >= 0 and at >= 0 and first < self.speakers[at][1]
 
     def is_label(self, name: Name) -> bool:
         return _covers(self.labels, name.start)
+
+    def is_listed(self, name: Name) -> bool:
+        return _covers(self.listed, name.start)
 
     def is_field(self, span: tuple[int, int]) -> bool:
         return _covers(self.fields, span[0])
@@ -62,13 +88,15 @@ class Layout:
         # The text still has the fields that `update` has changed or unset, but they no longer hold.
         self._withdrawn = self._keys.intersection(map(folded, document.overlay))
         self.short_name = own_short_name(document)
-        self.turns = find_turns(document)
-        spoken = {turn.start for turn in self.turns if turn.opens}
-        self.lines = [line for line in find_lines(text) if line.start not in spoken]
+        self.listed = find_listed(text)
+        self.turns = find_turns(document, self.listed)
+        spoken = [(turn.start, turn.opens) for turn in self.turns if turn.opens]
+        self.lines = [line for line in find_lines(text) if not _covers(spoken, line.start)]
         clauses = list(find_clauses(text))
         self._clauses = sorted((clause.start, clause.name) for clause in clauses)
         self._cited = sorted((*span, clause.name) for clause in clauses for span in clause.cited)
         self.stated = {key_of(turn.speaker): "person" for turn in self.turns}
+        self.stated |= {key_of(person.name): "person" for person in self.listed}
         self.stated |= {key_of(clause.name): "document" for clause in clauses}
         self.local = {key_of(who) for who in {turn.speaker for turn in self.turns} if is_role(who)}
         self.local |= {key_of(clause.name) for clause in clauses}
@@ -82,6 +110,10 @@ class Layout:
             if turn.opens:
                 found.names.append(Name(turn.speaker, "name", turn.label[0] - at, turn.label[1] - at))
                 found.labels.append((turn.start - at, turn.opens - at))
+                found.speakers.append((turn.start - at, turn.opens - at))
+        for person in _between(self.listed, passage):
+            if person.last <= passage.end:
+                found.add_listed(person, at)
         for line in _between(self.lines, passage):
             if not line.cells:
                 found.labels.append((line.start - at, line.end - at))
@@ -93,8 +125,15 @@ class Layout:
                 found.labels += [(start - at, cell.start - at) for start, cell in zip(starts, line.cells, strict=False)]
         found.names += [Name(name, "name", start - at, end - at) for start, end, name in _between(self._cited, passage)]
         found.names += self._codes(passage.text)
+        found.names += self._linked_names(passage)
         found.labels.sort()
         return found
+
+    def links_in(self, start: int, end: int) -> list[Link]:
+        """Return the links that begin in a span of the document, with offsets that count from its start."""
+        links = self._document.links
+        first, last = (bisect_left(links, at, key=lambda link: link.start) for at in (start, end))
+        return [Link(link.start - start, min(link.end, end) - start, link.target) for link in links[first:last]]
 
     def clauses_in(self, passage: Passage) -> list[str]:
         return [name for _, name in _between(self._clauses, passage)]
@@ -165,6 +204,13 @@ class Layout:
                 return None
             self.local.add(key_of(heading))
         return Name(heading)
+
+    def _linked_names(self, passage: Passage) -> Iterator[Name]:
+        """The labels of links that are written as names, unless they are everyday words such as "Read More"."""
+        for start, end, _ in self.links_in(passage.start, passage.end):
+            label = passage.text[start:end]
+            if _CAPITALISED.fullmatch(label) and not all(is_common(word) or is_ordinary(word) for word in words(label)):
+                yield Name(" ".join(label.split()), "name", start, end)
 
     def _codes(self, text: str) -> Iterator[Name]:
         for match in CODE.finditer(text):

@@ -34,6 +34,7 @@ _FRAME = regex.compile(
 )
 _PRONOUNS = frozenset("he him his she her it its they them their i me my".split())  # noqa: SIM905
 _NOBODY = frozenset("we us our you your this that these those who which there someone something".split())  # noqa: SIM905
+_DENIAL = regex.compile(r"\b(?:no|not|never|cannot)\b")
 _PRONOUN = regex.compile(r"\b(?:[Hh]e|[Ss]he|[Ii]t|[Tt]hey|I)\b")
 
 
@@ -54,15 +55,16 @@ def read(passage: Passage, findings: Findings, layout: Layout, title: str) -> Re
     sentences = Sentences(passage.text)
     laid_out = layout.within(passage)
     names = [_placed(name, text, 0, len(text)) for name in findings.names]
-    triples = [_in_sentence(triple, text, sentences, title) for triple in findings.triples]
+    triples = [_in_sentence(triple, text, sentences, title) for triple in _uncut(findings.triples)]
     ends = [end for triple, _ in triples for end in (triple.subject, triple.object)]
 
     given = [*laid_out.names, *(Name(" ".join(m[0].split()), "name", *m.span()) for m in _ABBREVIATED.finditer(text))]
     own = set(laid_out.names)
     clipped = (_clipped(name, text, sentences) for name in {*names, *ends})
-    placed = sorted({name for name in clipped if name.start >= 0 and name.kind == "name"}, key=_place)
+    unlisted = (name for name in clipped if not laid_out.is_listed(name))
+    placed = sorted({name for name in unlisted if name.start >= 0 and name.kind == "name"}, key=_place)
     whole = _Whole(text, given, placed)
-    defined = list(find_definitions(text, whole.names, sentences))
+    defined = [pair for pair in find_definitions(text, whole.names, sentences) if not laid_out.is_label(pair[0])]
     if defined:
         whole = _Whole(text, [*given, *(name for pair in defined for name in pair if name)], placed)
 
@@ -78,12 +80,26 @@ def read(passage: Passage, findings: Findings, layout: Layout, title: str) -> Re
     for (subject, predicate, object), span in triples:
         first = kept(subject)
         second = kept(object)
-        if first and second and (claim := _claim(Triple(first, predicate, second), span, text, sentences)):
+        if not first or not second or (not span and laid_out.runs_through_speaker(first, second)):
+            continue
+        if claim := _claim(Triple(first, predicate, second), span, text, sentences):
             is_itself = layout.is_itself(first, text)
             claims += [] if laid_out.is_field(claim.span) else [claim._replace(subject=None) if is_itself else claim]
     every = {name for name in map(kept, [*names, *whole.given]) if name}
     every |= {end for claim in claims for end in (claim.subject, claim.object) if end}
-    return ReadPassage(passage, sentences, sorted(every, key=_place), claims, defined)
+    return ReadPassage(passage, sentences, sorted(every, key=_place), claims, [*defined, *laid_out.handles])
+
+
+def _uncut(triples: Sequence[Triple]) -> list[Triple]:
+    """Leave out the parser's "runs no | ferries" beside its "runs no ferries in | winter". Cut short, it is false."""
+
+    def is_cut(triple: Triple) -> bool:
+        if triple.subject.start < 0 or not _DENIAL.search(triple.predicate):
+            return False
+        opening = f"{triple.predicate} {triple.object.text} ".lower()
+        return any(other.subject == triple.subject and other.predicate.lower().startswith(opening) for other in triples)
+
+    return [triple for triple in triples if not is_cut(triple)]
 
 
 class _Whole:

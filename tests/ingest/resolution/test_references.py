@@ -1,5 +1,8 @@
 import pytest
 
+from graphsvc_core.records import Extraction, Passage
+from graphsvc_ingest.resolution.layout import Layout
+from reader_support import read_file
 from support import both_stores, cli, exported, found, write_files
 
 ADRS = {
@@ -99,3 +102,23 @@ def test_one_sentence_can_replace_one_document_and_require_another(graph):
     texts = {1: "Use files.", 2: "Use queues.", 3: "This decision supersedes ADR 1 and depends on ADR 2."}
     graph.add({"id": str(n), "title": f"ADR {n}: Storage", "text": text} for n, text in texts.items())
     assert edges(graph) == {("3", "replaces", "1"), ("3", "requires", "2")}
+
+
+@both_stores
+def test_a_link_that_is_pointed_elsewhere_moves_its_edge_although_the_text_stays(graph, tmp_path):
+    files = {"pumps.md": "Stop the pumps.", "valves.md": "Shut the valves."}
+    docs = write_files(tmp_path / "docs", files | {"new.md": "This page replaces [the old steps](pumps.md)."})
+    graph.index(docs)
+    assert edges(graph) == {("docs/new.md", "replaces", "docs/pumps.md")}
+    write_files(docs, {"new.md": "This page replaces [the old steps](valves.md#top)."})
+    graph.index(docs)
+    graph.rebuild()
+    assert edges(graph) == {("docs/new.md", "replaces", "docs/valves.md")}
+    assert graph.document("docs/new.md").text == "This page replaces the old steps."
+
+
+def test_the_label_of_a_link_is_a_name_unless_it_is_everyday_words(tmp_path):
+    text = "- [Zephrill](https://z.example). Sends the invoices.\n- [Read More](https://z.example/more)"
+    [document] = read_file(tmp_path, "a.md", text)
+    passage = Passage("p", 0, len(document.text), document.text, "", b"", Extraction())
+    assert [name.text for name in Layout(document).within(passage).names] == ["Zephrill"]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from graphsvc_core.metadata import Metadata
-from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
+from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage, load_links
 from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.neo4j.connection import Transaction
 from graphsvc_core.stores.protocol import Batch
@@ -54,12 +54,21 @@ def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[Indexed
     rows = transaction.each("documents", [document_key(id) for id in ids])
     stored = {row[0]: row for row in transaction.each("passages", [id for row in rows for id in row[6]])}
     documents = []
-    for id, title, text, source, metadata, fingerprint, keys, file, origin, overlay, label_keys in rows:
+    for id, title, text, source, metadata, fingerprint, keys, file, origin, overlay, label_keys, links in rows:
         passages = sorted(
             (to_passage(stored[key], text) for key in keys if key in stored), key=lambda p: (p.summary, p.start, p.end)
         )
         document = Document(
-            id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay or "{}"), tuple(label_keys)
+            id,
+            title,
+            text,
+            source,
+            json.loads(metadata),
+            file,
+            origin,
+            json.loads(overlay or "{}"),
+            tuple(label_keys),
+            load_links(links or "[]"),
         )
         documents.append(IndexedDocument(document, fingerprint, tuple(passages)))
     return sorted(documents, key=lambda indexed: indexed.document.id)
@@ -91,6 +100,7 @@ def _document_row(indexed: IndexedDocument) -> dict[str, Any]:
         "metadata": json.dumps(document.metadata, ensure_ascii=False),  # a property cannot hold a map
         "overlay": _overlay(document.overlay),
         "label_keys": list(document.label_keys) or None,
+        "links": json.dumps(document.links, ensure_ascii=False) if document.links else None,
         "fingerprint": indexed.fingerprint,
         "text": document.text,
     }

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection
 from sys import intern
 
-from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage
+from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage, load_links
 from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.protocol import Batch
 
@@ -17,10 +17,10 @@ def key_list(keys: Collection[str]) -> str:
 
 
 def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
-    columns = "number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys"
+    columns = "number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys, links"
     if (row := db.execute(f"SELECT {columns} FROM documents WHERE id = ?", (id,)).fetchone()) is None:
         return None
-    number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys = row
+    number, fingerprint, title, text, source, metadata, file, origin, overlay, label_keys, links = row
     rows = db.execute(
         "SELECT number, id, start, stop, page, content, failure, summary, vector, findings, refers FROM passages "
         "WHERE document = ? ORDER BY summary IS NOT NULL, start, stop",
@@ -42,7 +42,16 @@ def read_document(db: sqlite3.Connection, id: str) -> IndexedDocument | None:
         for passage, key, start, stop, page, content, failure, summary, vector, findings, refers in rows
     )
     document = Document(
-        id, title, text, source, json.loads(metadata), file, origin, json.loads(overlay), tuple(json.loads(label_keys))
+        id,
+        title,
+        text,
+        source,
+        json.loads(metadata),
+        file,
+        origin,
+        json.loads(overlay),
+        tuple(json.loads(label_keys)),
+        load_links(links),
     )
     return IndexedDocument(document, fingerprint, passages)
 
@@ -74,7 +83,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
 def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
     document = indexed.document
     number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             document.id,
             indexed.fingerprint,
@@ -86,6 +95,7 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             document.origin,
             json.dumps(document.overlay),
             json.dumps(document.label_keys),
+            json.dumps(document.links),
         ),
     ).lastrowid
     for p in indexed.passages:

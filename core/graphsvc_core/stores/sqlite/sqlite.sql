@@ -26,7 +26,8 @@ CREATE TABLE documents (
     text TEXT NOT NULL,
     origin TEXT NOT NULL DEFAULT '',
     overlay TEXT NOT NULL DEFAULT '{}',
-    label_keys TEXT NOT NULL DEFAULT '[]'
+    label_keys TEXT NOT NULL DEFAULT '[]',
+    links TEXT NOT NULL DEFAULT '[]'
 );
 CREATE INDEX overlaid_documents ON documents (id) WHERE overlay <> '{}';
 CREATE INDEX documents_by_origin ON documents (origin, file, id, fingerprint);

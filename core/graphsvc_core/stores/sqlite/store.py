@@ -63,6 +63,7 @@ _MIGRATIONS = {
     3: ("ALTER TABLE documents ADD COLUMN overlay TEXT NOT NULL DEFAULT '{}'",),
     4: (
         "ALTER TABLE documents ADD COLUMN label_keys TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE documents ADD COLUMN links TEXT NOT NULL DEFAULT '[]'",
         "CREATE INDEX overlaid_documents ON documents (id) WHERE overlay <> '{}'",
         "ALTER TABLE mentions ADD COLUMN merged_from TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE changes ADD COLUMN removed TEXT NOT NULL DEFAULT '[]'",

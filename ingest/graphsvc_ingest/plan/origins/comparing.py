@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+from graphsvc_core.metadata import without_keys
+from graphsvc_core.records import Document
 from graphsvc_core.stores.protocol import Store
-from graphsvc_ingest.migration import format_1
+from graphsvc_ingest.migration import format_1, markup
 from graphsvc_ingest.plan.likeness import RELATED, Likeness
 from graphsvc_ingest.plan.origins.labels import is_within, joined, relative
 from graphsvc_ingest.plan.origins.stored import Origin
@@ -57,18 +59,36 @@ class StoredPath:
 
     def read(self, name: str, file: File) -> frozenset[str]:
         """Return the texts of a file, when it is read as the stored one of that name was."""
-        options = self._origin.reading(joined(self._path, name))
-        return frozenset(document.text for document in documents_in(replace(file, options=options)))
+        return frozenset(document.text for document in self._documents_in(name, file))
+
+    def _documents_in(self, name: str, file: File) -> list[Document]:
+        return documents_in(replace(file, options=self._origin.reading(joined(self._path, name))))
 
     def _has(self, name: str, file: File) -> bool:
         whole_name = joined(self._path, name)
         if whole_name in self._origin.unreadable:  # what is stored is an older version
             return True
+        if file.kind == "markdown":
+            return self._has_markdown(name, file)
         stored = self.texts(name)
         read = self.read(name, file)
         if whole_name in self._origin.with_twins:
             return stored <= read
         return stored in (read, format_1.texts_as_stored(self._origin, read))
+
+    def _has_markdown(self, name: str, file: File) -> bool:
+        """Two such files may have the same text, and differ in their front matter or in their links."""
+        stored = [indexed.document for indexed in self._store.documents(self.ids.get(name, ()))]
+        read = [document for document in self._documents_in(name, file) if document.text.strip()]
+        if not stored or not read:
+            return not any(document.text.strip() for document in (*stored, *read))
+        return _says_the_same(stored[0], read[0]) or _says_the_same(markup.read_again(stored[0]), read[0])
+
+
+def _says_the_same(stored: Document, read: Document) -> bool:
+    fields = without_keys(read.fields, stored.label_keys)
+    has_fields = all(stored.metadata.get(key) == value for key, value in fields.items())
+    return has_fields and (stored.text, stored.links) == (read.text, read.links)
 
 
 def _sample(items: list[_T], most: int) -> list[_T]:

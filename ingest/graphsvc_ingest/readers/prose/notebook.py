@@ -10,7 +10,7 @@ from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.decoding import read_whole
 from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.prose.html import html_text
-from graphsvc_ingest.readers.prose.markdown import rewritten
+from graphsvc_ingest.readers.prose.markdown.body import read_body
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
 
@@ -28,12 +28,12 @@ def read_notebook(file: IO[bytes], context: Context) -> blocks.Read:
 
 def _blocks(cell: dict[str, Any]) -> Iterator[str]:
     source = "".join(cell["source"])
-    yield rewritten(source) if cell["cell_type"] == "markdown" else blocks.code(source)
+    yield read_body(source).text if cell["cell_type"] == "markdown" else blocks.code(source)
     for output in cell.get("outputs", ()):
         data = {kind: "".join(text) for kind, text in output.get("data", {}).items() if kind.startswith("text/")}
         if "<table" in data.get("text/html", ""):
             yield html_text(data["text/html"])
         elif "text/markdown" in data:
-            yield rewritten(data["text/markdown"])
+            yield read_body(data["text/markdown"]).text
         else:
             yield blocks.code(_COLOURS.sub("", data.get("text/plain") or "".join(output.get("text", ""))))

@@ -34,7 +34,17 @@ def find_types(forms: Sequence[Form], lower_case: Container[str]) -> dict[str, s
         tag = "" if has_terms else form.tag
         found = _by_words(form, is_term=is_plain and has_terms) or (is_plain and _of_plain_words(form, tag, lower_case))
         types[form.key] = found or _by_use(form) or _by_guess(form, tag, has_terms=has_terms)
+        if types[form.key] == "person" and not form.stated and _is_name_and_words(form):
+            types[form.key] = "other"
     return types
+
+
+def _is_name_and_words(form: Form) -> bool:
+    """Whether it is built as a maker's name and its product's are, with no given name and then everyday words."""
+    name = personal_name(form.text)
+    if not name or not name.is_full or name.honorific or form.gender or len(name.parts[0]) == 1:
+        return False
+    return not is_given_name(name.parts[0]) and not form.signs["person"] and all(map(is_ordinary, name.parts[1:]))
 
 
 def _by_words(form: Form, *, is_term: bool) -> str:

@@ -72,6 +72,11 @@ def metadata_fields(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
                 yield key, str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def is_of_people(key: str) -> bool:
+    """Whether a field with this key, or a list under this heading, is likely to name people."""
+    return bool(_PEOPLE.search(key))
+
+
 def predicate_of(key: str) -> str:
     plain = " ".join(key.replace("_", " ").split())
     return plain if plain.isupper() and len(plain) < 5 else plain.lower()
@@ -85,9 +90,7 @@ def _value(key: str, value: str, first: int, last: int, start: int) -> Name | No
     kind = _kind(text)
     person = personal_name(text)
     type = (
-        "person"
-        if kind == "name" and person and _PEOPLE.search(key) and not any(map(is_ordinary, person.parts))
-        else ""
+        "person" if kind == "name" and person and is_of_people(key) and not any(map(is_ordinary, person.parts)) else ""
     )
     first, last = (start + at if start >= 0 else -1 for at in match.span("core"))
     return Name(text, kind, first, last, type)

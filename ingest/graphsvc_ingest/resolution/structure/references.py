@@ -1,12 +1,12 @@
 """The keys that a document answers to, and those by which its links, fields and sentences refer to others."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 import regex
 
-from graphsvc_core.records import Document, Reference
+from graphsvc_core.records import Document, Link, Reference
 from graphsvc_core.references import DOCUMENT_NOUNS, IS
 from graphsvc_core.text.keys import digest, name_key
 from graphsvc_core.text.sentences import Sentences
@@ -51,19 +51,19 @@ class Referrer:
         keys += [self._short_key(self._own)] if self._own else []
         return [Reference(key, IS) for key in keys if key]
 
-    def in_field(self, key: str, value: str) -> list[Reference]:
-        """`replaces: 386` means the 386 of this document's own series."""
+    def in_field(self, key: str, value: str, links: Sequence[Link] = ()) -> list[Reference]:
+        """`replaces: 386` means the 386 of this document's own series. `links` are those in the value."""
         if not (field := _FIELD.fullmatch(key.strip())):
-            return self.in_text(value, Sentences(value))
-        keys = [target for _, _, target in self._targets(value)]
+            return self.in_text(value, Sentences(value), links)
+        keys = [target for _, _, target in self._targets(value, links)]
         for item in (match[0].strip(" \"'[]") for match in _ITEM.finditer(value)) if not keys else ():
             keys += [_title_key(item), _id_key(posixpath.join(self._folder, item))]
             if self._own and regex.fullmatch(r"#?[0-9]{1,7}", item):
                 keys.append(self._short_key(self._own._replace(number=int(item.lstrip("#")))))
         return [Reference(key, _relation(field), bool(field["by"])) for key in keys if key]
 
-    def in_text(self, text: str, sentences: Sentences) -> list[Reference]:
-        targets = sorted(self._targets(text))
+    def in_text(self, text: str, sentences: Sentences, links: Sequence[Link]) -> list[Reference]:
+        targets = sorted(self._targets(text, links))
         found = dict[str, Reference]()
         for verb in _STATES.finditer(text):
             start, end = sentences.span(*verb.span())
@@ -84,8 +84,12 @@ class Referrer:
                     found |= {key: Reference(key, relation) for key in before}
         return [*found.values(), *(Reference(key, "cites") for _, _, key in targets if key not in found)]
 
-    def _targets(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Each link and short name, after its span."""
+    def _targets(self, text: str, links: Sequence[Link]) -> Iterator[tuple[int, int, str]]:
+        """Each link and short name, after its span. The links are those given, and any that the text spells out."""
+        for start, end, target in links:
+            path = target.partition("#")[0].partition("?")[0]
+            if path and ":" not in path:
+                yield start, end, _id_key(posixpath.join(self._folder, path))
         for link in _LINK.finditer(text) if "](" in text or "[[" in text else ():
             if link["title"]:
                 yield *link.span(), _title_key(link["title"])

@@ -1,6 +1,7 @@
 """Who is speaking, in a transcript, a chat or a mail."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,15 +11,22 @@ from graphsvc_core.records import Document
 from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.names.people import personal_name
 from graphsvc_ingest.resolution.names.words import ROLES, is_ordinary
+from graphsvc_ingest.resolution.structure.rosters import Listed
 
 _TIME = r"\[?\d[\d/.:,\- ]{2,22}(?:[AaPp][Mm])?\]?"
 _WHO = r"(?P<who>\p{L}[\p{L}\d'’._\-]{0,25}(?:[ ][\p{L}\d][\p{L}\d'’.\-]{0,25}){0,4})"
 _TURN = regex.compile(
-    rf"""^(?:[-*][ ])?(?:{_TIME}[ ](?:-[ ])?)?
+    rf"""^(?:[ \t]*[-*][ ])?(?:{_TIME}[ ](?:-[ ])?)?
          (?: [*@]*{_WHO}\**(?:[ ](?:\([^\n:]{{1,120}}\)|{_TIME}))?\**:\**[ ] | <{_WHO}>[ ]
            | \**{_WHO}\**[ ]+\[?\d\d?:\d\d(?::\d\d)?(?:[ ]?[AaPp][Mm])?\]?[ ]*\n )""",
     regex.M | regex.X,
 )
+_REMARK = regex.compile(
+    r"""^[ \t]*[-*+•][ ](?P<who>\p{Lu}[\p{L}'’\-]*(?:[ ]\p{Lu}[\p{L}'’\-]*)?),[ ]
+        (?!and\b|who\b)(?=(?P<next>\w++)[^\n]*[ ])""",
+    regex.M | regex.X,
+)
+_ITEM = regex.compile(r"^[ \t]*[-*+•][ ]", regex.M)
 _SENDER = regex.compile(r"""^From:[ ]"?(?P<who>\p{Lu}[^\n<>"@]{1,60}?)"?[ ]*(?:<[^\n]*)?$""", regex.M)
 _FIRST_PERSON = regex.compile(r"\b(?:I|[Mm]y|[Ww]e|[Yy]ou)\b")
 _I = regex.compile(r"\bI\b")
@@ -39,22 +47,28 @@ class Turn(NamedTuple):
     opens: int = 0
 
 
-def find_turns(document: Document) -> list[Turn]:
+def find_turns(document: Document, listed: Sequence[Listed]) -> list[Turn]:
+    """`listed` are the people whom the document lists. Any of them may speak, by any of their names."""
     text = document.text
+    called = {name.lower() for person in listed for name in _ways_to_call(person)}
     labelled = [match for match in _TURN.finditer(text) if not _NOT_SPEAKERS.fullmatch(match["who"])]
     lines = defaultdict(list)
     for match in labelled:
         lines[match["who"]].append(text[match.end() : match.end() + 300].partition("\n")[0])
-    speakers = {who for who, own in lines.items() if _speaks(who, own)}
+    speakers = {who for who, own in lines.items() if who.lower() in called or _speaks(who, own)}
     turns = [match for match in labelled if match["who"] in speakers]
     if 2 * len(turns) > len(labelled) >= _TRANSCRIPT_TURNS:  # then so is one who only ever says "Yes."
         turns = [m for m in labelled if m["who"] in speakers or lines[m["who"]][0].endswith((".", "?", "!"))]
+    turns = sorted([*turns, *_remarks(text, called)], key=lambda match: match.start())
     if not turns:
         return _messages(document)
     found = []
     for match, end in zip(turns, [*(later.start() for later in turns[1:]), len(text)], strict=True):
         gap = text.find("\n\n" if len(turns) < _TRANSCRIPT_TURNS else "\n#", match.end(), end)
-        found.append(Turn(match.start(), end if gap < 0 else gap, match["who"], match.span("who"), match.end()))
+        stop = end if gap < 0 else gap
+        if _ITEM.match(text, match.start()) and (next_item := _ITEM.search(text, match.end(), stop)):
+            stop = next_item.start()  # notes go on in the writer's own words
+        found.append(Turn(match.start(), stop, match["who"], match.span("who"), match.end()))
     return found
 
 
@@ -63,6 +77,17 @@ def is_role(speaker: str) -> bool:
     parts = speaker.lower().replace("_", " ").removeprefix("the ").split()
     is_worded = all(map(is_ordinary, parts)) and (len(parts) > 1 or parts[0] in ROLES or parts[0].endswith(_DOERS))
     return bool(_NUMBERED.fullmatch(speaker)) or len(parts[-1]) == 1 or is_worded
+
+
+def _ways_to_call(person: Listed) -> set[str]:
+    return {person.name, person.name.split()[0], person.handle.removeprefix("@")} - {""}
+
+
+def _remarks(text: str, called: Container[str]) -> Iterator[regex.Match[str]]:
+    """Yield each item such as "* Ada, the mast is cracked". "* Ada, Bo and Cy will look" is about all three."""
+    for remark in _REMARK.finditer(text) if called else ():
+        if remark["who"].lower() in called and remark["next"].lower() not in called:
+            yield remark
 
 
 def _speaks(who: str, lines: list[str]) -> bool:
