@@ -54,7 +54,8 @@ def test_another_code_page_is_detected_and_reported(tmp_path, caplog):
 )
 def test_markdown_states_its_title_or_takes_the_files_name(tmp_path, content, title):
     [document] = read_file(tmp_path, "my_notes.md", content)
-    assert (document.title, document.text) == (title, content)
+    body = content.rpartition("---\n")[2]
+    assert (document.title, document.text) == (title, body)
 
 
 def test_a_records_other_fields_are_its_metadata(tmp_path):

@@ -107,14 +107,14 @@ def test_one_sentence_can_replace_one_document_and_require_another(graph):
 @both_stores
 def test_a_link_that_is_pointed_elsewhere_moves_its_edge_although_the_text_stays(graph, tmp_path):
     files = {"pumps.md": "Stop the pumps.", "valves.md": "Shut the valves."}
-    docs = write_files(tmp_path / "docs", files | {"new.md": "This page replaces [the old steps](pumps.md)."})
+    docs = write_files(tmp_path / "docs", files | {"new.md": "This policy replaces [the old steps](pumps.md)."})
     graph.index(docs)
     assert edges(graph) == {("docs/new.md", "replaces", "docs/pumps.md")}
-    write_files(docs, {"new.md": "This page replaces [the old steps](valves.md#top)."})
+    write_files(docs, {"new.md": "This policy replaces [the old steps](valves.md#top)."})
     graph.index(docs)
     graph.rebuild()
     assert edges(graph) == {("docs/new.md", "replaces", "docs/valves.md")}
-    assert graph.document("docs/new.md").text == "This page replaces the old steps."
+    assert graph.document("docs/new.md").text == "This policy replaces the old steps."
 
 
 def test_the_label_of_a_link_is_a_name_unless_it_is_everyday_words(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from overview_support import BEES, TAXES
 from support import both_stores
 
-FOOTER = "This bulletin is printed by Quillfeather Stationers, who accept no liability for misprints."
+FOOTER = "This bulletin is printed by Quillfeather Print Ltd, who accept no liability for misprints."
 
 
 @pytest.fixture
@@ -38,12 +38,12 @@ def test_repeated_text_makes_no_label_no_summary_and_no_main_entity(bulletins):
 
 def test_repeated_text_is_still_found(bulletins):
     assert FOOTER in bulletins.search("Who accepts no liability for misprints?").results[0].text
-    assert bulletins.entities("Quillfeather")[0].name == "Quillfeather Stationers"
-    assert FOOTER in [sentence.text for sentence in bulletins.summarize(entity="Quillfeather Stationers").sentences]
+    assert bulletins.entities("Quillfeather")[0].name == "Quillfeather Print Ltd"
+    assert FOOTER in [sentence.text for sentence in bulletins.summarize(entity="Quillfeather Print Ltd").sentences]
 
 
 def test_only_the_documents_that_pass_a_filter_count_as_repeating(bulletins):
-    assert bulletins.entities(k=1, filter={"batch": "few"})[0].name == "Quillfeather Stationers"
+    assert bulletins.entities(k=1, filter={"batch": "few"})[0].name == "Quillfeather Print Ltd"
 
 
 def test_versions_of_one_document_are_summarised_by_what_they_share(graph):
