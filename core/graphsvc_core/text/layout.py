@@ -19,7 +19,7 @@ _HEADING_OR_FENCE = regex.compile(
                      | (?P<text>\w.*)\n(?P<rule>={3,}|-{3,})[ \t]*$ )\n*""",
     regex.M | regex.X,
 )
-_FRONT_MATTER = regex.compile(r"---\n(?:.*\n){1,50}?---\n")
+_FRONT_MATTER = regex.compile(r"---[ \t]*\n(?:.*\n){1,50}?---[ \t]*\n")
 _CLOSING_MARKS = regex.compile(r"(?r) #+$")
 _BROKEN_WORD = regex.compile(r"(?<=\p{L}{2})[-\u00ad\u2010][ \t]?\n[ \t]*(?=\p{Ll}{2})")
 

@@ -97,6 +97,7 @@ def test_no_word_is_lost_but_in_a_links_target(parts):
     ("source", "text"),
     [
         ("---\nowner: Ada\ntags:\n  - a\n---\n\nText.", "Text."),
+        ("--- \nowner: Ada \n--- \nText.", "Text."),
         ("---\ntitle: Minutes: May\n---\nText.", "Text."),
         ("---\nWe met at noon.\nNote: it rained\n---\nText.", None),
         ("---\n# Part one\nDate: 3 May\n---\nText.", None),

@@ -12,7 +12,7 @@ from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.prose.markdown.body import read_body
 
 _FIELD = re.compile(r"^([\w-]+):(.*)", re.M)
-_NO_FIELD = re.compile(r"^(?![\w-]+:|\s|-\s|---$|\Z)", re.M)
+_NO_FIELD = re.compile(r"^(?![\w-]+:|\s|-\s|---[ \t]*$|\Z)", re.M)
 
 
 def read_markdown(file: IO[bytes], context: Context) -> blocks.Read:
