@@ -119,7 +119,8 @@ def _index(payload: bytes, settings: Settings, report: _Report) -> dict[str, Any
         else:
             outcome = index_records(store, read_records(records, options), settings, Extras(), models, report)
         report.begin("Preparing search", "", None)
-        _ = without_merging(store) or current_snapshot(store)  # the service merges a delta, and no job waits for that
+        if not without_merging(store):  # the service merges a delta, and no job waits for that
+            current_snapshot(store)
         outcome.failed = [
             replace(failure, id=upload.as_sent(failure.id), message=upload.as_sent(failure.message))
             for failure in outcome.failed

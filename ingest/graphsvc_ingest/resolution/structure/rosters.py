@@ -23,7 +23,7 @@ _ENTRY = regex.compile(
     regex.X,
 )
 _LINE = regex.compile(
-    r"^[ \t]*(?:[-*+•][ \t]+)?(?:(?P<key>\p{L}[\p{L} /()\-]{0,40}):(?:[ \t]+|$))?(?P<rest>.*)", regex.M
+    r"^(?=.)[ \t]*(?:[-*+•][ \t]+)?(?:(?P<key>\p{L}[\p{L} /()\-]{0,40}):(?:[ \t]+|$))?(?P<rest>.*)", regex.M
 )
 _LONGEST_LINE = 3000
 _MOST_HEADING_WORDS = 3
