@@ -43,7 +43,11 @@ def test_repeated_text_is_still_found(bulletins):
 
 
 def test_only_the_documents_that_pass_a_filter_count_as_repeating(bulletins):
-    assert bulletins.entities(k=1, filter={"batch": "few"})[0].name == "Quillfeather Print Ltd"
+    def sentences(batch):
+        return [sentence.text for sentence in bulletins.summarize(filter={"batch": batch}).sentences]
+
+    assert FOOTER in sentences("few")
+    assert FOOTER not in sentences("rest")
 
 
 def test_versions_of_one_document_are_summarised_by_what_they_share(graph):
