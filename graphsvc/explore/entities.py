@@ -31,7 +31,7 @@ _LISTED = 5  # candidates that a message names
 def find_entities(view: View, query: str | None, limit: int, type: str | None = None) -> list[EntityMatch]:
     if query is None:
         rows = view.derived(_ranking)(view.derived(Types).checked(type) if type else None)
-        rows = _distinct(view.snapshot, _templates_last(view, rows)[: 2 * limit])[:limit]
+        rows = _distinct(view.snapshot, rows[: 2 * limit])[:limit]
     else:
         wanted = view.derived(Types).having(type) if type else view.snapshot.present
         rows = view.derived(_Names).find(checked_question(query, "name"), limit, wanted)
@@ -89,17 +89,6 @@ def home_of(snapshot: Snapshot, entity: int) -> str | None:
     if snapshot.segment.entities.phrase[entity] or not len(links := snapshot.holders[entity]):
         return None
     return snapshot.document_id(snapshot.links.values["passage"][links[0]])
-
-
-def _templates_last(view: View, ranked: list[int]) -> list[int]:
-    """Put last the names that only template text has. One who is always listed as present still matters."""
-    templates = view.derived(Templates)
-    if not templates:
-        return ranked
-    types = view.derived(Types)
-    return sorted(
-        ranked, key=lambda row: types.of(row) != "person" and templates.share_of(view.snapshot.name(row)) == 1
-    )
 
 
 def _distinct(snapshot: Snapshot, ranked: list[int]) -> list[int]:
@@ -186,6 +175,7 @@ def _ranking(view: View) -> Callable[[str | None], list[int]]:
     """The most important of a type, or of all: by passages and facts, with all names above all concepts."""
     snapshot = view.snapshot
     types = view.derived(Types)
+    templates = view.derived(Templates)
     mentioned = snapshot.tallies["mentioned"]
     starts = snapshot.entity_facts.offsets
     # A title counts once, however long its text.
@@ -195,9 +185,14 @@ def _ranking(view: View) -> Callable[[str | None], list[int]]:
     tiers = 2 - types.having("concept") - 2 * types.having("value")
     scores = (scores + tiers * (scores.max(initial=0) + 1)) * (mentioned > 0)
 
+    def goes_last(entity: int) -> bool:
+        """Whether only template text has its name. A person who is always listed as present still matters."""
+        return types.of(entity) != "person" and templates.share_of(snapshot.name(entity)) == 1
+
     @cache
     def best(type: str | None) -> list[int]:
         own = scores * types.having(type) if type else scores
-        return list(top(own, min(2 * MAX_RESULTS, int(np.count_nonzero(own)))).tolist())
+        ranked = list(top(own, min(2 * MAX_RESULTS, int(np.count_nonzero(own)))).tolist())
+        return sorted(ranked, key=goes_last) if templates else ranked
 
     return best

@@ -98,7 +98,8 @@ class MetadataIndex:
 
     def keys(self, most: int | None = None) -> list[str]:
         """Return the keys as a filter names them: all, or the `most` that have the most cells."""
-        columns = [parts for key in np.unique(self._snapshot.columns.keys).tolist() if (parts := self._parts_of(key))]
+        stored_keys = np.unique(self._snapshot.columns.keys).tolist()
+        columns = [parts for parts in map(self._parts_of, stored_keys) if parts]
         columns.sort(key=lambda parts: -sum(len(part.cells) for part in parts))
         keys = []
         for parts in columns[:most]:
