@@ -52,7 +52,7 @@ def add_late(collection: Collection, ids: list[str]) -> None:
     collection.revision()
     with writing(store) as commit:
         commit(plan_batch(store, documents, [], lambda names: [vectors[id] for id in names]))
-        find_synonyms(store, commit, Progress())
+        find_synonyms(store, commit, None, Progress())
 
 
 def main() -> None:

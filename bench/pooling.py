@@ -28,4 +28,4 @@ def pool(store: str, names: Sequence[str]) -> None:
                         commit(Batch(entities=[replace(entity, pending=True) for entity in entities]))
                     for documents in portions(source.documents(), 500):
                         commit(Batch(documents=documents))
-            find_synonyms(target, commit, Progress())
+            find_synonyms(target, commit, None, Progress())

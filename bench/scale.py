@@ -54,7 +54,7 @@ def store(settings: Settings, passages: int) -> dict[str, float]:
 
 def synonyms(settings: Settings, _: int) -> dict[str, float]:
     with closing(open_store(settings)) as target, writing(target) as commit:
-        find_synonyms(target, commit, Progress())
+        find_synonyms(target, commit, None, Progress())
         counts = target.counts()
     return {"entities": counts.entities, "synonyms": counts.synonyms}
 

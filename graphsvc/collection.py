@@ -102,8 +102,8 @@ class Collection:
         return self.follower.current().within(self._scope) if self._scope else self.follower.current()
 
     def view(self, filter: Filter | None = None) -> View:
-        conditions = conditions_of(filter)
-        return self.revision().view.filtered(conditions).exact()
+        """Return the graph as it is shown, in which a short name is its one bearer."""
+        return self.revision().view.filtered(conditions_of(filter)).with_bearers()
 
     @taking(SearchOptions)
     def search(self, question: str, options: SearchOptions) -> SearchResult:
@@ -122,7 +122,7 @@ class Collection:
         conditions = conditions_of(options.filter)
         revision = self.revision()
         name = None if options.topic is None else checked_question(options.topic, "topic")
-        view = revision.view.filtered(conditions).exact()
+        view = revision.view.filtered(conditions).with_bearers()
         return list_topics(view.snapshot, topic_tree(view, revision.layers), name)
 
     def connect(self, a: str, b: str, options: ConnectOptions) -> Connection:
@@ -196,7 +196,7 @@ class Collection:
 
         wanted = as_ids(ids)
         with self._editing:
-            return self.write(lambda _, progress: delete_documents(self.store, wanted, progress))
+            return self.write(partial(delete_documents, self.store, wanted))
 
     def curate(self, edit: Edit) -> list[Statement]:
         """Returns the statements that came or went."""

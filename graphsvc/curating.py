@@ -4,7 +4,7 @@ import builtins
 
 from graphsvc.collection import Collection
 from graphsvc.curation import Curation
-from graphsvc.explore.statements import make_statement
+from graphsvc.explore.statements import make_statements
 from graphsvc.results import CurationStatement
 from graphsvc_core.curation import Statement, load_curation
 from graphsvc_core.errors import NotFoundError
@@ -16,9 +16,10 @@ class LocalCuration(Curation):
         self._collection = collection
 
     def state(self, action: str, names: builtins.list[str], value: str | None = None) -> CurationStatement:
-        new = make_statement(self._collection.view(), action, names, value)
-        self._collection.curate(lambda statements: [*(old for old in statements if old.id != new.id), new])
-        return _shown(new)
+        new = make_statements(self._collection.revision().view, action, names, value)
+        ids = {each.id for each in new}
+        self._collection.curate(lambda statements: [*(old for old in statements if old.id not in ids), *new])
+        return _shown(new[0])
 
     def list(self) -> builtins.list[CurationStatement]:
         require_head(self._collection.store)

@@ -27,6 +27,10 @@ class Curation(ABC):
     def set_type(self, name: str, type: str) -> CurationStatement:
         return self.state("type", [name], type)
 
+    def rename(self, name: str, new: str) -> CurationStatement:
+        """Give an entity a name that no other has. Its old name becomes an alias."""
+        return self.state("rename", [name], new)
+
     def remove_fact(self, subject: str, predicate: str, object: str) -> CurationStatement:
         return self.state("remove-fact", [subject, object], predicate)
 

@@ -111,7 +111,7 @@ class KnowledgeGraph:
     @property
     def synonyms(self) -> Synonyms:
         def look_up(name: str) -> tuple[str, str]:
-            row = resolve_entity(view := self._collection.view(), name)
+            row = resolve_entity(view := self._collection.revision().view, name)
             return view.snapshot.entity_id(row), view.snapshot.name(row)
 
         return Synonyms(self._store, look_up, self._collection.curate)

@@ -386,7 +386,7 @@ class CurationStatement(_Json):
     """`value` is the type that was set, or the predicate of the fact that was removed."""
 
     id: str
-    action: Literal["merge", "split", "hide", "type", "remove-fact", "add-synonym", "block-synonym"]
+    action: Literal["merge", "split", "hide", "type", "rename", "remove-fact", "add-synonym", "block-synonym"]
     names: list[str]
     value: str | None = None
 

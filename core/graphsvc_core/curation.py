@@ -12,15 +12,15 @@ from graphsvc_core.stores.protocol import Store, require_known_format
 from graphsvc_core.text.keys import digest, entity_id
 
 ARTIFACT = "synonym-corrections"  # its name in version 1, which held only those
-_VERSION = 2
+_VERSION = 3
 
-Action: TypeAlias = Literal["merge", "split", "hide", "type", "remove-fact", "add-synonym", "block-synonym"]
+Action: TypeAlias = Literal["merge", "split", "hide", "type", "rename", "remove-fact", "add-synonym", "block-synonym"]
 ON_SYNONYMS = ("add-synonym", "block-synonym")
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """`entities` has the id of each of `names`. `value` is a type or a predicate."""
+    """`entities` has the id of each of `names`. `value` is a type, a new name or a predicate."""
 
     action: Action
     names: tuple[str, ...]

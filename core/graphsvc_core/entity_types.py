@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 
 TYPES = ("person", "organization", "place", "product", "work", "event", "document", "concept", "value", "other")
+NAMED_TYPES = ("person", "organization", "place", "product", "event")  # which no document is, whatever its title
 
-_KNOWN = 4  # "other" only says that a document could not tell, so it takes this many to match one that could
+# "other" only says that a document could not tell. "document" is what each passage says of its own title, and "concept"
+# what is left for a name of everyday words.
+_WEIGHTS = dict.fromkeys(TYPES, 24) | {"concept": 8, "other": 4, "document": 2}
 _VOCABULARY = 1 << 30
 
 
 def vote_weight(type: str) -> int:
-    return 1 if type == "other" else _KNOWN if type in TYPES else _VOCABULARY
+    return _WEIGHTS.get(type, _VOCABULARY)
 
 
 def leading_type(votes: Mapping[str, int]) -> str | None:

@@ -44,7 +44,7 @@ def ask(
     if found.route == "direct" and (direct := asking.answer_directly(partial(complete, request))):
         return direct
     if found.route == "broad" and found.results and reader and not options.iterative:
-        points = points_on(request.revision, request.view.exact(), query, writer())
+        points = points_on(request.revision, request.view.with_bearers(), query, writer())
         hits = cut(request, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:

@@ -98,7 +98,7 @@ def _at(scored: Scored, rows: Array) -> Array:
 
 
 def connect(view: View, revision: str, a: str, b: str, k: int) -> Connection:
-    view = view.exact()
+    view = view.with_bearers()
     snapshot = view.snapshot
     paths = Paths(view.graph)
     (first, second) = (resolve_entity(view, name) for name in (a, b))

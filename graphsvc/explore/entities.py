@@ -81,6 +81,8 @@ def aliases_of(snapshot: Snapshot, entity: int) -> list[str]:
     for phrase, _ in counts.most_common(_MOST_ALIASES):
         _, passage, position = uses[own[snapshot.form_phrases[own].searchsorted(np.uint64(phrase))]].tolist()
         spellings[phrase] = passages.spelt.text(passage).split("\n")[position - passages.forms.offsets[passage]]
+    for short in snapshot.short_names(entity):
+        spellings.setdefault(int(snapshot.segment.entities.phrase[short]), snapshot.name(short))
     return list(spellings.values())
 
 
@@ -111,15 +113,15 @@ class _Names:
         self._encoder = view.encoder
         self._least_cosine = view.profile.suggested_name
         self._is_filtered = view.is_filtered
-        self.passages = view.snapshot.tallies["mentioned"]
+        self.passages = view.snapshot.holders.lengths() * view.snapshot.present
 
     def matching(self, name: str) -> list[int]:
         snapshot = self._snapshot
         row = (
             int(snapshot.segment.entity_rows(np.array([short_key(name)], np.uint64))[0]) if _ID.fullmatch(name) else -1
         )
-        if row >= 0 and self.passages[row] and snapshot.entity_id(row) == name:
-            return [row]
+        if row >= 0 and self.passages[snapshot.bearer_of(row)] and snapshot.entity_id(row) == name:
+            return [snapshot.bearer_of(row)]
         if rows := list(dict.fromkeys(entities_named(snapshot, name) + entities_called(snapshot, name))):
             return rows
         if len(holding := self._holding(name, snapshot.present)) == 1 and set(words(name)) <= set(

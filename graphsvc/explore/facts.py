@@ -45,14 +45,14 @@ def list_facts(view: View, options: FactsOptions) -> FactPage:
         early = ranks <= np.partition(ranks, wanted)[wanted]
         positions = positions[early]
         ranks = ranks[early]
-    page = positions[np.lexsort((_stored(snapshot, positions)["span"][:, 0], ranks))][offset:wanted]
+    page = positions[np.lexsort((stored_facts(snapshot, positions)["span"][:, 0], ranks))][offset:wanted]
     return FactPage(facts=[fact_at(snapshot, position) for position in page.tolist()], total=total)
 
 
 def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
     subject, predicate, object, passage_id = snapshot.fact(position)
     ends = snapshot.facts.values[position]
-    [stored] = _stored(snapshot, np.array([position]))
+    [stored] = stored_facts(snapshot, np.array([position]))
     passage = snapshot.passage(ends["passage"])
     start, end = stored["span"].tolist()
     if not end and not stored["field"]:  # graph version 1 did not note it
@@ -72,7 +72,7 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
     )
 
 
-def _stored(snapshot: Snapshot, positions: Array) -> Array:
+def stored_facts(snapshot: Snapshot, positions: Array) -> Array:
     """The segment's own rows of these facts, whose positions a filter may have shifted."""
     table = snapshot.segment.passages.facts
     passages = snapshot.facts.values["passage"][positions]
@@ -87,7 +87,7 @@ def _saying(snapshot: Snapshot, positions: Array | None, wanted: str) -> Array:
         positions = kernels.tables.cued(facts, cue) if cue else np.arange(len(facts))
         positions = positions[snapshot.allowed[facts["passage"][positions]]]
     stems = _stems(wanted)
-    predicates = _stored(snapshot, positions)["predicate"]
+    predicates = stored_facts(snapshot, positions)["predicate"]
     _, examples, which = np.unique(predicates, return_index=True, return_inverse=True)
     fits = np.array([stems <= _stems(snapshot.fact(position)[1]) for position in positions[examples].tolist()], bool)
     return np.asarray(positions[fits[which]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphsvc.snapshot.arrays import Array
-from graphsvc.snapshot.build.entities import type_names, voted_types
+from graphsvc.snapshot.build.entities import type_names
 from graphsvc.snapshot.rows import type_code
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import UsageError
@@ -14,9 +14,7 @@ class Types:
         snapshot = view.snapshot
         self._names = type_names(snapshot.segment)
         self._codes = {type_code(name): name for name in self._names}
-        self._types = snapshot.types
-        if view is not view.whole:
-            self._types = voted_types(snapshot.segment, snapshot.searched, np.arange(snapshot.entity_count))
+        self._types = view.types
 
     def of(self, entity: int) -> str:
         return self._codes[int(self._types[entity])]

@@ -231,6 +231,14 @@ class Snapshot:
         order = np.argsort(self.form_uses["entity"], kind="stable")
         return self.form_uses["entity"][order], order
 
+    def bearer_of(self, entity: int) -> int:
+        """Return the entity that this one is short for, or itself. Only bearers.py's snapshots have such."""
+        return entity
+
+    def short_names(self, entity: int) -> list[int]:
+        """Return the entities that are short for this one."""
+        return []
+
     def entity_id(self, entity: int) -> str:
         return str(self.segment.entities.id[entity].decode())
 

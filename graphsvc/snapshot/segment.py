@@ -25,7 +25,8 @@ _CASELESS = regex.compile(r"\p{Lo}[\p{Lo}\p{M}\p{Lm}· ]+")
 
 _BLOCK = 4096  # vectors that are made compact at once
 
-_SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), ("alias", "?")])
+_ORIGINS = ("alias", "short", "acronym")  # of a synonym, which have a flag each
+_SYNONYM = np.dtype([("first", "u8"), ("second", "u8"), ("score", "f4"), *((origin, "?") for origin in _ORIGINS)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +199,10 @@ def make_segment(
     """Turn a store's records, all or those of a delta, into arrays. Passages and entities are sorted by id."""
     passages = _passages(documents, dimensions)
     table = _entities(entities, dimensions)
-    pairs = sorted((short_key(s.first), short_key(s.second), s.score, s.origin == "alias") for s in synonyms)
+    pairs = sorted(
+        (short_key(s.first), short_key(s.second), s.score, *(s.origin == origin for origin in _ORIGINS))
+        for s in synonyms
+    )
     return Segment.of(passages, table, np.array(pairs, _SYNONYM), _terms(vocabulary))
 
 

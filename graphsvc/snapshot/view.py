@@ -13,6 +13,8 @@ from cachetools import Cache, LRUCache, cached
 
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.arrays import Array, positions_of
+from graphsvc.snapshot.bearers import with_bearers
+from graphsvc.snapshot.build.entities import voted_types
 from graphsvc.snapshot.graph import Graph, LinkWeights, weighed
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.changes import LOST_VALUE, keys_of
@@ -103,6 +105,24 @@ class View:
             np.packbits(snapshot.allowed).tobytes(),
             lambda: self._part(recounted(self.whole.snapshot, snapshot.allowed), self.is_filtered),
         )
+
+    @lazy
+    def types(self) -> Array:
+        """By entity: the code of the type that its mentions in this view vote for."""
+        snapshot = self.snapshot
+        if self._whole is None:
+            return snapshot.types
+        return voted_types(snapshot.segment, snapshot.searched, np.arange(snapshot.entity_count))
+
+    def with_bearers(self) -> "View":
+        """Return this view as it is shown: exact, and with each short name that has one bearer as that entity."""
+        return self._with_bearers or self.exact()
+
+    @lazy
+    def _with_bearers(self) -> "View | None":
+        pruned = self.pruned()
+        snapshot = with_bearers(pruned.snapshot, pruned.types)
+        return None if snapshot is pruned.snapshot else self._part(snapshot, self.is_filtered)
 
     def scope(self, conditions: Sequence[Condition]) -> "View":
         """Return the documents that meet `conditions` as a whole of their own, with no trace of the others."""

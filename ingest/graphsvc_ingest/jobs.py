@@ -89,7 +89,7 @@ def rebuild_graph(store: Store, wanted: Settings | None, models: Models, progres
     """
     outcome = Outcome()
     require_head(store)
-    with _job(store, outcome, progress) as commit:
+    with _job(store, outcome, models, progress) as commit:
         settings = require_usable(require_head(store)).settings
         if wanted:
             extractor, spacy_model = choose_extractor(wanted)
@@ -116,7 +116,10 @@ def curate(
 ) -> list[Statement]:
     """Store the edited curation, and apply it. Returns the statements that came or went."""
     require_usable(require_head(store))
-    with _job(store, Outcome(), progress) as commit, closing(Workers(require_head(store).settings, models)) as workers:
+    with (
+        _job(store, Outcome(), models, progress) as commit,
+        closing(Workers(require_head(store).settings, models)) as workers,
+    ):
         return Overlays(store, commit, workers.vectors, progress).curate(edit)
 
 
@@ -124,7 +127,7 @@ def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome
     """Encode every passage and name with the encoder that `models` wants. Extractions stay."""
     outcome = Outcome()
     require_head(store)
-    with _job(store, outcome, progress) as commit:
+    with _job(store, outcome, models, progress) as commit:
         before = require_head(store).settings
         settings = with_encoder(before, models.wanted)
         if settings == before:
@@ -143,7 +146,7 @@ def update_documents(
     """An id may also be the handle of a document in doubt, whose question this answers."""
     outcome = Outcome()
     settings = require_usable(require_head(store)).settings
-    with _job(store, outcome, progress) as commit, closing(Workers(settings, models)) as workers:
+    with _job(store, outcome, models, progress) as commit, closing(Workers(settings, models)) as workers:
         known = store.described(set(ids))
         changed = Overlays(store, commit, workers.vectors, progress).update(known, changes)
         stored = {document.id for document in known}
@@ -154,10 +157,10 @@ def update_documents(
     return outcome
 
 
-def delete_documents(store: Store, ids: Sequence[str], progress: Progress) -> Outcome:
+def delete_documents(store: Store, ids: Sequence[str], models: Models, progress: Progress) -> Outcome:
     outcome = Outcome()
     require_usable(require_head(store))
-    with _job(store, outcome, progress) as commit:
+    with _job(store, outcome, models, progress) as commit:
         ids = list(dict.fromkeys(ids))
         known = store.stamps(ids)
         outcome.deleted = remove_documents(store, commit, [id for id in ids if id in known])
@@ -181,11 +184,11 @@ def _joined(address: str | None, wanted: Settings) -> Iterator["Cluster | None"]
 
 
 @contextmanager
-def _job(store: Store, outcome: Outcome, progress: Progress) -> Iterator[Commit]:
+def _job(store: Store, outcome: Outcome, models: Models, progress: Progress) -> Iterator[Commit]:
     """Holds the lease, and ends with the synonym pass."""
     with writing(store) as commit:
         yield commit
-        find_synonyms(store, commit, progress)
+        find_synonyms(store, commit, models.wanted.models, progress)
         outcome.revision = require_head(store).revision
     if outcome.deleted or outcome.updated:
         time.sleep(store.poll_seconds)  # after which every searcher asks the store before it answers
@@ -206,7 +209,7 @@ def _indexing(
         # Ready triples may leave the default parser nothing to do, and it takes seconds to load.
         if not (extras.triples and proposed.spacy_model == DEFAULT_SPACY_MODEL and has_default_pipeline(wanted.models)):
             load_extractor(proposed, models)
-    with _job(store, outcome, progress) as commit:
+    with _job(store, outcome, models, progress) as commit:
         if proposed and store.head() is None:
             commit(Batch(settings=proposed))
         require_compatible(wanted, stored := require_usable(require_head(store)).settings)

@@ -55,7 +55,7 @@ class Plan(NamedTuple):
 
 def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> Summary:
     conditions = conditions_of(options.filter)
-    view = revision.view.filtered(conditions).exact()
+    view = revision.view.filtered(conditions).with_bearers()
     if options.document is not None:
         plan = _document_plan(view, options.document)
     elif options.entity is not None:

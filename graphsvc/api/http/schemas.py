@@ -176,9 +176,9 @@ class SummaryRequest(_Request):
 
 
 class CurationRequest(_Request):
-    """`value` is the type for `type`, and the predicate for `remove-fact`, whose `names` are its two ends."""
+    """`value` is the type for `type`, the new name for `rename`, and the predicate for `remove-fact`."""
 
-    action: Literal["merge", "split", "hide", "type", "remove-fact"]
+    action: Literal["merge", "split", "hide", "type", "rename", "remove-fact"]
     names: Annotated[list[str], Field(min_length=1, max_length=2)]
     value: str | None = None
     collection: Annotated[str | None, Field(min_length=1, max_length=MAX_COLLECTION_NAME)] = None

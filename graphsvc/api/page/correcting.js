@@ -17,6 +17,7 @@ export function described({ action, names: [a, b], value }) {
     split: `“${a}” and “${b}” are not the same.`,
     hide: `“${a}” is hidden.`,
     type: `“${a}” is of the type ${value}.`,
+    rename: `${a} is now called ${value}.`,
     "remove-fact": `The fact “${a} ${value} ${b}” is removed.`,
     "add-synonym": `“${a}” and “${b}” are synonyms.`,
     "block-synonym": `“${a}” and “${b}” are not synonyms.`,

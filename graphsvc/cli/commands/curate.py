@@ -12,6 +12,7 @@ _ARGUMENTS = {
     "split": "A B",
     "hide": "NAME",
     "type": "NAME TYPE",
+    "rename": "NAME NEW",
     "remove-fact": "SUBJECT PREDICATE OBJECT",
     "list": "",
     "undo": "ID",
@@ -26,7 +27,7 @@ def curate(
     collection: flags.Collection = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Merge A into B, split, hide or retype entities, or remove a fact. Each can be undone."""
+    """Merge A into B, split, hide, retype or rename entities, or remove a fact. Each can be undone."""
     from graphsvc.knowledge_graph import KnowledgeGraph
 
     given = arguments or []

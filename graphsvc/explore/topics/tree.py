@@ -37,7 +37,8 @@ class Node(NamedTuple):
 def topic_tree(view: View, layers: Layers) -> dict[str, Node]:
     """By id, each level before the next."""
     file = layers.folder / f"{_PREFIX}{layers.saved.name}"
-    return view.derived(_kept, file if view.snapshot is layers.snapshot else None, layers.path)
+    is_whole = view.whole.snapshot is layers.snapshot and len(view.snapshot.searched) == len(layers.snapshot.searched)
+    return view.derived(_kept, file if is_whole else None, layers.path)
 
 
 def find_topic(tree: dict[str, Node], name: str) -> Node:

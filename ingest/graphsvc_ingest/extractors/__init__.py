@@ -13,10 +13,11 @@ from graphsvc_core.text.keys import digest
 from graphsvc_ingest.extractors.llm.prompts import prompts_digest
 from graphsvc_ingest.extractors.names import NamesExtractor
 from graphsvc_ingest.extractors.protocol import Extractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
 # Raise it when an extractor's rules change, so that their earlier output is no longer reused.
-_RULES_VERSION = 2
+_RULES_VERSION = 3
 _LLM_RULES_VERSION = 1
 
 
@@ -50,7 +51,7 @@ def load_local_extractor(settings: CollectionSettings, models: Path | None) -> E
 def _loaded(extractor: str, spacy_model: str, models: Path | None) -> Extractor:
     """Once in a process, however many collections it opens."""
     if extractor == "names":
-        return NamesExtractor()
+        return NamesExtractor(load_tagger(models))
     if extractor == "parser":
         from graphsvc_ingest.extractors.parsing.pipelines import load_parser  # spaCy takes seconds to import
 

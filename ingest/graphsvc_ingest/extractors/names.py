@@ -1,4 +1,4 @@
-"""The `names` extractor: rules alone, so it needs no download."""
+"""The `names` extractor: rules find the names, so it needs no spaCy pipeline."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.markup import placed_in, prose
 from graphsvc_ingest.extractors.phrasing import find_aliases, title_in_text
 from graphsvc_ingest.extractors.protocol import Findings, Name, Triple, longest
+from graphsvc_ingest.extractors.tagging.tagger import Tagger
 from graphsvc_ingest.extractors.terms import east_asian_names, rare_terms
 
 # Up to six words, and no punctuation, between two names are taken to say how they relate.
@@ -30,6 +31,9 @@ _FILLERS = frozenset({"the", "a", "an", "who", "which"})
 class NamesExtractor:
     """Capitalised runs and rare terms are entities; the few words between two of them are a fact's predicate."""
 
+    def __init__(self, tagger: Tagger) -> None:
+        self._tagger = tagger
+
     def extract(self, title: str, text: str) -> Findings:
         plain = prose(text)
         found = longest([*title_in_text(title, plain), *find_names(plain), *east_asian_names(plain)])
@@ -38,7 +42,7 @@ class NamesExtractor:
         names = [name for name in found if name.kind == "name"]
         terms = list(rare_terms(plain, names))
         triples = [*find_aliases(plain, names), *neighbour_triples(plain, longest([*names, *terms]))]
-        return placed_in(text, plain, [*found, *terms], triples)
+        return self._tagger.tagged(text, placed_in(text, plain, [*found, *terms], triples))
 
 
 def _with_role(opening: Name, text: str) -> Name:

@@ -46,10 +46,10 @@ def compact_collection(store: Store, models: Models, progress: Progress) -> Eras
         commit = partial(store.commit, owner=owner)
         statements = load_curation(store).statements
         kept = still_founded(store, statements)
-        if len(kept) < len(statements):
+        if kept != list(statements):
             with closing(Workers(require_head(store).settings, models)) as workers:
                 Overlays(store, commit, workers.vectors, progress).curate(lambda _: kept)
-            find_synonyms(store, commit, progress)
+            find_synonyms(store, commit, models.wanted.models, progress)
         _erase_paths(store, commit)
         store.compact(owner)
         _remove(store.cache_dir)

@@ -1,10 +1,11 @@
 """Which statements of curation still speak of something that a stored document says. The others quote deleted text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from graphsvc_core.curation import Curation, Statement
 from graphsvc_core.stores.protocol import Store
-from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.keys import entity_id, name_key
 from graphsvc_core.text.tokens import words
 from graphsvc_core.vocabulary import load_vocabulary
 from graphsvc_ingest.resolution.curating import Curator
@@ -13,9 +14,19 @@ from graphsvc_ingest.resolution.document import Resolver
 
 def still_founded(store: Store, statements: Sequence[Statement]) -> list[Statement]:
     absent = _absent_names(store, statements)
-    named = [each for each in statements if absent.isdisjoint(each.entities)]
+    for each in statements:  # no document need have a name that the user gave
+        if each.action == "rename" and absent.isdisjoint(each.entities):
+            absent.discard(entity_id(each.value))
+    trimmed = (_without(each, absent) if each.action == "hide" else each for each in statements)
+    named = [each for each in trimmed if each.entities and absent.isdisjoint(each.entities)]
     unstated = _unstated_facts(store, named)
     return [each for each in named if each not in unstated]
+
+
+def _without(hiding: Statement, absent: set[str]) -> Statement:
+    """An entity is hidden with its short names, each of which may outlive the others."""
+    left = {id: name for id, name in zip(hiding.entities, hiding.names, strict=True) if id not in absent}
+    return replace(hiding, entities=tuple(left), names=tuple(left.values()))
 
 
 def _absent_names(store: Store, statements: Sequence[Statement]) -> set[str]:
@@ -48,7 +59,7 @@ def _unstated_facts(store: Store, statements: Sequence[Statement]) -> set[Statem
     curator = Curator(Curation(tuple(statements)))
     subjects = {curator.final(each.entities[0]) for each in removals}
     ids = None if any(map(curator.hides, subjects)) else store.mentioning(subjects)
-    naming = Curation(tuple(each for each in statements if each.action in ("merge", "split")))
+    naming = Curation(tuple(each for each in statements if each.action in ("merge", "split", "rename")))
     resolver = Resolver(load_vocabulary(store).terms, naming)
     stated = {
         (fact.subject, name_key(fact.predicate), fact.object)

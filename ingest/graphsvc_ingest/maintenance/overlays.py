@@ -118,8 +118,7 @@ class Overlays:
         if settings.graph_version >= GRAPH_VERSION:
             return set()
         changed = self._resolve(self.resolver(), None, "Resolving", renew=True)
-        # Version 2 changed the rules of synonyms.
-        for entities in portions(self._store.entities() if settings.graph_version < 2 else (), _ENTITIES):
+        for entities in portions(self._store.entities(), _ENTITIES):
             blank = bytes(settings.dimensions)
             own = (replace(e, pending=True, vector=e.vector if needs_vector(e.id, e.name) else blank) for e in entities)
             self._commit(Batch(entities=list(own)))

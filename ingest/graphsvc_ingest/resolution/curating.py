@@ -5,7 +5,7 @@ from dataclasses import replace
 from graphsvc_core.curation import Curation, Statement
 from graphsvc_core.entity_types import TYPES
 from graphsvc_core.records import Extraction, Fact, Mention
-from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.keys import entity_id, name_key
 
 _KIND_RANK = {"name": 0, "term": 1, "value": 2, "phrase": 3}
 
@@ -16,10 +16,13 @@ class Curator:
     def __init__(self, curation: Curation) -> None:
         self.split = {frozenset(each.entities) for each in curation.saying("split")}
         self._merged: dict[str, tuple[str, str]] = {}
+        self._own_names: set[str] = set()  # the entities that have their name from the user
         for at, each in enumerate(curation.statements):
+            if each.action == "rename":
+                self._rename(each)
             if each.action == "merge":
                 self._merge(each, curation.statements[at:])
-        self._hidden = {self.final(each.entities[0]) for each in curation.saying("hide")}
+        self._hidden = {self.final(id) for each in curation.saying("hide") for id in each.entities}
         self._types = {self.final(each.entities[0]): each.value for each in curation.saying("type")}
         self._removed = set(map(self.fact_of, curation.saying("remove-fact")))
         self._named = {*self._merged, *self._hidden, *self._types, *(fact[0] for fact in self._removed)}
@@ -69,13 +72,21 @@ class Curator:
             into = self._merged.get(merge.entities[1], (target, merge.names[1]))
             self._merged = {id: into if own[0] == source else own for id, own in self._merged.items()} | {source: into}
 
+    def _rename(self, statement: Statement) -> None:
+        """It is a merge into an entity of the new name, which no document need have."""
+        old = self.final(statement.entities[0])
+        into = (entity_id(statement.value), statement.value)
+        self._merged = {id: into if own[0] == old else own for id, own in self._merged.items()} | {old: into}
+        self._merged[into[0]] = into
+        self._own_names.add(old)
+
     def _renamed(self, mention: Mention) -> Mention:
         if mention.entity not in self._merged:
             return mention
         id, name = self._merged[mention.entity]
-        return replace(
-            mention, entity=id, name=name, written=mention.written or (mention.name,), merged_from=mention.name
-        )
+        merged_from = "" if mention.entity in self._own_names or mention.entity == id else mention.name
+        written = mention.written or (mention.name,)
+        return replace(mention, entity=id, name=name, written=written, merged_from=merged_from)
 
 
 def _joined(first: Mention, second: Mention) -> Mention:

@@ -10,6 +10,7 @@ from itertools import pairwise
 import regex
 
 from graphsvc_core.curation import Curation
+from graphsvc_core.entity_types import NAMED_TYPES
 from graphsvc_core.records import Document, Extraction, IndexedDocument, Passage, Reference
 from graphsvc_core.text.keys import KEY_LENGTH, entity_id, local_id
 from graphsvc_core.text.tokens import STOP_WORDS
@@ -114,9 +115,6 @@ def _gather(
         pairs = [pair for pair in pairwise(names) if _AND.fullmatch(text, max(pair[0].end, 0), max(pair[1].start, 0))]
         pairs += [(claim.subject, claim.object) for claim in reading.claims if claim.subject and claim.origin == "text"]
         evidence.contrasted.update(frozenset(key_of(name.text) for name in pair) for pair in pairs)
-        number = reading.sentences.number
-        neighbours = (pair for pair in pairwise(names) if number(pair[0].start) == number(pair[1].start))
-        evidence.together.update(frozenset(key_of(name.text) for name in pair) for pair in neighbours)
         for claim in reading.claims:
             is_defined = claim.subject and claim.predicate in ("is", "was") and claim.object.kind == "phrase"
             form = evidence.forms.get(key_of(claim.subject.text)) if claim.subject and is_defined else None
@@ -142,7 +140,7 @@ def _lookup(things: dict[str, Thing]) -> Callable[[Name], Thing | None]:
             return things[key]
         if name.kind == "pronoun" or key in INTERJECTIONS or key in STOP_WORDS or not any(map(str.isalnum, key)):
             return None
-        if name.kind == "value":
+        if name.kind == "value" or not any(map(str.isalpha, key)):
             return Thing(entity_id(name.text), name.text, "value", "value")
         return Thing(entity_id(name.text), name.text.lower() if name.kind == "name" else name.text, "phrase", "concept")
 
@@ -158,7 +156,7 @@ def _itself(layout: Layout, subject: Subject | None, thing_of: Callable[[Name], 
     if not subject:
         return None
     found = thing_of(Name(subject.name))
-    if found and found.kind == "name" and (subject.is_topic or found.type in ("person", "organization", "place")):
+    if found and found.kind == "name" and (subject.is_topic or found.type in NAMED_TYPES):
         return found
     return Thing(entity_id(subject.name), subject.name, "name", "document")
 

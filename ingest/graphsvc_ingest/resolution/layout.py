@@ -17,6 +17,7 @@ from graphsvc_ingest.resolution.names.forms import key_of
 from graphsvc_ingest.resolution.names.words import is_ordinary
 from graphsvc_ingest.resolution.structure.clauses import find_clauses
 from graphsvc_ingest.resolution.structure.fields import field_values, metadata_fields, predicate_of
+from graphsvc_ingest.resolution.structure.joined_names import find_joined_names
 from graphsvc_ingest.resolution.structure.lines import Cell, Line, find_lines
 from graphsvc_ingest.resolution.structure.rosters import Listed, find_listed
 from graphsvc_ingest.resolution.structure.short_names import CODE, own_short_name, short_name_at
@@ -95,6 +96,7 @@ class Layout:
         clauses = list(find_clauses(text))
         self._clauses = sorted((clause.start, clause.name) for clause in clauses)
         self._cited = sorted((*span, clause.name) for clause in clauses for span in clause.cited)
+        self._joined = find_joined_names(document)
         self.stated = {key_of(turn.speaker): "person" for turn in self.turns}
         self.stated |= {key_of(person.name): "person" for person in self.listed}
         self.stated |= {key_of(clause.name): "document" for clause in clauses}
@@ -124,6 +126,8 @@ class Layout:
                 starts = [line.start, *(cell.end for cell in line.cells)]
                 found.labels += [(start - at, cell.start - at) for start, cell in zip(starts, line.cells, strict=False)]
         found.names += [Name(name, "name", start - at, end - at) for start, end, name in _between(self._cited, passage)]
+        joined = (row for row in _between(self._joined, passage) if row[1] <= passage.end)
+        found.names += [Name(name, "name", start - at, end - at) for start, end, name in joined]
         found.names += self._codes(passage.text)
         found.names += self._linked_names(passage)
         found.labels.sort()

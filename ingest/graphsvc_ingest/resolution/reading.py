@@ -18,6 +18,7 @@ from graphsvc_ingest.resolution.names.forms import key_of
 from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.names.people import HONORIFICS, personal_name
 from graphsvc_ingest.resolution.names.typing import type_by_head
+from graphsvc_ingest.resolution.names.words import is_ordinary
 from graphsvc_ingest.resolution.stance import as_stated
 
 _TITLES = "|".join(sorted((word.title() for word in HONORIFICS), key=len, reverse=True))
@@ -29,6 +30,7 @@ _ABBREVIATED = regex.compile(
 _ENDS_SENTENCE = regex.compile(r"\w{5}\.|Miss\.")
 _SUFFIX = regex.compile(r",?\s(?:Inc|Ltd|LLC|LLP|plc|PLC|GmbH|Limited|Jr|Sr)\b")
 _POSSESSIVE = regex.compile(r"\s?['’]s?$")
+_REQUIREMENT = regex.compile(r" (?:MUST|SHALL|SHOULD|MAY|NOT)(?: NOT)?$")  # as RFC 2119 writes them
 _FRAME = regex.compile(
     r"(?i)(?:chapter|book|part|volume|act|scene)\s+(?:\d+|[ivxlc]+|one|two|three|the\s\w+)\b|[IVXLC]+$"
 )
@@ -138,7 +140,7 @@ def _clipped(name: Name, text: str, sentences: Sentences) -> Name:
 def _widened(name: Name, text: str) -> Name:
     start = name.start
     end = name.end
-    words = _POSSESSIVE.sub("", name.text)
+    words = _REQUIREMENT.sub("", _POSSESSIVE.sub("", name.text))
     end -= len(name.text) - len(words)
     if words.startswith("The ") and (short_form(words[4:]) or type_by_head(key_of(words).split()) == "organization"):
         start = start + 4
@@ -146,6 +148,10 @@ def _widened(name: Name, text: str) -> Name:
     if words.endswith(" The"):
         end = end - 4
         words = words[:-4]
+    before_last, _, last = words.rpartition(" ")
+    if before_last and text.startswith(":", end) and _is_label(last, before_last):  # "(Ada Time: 10 minutes)"
+        end -= len(last) + 1
+        words = before_last
     if inner := _ABBREVIATED.search(words, 1):  # "Old Mr. Hale"
         start = start + inner.start()
         words = words[inner.start() :]
@@ -166,6 +172,12 @@ def _widened(name: Name, text: str) -> Name:
         end = after.end()
         words = f"{words} {after[0].split()[-1]}"
     return name if words == name.text or not words else name._replace(text=words, start=start, end=end)
+
+
+def _is_label(word: str, after: str) -> bool:
+    """Whether the word before a colon is the key of a field, and no part of the person's name that it follows."""
+    person = personal_name(after)
+    return bool(person and is_given_name(person.parts[0]) and is_ordinary(word.lower()))
 
 
 def _place(name: Name) -> tuple[int, Name]:

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from support import resolved
 
-extract = partial(resolved, NamesExtractor())
+extract = partial(resolved, NamesExtractor(load_tagger(None)))
 
 
 def facts(extraction):

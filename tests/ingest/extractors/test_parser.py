@@ -9,6 +9,7 @@ from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL
 from graphsvc_ingest.extractors.names import NamesExtractor
 from graphsvc_ingest.extractors.parsing.pipelines import load_parser, load_pipeline
 from graphsvc_ingest.extractors.parsing.quickening import parse_all
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from support import EXAMPLES, resolved, triples
 
 
@@ -114,7 +115,7 @@ def test_a_missing_pipeline_is_named_and_no_collection_is_made(new_graph, store)
     ],
 )
 def test_what_is_only_supposed_or_denied_is_no_fact(extract, text):
-    for extractor in (extract, partial(resolved, NamesExtractor())):
+    for extractor in (extract, partial(resolved, NamesExtractor(load_tagger(None)))):
         assert not [triple for triple in triples(extractor("", text)) if "Initech" in triple]
 
 
@@ -141,7 +142,7 @@ tags: [hr]
 ```sh
 # Install Things
 ```"""
-    for extraction in (extract("", text), partial(resolved, NamesExtractor())("", text)):
+    for extraction in (extract("", text), partial(resolved, NamesExtractor(load_tagger(None)))("", text)):
         names = {mention.name for mention in extraction.mentions}
         assert {"PagerDuty", "Mary Stone", "Oslo", "John Hill", "Bergen"} <= names
         assert all(name.replace(" ", "").isalpha() and name not in ("Install Things", "Map") for name in names)

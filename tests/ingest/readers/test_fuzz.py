@@ -14,6 +14,7 @@ from graphsvc import InputError
 from graphsvc_core.records import Failure
 from graphsvc_core.text.layout import Outline
 from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from graphsvc_ingest.passages import cut_passages
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary
 from reader_support import read_file
@@ -105,7 +106,7 @@ def test_a_mangled_file_gives_only_documents_and_clean_errors(tmp_path, name):
             spans, outline = cut_passages(item.text, 4), Outline(item.text)
             assert "".join("".join(item.text[start:end] for start, end in spans).split()) == "".join(item.text.split())
             assert all(len(outline.headings(start)) <= 6 for start, _ in spans)
-            NamesExtractor().extract(item.title, item.text)
+            NamesExtractor(load_tagger(None)).extract(item.title, item.text)
         with suppress(InputError):
             assert all(term.name for term in read_vocabulary(tmp_path / name))
     assert read >= ROUNDS * SURVIVING.get(name, 0.5)

@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from support import resolved
 
 
@@ -10,7 +11,7 @@ from support import resolved
 def graph_of(request):
     """The graph of one text, by each local extractor."""
     if request.param == "names":
-        return partial(resolved, NamesExtractor())
+        return partial(resolved, NamesExtractor(load_tagger(None)))
     request.getfixturevalue("spacy_pipeline")
     from graphsvc_ingest.extractors import _loaded
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from graphsvc_core.text.keys import name_key
 from graphsvc_ingest.extractors.names import NamesExtractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from support import resolved
 
 
@@ -122,7 +123,9 @@ texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 @settings(max_examples=600)
 @given(texts, texts, texts, st.dictionaries(texts, texts | st.integers() | st.lists(texts, max_size=2), max_size=2))
 def test_any_document_resolves_to_facts_whose_ends_are_mentioned(title, text, id, metadata):
-    extraction = resolved(NamesExtractor(), title, text, id, **{f"{key}_": value for key, value in metadata.items()})
+    extraction = resolved(
+        NamesExtractor(load_tagger(None)), title, text, id, **{f"{key}_": value for key, value in metadata.items()}
+    )
     mentioned = [mention.entity for mention in extraction.mentions]
     assert len(mentioned) == len(set(mentioned))
     for fact in extraction.facts:

@@ -16,16 +16,10 @@ _MAX_TOKENS = 256  # the window that the model was published with
 _MAX_CHARACTERS = 20 * _MAX_TOKENS  # spares the tokenizer text that the window cannot hold
 
 
-class OnnxEmbedder:
-    """Implements `Embedder`.
+class OnnxModel:
+    """An encoder's published ONNX graph and its tokenizer. With `until`, the graph ends at the tensor of that name."""
 
-    One text per run on one thread: quantised batches are slower, and their bits shift with the other texts.
-    """
-
-    batch = 1
-    prefixes = ("", "")
-
-    def __init__(self, name: str, models: Path | None) -> None:
+    def __init__(self, name: str, models: Path | None, until: str | None = None) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -36,17 +30,46 @@ class OnnxEmbedder:
         onnxruntime.disable_telemetry_events()
         try:
             tokenizer, model = ((folder / file).read_bytes() for file in ONNX_FILES)
-            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_str(tokenizer.decode())
+            graph = _cut(model, until) if until else model
+            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self.tokenizer = Tokenizer.from_str(tokenizer.decode())
         except Exception as error:  # both libraries raise plain Exception
             raise ModelError(
                 f"The encoder's files in {folder} cannot be loaded ({type(error).__name__}). "
                 "Delete that folder, and fetch them again."
             ) from error
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
-        self._unknown = self._tokenizer.token_to_id("[UNK]")
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(_MAX_TOKENS)
         self.digest = hashlib.sha256(model + tokenizer).hexdigest()
+
+    def states(self, token_ids: list[int]) -> Vectors:
+        """Return the state of each token, by [token, unit]."""
+        ids = np.array([token_ids], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return np.asarray(self._session.run(None, inputs)[0][0])
+
+
+def _cut(model: bytes, until: str) -> bytes:
+    import onnx
+
+    whole = onnx.load_from_string(model)
+    inputs = [each.name for each in whole.graph.input]
+    return bytes(onnx.utils.Extractor(whole).extract_model(inputs, [until]).SerializeToString())
+
+
+class OnnxEmbedder:
+    """Implements `Embedder`.
+
+    One text per run on one thread: quantised batches are slower, and their bits shift with the other texts.
+    """
+
+    batch = 1
+    prefixes = ("", "")
+
+    def __init__(self, name: str, models: Path | None) -> None:
+        self._model = OnnxModel(name, models)
+        self._unknown = self._model.tokenizer.token_to_id("[UNK]")
+        self.digest = self._model.digest
         self.dimensions = len(self._embed(""))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -64,10 +87,8 @@ class OnnxEmbedder:
         return digest == self.digest
 
     def _embed(self, text: str) -> Vectors:
-        ids = np.array([self._token_ids(text)], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        mean: Vectors = self._model.states(self._token_ids(text)).mean(axis=0)
         return mean
 
     def _token_ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids)
+        return list(self._model.tokenizer.encode(text[:_MAX_CHARACTERS]).ids)

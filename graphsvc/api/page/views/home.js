@@ -8,8 +8,7 @@ import { counted, el, fill, section, title } from "../dom.js";
 import { problem } from "../messages.js";
 import { documentList, PAGE } from "./documents.js";
 
-const OF_A_TYPE = 6;
-const SAMPLE = 25; // entities among which a vocabulary's own types are looked for
+const MAIN_ENTITIES = 30;
 
 export async function homeView(place, signal) {
   const { documents, passages } = session.info;
@@ -22,14 +21,14 @@ export async function homeView(place, signal) {
     el("div.columns", {}, section("Topics", topics), section("Main entities", entities.length ? entities : el("p.quiet", {}, "None were found.")))];
 }
 
+/** The entities that matter most, under their types, in the order of each type's first. */
 async function byType(signal) {
-  const main = async (type, limit) => (await call("entities", { query: { type, limit }, signal })).entities;
-  const types = [...new Set([...(await main(null, SAMPLE)).map((own) => own.type).filter((type) => !TYPES[type]), ...Object.keys(TYPES)])];
-  const lists = await Promise.all(types.map((type) => (type === "value" ? [] : main(type, OF_A_TYPE))));
-  return types.flatMap((type, at) => (lists[at].length ? [
+  const { entities } = await call("entities", { query: { limit: MAIN_ENTITIES }, signal });
+  const types = [...new Set(entities.map((own) => own.type))];
+  return types.flatMap((type) => [
     el("h3", {}, link("", { view: "entities", type }, TYPES[type] ?? type)),
-    el("div.chips", {}, lists[at].map((own) => entityLink(own.id, own.name))),
-  ] : []));
+    el("div.chips", {}, entities.filter((own) => own.type === type).map((own) => entityLink(own.id, own.name))),
+  ]);
 }
 
 function topicList(topics) {

@@ -13,6 +13,7 @@ from graphsvc_ingest.extractors.capitals import find_names
 from graphsvc_ingest.extractors.llm.prompts import entities_request, one_call_request, triples_request
 from graphsvc_ingest.extractors.protocol import Findings
 from graphsvc_ingest.extractors.statements import Statements, Support, to_findings
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from graphsvc_ingest.passages import cut_passages
 
 WINDOW_WORDS = 100  # given more, models lose triples and invent others
@@ -41,7 +42,8 @@ class LlmExtractor:
                     found.append(future.result())
                 except ReplyError as error:
                     failure = str(error)
-            return to_findings(text, found)._replace(failure=failure)
+            tagger = load_tagger(self._llm.settings.models)
+            return tagger.tagged(text, to_findings(text, found))._replace(failure=failure)
 
         return finish
 

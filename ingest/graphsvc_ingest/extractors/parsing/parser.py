@@ -16,6 +16,7 @@ from graphsvc_ingest.extractors.parsing.quickening import parse_all
 from graphsvc_ingest.extractors.parsing.referents import SUBJECTS, Referents
 from graphsvc_ingest.extractors.phrasing import find_aliases, title_in_text
 from graphsvc_ingest.extractors.protocol import Findings, Name, Triple, longest
+from graphsvc_ingest.extractors.tagging.tagger import Tagger
 from graphsvc_ingest.extractors.terms import rare_terms
 from graphsvc_ingest.passages import cut_passages
 
@@ -30,15 +31,18 @@ TYPES_OF_LABELS = {
     **{"PRODUCT": "product", "WORK_OF_ART": "work", "LAW": "document", "NORP": "concept", "LANGUAGE": "concept"},
     **{"PER": "person", "PS": "person", "OG": "organization", "LC": "place", "persName": "person"},
 }
+_OPENING_PARTS = frozenset({"ADP", "ADV", "AUX", "CCONJ", "INTJ", "PART", "SCONJ"})  # of speech
 _EDGE_TAGS = frozenset({"POS", "CC", "IN"})
 
 
 class ParserExtractor:
-    def __init__(self, nlp: Language) -> None:
+    def __init__(self, nlp: Language, tagger: Tagger) -> None:
         self._nlp = nlp
+        self._tagger = tagger
 
     def extract(self, title: str, text: str) -> Findings:
-        return in_pieces(text, lambda piece: self._read(title, piece, parse(self._nlp, piece)))
+        findings = in_pieces(text, lambda piece: self._read(title, piece, parse(self._nlp, piece)))
+        return self._tagger.tagged(text, findings)
 
     def extract_all(self, passages: Sequence[tuple[str, str]]) -> list[Findings]:
         """The same for each title and text, and sooner."""
@@ -49,12 +53,12 @@ class ParserExtractor:
         def read(title: str, piece: str) -> tuple[list[Name], list[Triple]]:
             return self._read(title, piece, docs.get(piece) or parse(self._nlp, piece))
 
-        return [in_pieces(text, partial(read, title)) for title, text in passages]
+        return [self._tagger.tagged(text, in_pieces(text, partial(read, title))) for title, text in passages]
 
     def _read(self, title: str, text: str, doc: Doc) -> tuple[list[Name], list[Triple]]:
         tagged = list(_tagged(doc))
         spans = longest([*title_in_text(title, doc.text), *_by_rule(doc, text), *tagged])
-        spans = [_described(doc, _without_label(name)) for name in spans]
+        spans = [_described(doc, _without_opener(doc, _without_label(name), title)) for name in spans]
         proper = [name for name in spans if name.kind == "name"]
         referents = Referents(doc, spans)
         whole = {(name.start, name.end) for name in spans}
@@ -82,6 +86,22 @@ def _without_label(name: Name) -> Name:
     """The Insurer of "A8.7.2 An Insurer must ..."."""
     label = _CLAUSE_LABEL.match(name.text) if name.kind == "name" else None
     return name._replace(text=name.text[label.end() :], start=name.start + label.end()) if label else name
+
+
+def _without_opener(doc: Doc, name: Name, title: str) -> Name:
+    """The Hale of "Otherwise Hale", whose first word has its capital from the sentence's start."""
+    span = doc.char_span(name.start, name.end)
+    if (
+        name.kind != "name"
+        or not span
+        or len(span) < 2
+        or name.text in title
+        or not opens_sentence(doc.text, name.start)
+    ):
+        return name
+    if span[0].pos_ not in _OPENING_PARTS or any(token.pos_ != "PROPN" for token in span[1:]):
+        return name
+    return name._replace(text=span[1:].text, start=span[1].idx)
 
 
 def _described(doc: Doc, name: Name) -> Name:

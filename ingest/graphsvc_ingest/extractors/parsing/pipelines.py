@@ -11,6 +11,7 @@ from graphsvc_ingest.extractors.parsing.parser import ParserExtractor
 from graphsvc_ingest.extractors.parsing.quickening import quicken
 from graphsvc_ingest.extractors.parsing.universal import UniversalExtractor
 from graphsvc_ingest.extractors.protocol import Extractor
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 
 
 def load_parser(model: str, models: Path | None) -> Extractor:
@@ -18,7 +19,9 @@ def load_parser(model: str, models: Path | None) -> Extractor:
     quicken(nlp)
     # The English rules are written for the labels of spaCy's own English pipelines.
     english = nlp.lang == "en" and "pobj" in nlp.pipe_labels.get("parser", ())
-    return ParserExtractor(nlp) if english else UniversalExtractor(nlp)
+    if english:
+        return ParserExtractor(nlp, load_tagger(models))
+    return UniversalExtractor(nlp)
 
 
 def load_pipeline(model: str, models: Path | None) -> Language:

@@ -70,11 +70,15 @@ class StoredPath:
             return True
         if file.kind == "markdown":
             return self._has_markdown(name, file)
-        stored = self.texts(name)
-        read = self.read(name, file)
+        stored = [indexed.document for indexed in self._store.documents(self.ids.get(name, ()))]
+        read = self._documents_in(name, file)
+        stored_texts = frozenset(document.text for document in stored)
+        read_texts = frozenset(document.text for document in read)
         if whole_name in self._origin.with_twins:
-            return stored <= read
-        return stored in (read, format_1.texts_as_stored(self._origin, read))
+            has_texts = stored_texts <= read_texts
+        else:
+            has_texts = stored_texts in (read_texts, format_1.texts_as_stored(self._origin, read_texts))
+        return has_texts and _have_the_same_fields(stored, read)
 
     def _has_markdown(self, name: str, file: File) -> bool:
         """Two such files may have the same text, and differ in their front matter or in their links."""
@@ -86,9 +90,21 @@ class StoredPath:
 
 
 def _says_the_same(stored: Document, read: Document) -> bool:
+    return _has_fields_of(stored, read) and (stored.text, stored.links) == (read.text, read.links)
+
+
+def _have_the_same_fields(stored: list[Document], read: list[Document]) -> bool:
+    """Two records may have the same text, and differ in a field that decides who sees them."""
+    by_text = defaultdict(list)
+    for document in read:
+        by_text[document.text].append(document)
+    alike = (document for document in stored if document.text in by_text)
+    return all(any(_has_fields_of(document, other) for other in by_text[document.text]) for document in alike)
+
+
+def _has_fields_of(stored: Document, read: Document) -> bool:
     fields = without_keys(read.fields, stored.label_keys)
-    has_fields = all(stored.metadata.get(key) == value for key, value in fields.items())
-    return has_fields and (stored.text, stored.links) == (read.text, read.links)
+    return all(stored.metadata.get(key) == value for key, value in fields.items())
 
 
 def _sample(items: list[_T], most: int) -> list[_T]:

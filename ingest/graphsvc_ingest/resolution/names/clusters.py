@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from graphsvc_core.lazy import lazy
 from graphsvc_core.records import MentionKind
 from graphsvc_core.text.keys import entity_id, local_id
 from graphsvc_core.text.tokens import STOP_WORDS
+from graphsvc_ingest.english import is_common
 from graphsvc_ingest.resolution.names.acronyms import initials, short_form
 from graphsvc_ingest.resolution.names.companies import split_legal_form, trading_names
 from graphsvc_ingest.resolution.names.forms import Form
@@ -19,7 +21,6 @@ from graphsvc_ingest.resolution.names.typing import find_types
 from graphsvc_ingest.resolution.names.words import INTERJECTIONS, ROLES, is_ordinary
 
 _SUBORDINATORS = frozenset("a an any both each either if neither no under unless when where".split())  # noqa: SIM905
-_EMPHATIC = frozenset({"may", "must", "none", "not", "shall", "should"})
 _CLASH_SHARE = 0.2  # of the rarer name's uses. Fewer may be an extractor's slips
 
 
@@ -33,18 +34,22 @@ class Thing(NamedTuple):
     gender: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class NameEvidence:
     """What a whole document shows of its names. All are known here by their keys."""
 
     forms: dict[str, Form] = field(default_factory=dict)
     equated: list[tuple[str, str]] = field(default_factory=list)  # a short name, and the one that it is defined as
     contrasted: Counter[frozenset[str]] = field(default_factory=Counter)  # two ends of a fact, or of an "and"
-    together: Counter[frozenset[str]] = field(default_factory=Counter)  # neighbours in a sentence
     local: set[str] = field(default_factory=set)
     lower_case: set[str] = field(default_factory=set)
     subject: str = ""
     misread: dict[str, str] = field(default_factory=dict)  # the name in each form that has a word too many
+
+    @lazy
+    def defined(self) -> set[str]:
+        """The short names of `equated`, once that is complete."""
+        return {short for short, _ in self.equated}
 
     def form(self, key: str, text: str) -> Form:
         if key not in self.forms:
@@ -71,10 +76,10 @@ def find_things(evidence: NameEvidence, document: str, split: Container[frozense
 
     glued = [(form.key, rest) for form in forms if (rest := _without_opener(form, evidence))]
     evidence.misread = {key: evidence.forms[rest].text for key, rest in glued}
-    defined = {short for short, _ in (*evidence.equated, *glued)} | evidence.local
+    defined = evidence.defined | evidence.local | evidence.misread.keys()
     undefined = [form for form in forms if form.key not in defined]
     things: dict[str, Thing] = {}
-    for person in find_persons(undefined, types, apart, is_split, evidence.together, evidence.subject):
+    for person in find_persons(undefined, types, apart, is_split, evidence.subject):
         name = next((form.text for form, _ in person.members if form.key == evidence.subject), person.name)
         keys = [form.key for form, _ in person.members if not is_split(form.key, name)]
         type = "person" if any(types[key] == "person" for key in keys) else "other"
@@ -85,7 +90,11 @@ def find_things(evidence: NameEvidence, document: str, split: Container[frozense
         id = local_id(form.text, document) if is_local else entity_id(form.text)
         things[form.key] = Thing(id, form.text, "name", types[form.key])
     pairs = chain(
-        glued, _companies(left, apart), _acronyms(left, apart), _plurals(left, types), _definite(evidence.equated)
+        glued,
+        _companies(left, apart),
+        _acronyms(left, types, apart),
+        _plurals(left, types),
+        _definite(evidence.equated),
     )
     return _joined(
         things, [pair for pair in pairs if set(pair) <= things.keys() and not is_split(*pair)], evidence.subject
@@ -93,15 +102,21 @@ def find_things(evidence: NameEvidence, document: str, split: Container[frozense
 
 
 def _is_only_capitalised(form: Form, evidence: NameEvidence) -> bool:
-    """An everyday word that has its capital from a sentence's start or a heading."""
-    if " " in form.key or form.stated or form.key == evidence.subject or form.key in ROLES:
+    """A number, or an everyday word that has its capitals from a sentence's start, a heading or emphasis."""
+    if form.stated or form.key == evidence.subject or form.key in ROLES:
         return False
-    is_word = form.key in evidence.lower_case or (is_ordinary(form.key) and not form.tags)
-    return (
-        form.key in INTERJECTIONS
-        or (form.key in _EMPHATIC and not form.tags["person"])
-        or (is_word and not form.signs["inner"] and not form.text.islower())
-    )
+    if not any(map(str.isalpha, form.key)):
+        return form.tag != "work"
+    if " " in form.key:
+        return False
+    if form.key in INTERJECTIONS:
+        return True
+    is_defined = form.key in evidence.local or form.key in evidence.defined
+    is_everyday = form.key in evidence.lower_case or is_common(form.key) or is_ordinary(form.key)
+    if form.tag == "concept" and not is_defined and not form.signs["article"] and not form.signs["common"]:
+        return is_everyday and (is_ordinary(form.key) or not short_form(form.text) or len(form.key) > 4)
+    is_word = form.key in evidence.lower_case or (is_ordinary(form.key) and form.tag in ("", "concept"))
+    return is_word and not form.signs["inner"] and not form.text.islower()
 
 
 def _without_opener(form: Form, evidence: NameEvidence) -> str:
@@ -128,19 +143,19 @@ def _companies(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
         yield from ((form.key, first.key) for form in others)
     for form in forms:
         companies = list(called.get(form.key, {}).values())
-        is_place = form.tag == "place" and form.often("place", 0.3)
-        if len(companies) == 1 and not is_place and not apart(form, companies[0]):
+        if len(companies) == 1 and form.tag != "place" and not apart(form, companies[0]):
             yield form.key, companies[0].key
 
 
-def _acronyms(forms: list[Form], apart: Apart) -> Iterator[tuple[str, str]]:
+def _acronyms(forms: list[Form], types: dict[str, str], apart: Apart) -> Iterator[tuple[str, str]]:
     short = {letters: form for form in forms if len(letters := short_form(form.text) or "") > 2}
     spelt_out = defaultdict(list)
     for form in forms if short else ():
         for letters in initials(form.text) & short.keys():
             spelt_out[letters].append(form)
     for letters, (full, *others) in spelt_out.items():
-        if not others and not apart(short[letters], full):
+        is_named = types[full.key] not in ("other", "concept") or full.signs["inner"]
+        if is_named and not others and not apart(short[letters], full):
             yield short[letters].key, full.key
 
 

@@ -13,18 +13,8 @@ from graphsvc_ingest.extractors.protocol import Name
 
 key_of = lru_cache(maxsize=1 << 14)(name_key)
 
-_SAYS = "said|says|asked|replied|cried|answered|added|exclaimed|remarked|murmured|whispered|continued|explained"
-_BEFORE = regex.compile(
-    rf"""(?rx) \b(?: (?P<person>{_SAYS}|dear|thanks?,?|thank[ ]you,?|hi|hey|hello|told|married|sister|brother|friend)
-                  | (?P<organization>joined|founded|acquired|work(?:s|ed)?[ ](?:at|for)|employed[ ]by|CEO[ ]of)
-                  | (?P<place>[Ii]n|[Aa]t|near|across|throughout) | (?P<article>[Tt]he)
-                  | (?P<common>[Aa]n?|[Aa]ny|[Ee]ach|[Ee]very|[Aa]ll|[Ss]uch|other|its|their|your|[Tt]his|[Tt]hese) )\s$
-              | (?P<code>`[\w.]{0, 10}|_)$"""
-)
-_AFTER = regex.compile(
-    rf"""(?x) (?P<owner>['’]s\b) | \s(?P<acts>may|will|expects|considers|requires|offers|provides|has|announced|sends)\b
-            | \s(?P<version>v?\d{{1,2}}\.\d)
-            | ,?\s(?P<person>{_SAYS}|who|whom|himself|herself|smiled|laughed|nodded|felt|thought|agreed|knew|spoke)\b"""
+_DETERMINER = regex.compile(
+    r"(?r)\b(?:(?P<article>[Tt]he)|(?P<common>[Aa]n?|[Aa]ny|[Ee]ach|[Ee]very|[Aa]ll|[Ss]uch|other))\s$"
 )
 _PRONOUN_AFTER = regex.compile(
     r"""(?:[\s,]+\p{Ll}+){1,5}?\s(?:(?P<he>his|himself)|(?P<she>herself|her(?=\s\p{Ll}{3})))\b"""
@@ -32,14 +22,14 @@ _PRONOUN_AFTER = regex.compile(
 _PHRASE_ENDS = regex.compile(
     rf"\s*(?:[^\w\s]|$|\d|\p{{Lu}}|(?:{'|'.join(sorted(STOP_WORDS))}|must|may|shall|under|\w+(?:ed|ing|ly))\b)"
 )
-_CONTEXT = 13  # characters before a name
+_CONTEXT = 7  # characters before a name
 
 
 @dataclass(slots=True)
 class Form:
-    """One name, in all its spellings. `signs` counts what `_BEFORE` and `_AFTER` found, and uses that were `inner`.
+    """One name, in all its spellings. `signs` counts its determiners, the pronouns after it, and its `inner` uses.
 
-    `tags` are the extractor's guesses at its type. `stated` is a type that the text or its layout leaves no doubt of.
+    `tags` are the tagger's verdicts on its type. `stated` is a type that the text or its layout leaves no doubt of.
     """
 
     key: str
@@ -59,12 +49,11 @@ class Form:
         if name.start < 0 or not opens_sentence(text, name.start):
             self.signs["inner"] += 1
         if name.start >= 0:
-            before = _BEFORE.search(text, max(name.start - _CONTEXT, 0), name.start)
-            after = _AFTER.match(text, name.end)
-            signs = {match.lastgroup for match in (before, after) if match and match.lastgroup}
-            # Words before a name may belong to the noun after it: "a DMV office", "in Hale's room".
-            is_modifier = "owner" in signs or (signs & {"common", "place"} and not _PHRASE_ENDS.match(text, name.end))
-            self.signs.update(signs - {"common", "place"} if is_modifier else signs)
+            self.signs["placed"] += 1
+            determiner = _DETERMINER.search(text, max(name.start - _CONTEXT, 0), name.start)
+            # It may belong to a noun after the name: "a DMV office".
+            if determiner and (determiner["article"] or _PHRASE_ENDS.match(text, name.end)):
+                self.signs[str(determiner.lastgroup)] += 1
             if pronoun := _PRONOUN_AFTER.match(text, name.end):
                 self.signs[str(pronoun.lastgroup)] += 1
 
@@ -80,4 +69,6 @@ class Form:
 
     @property
     def tag(self) -> str:
-        return min(self.tags, key=lambda tag: (-self.tags[tag], tag), default="")
+        """The type that the tagger gives to at least half of its mentions in the text, if any."""
+        leading = min(self.tags, key=lambda tag: (-self.tags[tag], tag), default="")
+        return leading if 2 * self.tags[leading] >= self.signs["placed"] else ""

@@ -1,7 +1,7 @@
 """Which names of one document are one person's. A short name joins a fuller one only if nobody else could be meant."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -15,8 +15,6 @@ from graphsvc_ingest.resolution.names.people import (
 )
 from graphsvc_ingest.resolution.names.words import is_ordinary
 
-_DOMINANCE = 8
-_MEETING_SHARE = 0.04
 _MOST_NAMESAKES = 50  # past so many, a surname is surely ambiguous, and its bearers are not compared
 
 
@@ -38,21 +36,6 @@ class Person:
         used = (form.gender for form, _ in self.members)
         return next(filter(None, chain(titled, [gender_of(name.parts[0])], used)), "")
 
-    @property
-    def uses(self) -> int:
-        return sum(form.uses for form, _ in self.members)
-
-    @property
-    def is_titled_woman(self) -> bool:
-        """Whether she is nearly always Mrs. or Miss, where her surname is used."""
-        surname = self.members[0][1].parts[-1]
-        uses = [
-            (form.uses, name.honorific in ("mrs", "miss", "lady"))
-            for form, name in self.members
-            if name.parts[-1] == surname
-        ]
-        return sum(count for count, titled in uses if titled) > 3 * sum(count for count, titled in uses if not titled)
-
     def admits(self, other: PersonalName) -> bool:
         return all(honorifics_agree(name, other) for _, name in self.members) and (
             {self.gender, other.gender} != {"he", "she"}
@@ -68,16 +51,15 @@ def find_persons(
     types: Mapping[str, str],
     apart: Apart,
     is_split: Split,
-    together: Mapping[frozenset[str], int],
     subject: str,
 ) -> list[Person]:
     """`apart` says which two forms the text or the user tells apart, and `is_split` which two keys the user does.
 
-    `together` counts keys that share a sentence. `subject` is the key of the document's subject.
+    `subject` is the key of the document's subject.
     """
     named = [(form, name) for form in forms if (name := personal_name(form.text)) and _may_be(form, name, types)]
     named.sort(key=lambda pair: (-len(pair[1].parts), -len(pair[1].parts[0]), -pair[0].uses, pair[0].key))
-    cast = _Cast(apart, is_split, together, subject, {form.key: form.uses for form, _ in named})
+    cast = _Cast(apart, is_split, subject)
     others = {name.parts: name.gender or form.gender for form, name in named if name.honorific != "mrs"}
     for form, name in named:
         if name.is_full:
@@ -95,7 +77,7 @@ def find_persons(
 
 
 def _may_be(form: Form, name: PersonalName, types: Mapping[str, str]) -> bool:
-    """An extractor's guess for one word is poor, so only the words around it rule it out."""
+    """The tagger's verdict on one word is weaker than a bearer in the same document, unless it says a place."""
     if name.is_full and form.uses == 1 and not name.honorific and types.get(name.parts[0]) == "place":
         return False  # "In London Ada met ..."
     if (type := types[form.key]) == "person":
@@ -104,23 +86,14 @@ def _may_be(form: Form, name: PersonalName, types: Mapping[str, str]) -> bool:
         return False
     if name.is_full:
         return type == "other" and not any(map(is_ordinary, name.parts))
-    return not (type == "place" and form.often("place", 0.3)) and not form.often("common", 0.3)
+    return type != "place" and not form.often("common", 0.3)
 
 
 class _Cast:
-    def __init__(
-        self,
-        apart: Apart,
-        is_split: Split,
-        together: Mapping[frozenset[str], int],
-        subject: str,
-        uses: Mapping[str, int],
-    ) -> None:
+    def __init__(self, apart: Apart, is_split: Split, subject: str) -> None:
         self.persons: list[Person] = []
         self._apart = apart
-        self._together = together
         self._subject = subject
-        self._uses = uses
         self._is_split = is_split
         self._by_surname = defaultdict[str, list[Person]](list)
         self._by_given = defaultdict[str, list[Person]](list)
@@ -141,7 +114,7 @@ class _Cast:
 
     def add_titled(self, titled: list[tuple[Form, PersonalName]]) -> None:
         """Mr. and Dr. Hale may each be John Hale, but not both; so then neither is."""
-        choices = {form.key: list(self._for_titled(form, name)) for form, name in titled}
+        choices = {form.key: self._for_titled(form, name) for form, name in titled}
         rivals = defaultdict[Person, list[PersonalName]](list)
         for form, name in titled:
             for person in choices[form.key]:
@@ -170,42 +143,19 @@ class _Cast:
         fitting = [person for person in fitting if name.generation in ("", person.members[0][1].generation)]
         if own := [person for person in fitting if any(each.key == self._subject for each, _ in person.members)]:
             fitting = own
-        elif fitting and word not in map(self._given_name, fitting):
-            fitting = [person for person in fitting if not person.is_titled_woman]  # a surname alone is then a man's
         elif not fitting and not name.generation:
             fitting = self._by_nickname(form, word)
-        elif (
-            len(fitting) == 1
-            and form.uses < 3
-            and fitting[0].uses == 1
-            and fitting[0].members[0][0].number > form.number
-        ):
-            fitting *= word == self._given_name(fitting[0])  # "Hale was the son of Ada Hale"
-        if len(fitting := _dominant(fitting)) == 1:
+        if len(fitting) == 1:
             fitting[0].members.append((form, name))
         elif is_person:
             self._new().members.append((form, name))
             self._by_given[word] += self.persons[-1:] * (not fitting)
 
-    def _for_titled(self, form: Form, name: PersonalName) -> Iterator[Person]:
+    def _for_titled(self, form: Form, name: PersonalName) -> list[Person]:
         [word] = name.parts
         by_surname = self._free(form, self._by_surname[word]) if name.could_be_surname else []
         fitting = by_surname or self._free(form, self._by_given[word]) or self._by_nickname(form, word)
-        fitting = [person for person in fitting if person.admits(name)]
-        if by_surname and name.honorific in ("mrs", "lady"):
-            # Beside a Miss Hale, or in one sentence with Mrs. Hale, a woman is her relative.
-            fitting = [
-                person
-                for person in fitting
-                if any(other.honorific == name.honorific for _, other in person.members)
-                or (len(fitting) == 1 and f"miss {word}" not in self._uses and not self._meets(form, person))
-            ]
-        yield from fitting
-
-    def _meets(self, form: Form, person: Person) -> bool:
-        keys = [self._given_name(person), *(other.key for other, _ in person.members)]
-        shared = sum(self._together.get(frozenset((form.key, key)), 0) for key in keys)
-        return shared > _MEETING_SHARE * min(form.uses, sum(self._uses.get(key, 0) for key in keys))
+        return [person for person in fitting if person.admits(name)]
 
     def _by_nickname(self, form: Form, word: str) -> list[Person]:
         formal = sorted(formal_names(word))
@@ -219,17 +169,6 @@ class _Cast:
     def _new(self, *, has_husbands_name: bool = False) -> Person:
         self.persons.append(Person(has_husbands_name=has_husbands_name))
         return self.persons[-1]
-
-    @staticmethod
-    def _given_name(person: Person) -> str:
-        name = person.members[0][1]
-        return name.parts[0] if name.is_full else ""
-
-
-def _dominant(persons: list[Person]) -> list[Person]:
-    """A namesake who is named once in passing does not make a main character's short name ambiguous."""
-    first, *rest = sorted((person.uses for person in persons), reverse=True) or [0]
-    return [max(persons, key=lambda person: person.uses)] if rest and first >= _DOMINANCE * sum(rest) else persons
 
 
 def _list(persons: list[Person], person: Person) -> None:

@@ -23,6 +23,7 @@ _CORE = regex.compile(
 _NO_VALUE = regex.compile(
     r"://|[`{}=]|[.!?]\s+\p{Lu}\p{Ll}+\s\p{Ll}|^\W*(?i:n/a|n\.a\.|null|tbd)?$|\b(?:I|[Ww]e|[Yy]ou|is|are|was|were|will)\s"
 )
+_INITIALS = regex.compile(r"\p{Lu}{2}")
 _MONTHS = CALENDAR | {month[:3] for month in CALENDAR}
 _PEOPLE = regex.compile(
     r"(?i)author|owner|assign|attend|present|chair|from|^to$|^cc$|report|contact|lead|manager|\bby\b"
@@ -58,7 +59,8 @@ def field_values(key: str, value: str, start: int = -1) -> list[Name]:
     spans = [(_AND.match(value, item.start()).end(), item.end()) for item in _ITEM.finditer(value)]  # type: ignore[union-attr]
     items = [_value(key, value, *span, start) for span in spans if span[0] < span[1]]
     is_list = len(items) > 1 and all(item and item.kind == "name" and len(item.text) > 4 for item in items)
-    is_list |= len(items) > 1 and all(item and personal_name(item.text) and not _is_word(item.text) for item in items)
+    least = 3 if value.rstrip()[-2:].isupper() and not is_of_people(key) else 2  # "Austin, TX" is one place
+    is_list |= len(items) >= least and all(item and _may_be_a_person(item.text) for item in items)
     return list(filter(None, items[:_MOST_ITEMS] if is_list else [_value(key, value, 0, len(value), start)]))
 
 
@@ -94,6 +96,11 @@ def _value(key: str, value: str, first: int, last: int, start: int) -> Name | No
     )
     first, last = (start + at if start >= 0 else -1 for at in match.span("core"))
     return Name(text, kind, first, last, type)
+
+
+def _may_be_a_person(text: str) -> bool:
+    """Some people go by their initials."""
+    return bool(personal_name(text) and not _is_word(text)) or bool(_INITIALS.fullmatch(text))
 
 
 def _kind(text: str) -> NameKind:

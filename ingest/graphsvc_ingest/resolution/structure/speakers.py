@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from graphsvc_core.records import Document
+from graphsvc_core.text.tokens import STOP_WORDS
 from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.names.people import personal_name
 from graphsvc_ingest.resolution.names.words import ROLES, is_ordinary
@@ -29,7 +30,7 @@ _REMARK = regex.compile(
 _ITEM = regex.compile(r"^[ \t]*[-*+•][ ]", regex.M)
 _SENDER = regex.compile(r"""^From:[ ]"?(?P<who>\p{Lu}[^\n<>"@]{1,60}?)"?[ ]*(?:<[^\n]*)?$""", regex.M)
 _FIRST_PERSON = regex.compile(r"\b(?:I|[Mm]y|[Ww]e|[Yy]ou)\b")
-_I = regex.compile(r"\bI\b")
+_I = regex.compile(r"\bI(?=[ '’])")
 _NUMBERED = regex.compile(r"(?i)(?:speaker|participant|interviewer|interviewee|caller|agent|user)[ _]?(?:\d+|[a-z])")
 _NOT_SPEAKERS = regex.compile(r"(?i)notes?|example.*|warning|tip|subject|re|q|a|question|answer|action|step.*|from|to")
 _SENDER_KEYS = ("from", "sender", "speaker", "user", "username", "author")
@@ -51,14 +52,14 @@ def find_turns(document: Document, listed: Sequence[Listed]) -> list[Turn]:
     """`listed` are the people whom the document lists. Any of them may speak, by any of their names."""
     text = document.text
     called = {name.lower() for person in listed for name in _ways_to_call(person)}
-    labelled = [match for match in _TURN.finditer(text) if not _NOT_SPEAKERS.fullmatch(match["who"])]
+    labelled = [match for match in _TURN.finditer(text) if _may_speak(match["who"])]
     lines = defaultdict(list)
     for match in labelled:
         lines[match["who"]].append(text[match.end() : match.end() + 300].partition("\n")[0])
     speakers = {who for who, own in lines.items() if who.lower() in called or _speaks(who, own)}
     turns = [match for match in labelled if match["who"] in speakers]
     if 2 * len(turns) > len(labelled) >= _TRANSCRIPT_TURNS:  # then so is one who only ever says "Yes."
-        turns = [m for m in labelled if m["who"] in speakers or lines[m["who"]][0].endswith((".", "?", "!"))]
+        turns = [m for m in labelled if m["who"] in speakers or _may_join_in(m["who"], lines[m["who"]][0])]
     turns = sorted([*turns, *_remarks(text, called)], key=lambda match: match.start())
     if not turns:
         return _messages(document)
@@ -79,6 +80,18 @@ def is_role(speaker: str) -> bool:
     return bool(_NUMBERED.fullmatch(speaker)) or len(parts[-1]) == 1 or is_worded
 
 
+def _may_speak(who: str) -> bool:
+    """ "To Ada:" opens what is said to her."""
+    first, *rest = who.lower().split()
+    is_phrase = bool(rest) and first in STOP_WORDS and first != "the" and not is_given_name(first)
+    return not is_phrase and not _NOT_SPEAKERS.fullmatch(who)
+
+
+def _may_join_in(who: str, line: str) -> bool:
+    """An everyday word such as "Decision" labels a field, also among turns."""
+    return line.endswith((".", "?", "!")) and (is_role(who) or not is_ordinary(who.lower()))
+
+
 def _ways_to_call(person: Listed) -> set[str]:
     return {person.name, person.name.split()[0], person.handle.removeprefix("@")} - {""}
 
@@ -94,7 +107,7 @@ def _speaks(who: str, lines: list[str]) -> bool:
     name = personal_name(who)
     if _NUMBERED.fullmatch(who) or (name and (name.is_plainly_titled or is_given_name(name.parts[0]))):
         return len(lines) > 1 or bool(_FIRST_PERSON.search(lines[0])) or lines[0].endswith(("?", "!"))
-    if is_role(who) or (" " in who and not who.split()[-1][0].isupper()):
+    if is_role(who) or is_ordinary(who.lower()) or (" " in who and not who.split()[-1][0].isupper()):
         return len(lines) > 1 and 10 * sum(bool(_I.search(line)) for line in lines) >= max(len(lines), 11)
     return any(map(_I.search, lines))
 

@@ -4,7 +4,9 @@ Whether two entities are synonyms depends on those two alone, so the order of ar
 entities that are no longer pending are always complete, which is what lets a killed pass resume.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -15,18 +17,21 @@ from graphsvc_core.records import Synonym, SynonymOrigin
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
-from graphsvc_core.text.keys import could_be_synonyms
+from graphsvc_core.text.keys import could_be_synonyms, name_key
+from graphsvc_ingest.english import is_common
+from graphsvc_ingest.extractors.tagging.tagger import load_tagger
+from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.synonyms.name_table import Array, NameTable
 from graphsvc_ingest.resolution.synonyms.near_names import NearNames, Pairs, in_turns, within
-from graphsvc_ingest.resolution.synonyms.pairs import contrast, short_forms, short_key
+from graphsvc_ingest.resolution.synonyms.pairs import ONE_WORD_SCORE, contrast, short_forms, short_key, titles_differ
 
 _STATED_SCORE = 1.0  # a passage or the user says so
 _ACRONYM_SCORE = 0.9  # the letters fit, but no passage says so
 _NAMES_PER_COMMIT = 2048
 
 
-def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
-    """Settle every pending entity. Uses stored vectors only."""
+def find_synonyms(store: Store, commit: Commit, models: Path | None, progress: Progress) -> None:
+    """Settle every pending entity. It encodes nothing; the tagger reads the names of a few doubtful pairs."""
     if not store.has_pending():
         return
     table = NameTable(store)
@@ -50,12 +55,14 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
         for each in load_curation(store).saying("split", *ON_SYNONYMS)
         if len(rows := table.find(each.entities)) == 2
     }
+    likeliest_type = cache(lambda name: load_tagger(models).likeliest_type(name))
     settled = len(turns) - len(pending)
     progress.begin("Linking synonyms", "names", (len(turns) ** 2 - settled**2) / 2)
     for start in range(0, len(pending), _NAMES_PER_COMMIT):
         stop = min(start + _NAMES_PER_COMMIT, len(pending))
         ids = table.ids(pending[start:stop])
-        found = _by_name(store, table, list(near.of(start, stop)), within(shortened, pending[start:stop]), profile)
+        short = within(shortened, pending[start:stop])
+        found = _by_name(store, table, list(near.of(start, stop)), short, profile, likeliest_type)
         later, earlier = (side.tolist() for side in within(acronyms, pending[start:stop]))
         found |= dict.fromkeys(zip(later, earlier, strict=True), (_ACRONYM_SCORE, "acronym"))
         for rows in map(table.find, store.aliases(ids)):
@@ -76,7 +83,12 @@ def find_synonyms(store: Store, commit: Commit, progress: Progress) -> None:
 
 
 def _by_name(
-    store: Store, table: NameTable, near: list[tuple[int, int, float]], shortened: Pairs, profile: EncoderProfile
+    store: Store,
+    table: NameTable,
+    near: list[tuple[int, int, float]],
+    shortened: Pairs,
+    profile: EncoderProfile,
+    likeliest_type: Callable[[str], str],
 ) -> dict[tuple[int, int], tuple[float, SynonymOrigin]]:
     """Those pairs that the names themselves bear out."""
     short = list(zip(shortened.later.tolist(), shortened.earlier.tolist(), strict=True))
@@ -86,15 +98,25 @@ def _by_name(
     found: dict[tuple[int, int], tuple[float, SynonymOrigin]] = {}
     for row, other, cosine in near:
         pair = sorted((names[row], names[other]))
-        if not contrast(*pair) and could_be_synonyms(*pair, may_be_translations=cosine >= profile.translation):
+        if contrast(*pair) or not could_be_synonyms(*pair, may_be_translations=cosine >= profile.translation):
+            continue
+        if not _is_named_after(*sorted(pair, key=len), likeliest_type):
             found[row, other] = (cosine, "vector")
     for row, other in short:
-        one = names[row]
-        two = names[other]
-        score = max(short_forms(one).get(short_key(two), 0), short_forms(two).get(short_key(one), 0))
-        if score > found.get((row, other), (0,))[0] and not contrast(*sorted((one, two))):
+        brief, full = sorted((names[row], names[other]), key=lambda name: len(short_key(name) or name))
+        score = short_forms(full).get(short_key(brief), 0)
+        if not score or titles_differ(brief, full):
+            continue
+        if score > ONE_WORD_SCORE or is_given_name(name_key(full).split()[0]) or likeliest_type(full) == "person":
             found[row, other] = (score, "short")
     return found
+
+
+def _is_named_after(brief: str, full: str, likeliest_type: Callable[[str], str]) -> bool:
+    """Whether a name is a place's and more, as a firm's or a club's may be."""
+    if " " in brief or not brief.istitle() or not full.startswith(f"{brief} ") or is_common(brief.lower()):
+        return False
+    return likeliest_type(brief) == "place" and likeliest_type(full) not in ("place", "person")
 
 
 def _matching_pairs(own: Array, offered: Array, turns: Array) -> Iterator[Pairs]:

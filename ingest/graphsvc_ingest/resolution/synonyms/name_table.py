@@ -24,7 +24,7 @@ Array: TypeAlias = NDArray[Any]
 
 KEPT_FROM = 10_000  # names; fewer are read from the store in a moment
 _REWRITTEN_FROM = 1000  # changed names; fewer are read again by the next pass, which is quicker than writing all
-_PREFIX = "names-v3-"  # raise the version with any change to a column's meaning
+_PREFIX = "names-v4-"  # raise the version with any change to a column's meaning
 _MIN_ACRONYM_LETTERS = 3  # two letters fit too many names
 _PORTION = 4096
 

@@ -3,17 +3,20 @@
 from functools import lru_cache
 from itertools import pairwise
 
+import regex
+
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import STOP_WORDS, terms
-from graphsvc_ingest.english import is_common
+from graphsvc_ingest.english import is_common, is_known
 from graphsvc_ingest.resolution.names.companies import split_legal_form, trading_names
 from graphsvc_ingest.resolution.names.given_names import formal_names, is_given_name
 from graphsvc_ingest.resolution.names.people import HONORIFICS, full_names_agree, honorifics_agree, personal_name
 from graphsvc_ingest.resolution.names.words import HEADS, is_ordinary
 
-MOST_SHORT_FORMS = 4
-_SHORT_SCORE = 0.8  # for one word of a person's name
-_FULL_SCORE = 0.9  # for a name less its middle names or its legal form
+MOST_SHORT_FORMS = 9
+ONE_WORD_SCORE = 0.8  # for one word of a person's name
+_FULL_SCORE = 0.9  # for a name less its middle names, legal form, spaces or small words; and for a handle
+_MODEL_LETTER = regex.compile(r"(?<=\p{Ll}{3})\p{Lu}\b")  # as in "HeronR"
 # Encoders put opposites side by side. A name with one of these is not the name without it.
 _CONTRASTING = frozenset(
     """north south east west northern southern eastern western northeast northwest southeast southwest central upper
@@ -34,6 +37,8 @@ def contrast(first: str, second: str) -> bool:
             return True
         if people[0].is_full and people[1].is_full and full_names_agree(people[0], people[1]):
             return False
+    if _MODEL_LETTER.findall(first) != _MODEL_LETTER.findall(second) and name_key(first) != name_key(second):
+        return True
     (one, one_form) = _words(first)
     (other, other_form) = _words(second)
     own = [word for word in one if word not in other]
@@ -51,22 +56,45 @@ def contrast(first: str, second: str) -> bool:
 def short_forms(name: str) -> dict[str, float]:
     """The keys by which other documents may call it, with the score of the edge."""
     key = name_key(name)
-    person = personal_name(name)
     if forms := trading_names(key):
         return dict.fromkeys(forms[:MOST_SHORT_FORMS], _FULL_SCORE)
+    is_spaced_name = 0 < key.count(" ") < 3 and key[:1].isalpha() and not (name.islower() and " " in name)
+    unspaced = [key.replace(" ", "")] if is_spaced_name else []
+    content = _content(key.split())
+    terse = [" ".join(content)] if not name.islower() and 2 < len(content) < len(key.split()) else []
+    return _personal_forms(name) | {form: _FULL_SCORE for form in (*unspaced, *terse) if not is_known(form)}
+
+
+def _personal_forms(name: str) -> dict[str, float]:
+    """Dana Maria Reyes may be Dana, Reyes, Dana Reyes, Maria Reyes, Dana R, DanaR, dreyes or danareyes."""
+    key = name_key(name)
+    person = personal_name(name)
     if not person or not person.is_full or person.honorific or person.generation or person.parts[-1] in HEADS:
         return {}
-    if not is_given_name(person.parts[0]) and any(map(is_common, person.parts)):
+    if is_ordinary(person.parts[0]) or person.parts[0] in STOP_WORDS:
         return {}
     first, *middle, last = key.split() if len(key.split()) == len(person.parts) else map(name_key, person.parts)
-    single = {word: _SHORT_SCORE for word in (first, last) if len(word) > 2 and not is_ordinary(word)}
-    return single | {f"{given} {last}": _FULL_SCORE for given in (first, *middle[-1:]) if middle and len(given) > 2}
+    single = [word for word in (first, last) if len(word) > 2 and not is_ordinary(word)]
+    fuller = [f"{given} {last}" for given in (first, *middle[-1:]) if middle and len(given) > 2]
+    if len(first) > 2:
+        handles = (first + last[:1], first[0] + last, first + last)
+        fuller += [f"{first} {last[:1]}", *(handle for handle in handles if not is_known(handle))]
+    return dict.fromkeys(single, ONE_WORD_SCORE) | dict.fromkeys(fuller, _FULL_SCORE)
 
 
 def short_key(name: str) -> str:
     """What `short_forms` must have for this name to be short for another. Empty for a common noun."""
+    if name.islower() and (" " in name or is_known(name)):
+        return ""
     person = personal_name(name)
-    return "" if name.islower() else name_key(person.plain if person and person.honorific else name)
+    return name_key(person.plain if person and person.honorific else name)
+
+
+def titles_differ(first: str, second: str) -> bool:
+    """Whether both may be people's names, with honorifics that no one person has."""
+    one = personal_name(first)
+    other = personal_name(second)
+    return bool(one and other and not honorifics_agree(one, other))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,0 +1,1 @@
+"""The runtime of the small pretrained models: a BERT or a RoBERTa on onnxruntime, with no torch."""

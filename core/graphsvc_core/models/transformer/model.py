@@ -1,0 +1,86 @@
+"""A pretrained BERT or RoBERTa, loaded from its safetensors file. A task puts its own head on the tokens' states."""
+
+import json
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphsvc_core.errors import ModelError
+from graphsvc_core.models.hub import model_folder
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+
+TRANSFORMER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+_loading = threading.Lock()
+
+
+class Transformer:
+    """Threads may share it. It reads one text in a run, on one thread, so no text's result depends on another's.
+
+    It has the model's first `layers`, or all. A text is cut at `max_tokens`; of a pair, the longer is cut.
+    """
+
+    def __init__(self, folder: Path, max_tokens: int, layers: int | None = None) -> None:
+        import onnxruntime
+        from safetensors import safe_open
+        from tokenizers import Tokenizer
+
+        from graphsvc_core.models.transformer.onnx_graph import INPUT, build_graph
+
+        config = json.loads((folder / "config.json").read_bytes())
+        self._input = INPUT
+        self._file = safe_open(folder / "model.safetensors", "numpy")
+        self._names = {name.removeprefix(f"{config['model_type']}."): name for name in self._file.keys()}  # noqa: SIM118
+        self._words = self._file.get_slice(self._names["embeddings.word_embeddings.weight"])
+        first_position = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+        self._positions = self.tensor("embeddings.position_embeddings.weight")[first_position:]
+        self._segments = self.tensor("embeddings.token_type_embeddings.weight")
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(max_tokens)
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        onnxruntime.disable_telemetry_events()
+        graph = build_graph(self.tensor, config, layers or config["num_hidden_layers"])
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def tensor(self, name: str) -> NDArray[np.float32]:
+        """Return one of the model's weights, by its name in `transformers`."""
+        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+
+    def dense(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Return a linear layer's weights, by [input, output], and its bias."""
+        return self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias")
+
+    def states(self, encoding: "Encoding") -> NDArray[np.float32]:
+        """Return the state of each token, by [token, unit]."""
+        words: Any = np.array([self._words[id] for id in encoding.ids], np.float32)
+        embeddings = words + self._positions[: len(words)] + self._segments.take(encoding.type_ids, axis=0, mode="clip")
+        [states] = self._session.run(None, {self._input: embeddings[None]})
+        return np.asarray(states[0])
+
+
+def load_transformer(name: str, models: Path | None, max_tokens: int, layers: int | None = None) -> Transformer:
+    """Return a model by its name on the hub or its folder. A process loads it once."""
+    with _loading:
+        return _loaded(name, models, max_tokens, layers)
+
+
+@cache
+def _loaded(name: str, models: Path | None, max_tokens: int, layers: int | None) -> Transformer:
+    folder = model_folder(name, models, TRANSFORMER_FILES)
+    try:
+        return Transformer(folder, max_tokens, layers)
+    except Exception as error:  # the libraries raise plain Exception
+        raise ModelError(
+            f"The files of the model {name} in {folder} cannot be loaded ({type(error).__name__}). "
+            "Delete that folder, and fetch them again."
+        ) from error

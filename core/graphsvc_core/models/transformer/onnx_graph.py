@@ -1,0 +1,76 @@
+"""The layers of a BERT or a RoBERTa as an ONNX graph with 8-bit weights, built from the model's own tensors."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+Tensor: TypeAlias = NDArray[np.float32]
+
+INPUT = "embeddings"
+
+_FUSED = "com.microsoft"  # onnxruntime's own operators
+_OPSETS = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+_IR_VERSION = 8
+# Weights are unsigned, around this zero. A product with signed ones overflows on a processor without VNNI.
+_ZERO = 128
+
+
+def build_graph(tensor: Callable[[str], Tensor], config: dict[str, Any], layers: int) -> bytes:
+    """Return a graph from the sum of a text's embeddings to each token's state after so many `layers`.
+
+    `tensor` gives a weight by its name in `transformers`, less the model's prefix. Both ends are by [1, token, unit].
+    """
+    graph = _Graph(tensor, config)
+    states = graph.normalised(INPUT, "embeddings.LayerNorm")
+    for number in range(layers):
+        states = graph.layer(states, f"encoder.layer.{number}")
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", None])] for name in (INPUT, states)]
+    whole = helper.make_graph(graph.nodes, "transformer", ends[0], ends[1], graph.constants)
+    return bytes(helper.make_model(whole, opset_imports=_OPSETS, ir_version=_IR_VERSION).SerializeToString())
+
+
+class _Graph:
+    """Each method adds nodes, and returns the name of their result."""
+
+    def __init__(self, tensor: Callable[[str], Tensor], config: dict[str, Any]) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._tensor = tensor
+        self._heads = config["num_attention_heads"]
+        self._epsilon = config["layer_norm_eps"]
+
+    def layer(self, states: str, name: str) -> str:
+        projections = [self._dense(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
+        attended = self._node("MultiHeadAttention", projections, _FUSED, num_heads=self._heads)
+        states = self._added(states, attended, f"{name}.attention.output")
+        widened = self._node("Gelu", [self._dense(states, f"{name}.intermediate.dense")], _FUSED)
+        return self._added(states, widened, f"{name}.output")
+
+    def normalised(self, states: str, name: str) -> str:
+        scale = self._constant(self._tensor(f"{name}.weight"))
+        bias = self._constant(self._tensor(f"{name}.bias"))
+        return self._node("LayerNormalization", [states, scale, bias], epsilon=self._epsilon)
+
+    def _added(self, states: str, update: str, name: str) -> str:
+        total = self._node("Add", [states, self._dense(update, f"{name}.dense")])
+        return self.normalised(total, f"{name}.LayerNorm")
+
+    def _dense(self, states: str, name: str) -> str:
+        weights = self._tensor(f"{name}.weight").T
+        scales = np.maximum(np.abs(weights).max(axis=0), 1e-9) / (_ZERO - 1)  # one for each output unit
+        quantised = np.rint(weights / scales + _ZERO).astype(np.uint8)
+        arrays = [quantised, scales, np.full(len(scales), _ZERO, np.uint8), self._tensor(f"{name}.bias")]
+        return self._node("DynamicQuantizeMatMul", [states, *map(self._constant, arrays)], _FUSED)
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def _node(self, operator: str, inputs: list[str], domain: str = "", **attributes: Any) -> str:
+        name = f"node{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], domain=domain, **attributes))
+        return name

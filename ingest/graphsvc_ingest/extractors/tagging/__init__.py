@@ -1,0 +1,1 @@
+"""The tagger, which gives each mention of a name a type."""
