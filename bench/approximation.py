@@ -56,7 +56,16 @@ def compare_searches(exact: Revision, queries: list) -> None:
     print(f"{snapshot.passage_count:,} passages, {len(queries):,} questions\n| | hits in common | Recall@5 |")
     show("exact", expected)
     with patch.object(scale, "EXACT_PASSAGES", 0):
-        large = replace(exact, view=View(derive(compacted(snapshot.segment)), exact.view.encoder, exact.tuning.links))
+        large = replace(
+            exact,
+            view=View(
+                derive(compacted(snapshot.segment)),
+                exact.view.encoder,
+                exact.view.default_encoder,
+                exact.view.profile,
+                exact.tuning.links,
+            ),
+        )
         show("forced on", [top_five(large, query.text) for query in queries])
         with patch.multiple(scale, **scans):
             show("and every limit cut", [top_five(large, query.text) for query in queries])

@@ -9,8 +9,9 @@ from path_worlds import DEV
 
 from graphsvc import KnowledgeGraph
 
-# Not locomo, whose licence bars commercial use.
-DOCUMENTS = ("obliqa", "tatqa", "qmsum", "covidqa", "doc2dial")
+# Not locomo, herb or dragonball, whose licences bar commercial use.
+WORKING = ("minutes", "handbook", "contractnli", "mtrag-cloud", "beam")
+DOCUMENTS = ("obliqa", "tatqa", "qmsum", "covidqa", "doc2dial", *WORKING)
 PUBLIC = ("2wiki-dev", "2wiki-dev-untitled", "hotpotqa", "musique", "nq", "news", *DOCUMENTS)
 PATHS = tuple(DEV)
 ALIKE = tuple(SETS)
@@ -33,5 +34,5 @@ def prepared(data: Path, store: Path, name: str) -> Path:
             command = ["untitled.py", data / name.removesuffix("-untitled"), generated]
         subprocess.run([sys.executable, Path(__file__).with_name(command[0]), *command[1:]], check=True)
     with KnowledgeGraph(store, name) as graph:
-        graph.index(folder / "corpus.jsonl")
+        graph.index(folder / "files" if (folder / "files").exists() else folder / "corpus.jsonl")
     return folder

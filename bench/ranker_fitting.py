@@ -12,12 +12,15 @@ from graphsvc.search.ranker.chains import find_chains
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, top
+from graphsvc_router.archive import unpacked
 
 UNITS = 24
 ROUNDS = (120, 500)  # steps. Before each round the beam is searched again, with the network as it then is
+ADAPTING_ROUNDS = (300,)
 BATCH = 96
 RATE = 0.02
 DECAY = 1e-3  # of the hidden units, towards 0
+ADAPTING_DECAY = 1e-2  # of the same, towards those of the base
 LINEAR_DECAY = 2e-4  # of the linear unit, towards `START`
 KEPT = 32  # the candidates of a question that are trained on
 PIECES = 4  # of its evidence
@@ -47,12 +50,19 @@ START = {
     "second or later": -9,
     "such a meeting from a hub": 12,
     "bridge at a meeting": 5,
+    "in the scope": 2,
+    "bm25 of the subject": 3,
+    "cosine of the subject": 3,
+    "bm25 of names in the scope": -4,
+    "subject in an open part": 4,
 }
+# The judge's part in that rule, on the route `deep`.
+JUDGE_START = {"judge": 4, "judge near the best": 1.5}
 TUNING = Tuning()
 
 
 class Case(NamedTuple):
-    """A question. `gold` is by [piece of evidence, candidate]. By `anchor`, the order of `START` is gold too."""
+    """A question. `gold` is by [piece of evidence, candidate]. By `anchor`, the first order is gold too."""
 
     signals: Signals
     gold: Array
@@ -68,18 +78,40 @@ class Example(NamedTuple):
     steps: Any  # by prefix after the empty one: the prefix that it extends, and the candidate that it adds
     holds: Any  # by [prefix, candidate]: 1 for a member, and 2 for padding, which is in no chain
     gold: Any  # by [piece of evidence, candidate]
-    anchor: Any  # by candidate: its share of the score under `START`, times the case's `anchor`
+    anchor: Any  # by candidate: its share of the score at the beginning, times the case's `anchor`
 
 
-def fit_ranker(cases: Sequence[Case]) -> Ranker:
-    ranker = start = _first_network()
+def fit_ranker(cases: Sequence[Case], base: Ranker | None = None) -> Ranker:
+    """Fit a network that begins as the rule START, or adapt a `base`."""
+    start = base or first_network(START)
     weights = torch.tensor([case.weight for case in cases])
     anchors = [_anchor(case, start) for case in cases]
-    for steps in ROUNDS:
+    ranker = start
+    for steps in ADAPTING_ROUNDS if base else ROUNDS:
         examples = [example_of(case, anchor, ranker)[0] for case, anchor in zip(cases, anchors, strict=True)]
         stacked = Example(*(torch.from_numpy(np.stack(column)) for column in zip(*examples, strict=True)))
-        ranker = _fitted(ranker, start, stacked, weights, steps)
+        ranker = _fitted(ranker, start, stacked, weights, steps, is_adapting=base is not None)
     return ranker
+
+
+def widened(data: bytes) -> Ranker:
+    """Return the ranker of a file with today's signals. One that it lacks counts as START says."""
+    with unpacked(data, "The ranker") as (header, arrays):
+        layers = []
+        tables = arrays["alone"], arrays["after"]
+        for names, known, old in zip((ALONE, AFTER), header["signals"], tables, strict=True):
+            layer = np.zeros((len(names), 1 + UNITS), np.float32)
+            layer[:, 0] = [START.get(name, 0) for name in names]
+            layer[[names.index(name) for name in known]] = old
+            layers.append(layer)
+        return Ranker(*layers, arrays["bias"], arrays["output"])
+
+
+def with_judge(base: Ranker) -> Ranker:
+    alone = base.alone.copy()
+    for name, weight in JUDGE_START.items():
+        alone[ALONE.index(name), 0] = weight
+    return base._replace(alone=alone)
 
 
 def example_of(case: Case, anchor: Array, network: Ranker) -> tuple[Example, Array]:
@@ -121,12 +153,12 @@ def chain_scores(network: Ranker, batch: Example) -> torch.Tensor:
     return as_last + as_member
 
 
-def _first_network() -> Ranker:
+def first_network(rule: dict[str, float]) -> Ranker:
     random = np.random.default_rng(0)
     layers = []
     for names in (ALONE, AFTER):
         layer = np.float32(random.normal(0, 0.15, (len(names), 1 + UNITS)))
-        layer[:, 0] = [START.get(name, 0) for name in names]
+        layer[:, 0] = [rule.get(name, 0) for name in names]
         layers.append(layer)
     return Ranker(*layers, np.zeros(1 + UNITS, np.float32), np.zeros(UNITS, np.float32))
 
@@ -138,10 +170,15 @@ def _anchor(case: Case, start: Ranker) -> Array:
     return case.anchor * (scores / scores.sum())
 
 
-def _fitted(network: Ranker, start: Ranker, examples: Example, weights: torch.Tensor, steps: int) -> Ranker:
+def _fitted(
+    network: Ranker, start: Ranker, examples: Example, weights: torch.Tensor, steps: int, *, is_adapting: bool
+) -> Ranker:
+    """One that `is_adapting` is held near `start` in all its weights, for it sees few questions."""
     torch.manual_seed(0)
     trained = Ranker(*(torch.tensor(array, requires_grad=True) for array in network))
-    linear_start = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
+    layer_start = torch.tensor(np.concatenate([start.alone, start.after]))
+    layer_start[:, 1:] *= is_adapting
+    output_start = torch.tensor(start.output) * is_adapting
     are_spellings = torch.tensor([name in SPELLINGS for name in AFTER])
     optimiser = torch.optim.Adam(trained, fused=True)
     for step in range(steps):
@@ -150,9 +187,9 @@ def _fitted(network: Ranker, start: Ranker, examples: Example, weights: torch.Te
         batch = Example(*(table[chosen] for table in examples))
         are_hidden = are_spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)
         batch.after.mul_(1 - are_hidden.float())
-        layer = torch.cat([trained.alone, trained.after])
-        penalty = DECAY * (layer[:, 1:].square().sum() + trained.output.square().sum())
-        penalty += LINEAR_DECAY * (layer[:, 0] - linear_start).square().sum()
+        moved = torch.cat([trained.alone, trained.after]) - layer_start
+        hidden = moved[:, 1:].square().sum() + (trained.output - output_start).square().sum()
+        penalty = (ADAPTING_DECAY if is_adapting else DECAY) * hidden + LINEAR_DECAY * moved[:, 0].square().sum()
         optimiser.zero_grad()
         (_loss(trained, batch) + penalty).backward()
         optimiser.step()

@@ -6,6 +6,7 @@ Only training rows and dev splits are fitted to. The `direct` decision is fitted
 import json
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +26,24 @@ from graphsvc_core.progress import Progress
 from graphsvc_core.settings import load_settings
 from graphsvc_router.clues import clues
 from graphsvc_router.curves import Outcome
+from graphsvc_router.decision import Decision
 from graphsvc_router.form import BIAS, FORM_FILE, FormModel
-from graphsvc_router.policy import DEFAULT_FILE, GRAPH, GRAPH_UNSEEN, RETRIEVAL, Router
+from graphsvc_router.policy import (
+    DEEP,
+    DEFAULT_FILE,
+    GRAPH,
+    GRAPH_UNSEEN,
+    RETRIEVAL,
+    Router,
+    default_bytes,
+    default_router,
+)
 from graphsvc_router.tables import Table
 from graphsvc_router.training import train
 
 PACKAGE = Path(graphsvc_router.__file__).parent
 GIVE_UP = {GRAPH: 0.02, GRAPH_UNSEEN: 0.25, RETRIEVAL: 0.2}  # points, cross-validated
+SKIPS_JUDGE = 0.58  # the share of questions that `auto` answers without it
 # Chosen by cross-validation on the training rows.
 TYPE_C = 0.01
 HOPS_C = 0.1
@@ -100,6 +112,21 @@ def train_form(rows: Path, *, test: bool) -> None:
         print("type accuracy {:.3f}, complexity macro-F1 {:.3f}".format(*scores))
 
 
+def train_deep_decision(outcomes: list[Outcome]) -> None:
+    """Its threshold is set by the time that may be spent, and not by the recall that may be lost."""
+    trained = train(outcomes, 0, Progress())
+    threshold = float(np.quantile([trained.decision.gain(outcome.features) for outcome in outcomes], SKIPS_JUDGE))
+    print(DEEP, f"always {trained.curve.always:.1f}, never {trained.curve.never:.1f}", trained.curve.at(SKIPS_JUDGE))
+    _write({DEEP: replace(trained.decision, threshold=threshold)})
+
+
+def _write(decisions: Mapping[str, Decision]) -> None:
+    """The default router keeps its other decisions."""
+    (PACKAGE / DEFAULT_FILE).write_bytes(Router({**default_router().decisions, **decisions}).to_bytes())
+    default_bytes.cache_clear()
+    default_router.cache_clear()
+
+
 def train_router(sets: Mapping[str, Path], store: Path, rows: Path, *, test: bool) -> None:
     by_step, test_outcomes = outcomes_by_step(sets, store, rows)
     decisions = {}
@@ -108,4 +135,4 @@ def train_router(sets: Mapping[str, Path], store: Path, rows: Path, *, test: boo
         decisions[step] = trained.decision
         report = report_on(trained, len(outcomes), test_outcomes if test and step == RETRIEVAL else [])
         print(step, report.families, f"always {report.always}, never {report.never}", report.as_set, report.groups)
-    (PACKAGE / DEFAULT_FILE).write_bytes(Router(decisions).to_bytes())
+    _write(decisions)

@@ -35,7 +35,7 @@ from graphsvc.results import (
     Topic,
 )
 from graphsvc.search.follower import Follower
-from graphsvc.search.pipeline import search
+from graphsvc.search.pipeline import route_for, search
 from graphsvc.search.revision import Revision
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.metadata.changes import keys_of
@@ -147,9 +147,11 @@ class Collection:
         routing, view = self.routing()
         is_allowed = options.allow_direct and not (view and conditions)
         draft = Draft(self.reader if is_allowed and routing.router.needs_drafts else None, text)
-        choice = routing.choose_for_text(
-            view and view.filtered(conditions), text, direct=draft.uncertainty if is_allowed else None
-        )
+        direct = draft.uncertainty if is_allowed else None
+        if view is None:
+            choice = routing.choose_unseen(text, direct)
+        else:
+            choice = route_for(self.revision, text, options.filter, direct)
         draft.require_reader()
         return RouteResult(
             question=text, route=choice.route, reason=choice.why, features=choice.features, llm_calls=draft.llm_calls

@@ -123,7 +123,7 @@ class SearchResult(_Json):
     id: str | None = None
     question: str
     mode: str
-    route: Literal["graph", "flat", "broad", "direct"]
+    route: Literal["deep", "graph", "flat", "broad", "direct"]
     revision: str
     elapsed_ms: float
     reason: str | None
@@ -151,7 +151,7 @@ class RouteResult(_Json):
 
     id: str | None = None
     question: str
-    route: Literal["graph", "flat", "broad", "direct"]
+    route: Literal["deep", "graph", "flat", "broad", "direct"]
     reason: str
     features: dict[str, float | None]
     llm_calls: int = 0

@@ -1,6 +1,7 @@
 import os
 import signal
 from contextlib import ExitStack
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -9,9 +10,11 @@ from hypothesis import HealthCheck, settings
 from chat_support import ChatServer
 from graphsvc import KnowledgeGraph
 from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
+from graphsvc_core.models.judge import Judge
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_ingest.extractors import has_default_pipeline
+from graphsvc_ingest.extractors.tagging.tagger import Tagger
 from neo4j_support import real_neo4j
 from support import EXAMPLES, unavailable
 
@@ -43,17 +46,11 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def remembered_vectors():
-    """The real encoder gives a text the same vector each time, and the tests index the same texts again and again."""
+def remembered_results():
+    """The real models give a text the same result each time, and the tests read the same texts again and again."""
     with pytest.MonkeyPatch.context() as patch:
-        embed, known = OnnxEmbedder._embed, {}
-
-        def remembering(self, text):
-            if (key := (self.digest, text)) not in known:
-                known[key] = embed(self, text)
-            return known[key]
-
-        patch.setattr(OnnxEmbedder, "_embed", remembering)
+        for model, method in ((OnnxEmbedder, "_embed"), (Tagger, "tagged"), (Judge, "_logit")):
+            patch.setattr(model, method, cache(getattr(model, method)))
         yield
 
 

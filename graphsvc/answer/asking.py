@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from graphsvc.answer.citations import cite
-from graphsvc.answer.context import fit_context
+from graphsvc.answer.context import Context, fit_context
 from graphsvc.answer.drafting import Draft
 from graphsvc.answer.gathering import Gathering
 from graphsvc.answer.readers.choice import NO_READER
@@ -16,6 +16,7 @@ from graphsvc.answer.sets.promise import Promise
 from graphsvc.listener import Listener
 from graphsvc.options.search import MAX_QUESTION_CHARACTERS
 from graphsvc.results import AskResult, Notice, SearchResult, Summary
+from graphsvc.search.query.reading import Query
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
 
 
@@ -23,11 +24,12 @@ class Asking:
     """Whatever the reader does, the passages are returned."""
 
     def __init__(
-        self, found: SearchResult, reader: Reader | None, listener: Listener, draft: Draft | None = None
+        self, query: Query, found: SearchResult, reader: Reader | None, listener: Listener, draft: Draft | None = None
     ) -> None:
         self._started = time.perf_counter() - found.elapsed_ms / 1000
         self._found = found
-        self._question = found.searched_as or found.question
+        self._question = query.text
+        self._keeps_superseded = query.kinds.needs_superseded
         self._reader = reader
         self._listener = listener
         self._draft = draft
@@ -53,7 +55,7 @@ class Asking:
         self._listener.round(latest)
         while self._reader and latest.new and len(gathering.rounds) < rounds:
             try:
-                task = fit_context(self._reader, self._question, self._found.results, self._notes).task
+                task = self._context(self._reader).task
                 self._llm_calls += self._reader.is_llm
                 step = self._reader.reason(task)
             except READER_FAULTS as error:
@@ -114,7 +116,7 @@ class Asking:
         return replace(result, llm_calls=self._llm_calls + promise.sampler.llm_calls, total_ms=self._total_ms())
 
     def _read(self, reader: Reader) -> AskResult:
-        context = fit_context(reader, self._question, self._found.results, self._notes)
+        context = self._context(reader)
         if context.truncated or context.omitted:
             whole = len(context.shown) - len(context.truncated)
             part = " and part of one more" * len(context.truncated)
@@ -133,6 +135,10 @@ class Asking:
             truncated=[hit.passage_id for hit in context.truncated],
             omitted=[hit.passage_id for hit in context.omitted],
         )
+
+    def _context(self, reader: Reader) -> Context:
+        hits = self._found.results
+        return fit_context(reader, self._question, hits, self._notes, keeps_superseded=self._keeps_superseded)
 
     def _give(self, reading: Reading) -> None:
         if reading.answer:

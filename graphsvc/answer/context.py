@@ -7,9 +7,7 @@ from functools import partial
 
 from graphsvc.answer.readers.protocol import Reader, Source, Task
 from graphsvc.results import Hit
-from graphsvc.search.query.wording import needs_superseded
 from graphsvc_core.errors import ReplyError
-from graphsvc_core.text.tokens import words
 
 _LEAST_PART = 48  # tokens: less of a passage is not worth showing
 
@@ -35,8 +33,8 @@ def in_chain_order(hits: Sequence[Hit]) -> list[Hit]:
     return list({member.passage_id: member for hit in hits for member in chain_of(hit, hits)}.values())
 
 
-def without_superseded(question: str, hits: Sequence[Hit], *, and_rest: bool) -> list[Hit]:
-    """Less those that stand below a later document of their line, unless the question is about the change.
+def without_superseded(hits: Sequence[Hit], *, and_rest: bool) -> list[Hit]:
+    """Less those that stand below a later document of their line.
 
     `and_rest` is for a reader that goes by words: it would prefer a poor match to a successor that is worded anew.
     """
@@ -47,8 +45,6 @@ def without_superseded(question: str, hits: Sequence[Hit], *, and_rest: bool) ->
             own.document_id in hit.superseded_by or "is replaced by" in {s.via for s in own.path} for own in later
         )
 
-    if needs_superseded(words(question)):
-        return list(hits)
     outdated = [at for at, hit in enumerate(hits) if hit.superseded_by and is_outranked(at, hit)]
     return (
         list(hits[: outdated[0]]) if outdated and and_rest else [h for at, h in enumerate(hits) if at not in outdated]
@@ -59,7 +55,9 @@ def source_of(hit: Hit, number: int) -> Source:
     return Source(number, " > ".join(dict.fromkeys(filter(None, [hit.title, *hit.headings]))), hit.text)
 
 
-def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Sequence[str] = ()) -> Context:
+def fit_context(
+    reader: Reader, question: str, hits: Sequence[Hit], notes: Sequence[str] = (), *, keeps_superseded: bool = False
+) -> Context:
     """Passages in chain order until the window is full. Only the last may be cut short.
 
     Room that is left goes to the text around them, in the same order.
@@ -69,7 +67,7 @@ def fit_context(reader: Reader, question: str, hits: Sequence[Hit], notes: Seque
     if room < _LEAST_PART:
         raise ReplyError("the question leaves no room in its window; shorten it, or raise GRAPHSVC_READER_WINDOW")
     ranks = {hit.passage_id: rank for rank, hit in enumerate(hits, 1)}
-    ordered = in_chain_order(without_superseded(question, hits, and_rest=not reader.is_llm))
+    ordered = in_chain_order(hits if keeps_superseded else without_superseded(hits, and_rest=not reader.is_llm))
     sources = []
     truncated = []
     for hit in ordered:

@@ -36,11 +36,11 @@ def ask(
         promise = Promise(target.calibration, target.coverage.level, reader, (replies, models))
         ranking = retrieve(request)
         found = cut(request, ranking, min((chain.conformity for chain in promise.chains(ranking)), default=0))
-        return Asking(found, reader, listener).answer_with_set(promise, ranking)
+        return Asking(query, found, reader, listener).answer_with_set(promise, ranking)
     reader = reader if options.iterative else reader_of(query.text, reader)
     draft = Draft(reader, query.text) if options.allow_direct and reader and reader.is_llm else None
     found = complete(request, direct=draft.uncertainty if draft else None)
-    asking = Asking(found, reader, listener, draft)
+    asking = Asking(query, found, reader, listener, draft)
     if found.route == "direct" and (direct := asking.answer_directly(partial(complete, request))):
         return direct
     if found.route == "broad" and found.results and reader and not options.iterative:

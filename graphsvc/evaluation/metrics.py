@@ -1,5 +1,6 @@
 """Retrieval metrics for one question, and their means with bootstrap intervals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from graphsvc.results import Hit
 DEPTH = 10  # the largest k of any metric
 _EVIDENCE_CHARACTERS = 50
 _RESAMPLES = 2000
+_LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,4 +58,5 @@ def _sentence_holders(query: LabelledQuestion, hits: Sequence[Hit]) -> list[list
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
+    """A gold sentence may be copied from Markdown, whose link targets are no part of a passage."""
+    return "".join(filter(str.isalnum, _LINK_TARGET.sub("", text).lower()))

@@ -29,6 +29,7 @@ class LabelledQuestion:
     evidence: tuple[str, ...] = ()
     gold_passages: tuple[GoldPassage, ...] = ()
     answers: tuple[str, ...] = ()
+    previous: tuple[str, ...] = ()  # the earlier questions of a follow-up
 
     @property
     def has_gold(self) -> bool:
@@ -117,6 +118,7 @@ def _query(value: object, number: str) -> LabelledQuestion:
         sentences,
         () if gold else gold_passages(fields),
         _answers(fields),
+        tuple(text for text in _as_list(take(fields, "previous")) if isinstance(text, str)),
     )
 
 

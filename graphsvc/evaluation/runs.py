@@ -66,7 +66,7 @@ def run_mode(collection: Collection, queries: Sequence[LabelledQuestion], mode: 
     rankings = dict[str, dict[str, float]]()
     for query, result in rankings_of(collection, queries, mode, DEPTH, llm):
         times.append(result.elapsed_ms)
-        routed = {"graph_skipped": float(result.route != "graph")} if mode == "auto" else {}
+        routed = {"graph_skipped": float(result.route not in ("graph", "deep"))} if mode == "auto" else {}
         for name, share in (measure(query, result.results) | routed).items():
             shares[name].append(share)
         ranking = rankings[query.id] = {}

@@ -62,6 +62,18 @@ NEAR_BEST_MEETING_APART = _alone("near the best such meeting")
 MEETING_APART_FROM_HUB = _alone("such a meeting from a hub")
 LEADS_ON = _alone("leads on")  # its best bridge to another document's candidate that adds terms
 LENGTH = _alone("length")
+# Its place in the question's scope, if that has one: search/ranker/scope_signals.py.
+HAS_SCOPE = _alone("has a scope")
+IN_SCOPE = _alone("in the scope")
+SUBJECT_BM25 = _alone("bm25 of the subject")  # inside the scope, as a share of the best there
+SUBJECT_COSINE = _alone("cosine of the subject")  # how near it is to the best there
+NAMES_IN_SCOPE = _alone("bm25 of names in the scope")  # which tells nothing more there
+# The judge's opinion, on the route `deep`: search/ranker/judging.py.
+JUDGED = _alone("judged")
+JUDGE = _alone("judge")  # 1 for the best logit, and falling evenly
+JUDGE_NEAR_BEST = _alone("judge near the best")
+JUDGE_SURE = _alone("judge is sure")  # by its own logit alone
+BEST_JUDGE = _alone("best judge")  # the same of the best candidate
 
 # What it adds to a chain: chain_signals.py. A term is *open* while no member of the chain holds it.
 FRESH_BM25 = _after("fresh bm25")  # from terms that it matches much better than the chain does
@@ -98,3 +110,6 @@ WHOLE_SUBJECT_NAMED = _after("whole subject named")
 RARE_SUBJECT_NAMED = _after("rare subject named")
 SAME_DOCUMENT = _after("same document")
 NEXT_TO_IT = _after("next to it")
+# The names of the scope that no member's document has: search/ranker/scope_signals.py.
+OPEN_PART = _after("open part")  # the weight of those that its document has
+SUBJECT_IN_OPEN_PART = _after("subject in an open part")

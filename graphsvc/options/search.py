@@ -10,9 +10,10 @@ from graphsvc.options.filters import Filter, conditions_of, parse_expressions
 from graphsvc_core.errors import UsageError
 from graphsvc_core.text.tokens import storable
 
-Mode: TypeAlias = Literal["auto", "graph", "broad", "flat", "dense", "bm25", "hipporag", "hipporag2"]
+Mode: TypeAlias = Literal["auto", "deep", "graph", "broad", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 
 MODES = ", ".join(get_args(Mode))
+WALKING_MODES = ("auto", "deep", "graph")
 LLM_MODES = ("hipporag", "hipporag2")  # those that have an LLM step
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_RESULTS = 1000

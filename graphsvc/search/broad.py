@@ -55,7 +55,7 @@ def on_subject(view: View, query: Query, unrelated: float = _UNRELATED) -> Score
         return None
     passages, scores = _matches(view, query)
     floor = scores[-1] if len(passages) == _POOL else 0
-    if not query.wording.needs_superseded:
+    if not query.kinds.needs_superseded:
         are_current = view.snapshot.current(passages)
         passages = passages[are_current]
         scores = scores[are_current]
@@ -67,7 +67,7 @@ def on_subject(view: View, query: Query, unrelated: float = _UNRELATED) -> Score
 def _matches(view: View, query: Query) -> Scored:
     """Return the passages that match the subject best. A last clause counts for more than what sets its scene."""
     wording = query.wording
-    whole = query.matcher.with_words(wording.subject if wording.particulars else wording.subject + wording.signs)
+    whole = query.matcher.with_words(wording.subject)
     if not (wording.last_clause and wording.clause_subject):
         return whole.best_flat(_POOL)
     clause = encoded(view, Matcher.of(view.snapshot, wording.last_clause)).with_words(wording.clause_subject)

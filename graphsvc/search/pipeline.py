@@ -1,4 +1,4 @@
-"""One search, from its question to its result: read, route, candidates, signals, rank, explain.
+"""One search, from its question to its result: read, route, candidates, signals, judge, rank, explain.
 
 The functions stand in the order in which they run, and docs/method.md explains the steps.
 """
@@ -8,28 +8,29 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from graphsvc.options.filters import Condition, conditions_of
+from graphsvc.options.filters import Condition, Filter, conditions_of
 from graphsvc.options.search import LLM_MODES, Mode, SearchOptions, checked_question
 from graphsvc.results import SearchResult
 from graphsvc.search.broad import broad_search
 from graphsvc.search.coverage.guarantees import Target
 from graphsvc.search.coverage.passage_sets import SET_DEPTH, set_size
-from graphsvc.search.explanation import explain, remark_on
+from graphsvc.search.explanation import remark_on
 from graphsvc.search.flat.modes import bm25_search, dense_search, flat_search
-from graphsvc.search.graph.candidates import find_candidates
 from graphsvc.search.hits import Found, with_context, with_mentions, with_source
 from graphsvc.search.query.reading import Query, read_query
-from graphsvc.search.ranker.ranking import rank
-from graphsvc.search.ranker.signals import measure_signals
 from graphsvc.search.revision import Revision
+from graphsvc.search.routing.outlook import outlook_of
 from graphsvc.search.timing import stage
+from graphsvc.search.walked import Walked
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.llm.calls import Llm
-from graphsvc_router.policy import Doubt, Route
+from graphsvc_router.policy import Choice, Doubt, Route
 
 # Up to these, `retrieve` takes milliseconds.
 _QUICK_RESULTS = 20
 _QUICK_WORDS = 100
+
+_NO_JUDGE = "The judge's model could not be loaded, so the route `graph` was taken. See `graphsvc models fetch`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +47,38 @@ class Request:
     seconds: float  # that preparing it took
 
 
+@dataclass(frozen=True, slots=True)
+class Routed:
+    """The way that a search takes, with the graph's part of it done."""
+
+    way: Mode | Route
+    choice: Choice | None  # the router's, in the mode `auto`
+    walked: Walked | None
+    seconds: float
+    remark: str | None = None
+
+    @property
+    def needs_judge(self) -> bool:
+        return self.way == "deep" and self.walked is not None
+
+    def shed(self) -> "Routed":
+        """Return the way without the judge, for a service that has no time for it."""
+        return replace(self, way="graph", remark="The service is busy, so the judge did not read the passages.")
+
+
 def search(current: Callable[[], Revision], text: str, options: SearchOptions, llm: Llm | None = None) -> SearchResult:
     """Search the revision that `current` gives. Only the `hipporag` modes use the `llm`."""
     return complete(prepare(current, text, options), llm)
+
+
+def route_for(current: Callable[[], Revision], text: str, filter: Filter | None, direct: Doubt | None) -> Choice:
+    """Return the route that the mode `auto` would take."""
+    request = prepare(current, text, SearchOptions(filter=filter))
+    choice = choose_route(request, direct).choice
+    assert choice is not None
+    if choice.route == "deep" and not request.revision.judge():
+        return replace(choice, route="graph", why=_NO_JUDGE)
+    return choice
 
 
 def prepare(current: Callable[[], Revision], text: str, options: SearchOptions) -> Request:
@@ -77,17 +107,36 @@ def complete(request: Request, llm: Llm | None = None, *, direct: Doubt | None =
 
 
 def retrieve(request: Request, llm: Llm | None = None, *, direct: Doubt | None = None) -> SearchResult:
-    """Choose a route, and find the hits along it.
+    """Choose a route, and find the hits along it."""
+    return follow(request, choose_route(request, direct), llm)
+
+
+def choose_route(request: Request, direct: Doubt | None = None) -> Routed:
+    """Climb the routes. Whether the judge should pay is known only once the graph has been searched.
 
     `direct` allows the route of that name, which has no hits. It is not taken under a filter, which asks for documents.
     """
     started = time.perf_counter()
-    query = request.query
+    revision = request.revision
+    view = request.view
     choice = None
+    walked = None
     if request.mode == "auto":
         with stage("route"):
-            choice = request.revision.routing.choose(request.view, query, None if request.conditions else direct)
-    found = _find(request, choice.route if choice else request.mode, llm)
+            choice = revision.routing.choose(view, request.query, None if request.conditions else direct)
+    can_walk = len(view.snapshot.searched) and len(view.snapshot.phrases)
+    if can_walk and (choice.route if choice else request.mode) in ("graph", "deep"):
+        walked = Walked.of(view.graph, request.query, revision.tuning, revision.ranker())
+        if choice:
+            choice = revision.routing.router.climbed(choice, outlook_of(walked.signals, walked.chains.scores))
+    return Routed(choice.route if choice else request.mode, choice, walked, time.perf_counter() - started)
+
+
+def follow(request: Request, routed: Routed, llm: Llm | None = None) -> SearchResult:
+    """Find the hits along a route."""
+    started = time.perf_counter()
+    query = request.query
+    found = _along_graph(request, routed, routed.walked) if routed.walked else _find(request, routed.way, llm)
     hits = found.hits
     if query.follow_up.source is not None:
         hits = with_source(request.view.snapshot, hits, query.follow_up.source, request.options.k)
@@ -101,8 +150,8 @@ def retrieve(request: Request, llm: Llm | None = None, *, direct: Doubt | None =
         carried=query.follow_up.carried if request.options.previous else None,
         searched_as=query.text if request.options.previous else None,
         coverage=request.target.coverage if request.target else None,
-        features=choice.features if choice else None,
-        elapsed_ms=round(1000 * (request.seconds + time.perf_counter() - started), 2),
+        features=routed.choice.features if routed.choice else None,
+        elapsed_ms=round(1000 * (request.seconds + routed.seconds + time.perf_counter() - started), 2),
     )
 
 
@@ -116,8 +165,8 @@ def _find(request: Request, way: Mode | Route, llm: Llm | None) -> Found:
     if not len(snapshot.searched):
         reason = "No document passes the filter." if view.is_filtered else "The collection holds no passages."
         return Found([], "flat", reason)
-    if way == "graph":
-        return _graph_search(request)
+    if way in ("graph", "deep"):
+        return flat_search(snapshot, query.matcher, k, "The graph has no entities, so flat search was used.")
     with stage("rank"):
         if way == "flat":
             return flat_search(snapshot, query.matcher, k)
@@ -134,21 +183,14 @@ def _find(request: Request, way: Mode | Route, llm: Llm | None) -> Found:
         return hipporag2_search(view, query, k, llm, request.revision.cache_dir, request.revision.progress)
 
 
-def _graph_search(request: Request) -> Found:
-    graph = request.view.graph
-    snapshot = graph.snapshot
-    query = request.query
-    tuning = request.revision.tuning
+def _along_graph(request: Request, routed: Routed, walked: Walked) -> Found:
     k = request.options.k
-    if not len(snapshot.phrases):
-        return flat_search(snapshot, query.matcher, k, "The graph has no entities, so flat search was used.")
-    candidates = find_candidates(graph, query, tuning)
-    with stage("chain"):
-        signals = measure_signals(snapshot, query, candidates)
-        ranking = rank(graph, query, candidates, signals, request.revision.ranker(), tuning, k)
-    with stage("explain"):
-        hits = explain(graph, query, candidates, ranking)
-    return Found(hits, "graph", remark_on(query))
+    remark = remark_on(request.query)
+    if routed.way == "graph":
+        return Found(walked.hits(k), "graph", routed.remark or remark)
+    if judge := request.revision.judge():
+        return Found(walked.judged(judge, request.revision.deep_ranker()).hits(k), "deep", remark)
+    return Found(walked.hits(k), "graph", _NO_JUDGE if request.mode == "deep" else remark)
 
 
 def _reason(request: Request, found: Found) -> str | None:
@@ -179,7 +221,7 @@ def cut(request: Request, result: SearchResult, at_least: float = math.inf) -> S
 
 
 def is_quick(request: Request) -> bool:
-    """Whether `complete` takes only milliseconds, and waits for neither a model nor the disk."""
+    """Whether all but the judge's work takes only milliseconds, and waits for neither a model nor the disk."""
     is_small = request.options.k <= _QUICK_RESULTS and len(request.query.matcher.words) <= _QUICK_WORDS
     if not is_small or request.mode in LLM_MODES or request.view.whole.snapshot.limits.waits_for_disk:
         return False

@@ -145,6 +145,11 @@ class Snapshot:
         """Whether a filter can change which document a reference means."""
         return has_rival_targets(self.segment)
 
+    @lazy
+    def document_count(self) -> int:
+        """Of those that may be searched."""
+        return int(np.count_nonzero(self.allowed.take(self.by_id)))
+
     @property
     def passage_count(self) -> int:
         return len(self.segment.passages.id)

@@ -44,10 +44,16 @@ class View:
     """
 
     def __init__(
-        self, snapshot: Snapshot, encoder: Callable[[], Encoder], profile: EncoderProfile, weights: LinkWeights
+        self,
+        snapshot: Snapshot,
+        encoder: Callable[[], Encoder],
+        default_encoder: Callable[[], Encoder],
+        profile: EncoderProfile,
+        weights: LinkWeights,
     ) -> None:
         self.snapshot = snapshot
         self.encoder = encoder
+        self.default_encoder = default_encoder  # by whose vector a question's kind is told
         self.profile = profile
         self.is_filtered = False
         self._weights = weights
@@ -130,7 +136,9 @@ class View:
         def make() -> View:
             # The snapshot still has a value that was since unset, and the fact that was made from it.
             passing = self.passing(conditions, unchanged=[LOST_VALUE])
-            return View(scoped(self.whole.snapshot, passing), self.encoder, self.profile, self._weights)
+            return View(
+                scoped(self.whole.snapshot, passing), self.encoder, self.default_encoder, self.profile, self._weights
+            )
 
         return self._scopes.get(repr(conditions), make)
 
@@ -177,7 +185,7 @@ class View:
         return view
 
     def _part(self, snapshot: Snapshot, is_filtered: bool, graph: Graph | None = None) -> "View":
-        view = View(snapshot, self.encoder, self.profile, self._weights)
+        view = View(snapshot, self.encoder, self.default_encoder, self.profile, self._weights)
         view._whole = self._whole or weakref.proxy(self)  # a cycle would keep a replaced snapshot in memory
         view._ready_graph = graph
         view.is_filtered = is_filtered

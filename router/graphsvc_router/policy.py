@@ -12,12 +12,13 @@ from graphsvc_router.features import UNCERTAINTY, Features, Sources, features_of
 from graphsvc_router.privacy import private_matter
 from graphsvc_router.tables import Table
 
-Route: TypeAlias = Literal["graph", "flat", "broad", "direct"]
+Route: TypeAlias = Literal["deep", "graph", "flat", "broad", "direct"]
 # Has the reader draft an answer, and gives its signals of uncertainty; `None` if there is no draft.
 Doubt: TypeAlias = Callable[[], Features | None]
 
 DEFAULT_FILE = "default.npz"
 # The decisions, by the step that each may skip. The last is the default router's alone, for want of a collection.
+DEEP = "deep"
 GRAPH = "graph"
 RETRIEVAL = "retrieval"
 GRAPH_UNSEEN = "graph_unseen"
@@ -66,6 +67,13 @@ class Router:
         if self._skips(GRAPH if sources.corpus else GRAPH_UNSEEN, "graph", features):
             return Choice("flat", f"The graph is expected to add little to flat search.{note}", features)
         return Choice("graph", f"The graph is expected to do better than flat search.{note}", features)
+
+    def climbed(self, choice: Choice, outlook: Features) -> Choice:
+        """Return `deep` in place of `graph` if the judge should pay. `outlook` describes what the graph has found."""
+        features = choice.features | outlook
+        if self._skips(DEEP, "deep", features):
+            return Choice("graph", f"{choice.why} The judge is expected to add little.", features)
+        return Choice("deep", "The graph leaves doubt, which the judge is expected to settle.", features)
 
     def to_bytes(self) -> bytes:
         headers = {}

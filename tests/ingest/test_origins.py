@@ -330,3 +330,15 @@ def test_a_moved_folder_is_recognised_by_markdown_that_was_stored_with_its_marku
     monkeypatch.setattr("graphsvc_ingest.plan.file_memo.READERS_VERSION", 0)
     assert not graph.index(tmp_path / "new/contracts").failed
     assert texts(graph) == {"contracts/fee.md": "The fee is in the terms."}
+
+
+def test_a_folder_whose_records_differ_only_in_a_field_is_not_taken_for_one_that_is_gone(graph, tmp_path):
+    def table(team):
+        return [{"id": "pay", "text": "Wages rise in May.", "team": team}]
+
+    write_lines(write_files(tmp_path / "north", {"a.txt": "Otters swim."}) / "rows.jsonl", table("hr"))
+    graph.index(tmp_path / "north")
+    shutil.rmtree(tmp_path / "north")
+    write_lines(write_files(tmp_path / "south", {"a.txt": "Otters swim."}) / "rows.jsonl", table("all"))
+    assert "in_doubt" in {failure.code for failure in graph.index(tmp_path / "south").failed}
+    assert not graph.search("wages", filter={"team": "all"}).results

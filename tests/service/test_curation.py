@@ -122,8 +122,8 @@ def test_the_command_line_and_the_service_do_the_same(graph, address):
 
 
 def test_a_name_that_is_split_from_one_person_does_not_go_to_a_namesake(graph):
-    text = "We met Mary Okafor. " + "We saw John Okafor. " * 9 + "Then Okafor visited Bergen."
-    graph.add([{"id": "c", "title": "Minutes", "text": text}])
+    text = "John Okafor is a pilot. We met Mary Okafor. Then Okafor visited Bergen."
+    graph.add([{"id": "c", "title": "John Okafor", "text": text}])
     assert ("John Okafor", "visited", "Bergen") in facts(graph)
     graph.curation.split("John Okafor", "Okafor")
     assert ("Okafor", "visited", "Bergen") in facts(graph)

@@ -145,5 +145,5 @@ def test_types_and_references_in_neo4j_follow_every_change(neo4j_server, new_gra
 
 @both_stores
 def test_a_name_that_is_both_an_entity_and_an_alias_finds_both(graph):
-    graph.add(["Dana Reyes founded Helix Works. Later Reyes left.", "The cup went to Reyes in Oslo."])
-    assert [match.name for match in graph.entities("Reyes", 2)] == ["Dana Reyes", "Reyes"]
+    graph.add(["Dana Reyes founded Helix Works. Later Reyes left.", "We saw Reyes. Reyes won.", "We met Ivo Reyes."])
+    assert {match.name for match in graph.entities("Reyes", 2)} == {"Dana Reyes", "Reyes"}

@@ -83,7 +83,7 @@ def points_on(revision: Revision, view: View, query: Query, llm: Llm | None) -> 
 def _subject_plan(snapshot: Snapshot, query: Query, found: Scored) -> Plan:
     parts = [] if is_unknown(snapshot, query) else [evidence.of_matches(snapshot, found)]
     quotes = quotes_in(snapshot, parts)
-    prefer = _matching(terms(query.wording.clause_subject + query.wording.clause_signs), quotes)
+    prefer = _matching(terms(query.wording.clause_subject), quotes)
     return Plan(query.text, parts, lambda length: choose(snapshot, parts, quotes, length, prefer), reflects=True)
 
 

@@ -23,6 +23,11 @@ class Lane:
         self._count = 0
         self._gauge = metrics.WAITING.labels(name)
 
+    @property
+    def waiting(self) -> int:
+        """The pieces of work that are queued or running."""
+        return self._count
+
     async def run(self, work: Callable[[], _T]) -> _T:
         if self._count >= self._most:
             raise OverloadedError(f"The service has {self._most} such requests waiting. Try again shortly.")

@@ -28,6 +28,7 @@ class Service:
         self.encodings = Lane("encode", 4 if settings.encoder_url else 1, MAX_WAITING_SEARCHES)
         self.filterings = Lane("filter", 4, MAX_WAITING_SEARCHES)  # a new filter must hold up no other search
         self.searches = Lane("search", 2, MAX_WAITING_SEARCHES)
+        self.judgings = Lane("judge", 1, MAX_WAITING_OTHERS)  # the judge itself uses every core
         self.slow_searches = Lane("slow_search", 1, MAX_WAITING_OTHERS)
         # A thread for each, so that its passages are sent at once. The reader limits how many it reads for.
         self.answers = Lane("answer", MAX_WAITING_OTHERS, MAX_WAITING_OTHERS)
@@ -72,6 +73,7 @@ class Service:
             self.encodings,
             self.filterings,
             self.searches,
+            self.judgings,
             self.slow_searches,
             self.answers,
             self.reads,

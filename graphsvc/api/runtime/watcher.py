@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from graphsvc.api.runtime.logs import event, log
 from graphsvc.api.runtime.snapshotter import save_snapshot_apart
+from graphsvc.options.search import SearchOptions
 from graphsvc.search.follower import Follower
+from graphsvc.search.pipeline import choose_route, prepare
 from graphsvc.search.revision import Revision, open_revision
 from graphsvc.snapshot.build.files import listed, load
 from graphsvc.snapshot.build.refresh import Current, without_merging
@@ -176,7 +178,7 @@ class Watcher(Follower):
         if revision.layers.wants_merging and self._merging.acquire(blocking=False):
             threading.Thread(target=self._merge, name="graphsvc-watcher", daemon=True).start()
         with suppress(GraphsvcError):  # a search that needs the encoder says what is wrong with it
-            revision.routing.choose_for_text(revision.view, "Ready?")  # loads all that a search needs
+            choose_route(prepare(lambda: revision, "Ready?", SearchOptions()))  # loads all but the judge
         return revision
 
     def _build(self) -> None:

@@ -17,6 +17,7 @@ def ask(
     reader: flags.Reader = None,
     tokens: flags.Tokens = None,
     token_count: flags.TokenCount = None,
+    explain: flags.Explain = False,
     store: flags.Store = None,
     collection: flags.Collection = None,
     as_json: flags.Json = False,
@@ -34,7 +35,7 @@ def ask(
         result = graph.ask(text, **replace(options, listener=printer).values())
         statuses.add(result.status)
         if printer:
-            printer.finish(result)
+            printer.finish(result, explain=explain)
         else:
             print_json(replace(result, id=id).to_dict())
             print_notices(result, warnings=False)

@@ -12,6 +12,7 @@ def search(
     queries: flags.Queries = None,
     *,
     options: LocalSearchOptions,
+    explain: flags.Explain = False,
     store: flags.Store = None,
     collection: flags.Collection = None,
     as_json: flags.Json = False,
@@ -32,7 +33,7 @@ def search(
         if as_json:
             print_json(replace(result, id=id).to_dict())
         else:
-            print_result(replace(result, id=id))
+            print_result(replace(result, id=id), explain=explain)
 
     with terminal_progress() as progress, KnowledgeGraph(store, collection, progress=progress) as graph:
         for_each(question, queries, run, as_json)

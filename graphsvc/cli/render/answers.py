@@ -30,7 +30,7 @@ class AnswerPrinter(Listener):
             self._streamed += text
             print(shown(text), end="", flush=True)
 
-    def finish(self, result: AskResult) -> None:
+    def finish(self, result: AskResult, *, explain: bool) -> None:
         if self._streamed and self._streamed != result.answer:
             print(" (withdrawn)")
         ranks = {hit.passage_id: f"[{rank}]" for rank, hit in enumerate(result.results, 1)}
@@ -49,7 +49,8 @@ class AnswerPrinter(Listener):
                 print(f"  {own.confidence:.2f}  {shown(own.answer)} {''.join(ranks[id] for id in own.citations)}")
             print(flush=True)
         tags = dict.fromkeys(result.omitted, "not read") | dict.fromkeys(result.truncated, "read in part")
-        print_result(result, tags | {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations})
+        tags |= {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations}
+        print_result(result, tags, explain=explain)
         print_notices(result, warnings=True)
 
 

@@ -23,8 +23,8 @@ def print_heading(id: str | None, question: str) -> None:
         Console(highlight=False).print(Text(shown(f"{id}: {question}"), "bold underline"))
 
 
-def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) -> None:
-    """`tags` are shown beside the passages that have their ids."""
+def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *, explain: bool = False) -> None:
+    """`tags` are shown beside the passages that have their ids. To `explain` is to give the router's reasoning."""
     console = Console(highlight=False)
     console.width = min(console.width, _MAX_WIDTH)
     print_heading(result.id, result.question)
@@ -67,7 +67,7 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None) ->
         )
     elif result.coverage:
         print(f"warning: This is outside the guarantee. {result.coverage.reason}", file=sys.stderr)
-    if result.features:
+    if explain and result.features:
         console.print(Text(_route_line(result.route, result.features), "dim"), end="\n\n" if result.id else "\n")
     if result.cypher:  # not wrapped, so that both can be copied
         print(f"{result.cypher}\n\nOpen it in Neo4j Browser:\n{shown(result.browser_url or '')}\n")
@@ -95,12 +95,12 @@ def print_connection(connection: Connection) -> None:
 def _route_line(route: str, features: Mapping[str, float | None]) -> str:
     if route == "broad":
         return "route broad: the question has no one best passage, so these cover different points"
-    step = "retrieval" if route == "direct" else "graph"
+    step = {"direct": "retrieval", "deep": "deep"}.get(route, "graph")
     gain = features[f"{step}_gain"]
     threshold = features[f"{step}_threshold"]
     line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
     if route == "graph" and (gain or 0) < (threshold or 0):
-        return "route graph: the best matches have references"
+        return "route graph: flat search would ignore references or the documents that the question names"
     known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
     return f"{line} ({', '.join(known)})" if known else line
 

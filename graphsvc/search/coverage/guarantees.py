@@ -1,7 +1,7 @@
 """A collection's calibrations, and whether each still holds for the revision at hand."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple
 from functools import cache
 from typing import NamedTuple
@@ -13,15 +13,16 @@ from graphsvc.options.search import Mode
 from graphsvc.results import Coverage
 from graphsvc.search.coverage.passage_sets import CONSTANTS, passage_threshold
 from graphsvc.search.graph.tuning import Tuning
-from graphsvc.search.ranker.network import default_ranker
+from graphsvc.search.ranker.network import deep_ranker, default_ranker
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.errors import CalibrationError
 from graphsvc_core.lazy import lazy
+from graphsvc_core.models.judge import Judge
 from graphsvc_core.records import CollectionSettings
 from graphsvc_core.text.keys import digest
 
-_SCORING = 3  # raise it with any change to search that moves a score and is not a change of a constant
+_SCORING = 4  # raise it with any change to search that moves a score and is not a change of a constant
 
 
 class Target(NamedTuple):
@@ -40,11 +41,13 @@ class Guarantees:
         settings: CollectionSettings,
         tuning: Tuning,
         routing: Routing,
+        judge: Callable[[], Judge | None],
     ) -> None:
         self._stored = {name: data for name, data in artifacts.items() if name.startswith(ARTIFACT_PREFIX)}
         self._parsed = cache(Calibration.from_bytes)
         self._snapshot = snapshot
         self._routing = routing
+        self._judge = judge
         self._settings = settings
         self._tuning = tuning
 
@@ -61,7 +64,12 @@ class Guarantees:
 
     def parts(self, mode: Mode) -> dict[str, str]:
         """Return a hash of each thing that a calibration of this mode holds for, by its name in messages."""
-        return self._parts | ({"router": self._routing.digest} if mode == "auto" else {})
+        parts = dict(self._parts)
+        if mode == "auto":
+            parts["router"] = self._routing.digest
+        if mode in ("auto", "deep"):
+            parts["judge"] = deep_ranker().digest if self._judge() else "none"
+        return parts
 
     @lazy
     def corpus(self) -> str:

@@ -19,7 +19,11 @@ def conformities(ranking: SearchResult) -> list[float]:
     """Return, for each hit, a score that compares across questions: 0 for the first, and falling."""
     best = max(ranking.results[0].score, _LEAST_SHARE) if ranking.results else 1
     shares = [max(hit.score / best, _LEAST_SHARE) for hit in ranking.results]
-    logs = map(math.log, shares) if ranking.route == "graph" else ((share - 1) / _FLAT_TEMPERATURE for share in shares)
+    logs = (
+        map(math.log, shares)
+        if ranking.route in ("graph", "deep")
+        else ((share - 1) / _FLAT_TEMPERATURE for share in shares)
+    )
     return [log - _RANK_COST * math.log(rank) for rank, log in enumerate(logs, 1)]
 
 

@@ -34,10 +34,11 @@ class Bm25:
     best: float  # the highest score, made safe to divide by
 
     @classmethod
-    def of_terms(cls, snapshot: Snapshot, terms: list[str]) -> "Bm25":
+    def of_terms(cls, snapshot: Snapshot, terms: list[str], weights: Array | float = 1) -> "Bm25":
+        """`weights` multiply the terms' idf."""
         hashes = word_hashes(terms)
         frequencies = kernels.lexical.frequencies(snapshot.index, hashes, len(snapshot.searched))
-        idf = idf_of(frequencies, len(snapshot.searched))
+        idf = weights * idf_of(frequencies, len(snapshot.searched))
         scan = scan_of(snapshot)
         scorer = scan.bm25(hashes, idf)
         passages = scan.bm25_shortlist(hashes, idf, frequencies)

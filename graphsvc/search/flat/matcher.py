@@ -1,5 +1,6 @@
 """How well each passage matches one wording of a question, on its own: by its terms and by its vector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -16,6 +17,7 @@ from graphsvc_core.text.exact import FIELD, Asked, asked_codes, asked_fields, as
 from graphsvc_core.text.tokens import terms, words
 
 _FLAT_COSINE = 0.5  # the weight of the cosine beside BM25, each as a share of its best
+_LEAST_SCALE = 0.3
 _NO_VECTOR = np.zeros(0, np.float32)
 
 
@@ -58,6 +60,21 @@ class Matcher:
         """Return a matcher of other words, with the same vector."""
         other = self._of_words(self.snapshot, self.text, self.typed, matched, self.values)
         return replace(other, vector=self.vector, cosines=self.cosines)
+
+    def carrying(self, earlier: Sequence[tuple["Matcher", float]]) -> "Matcher":
+        """Return a matcher that adds so much of each earlier question's scores to its own."""
+        weights = dict.fromkeys(self.terms, 1.0)
+        vector = self.vector.copy()
+        for other, weight in earlier:
+            # A long question must not outweigh a short one, nor a question that nothing matches silence the others.
+            scale = min(max(self.bm25.best / other.bm25.best, _LEAST_SCALE), 1)
+            for term in other.terms:
+                weights[term] = weights.get(term, 0) + weight * scale
+            if len(vector):
+                vector += weight * other.vector
+        bm25 = Bm25.of_terms(self.snapshot, list(weights), np.array(list(weights.values())))
+        carried = replace(self, terms=list(weights), bm25=bm25)
+        return carried.with_vector(vector / np.linalg.norm(vector)) if len(vector) else carried
 
     @property
     def absent_values(self) -> list[str]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc import kernels
-from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.meetings import Meetings, find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
@@ -15,6 +14,7 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.graph.walk import walk
 from graphsvc.search.query.linking import Linked
 from graphsvc.search.query.reading import Query
+from graphsvc.search.query.scope import best_in_scope
 from graphsvc.search.timing import stage
 from graphsvc.snapshot.arrays import Array, Scored, Sparse, as_rows, best_of
 from graphsvc.snapshot.graph import Graph
@@ -54,7 +54,7 @@ def find_candidates(graph: Graph, query: Query, tuning: Tuning) -> Candidates:
         ranks = walk(graph, matcher, linked, seeds, tuning)
         walked = _best_passages(graph, ranks, tuning.candidates)
         meetings = find_meetings(graph, matcher, linked, tuning)
-        passages = _gathered(graph, matcher, seeds, walked, meetings, tuning)
+        passages = _gathered(graph, query, seeds, walked, meetings, tuning)
         joins = _joined(graph, linked, passages, meetings, tuning)
     masses = ranks.reached.of(passages) / best_of(walked.scores)
     return Candidates(passages, masses, seeds.openings, seeds.openings.of(passages), joins, ranks)
@@ -67,10 +67,9 @@ def _best_passages(graph: Graph, ranks: Ranks, k: int) -> Scored:
     return Sparse(nodes, scores * are_passages, slots).best(k)
 
 
-def _gathered(
-    graph: Graph, matcher: Matcher, seeds: Seeds, walked: Scored, meetings: Meetings, tuning: Tuning
-) -> Array:
+def _gathered(graph: Graph, query: Query, seeds: Seeds, walked: Scored, meetings: Meetings, tuning: Tuning) -> Array:
     """Return the sorted passages from all the sources of candidates."""
+    matcher = query.mended
     best_meetings = Scored(meetings.links, meetings.strengths * (1 + meetings.are_apart)).best(tuning.meeting)
     sources = [
         walked.rows[walked.scores > 0],
@@ -79,6 +78,8 @@ def _gathered(
         matcher.cosines.shortlist.best(tuning.nearest).rows,
         graph.net.links["passage"][best_meetings.rows],
     ]
+    if query.scope and query.subject:
+        sources.append(best_in_scope(graph.snapshot, query.scope, query.subject, tuning.in_scope))
     return as_rows(sorted(set(np.concatenate(sources).tolist())))
 
 

@@ -33,7 +33,8 @@ class Tuning:
     candidates: int = 45  # the walk's best passages
     matching: int = 35  # those that would be the best seeds
     neighbours: int = 15  # of those, in their documents
-    nearest: int = 5  # by cosine
+    nearest: int = 8  # by cosine
+    in_scope: int = 16  # by the subject, in the documents of the question's scope
     meeting: int = 10  # at the best meetings; 0 switches meetings off
     beam: int = 4
     length: int = 4  # 1 switches chains off

@@ -1,12 +1,16 @@
 """Reading a question into a `Query`: all that the later stages of a search know of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from graphsvc.options.search import Mode
+import numpy as np
+
+from graphsvc.options.search import WALKING_MODES, Mode
 from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.query.follow_ups.resolution import FollowUp, resolve_follow_up
+from graphsvc.search.query.kinds import Kinds, kinds_model, question_vector
 from graphsvc.search.query.linking import NOTHING_LINKED, Linked, link_question, with_full_names
+from graphsvc.search.query.scope import Scope, find_scope
 from graphsvc.search.query.spelling import respelt
 from graphsvc.search.query.wording import Wording, read_wording
 from graphsvc.search.timing import stage
@@ -18,10 +22,13 @@ class Query:
     """A question as it was read against one view of a collection."""
 
     follow_up: FollowUp  # what was typed, and what was carried into it from earlier questions
-    wording: Wording  # what its English says: how broad it is, whether it asks for the past, and so on
+    kinds: Kinds  # how likely it is to be broad, about the past, and so on
+    wording: Wording
     matcher: Matcher  # scores passages by its own words and vector, for flat search and the router
     mended: Matcher  # the same with misspelt names mended and surnames written out, for the graph
     linked: Linked  # the entities that it names
+    scope: Scope | None = None  # the documents that its names stand for
+    subject: Matcher | None = None  # with a scope: the question without those names
 
     @property
     def text(self) -> str:
@@ -42,28 +49,48 @@ class Query:
 
 def read_query(view: View, typed: str, mode: Mode = "auto", earlier: Sequence[str] = ()) -> Query:
     """Read a question as far as `mode` needs: `bm25` has no vector, and only the graph's modes have entities."""
+    snapshot = view.snapshot
     follow_up = resolve_follow_up(view, typed, earlier)
-    text = follow_up.text
-    has_passages = len(view.snapshot.searched) > 0
-    matcher = Matcher.of(view.snapshot, text)
-    if has_passages and mode != "bm25":
+    matcher = Matcher.of(snapshot, follow_up.text)
+    wording = read_wording(follow_up.text, matcher.words)
+    query = Query(follow_up, Kinds(), wording, matcher, matcher, NOTHING_LINKED)
+    if not len(snapshot.searched):
+        return query
+    if mode != "bm25":
         matcher = encoded(view, matcher)
-    mended = matcher
-    linked = NOTHING_LINKED
-    if has_passages and len(view.snapshot.phrases):
-        if mode in ("auto", "graph"):
-            mended, linked = _mend_and_link(view, matcher)
-        elif mode == "hipporag":  # as published, it mends nothing
-            linked = link_question(view, matcher)
-    return Query(follow_up, read_wording(text, matcher.words), matcher, mended, linked)
+        query = replace(query, kinds=_kinds_of(view, matcher), matcher=matcher, mended=matcher)
+    if len(snapshot.phrases) and mode == "hipporag":  # as published, it mends nothing
+        query = replace(query, linked=link_question(view, matcher))
+    if len(snapshot.phrases) and mode in WALKING_MODES:
+        mended, linked = _mend_and_link(view, matcher)
+        query = replace(query, mended=mended, linked=linked)
+        if scope := find_scope(snapshot, mended, linked):
+            subject = mended if scope.subject == mended.text else encoded(view, Matcher.of(snapshot, scope.subject))
+            query = replace(query, scope=scope, subject=subject)
+    return _carrying(view, query, is_encoded=mode != "bm25") if follow_up.weighted else query
 
 
 def encoded(view: View, matcher: Matcher) -> Matcher:
     """Return the matcher with the vector of its text."""
-    # Without its question mark, so that the router decides alike with one and with none. Recall is the same.
-    text = matcher.text.rstrip().rstrip("?？؟").rstrip() or matcher.text
-    with stage("encode"):
-        return matcher.with_vector(view.encoder().question(text))
+    return matcher.with_vector(question_vector(view.encoder(), matcher.text))
+
+
+def _kinds_of(view: View, matcher: Matcher) -> Kinds:
+    encoder = view.default_encoder()
+    vector = matcher.vector if encoder.asks_as(view.encoder()) else question_vector(encoder, matcher.text)
+    return kinds_model().kinds_of(matcher.text, vector)
+
+
+def _carrying(view: View, query: Query, *, is_encoded: bool) -> Query:
+    """Return the query with a part of the earlier questions' terms and vectors."""
+    earlier = []
+    for text, weight in query.follow_up.weighted:
+        matcher = Matcher.of(view.snapshot, text)
+        earlier.append((encoded(view, matcher) if is_encoded else matcher, weight))
+    mended = query.mended.carrying(earlier)
+    in_name = np.pad(query.linked.in_name, (0, len(mended.terms) - len(query.linked.in_name)))
+    matcher = mended if query.matcher is query.mended else query.matcher.carrying(earlier)
+    return replace(query, matcher=matcher, mended=mended, linked=replace(query.linked, in_name=in_name))
 
 
 def _mend_and_link(view: View, matcher: Matcher) -> tuple[Matcher, Linked]:

@@ -12,8 +12,9 @@ import regex
 
 from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.seeds import Openings
+from graphsvc.search.query.kinds import LIKELY
 from graphsvc.search.query.reading import Query
-from graphsvc.snapshot.arrays import Array, Scored, top
+from graphsvc.snapshot.arrays import Array, Scored, distinct, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.references import RELATIONS
 from graphsvc_core.text.exact import FIELD, VALUE
@@ -48,7 +49,10 @@ def by_lineage(snapshot: Snapshot, query: Query, ordered: Scored, named: set[int
     leading = list(dict.fromkeys(snapshot.openings[ordered.rows[:_LOOKED_AT]].tolist()))
     if followed := list(islice(_references_asked_for(snapshot, query, leading, named, openings), _MOST_STARTS)):
         order.follow(followed)
-    elif not query.wording.asks_for_past:
+    elif query.kinds.past >= LIKELY:
+        if not named:
+            order.put_predecessor_first(leading[0], query)
+    else:
         for document in leading:
             if document not in named:
                 order.put_successors_first(document, query)
@@ -93,7 +97,7 @@ class _Order:
         current = [self._best_in(successor) for successor in _current_successors(self._snapshot, document)]
         if not current:
             return
-        if _fits_only_old(self._snapshot, query, old, current):
+        if _fits_only(self._snapshot, query, old, current):
             scores[old] = max(old_score, *(scores.get(passage, 0) / _STEP for passage in current))
             return
         for passage in current:
@@ -103,6 +107,20 @@ class _Order:
         for passage in scores:
             if self._snapshot.openings[passage] == document:
                 scores[passage] *= _OUTDATED
+
+    def put_predecessor_first(self, document: int, query: Query) -> None:
+        """For a question about the past: give a current document's first place to one that it replaces."""
+        snapshot = self._snapshot
+        edges = snapshot.references.values
+        earlier = edges["target"][(edges["source"] == document) & (edges["relation"] == RELATIONS.index("replaces"))]
+        passages = [self._best_in(old) for old in distinct(earlier).tolist() if document in snapshot.successors(old)]
+        new = self._best_passages[document]
+        if not passages or snapshot.successors(document):
+            return
+        old = max(passages, key=lambda passage: self._scores.get(passage, 0))
+        if old in self._scores and not _fits_only(snapshot, query, new, [old]):
+            self._scores[old] = self._scores[new]
+            self._scores[new] *= _STEP
 
     def result(self) -> Reordered:
         passages = np.array(list(self._scores))
@@ -166,20 +184,20 @@ def _current_successors(snapshot: Snapshot, old: int) -> list[int]:
     return current
 
 
-def _fits_only_old(snapshot: Snapshot, query: Query, old: int, current: list[int]) -> bool:
-    """Whether the question has a date, a version or a field that the `old` passage has and the `current` ones lack.
+def _fits_only(snapshot: Snapshot, query: Query, passage: int, others: list[int]) -> bool:
+    """Whether the question has a date, a version or a field that the `passage` has and the `others` lack.
 
-    Their text may name the old one, so a year is also looked for in the titles and the ids alone.
+    Their text may name its document, so a year is also looked for in the titles and the ids alone.
     """
     years = query.wording.years
 
-    def years_of(passage: int) -> frozenset[str]:
-        fields = snapshot.document(passage)
+    def years_of(row: int) -> frozenset[str]:
+        fields = snapshot.document(row)
         return years.intersection(words(f"{fields['title']} {fields['document_id']}"))
 
-    if years_of(old).difference(*map(years_of, current)):
+    if years_of(passage).difference(*map(years_of, others)):
         return True
     matcher = query.mended
     are_exact = np.array([term.startswith((FIELD, VALUE)) or term in years for term in matcher.terms], bool)
-    held = matcher.bm25.held(np.array([old, *current]))[:, are_exact]
+    held = matcher.bm25.held(np.array([passage, *others]))[:, are_exact]
     return bool((held[0] & ~held[1:].any(axis=0)).any())

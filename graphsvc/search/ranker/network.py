@@ -11,6 +11,7 @@ from graphsvc_core.errors import ModelError
 from graphsvc_router.archive import pack, unpacked
 
 RANKER_FILE = "ranker.npz"
+DEEP_RANKER_FILE = "deep_ranker.npz"
 
 _SIGNALS = [ALONE, AFTER]  # the file has these names, and is refused if they differ
 
@@ -41,3 +42,9 @@ class Ranker(NamedTuple):
 @cache
 def default_ranker() -> Ranker:
     return Ranker.from_bytes(files(__package__).joinpath(RANKER_FILE).read_bytes())
+
+
+@cache
+def deep_ranker() -> Ranker:
+    """Return the network that also weighs the judge's opinion."""
+    return Ranker.from_bytes(files(__package__).joinpath(DEEP_RANKER_FILE).read_bytes())

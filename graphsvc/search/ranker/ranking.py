@@ -9,9 +9,9 @@ from graphsvc.search.graph.candidates import Candidates
 from graphsvc.search.graph.seeds import Openings
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.query.reading import Query
-from graphsvc.search.ranker.chains import find_chains
+from graphsvc.search.ranker.chains import Chains
+from graphsvc.search.ranker.copies import with_copies_last
 from graphsvc.search.ranker.lineage import by_lineage
-from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.short_names import named_documents
 from graphsvc.search.ranker.signals import Signals
 from graphsvc.snapshot.arrays import Array, Scored
@@ -29,18 +29,19 @@ class Ranking:
 
 
 def rank(
-    graph: Graph, query: Query, candidates: Candidates, signals: Signals, ranker: Ranker, tuning: Tuning, k: int
+    graph: Graph, query: Query, candidates: Candidates, signals: Signals, chains: Chains, tuning: Tuning, k: int
 ) -> Ranking:
     """Return the best `k` passages.
 
-    The trained network scores the candidates, and four fixed steps then adjust that.
+    The trained network has scored the candidates in `chains`, and five fixed steps adjust that.
     """
     snapshot = graph.snapshot
     named = named_documents(graph, query.linked)
-    chains = find_chains(signals, ranker, tuning)
 
     scores = _with_walk_and_meetings(chains.scores, signals, tuning)
     scores = _with_more_exact_first(scores, signals)
+    are_asked_for = (signals.alone[:, names.IN_SCOPE] == 1) | (signals.alone[:, names.FIELDS] > 0)
+    scores = with_copies_last(snapshot, candidates.passages, scores, are_asked_for)
     scores = _with_named_first(scores, snapshot.openings[candidates.passages], named)
     ordered = Scored(candidates.passages, scores).best(len(scores))
     ordered, referrers = by_lineage(snapshot, query, ordered, named, candidates.openings)

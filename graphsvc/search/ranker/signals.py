@@ -14,6 +14,7 @@ from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.candidates import Candidates
 from graphsvc.search.graph.surroundings import matches_around
 from graphsvc.search.query.reading import Query
+from graphsvc.search.ranker.scope_signals import ScopeInputs, measure_scope
 from graphsvc.snapshot.arrays import NO_ROWS, Array, as_rows, shares
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.exact import FIELD, VALUE
@@ -29,10 +30,14 @@ _NEAR_SHARES = np.array([1, 0.375, 0.5, 0.5, 0.375])  # what a word counts at ea
 class Signals:
     alone: Array  # by [candidate, column of signal_names.ALONE]
     _inputs: ChainInputs
+    _scope: ScopeInputs | None
 
     def after(self, chains: Array) -> Array:
         """Return the signals by [chain, candidate, column of signal_names.AFTER]. A row of `chains` has its members."""
-        return kernels.chain_signals.after(self._inputs, as_rows(chains))
+        signals = kernels.chain_signals.after(self._inputs, as_rows(chains))
+        if self._scope:
+            self._scope.write_after(signals, chains)
+        return signals
 
     def more_exact_than(self, candidate: int) -> Array:
         """Return the candidates that hold all the terms that this one holds, and a value or a field more."""
@@ -97,7 +102,10 @@ def measure_signals(snapshot: Snapshot, query: Query, candidates: Candidates) ->
     )
     inputs = sealed(inputs)
     by_passage.of_ways_on(alone, inputs, snapshot.lengths.take(passages))
-    return Signals(alone, inputs)
+    in_scope = None
+    if query.scope and query.subject:
+        in_scope = measure_scope(alone, query.scope, query.subject, passages, snapshot.openings[passages])
+    return Signals(alone, inputs, in_scope)
 
 
 def _question_terms(query: Query) -> Array:

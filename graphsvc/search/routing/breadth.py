@@ -1,4 +1,4 @@
-"""Whether `auto` takes the `broad` route. It is a rule, so it holds with any router."""
+"""Whether `auto` takes the `broad` route. It goes by the question's kind, so it holds with any router."""
 
 import numpy as np
 
@@ -7,6 +7,10 @@ from graphsvc.snapshot.arrays import distinct
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.exact import FIELD, VALUE
 
+# The probability that a question is broad. Where it is only possible, the collection decides.
+_SURELY = 0.6
+_SURELY_IF_BARE = 0.45  # a few keywords give the model less to go by
+_POSSIBLY = 0.3
 _LOOKED_AT = 40  # passages
 _NEARLY = 0.75  # of the best one's flat score
 _MANY = 12  # documents
@@ -14,9 +18,10 @@ _MANY = 12  # documents
 
 def why_broad(snapshot: Snapshot, query: Query) -> str | None:
     """Return the reason to take that route, or `None` if there is none."""
-    if query.wording.is_broad:
+    is_bare = query.wording.is_bare_subject
+    if query.kinds.broad >= (_SURELY_IF_BARE if is_bare else _SURELY):
         return "It asks for many things at once, so passages that cover different points are chosen."
-    if not query.wording.may_be_broad:
+    if query.scope or not (is_bare or query.kinds.broad >= _POSSIBLY):
         return None
     matcher = query.matcher
     counts = zip(matcher.terms, matcher.bm25.document_frequency.tolist(), strict=True)

@@ -65,13 +65,13 @@ class Routing:
         choice = self.router.choose(sources, direct)
         if choice.route == "flat" and has_lineage(view.snapshot, query.matcher):
             return replace(choice, route="graph", why="Its best matches have references, which flat search ignores.")
+        if choice.route == "flat" and query.scope:
+            return replace(choice, route="graph", why="It names the documents to look in, which flat search ignores.")
         return choice
 
-    def choose_for_text(self, view: View | None, text: str, direct: Doubt | None = None) -> Choice:
-        """Choose a route without searching. With no collection there is no `view`, and only the text counts."""
-        if view is None:
-            return self.router.choose(self.sources_for_text(None, text, self.router), direct)
-        return self.choose(view, read_query(view, text, "flat"), direct)
+    def choose_unseen(self, text: str, direct: Doubt | None = None) -> Choice:
+        """Choose a route with no collection, by the text alone."""
+        return self.router.choose(self.sources_for_text(None, text, self.router), direct)
 
     def sources_for_text(self, view: View | None, text: str, router: Router) -> Sources:
         """Return all that `router` would be told of a question."""

@@ -189,6 +189,10 @@ class Layout:
         return [cell for cell in cells if folded(cell.key) not in self._withdrawn]
 
     def _values(self, cell: Cell, at: int) -> list[Name]:
+        first, last = (bisect_left(self.listed, end, key=lambda person: person.start) for end in (cell.start, cell.end))
+        listed = self.listed[first:last]
+        if any(person.handle for person in listed):
+            return [Name(person.name, "name", person.start - at, person.end - at, "person") for person in listed]
         return field_values(cell.key, self._document.text[cell.start : cell.end], cell.start - at)
 
     def _is_own(self, cell: Cell) -> bool:

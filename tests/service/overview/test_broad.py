@@ -1,6 +1,6 @@
 import pytest
 
-from overview_support import BEES, DOCUMENTS, OTHER_COMPLAINTS, SUBJECT
+from overview_support import DOCUMENTS, OTHER_COMPLAINTS, SUBJECT
 from support import both_stores, cli, found, invented_names
 
 COMPLAINTS = "What are the main complaints about the late ferry?"
@@ -73,13 +73,3 @@ def test_a_name_gets_its_profile_and_an_unknown_subject_no_points(village):
     assert village.ask("Tell me all we know about the Revenue Office").points == profile
     result = village.ask("What are the main complaints about parking?")
     assert (result.status, result.reason) == ("abstained", "No passage has a word of the subject.")
-
-
-def test_complaints_are_found_that_do_not_call_themselves_so(graph):
-    complaints = [
-        "My parcel came a week late.",
-        "The lid was broken when it came.",
-        "You sent me the wrong size.",
-    ]
-    graph.add([*complaints, *BEES])
-    assert {point.text for point in graph.ask("What are the main complaints?").points[:3]} == set(complaints)

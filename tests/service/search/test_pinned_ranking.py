@@ -14,7 +14,7 @@ from graphsvc.search.ranker.network import Ranker, default_ranker
 from support import EXAMPLES, found, invented_names
 
 GOLDEN = Path(__file__).with_name("golden.json")
-MODES = ("auto", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2")
+MODES = ("auto", "deep", "graph", "flat", "dense", "bm25", "hipporag", "hipporag2")
 QUESTIONS = [
     *(json.loads(line)["text"] for line in (EXAMPLES / "questions.jsonl").read_text().splitlines()),
     "who commanded the lantern maid",

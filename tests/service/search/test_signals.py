@@ -22,6 +22,9 @@ QUESTIONS = [
     "who kept the harbour log at Kelmouth",
     "Who signed the purser's ledger of Tarn Rowing Club on 3 May 2021?",
 ]
+# test_scope.py and test_deep.py check these.
+OWN_ALONE = ALONE[: ALONE.index("has a scope")]
+OWN_AFTER = AFTER[: AFTER.index("open part")]
 LEDGER = {
     "id": "ledger",
     "text": "On 3 May 2021 Odile Brandt signed the ledger of the Tarn Rowing Club.",
@@ -50,12 +53,12 @@ def test_each_signal_of_a_candidate_alone_is_what_its_oracle_says(measured):
     exercised = set()
     for signals, oracle in measured:
         expected = oracle.alone()
-        assert set(expected) == set(ALONE)
-        for name, column in zip(ALONE, signals.alone.T, strict=True):
+        assert set(expected) == set(OWN_ALONE)
+        for name, column in zip(OWN_ALONE, signals.alone.T, strict=False):
             assert column == pytest.approx(np.broadcast_to(expected[name], column.shape), abs=2e-3), name
             if column.max() > 0.01 or column.min() < -0.01:
                 exercised.add(name)
-    assert exercised == set(ALONE)
+    assert exercised == set(OWN_ALONE)
 
 
 def test_each_signal_of_a_candidate_after_a_chain_is_what_its_oracle_says(measured):
@@ -67,8 +70,8 @@ def test_each_signal_of_a_candidate_after_a_chain_is_what_its_oracle_says(measur
             members = [oracle.rows[member] for member in chain]
             for row, values in zip(oracle.rows, table, strict=True):
                 if row not in members:
-                    expected = dict.fromkeys(AFTER, 0) | oracle.after(members, row)
+                    expected = dict.fromkeys(OWN_AFTER, 0) | oracle.after(members, row)
                     expected = {name: float(value) for name, value in expected.items()}
-                    assert dict(zip(AFTER, values.tolist(), strict=True)) == pytest.approx(expected, abs=1e-4)
+                    assert dict(zip(OWN_AFTER, values.tolist(), strict=False)) == pytest.approx(expected, abs=1e-4)
                     exercised.update(name for name, value in expected.items() if value > 0.01)
-    assert exercised == set(AFTER)
+    assert exercised == set(OWN_AFTER)

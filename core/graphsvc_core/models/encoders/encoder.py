@@ -53,6 +53,10 @@ class Encoder:
         self.query_prefix = query_prefix
         self.passage_prefix = passage_prefix
 
+    def asks_as(self, other: "Encoder") -> bool:
+        """Whether both give a question the same vector."""
+        return self.model is other.model and self.query_prefix == other.query_prefix
+
     def question(self, text: str) -> Vectors:
         vector: Vectors = self._as_questions([text])[0]
         if not vector.any():

@@ -47,6 +47,11 @@ def stored_encoder(stored: CollectionSettings, settings: Settings) -> Encoder:
     return Encoder(stored.encoder, model, stored.query_prefix, stored.passage_prefix)
 
 
+def default_encoder(settings: Settings) -> Encoder:
+    """Return the encoder that the shipped heads were trained over, whichever one a collection has."""
+    return Encoder(DEFAULT_ENCODER, _model(DEFAULT_ENCODER, settings, remote=False), "", "")
+
+
 def rebuild_command(encoder: str) -> str:
     return f"graphsvc rebuild --encoder {shlex.quote(encoder)}"
 

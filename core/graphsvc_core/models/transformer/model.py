@@ -1,10 +1,8 @@
 """A pretrained BERT or RoBERTa, loaded from its safetensors file. A task puts its own head on the tokens' states."""
 
 import json
-import threading
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +15,25 @@ if TYPE_CHECKING:
 
 TRANSFORMER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
-_loading = threading.Lock()
+
+class Dense(NamedTuple):
+    """A linear layer."""
+
+    weights: NDArray[np.float32]  # [input, output]
+    bias: NDArray[np.float32]
+
+    def applied(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
+        return states @ self.weights + self.bias
 
 
 class Transformer:
     """Threads may share it. It reads one text in a run, on one thread, so no text's result depends on another's.
 
-    It has the model's first `layers`, or all. A text is cut at `max_tokens`; of a pair, the longer is cut.
+    A text is cut at `max_tokens`; of a pair, the longer is cut. A classifier needs the `first_token_only`, which spares
+    most of the last layer.
     """
 
-    def __init__(self, folder: Path, max_tokens: int, layers: int | None = None) -> None:
+    def __init__(self, folder: Path, max_tokens: int, *, first_token_only: bool) -> None:
         import onnxruntime
         from safetensors import safe_open
         from tokenizers import Tokenizer
@@ -49,36 +56,29 @@ class Transformer:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()
-        graph = build_graph(self.tensor, config, layers or config["num_hidden_layers"])
+        graph = build_graph(self.tensor, config, first_token_only=first_token_only)
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def tensor(self, name: str) -> NDArray[np.float32]:
         """Return one of the model's weights, by its name in `transformers`."""
         return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
 
-    def dense(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Return a linear layer's weights, by [input, output], and its bias."""
-        return self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias")
+    def dense(self, name: str) -> Dense:
+        return Dense(self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias"))
 
     def states(self, encoding: "Encoding") -> NDArray[np.float32]:
         """Return the state of each token, by [token, unit]."""
-        words: Any = np.array([self._words[id] for id in encoding.ids], np.float32)
+        words = np.array([self._words[id] for id in encoding.ids], np.float32)
         embeddings = words + self._positions[: len(words)] + self._segments.take(encoding.type_ids, axis=0, mode="clip")
         [states] = self._session.run(None, {self._input: embeddings[None]})
         return np.asarray(states[0])
 
 
-def load_transformer(name: str, models: Path | None, max_tokens: int, layers: int | None = None) -> Transformer:
-    """Return a model by its name on the hub or its folder. A process loads it once."""
-    with _loading:
-        return _loaded(name, models, max_tokens, layers)
-
-
-@cache
-def _loaded(name: str, models: Path | None, max_tokens: int, layers: int | None) -> Transformer:
+def load_transformer(name: str, models: Path | None, max_tokens: int, *, first_token_only: bool = False) -> Transformer:
+    """Return a model by its name on the hub or its folder."""
     folder = model_folder(name, models, TRANSFORMER_FILES)
     try:
-        return Transformer(folder, max_tokens, layers)
+        return Transformer(folder, max_tokens, first_token_only=first_token_only)
     except Exception as error:  # the libraries raise plain Exception
         raise ModelError(
             f"The files of the model {name} in {folder} cannot be loaded ({type(error).__name__}). "

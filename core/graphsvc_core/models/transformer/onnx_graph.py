@@ -18,16 +18,18 @@ _IR_VERSION = 8
 _ZERO = 128
 
 
-def build_graph(tensor: Callable[[str], Tensor], config: dict[str, Any], layers: int) -> bytes:
-    """Return a graph from the sum of a text's embeddings to each token's state after so many `layers`.
+def build_graph(tensor: Callable[[str], Tensor], config: dict[str, Any], *, first_token_only: bool) -> bytes:
+    """Return a graph from the sum of a text's embeddings to the last state of each token, or of the first only.
 
     `tensor` gives a weight by its name in `transformers`, less the model's prefix. Both ends are by [1, token, unit].
     """
     graph = _Graph(tensor, config)
     states = graph.normalised(INPUT, "embeddings.LayerNorm")
+    layers = config["num_hidden_layers"]
     for number in range(layers):
-        states = graph.layer(states, f"encoder.layer.{number}")
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", None])] for name in (INPUT, states)]
+        wanted = graph.first_token(states) if first_token_only and number == layers - 1 else states
+        states = graph.layer(wanted, states, f"encoder.layer.{number}")
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, None])] for name in (INPUT, states)]
     whole = helper.make_graph(graph.nodes, "transformer", ends[0], ends[1], graph.constants)
     return bytes(helper.make_model(whole, opset_imports=_OPSETS, ir_version=_IR_VERSION).SerializeToString())
 
@@ -42,8 +44,13 @@ class _Graph:
         self._heads = config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
 
-    def layer(self, states: str, name: str) -> str:
-        projections = [self._dense(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
+    def first_token(self, states: str) -> str:
+        return self._node("Gather", [states, self._constant(np.zeros(1, np.int64))], axis=1)
+
+    def layer(self, states: str, context: str, name: str) -> str:
+        """Update the `states` of some tokens, which attend to all those of `context`."""
+        sources = {"query": states, "key": context, "value": context}
+        projections = [self._dense(source, f"{name}.attention.self.{part}") for part, source in sources.items()]
         attended = self._node("MultiHeadAttention", projections, _FUSED, num_heads=self._heads)
         states = self._added(states, attended, f"{name}.attention.output")
         widened = self._node("Gelu", [self._dense(states, f"{name}.intermediate.dense")], _FUSED)

@@ -1,12 +1,14 @@
 """Searching, and looking at the graph."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from graphsvc.api.http.responses import answer, describe
 from graphsvc.api.http.routes.context import InCollection, InFilter, access_of, in_query, on_collection, service_of
 from graphsvc.api.http.schemas import BatchRequest, BatchResult, EntityList, RouteRequest, SearchRequest
+from graphsvc.api.runtime.service import MAX_WAITING_OTHERS
 from graphsvc.collection import Collection
 from graphsvc.explore import entities
 from graphsvc.explore.facts import list_facts
@@ -21,11 +23,14 @@ from graphsvc.options.search import (
     SearchOptions,
 )
 from graphsvc.results import Connection, EntityDetail, FactPage, RouteResult, SearchResult
-from graphsvc.search.pipeline import complete, is_quick, prepare
+from graphsvc.search.pipeline import choose_route, complete, cut, follow, is_quick, prepare
 from graphsvc_core.errors import UsageError
 
 router = APIRouter()
 
+_MOST_JUDGED = 2  # one that the judge reads, and the next
+
+_T = TypeVar("_T")
 _Name = Annotated[str, Query(min_length=1, max_length=MAX_QUESTION_CHARACTERS, description="An entity's name or id.")]
 
 
@@ -130,9 +135,25 @@ async def _search(request: Request, collection: str | None, question: str, optio
     prepared = await on_collection(
         request, collection, lambda opened: prepare(opened.revision, question, options), lane
     )
-    if is_quick(prepared):
-        # It is a hundred short kernels. On another thread it would pass the interpreter's lock back and forth with
-        # the event loop at each.
-        return complete(prepared).to_dict()
-    lane = service.slow_searches if options.mode in LLM_MODES else service.searches
-    return await lane.run(lambda: complete(prepared).to_dict())
+    if options.mode in LLM_MODES:
+        return await service.slow_searches.run(lambda: complete(prepared).to_dict())
+
+    async def run(work: Callable[[], _T]) -> _T:
+        # A quick search is a hundred short kernels. On another thread it would pass the interpreter's lock back and
+        # forth with the event loop at each.
+        return work() if is_quick(prepared) else await service.searches.run(work)
+
+    routed = await run(lambda: choose_route(prepared))
+    # A coverage set keeps its promise only on the route that it was calibrated for.
+    if routed.needs_judge and not options.coverage and service.judgings.waiting >= _most_judged(options):
+        routed = routed.shed()
+
+    def finish() -> dict[str, Any]:
+        return cut(prepared, follow(prepared, routed)).to_dict()
+
+    return await (service.judgings.run(finish) if routed.needs_judge else run(finish))
+
+
+def _most_judged(options: SearchOptions) -> int:
+    """Return how many searches may be waiting for the judge before this one does without it."""
+    return MAX_WAITING_OTHERS if options.mode == "deep" else _MOST_JUDGED

@@ -10,7 +10,7 @@ import { hitItem } from "../hits.js";
 import { plainly, problem, say } from "../messages.js";
 
 const [FIRST, MORE, MOST] = [5, 10, 95]; // hits
-const ROUTES = { graph: "by following the graph", flat: "by their words and meaning", broad: "to cover different points" };
+const ROUTES = { deep: "by following the graph and reading the best closely", graph: "by following the graph", flat: "by their words and meaning", broad: "to cover different points" };
 
 let answers = new Map(); // by address
 

@@ -1,4 +1,4 @@
-"""What the English wording of a question points back to, and what it asks for."""
+"""Where a follow-up points back, and what an earlier question asked for. kinds.py tells that it is a follow-up."""
 
 from typing import Literal, NamedTuple, TypeAlias, cast
 
@@ -8,7 +8,6 @@ from graphsvc_core.text.tokens import STOP_WORDS, placed_words, words
 
 Kind: TypeAlias = Literal["person", "thing", "place", "any"]
 
-_LEANING_WORDS = 5  # of content; a question with more, and a name, seldom means an earlier one by "this" or "its"
 _MOST_WORDS = 30  # that are taken from an earlier question
 
 _AUXILIARY = "is|are|was|were|be|been|has|have|had|will|would|can|do|does|did"
@@ -22,14 +21,6 @@ _KINDS: dict[Kind, str] = {
     r"|that(?=\W*$| one\b)",
 }
 _POINTER = regex.compile("|".join(rf"\b(?P<{kind}>{pattern})\b(?!-)" for kind, pattern in _KINDS.items()), regex.I)
-# As in "how long does it take to ..." and "is it true that ...".
-_EMPTY_IT = regex.compile(
-    r"(?i)it(?:['’]s| is| was)? (?:rain|snow|(?:mean|takes?|costs?|called|\w+ble|true|legal|safe|ok|okay|allowed"
-    r"|necessary|better|comes) (?:to|that|if|when|for)\b)"
-)
-_DOER_BEFORE = regex.compile(rf"(?i)\b(?:{_AUXILIARY}|may|must|should) (?!(?:i|we|you|the)\b)\w+ \w")
-_TIME_FIRST = regex.compile(r"(?i)\W*(?:in|by|as of|since) \d")
-_CLAUSE_END = regex.compile(r"(?i)[,;:.?!]\s|\b(?:and|but|if|when|because|after|before|while|until|once|unless)\b")
 _OPENING = regex.compile(r"(?i)\W*(?:(?:and|but|so|also|then|ok|okay|thanks|well|now)\b\W*)*")
 _FRAGMENT = regex.compile(r"(?is)(?:what|how) about\b\W*(?P<rest>.*)")
 _ASKING = frozenset(
@@ -85,21 +76,13 @@ class Sought(NamedTuple):
 
 
 def pointer_in(text: str, first_name: int) -> Pointer | None:
-    """Return the first pointer that nothing in `text` itself explains. `first_name` is where its first name begins."""
-    # As in "which of these battles was first, Peleliu or Belleau Wood?".
-    is_complete = first_name < len(text) and len(content_words(text)) > _LEANING_WORDS
+    """Return the first pointer before the offset `first_name`, where the text's own first name begins."""
     for match in _POINTER.finditer(text):
-        kind = cast(Kind, match.lastgroup)
-        word = match[0].lower()
-        if match.start() >= first_name or _has_a_clause_before(text[: match.start()]):
+        if match.start() >= first_name:
             return None
-        if is_complete and word not in ("he", "she", "him"):
-            continue
         is_acronym = match[0].isupper() and not text.isupper()
-        if not (is_acronym or _EMPTY_IT.match(text, match.start())):
-            # As in "can a tenant end his lease?".
-            is_owned = word in ("his", "her", "its", "their") and _DOER_BEFORE.search(text[: match.start()])
-            return None if is_owned else Pointer(kind, word, *match.span())
+        if not is_acronym:
+            return Pointer(cast(Kind, match.lastgroup), match[0].lower(), *match.span())
     return None
 
 
@@ -108,7 +91,7 @@ def fragment_of(text: str) -> str | None:
     rest = without_opening(text)
     if match := _FRAGMENT.match(rest):
         return str(match["rest"])
-    return rest if is_continued(text) and _ASKING.isdisjoint(words(rest)) else None
+    return rest if _ASKING.isdisjoint(words(rest)) and content_words(rest) else None
 
 
 def asks(text: str) -> bool:
@@ -147,9 +130,3 @@ def subject_of(text: str) -> str:
     text = without_opening(text)
     kept = [start for word, start, _ in placed_words(text) if word not in STOP_WORDS | _FILLERS | _ASKING]
     return " ".join(text[kept[0] :].split()[:_MOST_WORDS]) if kept else ""
-
-
-def _has_a_clause_before(text: str) -> bool:
-    """Whether the text before a pointer has a clause that explains it, as in "what is a lien, and who holds it?"."""
-    ends = [match.start() for match in _CLAUSE_END.finditer(text)]
-    return bool(ends) and bool(content_words(text[: ends[-1]])) and not _TIME_FIRST.match(text)

@@ -1,4 +1,4 @@
-"""Writing into a follow-up what it leans on, so that it can be searched and answered as any other question.
+"""What a question takes from earlier ones: what it leans on is written in, or else related ones count with a weight.
 
 A pronoun may stand for a name of the earlier question, or for its answer. That answer is named where a fact gives it.
 Otherwise it is described as the question described it, and the search takes both hops.
@@ -13,15 +13,24 @@ import regex
 from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.query.follow_ups import pointers
 from graphsvc.search.query.follow_ups.pointers import Pointer
+from graphsvc.search.query.kinds import LIKELY, kinds_model, question_vector
 from graphsvc.search.query.linking import SURE, Linked, link_question
+from graphsvc.snapshot.arrays import Array
 from graphsvc.snapshot.rows import type_code
 from graphsvc.snapshot.view import View
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import STOP_WORDS, words
+from graphsvc_router.frequency import zipf
 
+_BEST = 10  # passages
+_SHARED = 0.3  # of an earlier question's best score
+_WEIGHTS = (0.35, 0.2, 0.2)  # of the earlier questions, the latest first
+_RELATED = 0.4  # the cosine of two questions on one subject
 _MOST_NAMES = 3  # that are taken from one question
 _MOST_TURNS_BACK = 3  # in which a pronoun's meaning is sought
+_PHRASE_WORDS = 7  # the most that may stand in a pronoun's place
 _SHORT = 4  # words of content, up to which a question with no name may go on with the earlier subject
+_EVERYDAY = 5.3  # the Zipf frequency from which a word in a fragment is taken for padding
 _LOOKED_AT = 200  # passages of a name
 _CAPITALISED = regex.compile(r"(?<=[\w,] [\"'“‘]?)(?!I\b)\p{Lu}")
 _YEAR = regex.compile(r"\s*(?:\b(?:in|for|of|during) )?\b[12]\d{3}\b")
@@ -40,10 +49,11 @@ class FollowUp(NamedTuple):
     text: str
     carried: list[str]
     source: int | None = None
+    weighted: tuple[tuple[str, float], ...] = ()  # the earlier questions whose scores count, and how much
 
 
 class _Rewriting(NamedTuple):
-    """The fields of a `FollowUp` after the first."""
+    """The second to fourth field of a `FollowUp`."""
 
     text: str
     carried: list[str]
@@ -57,6 +67,11 @@ class _Turn(NamedTuple):
     names: dict[int, str]  # by entity, in the order of the text
     matcher: Matcher
     linked: Linked
+    vector: Array  # by the default encoder
+
+    @property
+    def leans(self) -> bool:
+        return kinds_model().kinds_of(self.text, self.vector).leaning >= LIKELY
 
 
 def resolve_follow_up(view: View, text: str, earlier: Sequence[str]) -> FollowUp:
@@ -68,8 +83,26 @@ def resolve_follow_up(view: View, text: str, earlier: Sequence[str]) -> FollowUp
         turn = _read_turn(view, earlier_text)
         rewriting = _rewritten(view, turn, turns)
         turns.append(_read_turn(view, rewriting.text) if rewriting else turn)
-    rewriting = _rewritten(view, _read_turn(view, text), turns)
-    return FollowUp(text, *rewriting) if rewriting else FollowUp(text, text, [])
+    turn = _read_turn(view, text)
+    if rewriting := _rewritten(view, turn, turns):
+        return FollowUp(text, *rewriting)
+    latest_first = turns[::-1][: len(_WEIGHTS)]
+    subject = pointers.subject_of(latest_first[0].text)
+    matches_nothing = not turn.matcher.bm25.document_frequency.any()
+    is_related = any(_are_related(turn, earlier) for earlier in latest_first)
+    if not subject or not (is_related or (matches_nothing and turn.leans)):
+        return FollowUp(text, text, [])
+    weighted = zip((earlier.text for earlier in latest_first), _WEIGHTS, strict=False)
+    return FollowUp(text, text, [subject], None, tuple(weighted))
+
+
+def _are_related(turn: _Turn, earlier: _Turn) -> bool:
+    """Whether two questions are alike, or one of the best passages for `turn` also matches `earlier` well."""
+    if turn.vector @ earlier.vector >= _RELATED:
+        return True
+    passages, scores = turn.matcher.bm25.shortlist.best(_BEST)
+    other = earlier.matcher.bm25
+    return bool((other.of(passages[scores > scores[0] / 2]) >= _SHARED * other.best).any())
 
 
 def _read_turn(view: View, text: str) -> _Turn:
@@ -78,13 +111,14 @@ def _read_turn(view: View, text: str) -> _Turn:
     spaced = " ".join(matcher.words)
     names = {entity: view.snapshot.name(entity) for entity in linked.entities[linked.confidences > SURE].tolist()}
     in_order = sorted(names, key=lambda entity: spaced.find(" ".join(words(names[entity]))))
-    return _Turn(text, {entity: names[entity] for entity in in_order[:_MOST_NAMES]}, matcher, linked)
+    vector = question_vector(view.default_encoder(), text)
+    return _Turn(text, {entity: names[entity] for entity in in_order[:_MOST_NAMES]}, matcher, linked, vector)
 
 
 def _rewritten(view: View, turn: _Turn, turns: list[_Turn]) -> _Rewriting | None:
     """Write into `turn` what it needs of the earlier `turns`. Return `None` if it stands alone."""
     latest_first = [earlier for earlier in reversed(turns) if pointers.content_words(earlier.text)]
-    if not latest_first:
+    if not latest_first or not turn.leans:
         return None
     if pointer := pointers.pointer_in(turn.text, _first_name_at(turn)):
         for earlier in latest_first[:_MOST_TURNS_BACK]:
@@ -136,7 +170,7 @@ def _meaning_of(view: View, pointer: Pointer, turn: _Turn, earlier: _Turn) -> _R
     if names or _is_answer(earlier):
         return None
     subject = pointers.subject_of(earlier.text)
-    return _Rewriting(subject, [subject])
+    return _Rewriting(subject, [subject]) if len(subject.split()) <= _PHRASE_WORDS else None
 
 
 def _answer_to(view: View, question: _Turn) -> tuple[int, int] | None:
@@ -166,17 +200,26 @@ def _asked_again(view: View, question: _Turn, turn: _Turn, fragment: str) -> _Re
         text = _YEAR.sub("", text)
     kept = dict(question.names)
     for entity, name in turn.names.items():
+        rest = regex.sub(rf"(?i){regex.escape(name)}", "", fragment)
         is_whole_fragment = name_key(fragment) == name_key(name)
+        if not is_whole_fragment and not _is_telling(view, rest):
+            fragment = name
+            is_whole_fragment = True
         replaceable = [old for old in kept if types[old] == types[entity]]
         if not replaceable and is_whole_fragment:
             replaceable = list(kept)
         if replaceable and (written := regex.search(rf"(?i)(?:\bthe )?{regex.escape(kept[replaceable[0]])}", text)):
             text = text[: written.start()] + (fragment if is_whole_fragment else name) + text[written.end() :]
             del kept[replaceable[0]]
-            if is_whole_fragment:
-                fragment = ""
+            fragment = "" if is_whole_fragment else rest
     subject = " ".join(pointers.content_words(text)) if fragment else pointers.subject_of(question.text)
     return _Rewriting(f"{text} {fragment}".strip() + "?", list(kept.values()) or [subject])
+
+
+def _is_telling(view: View, rest: str) -> bool:
+    """Whether what is left of a fragment says something, as "in 2021" does and "same for" does not."""
+    known = Matcher.of(view.snapshot, rest).bm25.document_frequency.any()
+    return bool(known) and any(zipf(word) < _EVERYDAY or word.isdigit() for word in words(rest))
 
 
 def _is_said_of(view: View, entity: int, text: str) -> bool:

@@ -1,0 +1,88 @@
+"""The part of train.py that fits the model of a question's kinds.
+
+It learns from the model-written questions in wordings/, and from dev questions as further ones of no kind.
+"""
+
+import random
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold
+
+import graphsvc.search.query
+from graphsvc.evaluation.questions import load_dataset
+from graphsvc.search.query.kinds import KINDS_FILE, LIKELY, Kinds, KindsModel, question_vector
+from graphsvc_core.models.encoders.loading import default_encoder
+from graphsvc_core.settings import load_settings
+from graphsvc_router.clues import clues
+from graphsvc_router.tables import Table
+
+WORDINGS = Path(__file__).with_name("wordings")
+TIMELESS = ("contractnli", "covidqa", "doc2dial", "handbook", "obliqa")  # none of whose questions is about the past
+OTHERS = ("hotpotqa", "musique", "news", "nq", "tatqa", "xquad-de")
+FROM_EACH_SET = 80
+BARE_SUBJECT = 0.45  # how broad a subject with no question is. The collection decides such a one
+# Chosen by cross-validation.
+VECTOR_SCALE = 5
+C = 1.0
+UNKNOWN = np.nan
+
+
+def train_kinds(data: Path) -> None:
+    texts, labels = _examples(data)
+    encoder = default_encoder(load_settings())
+    vectors = np.array([question_vector(encoder, text) for text in texts])
+    counter = CountVectorizer(analyzer=clues, min_df=2, binary=True)
+    table = sparse.hstack([counter.fit_transform(texts), VECTOR_SCALE * vectors]).tocsr()
+    models = []
+    for kind, shares in zip(Kinds._fields, labels.T, strict=True):
+        known = np.flatnonzero(~np.isnan(shares))
+        said = np.zeros(len(shares), bool)
+        for seen, unseen in KFold(5, shuffle=True, random_state=0).split(known):
+            model = _fitted(table[known[seen]], shares[known[seen]])
+            said[known[unseen]] = model.predict_proba(table[known[unseen]])[:, 1] >= LIKELY
+        print(f"{kind}: cross-validated, {said[shares == 1].mean():.1%} found, {said[shares == 0].mean():.1%} false")
+        models.append(_fitted(table[known], shares[known]))
+    weights = np.array([model.coef_[0] for model in models]).T
+    names = counter.get_feature_names_out()
+    by_clue = Table.of(dict(zip(names, weights, strict=False)), len(models))
+    model = KindsModel(
+        Table(by_clue.keys, by_clue.values.astype(np.float16)),
+        np.float32(VECTOR_SCALE * weights[len(names) :]),
+        np.float32([model.intercept_[0] for model in models]),
+    )
+    Path(graphsvc.search.query.__file__).with_name(KINDS_FILE).write_bytes(model.to_bytes())
+
+
+def _examples(data: Path) -> tuple[list[str], np.ndarray]:
+    """Return the questions, and by [question, kind] how far each is of it."""
+    by_file = {
+        "plain": Kinds(),
+        "broad": Kinds(broad=1, past=UNKNOWN, change=UNKNOWN),
+        "subjects": Kinds(broad=BARE_SUBJECT),
+        "past": Kinds(past=1, change=UNKNOWN),
+        "change": Kinds(change=1),
+        "leaning": Kinds(leaning=1, past=UNKNOWN, change=UNKNOWN),
+    }
+    examples = {}
+    for name, kinds in by_file.items():
+        examples |= dict.fromkeys((WORDINGS / f"{name}.txt").read_text(encoding="utf-8").splitlines(), kinds)
+    chance = random.Random(0)
+    for name in (*TIMELESS, *OTHERS):
+        questions = [question.text for question in load_dataset(data / name, "dev").queries]
+        kinds = Kinds() if name in TIMELESS else Kinds(past=UNKNOWN, change=UNKNOWN)
+        examples |= dict.fromkeys(chance.sample(questions, min(FROM_EACH_SET, len(questions))), kinds)
+    return list(examples), np.array(list(examples.values()))
+
+
+def _fitted(table: sparse.csr_matrix, shares: np.ndarray) -> LogisticRegression:
+    """A classifier takes no share as a label, so each question is given as of the kind and as not, with weights."""
+    weights = np.concatenate([2 * shares, 1 - shares])  # a kind is rare among the examples
+    rows = np.flatnonzero(weights)
+    labels = rows < len(shares)
+    return LogisticRegression(C=C, solver="liblinear").fit(
+        table[rows % len(shares)], labels, sample_weight=weights[rows]
+    )
