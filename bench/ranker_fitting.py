@@ -20,8 +20,8 @@ ADAPTING_ROUNDS = (300,)
 BATCH = 96
 RATE = 0.02
 DECAY = 1e-3  # of the hidden units, towards 0
-ADAPTING_DECAY = 1e-2  # of the same, towards those of the base
 LINEAR_DECAY = 2e-4  # of the linear unit, towards `START`
+ADAPTING_DECAYS = (3e-2, 3e-3)  # of both, towards a base. With less, a set that was left out lost its scope's gain
 KEPT = 32  # the candidates of a question that are trained on
 PIECES = 4  # of its evidence
 HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which nothing leads to does not pull
@@ -62,7 +62,7 @@ TUNING = Tuning()
 
 
 class Case(NamedTuple):
-    """A question. `gold` is by [piece of evidence, candidate]. By `anchor`, the first order is gold too."""
+    """A question. `gold` is by [piece of evidence, candidate]. By `anchor`, the order of `START` is gold too."""
 
     signals: Signals
     gold: Array
@@ -78,14 +78,18 @@ class Example(NamedTuple):
     steps: Any  # by prefix after the empty one: the prefix that it extends, and the candidate that it adds
     holds: Any  # by [prefix, candidate]: 1 for a member, and 2 for padding, which is in no chain
     gold: Any  # by [piece of evidence, candidate]
-    anchor: Any  # by candidate: its share of the score at the beginning, times the case's `anchor`
+    anchor: Any  # by candidate: its share of the score under `START`, times the case's `anchor`
 
 
-def fit_ranker(cases: Sequence[Case], base: Ranker | None = None) -> Ranker:
+def fit_ranker(cases: Sequence[Case], base: Ranker | None = None, *, is_deep: bool = False) -> Ranker:
     """Fit a network that begins as the rule START, or adapt a `base`."""
-    start = base or first_network(START)
+    rule = first_network(START)
+    start = base or rule
+    if is_deep:
+        rule = with_judge(rule)
+        start = with_judge(start)
     weights = torch.tensor([case.weight for case in cases])
-    anchors = [_anchor(case, start) for case in cases]
+    anchors = [_anchor(case, rule) for case in cases]
     ranker = start
     for steps in ADAPTING_ROUNDS if base else ROUNDS:
         examples = [example_of(case, anchor, ranker)[0] for case, anchor in zip(cases, anchors, strict=True)]
@@ -180,6 +184,7 @@ def _fitted(
     layer_start[:, 1:] *= is_adapting
     output_start = torch.tensor(start.output) * is_adapting
     are_spellings = torch.tensor([name in SPELLINGS for name in AFTER])
+    decay, linear_decay = ADAPTING_DECAYS if is_adapting else (DECAY, LINEAR_DECAY)
     optimiser = torch.optim.Adam(trained, fused=True)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
@@ -189,7 +194,7 @@ def _fitted(
         batch.after.mul_(1 - are_hidden.float())
         moved = torch.cat([trained.alone, trained.after]) - layer_start
         hidden = moved[:, 1:].square().sum() + (trained.output - output_start).square().sum()
-        penalty = (ADAPTING_DECAY if is_adapting else DECAY) * hidden + LINEAR_DECAY * moved[:, 0].square().sum()
+        penalty = decay * hidden + linear_decay * moved[:, 0].square().sum()
         optimiser.zero_grad()
         (_loss(trained, batch) + penalty).backward()
         optimiser.step()

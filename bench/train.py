@@ -5,7 +5,7 @@
 It needs the extra `local`. DATA holds the public sets of dev_sets.py.
 STORE keeps an index of each set, so only the first run has to make those.
 To try a signal quickly, `--adapt` the package's ranker to a few small `--sets`.
-It prints each set's Recall@5 without the judge and with it, which is a figure of training data. The router's lines say
+It prints each set's mean Recall@1 to @5 without the judge and with it, on training data. The router's lines say
 what share of the questions each of its steps skips, and what quality is left; see graphsvc_router/curves.py.
 """
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from dev_sets import ALIKE, DOCUMENTS, PATHS
-from ranker_fitting import TUNING, Case, fit_ranker, with_judge
+from ranker_fitting import TUNING, Case, fit_ranker
 
 import graphsvc.search.ranker
 from graphsvc.collection import Collection
@@ -99,11 +99,13 @@ def _train(asked: Mapping[str, list[Asked]], base: Ranker | None, opinions: Opin
         weight = WEIGHTS.get(name, 1) / len(sample)
         pairs[name] = [(each.case, opinions.judged(each, chooser)._replace(weight=weight)) for each in sample]
         opinions.save()
-    deep = fit_ranker([judged for own in pairs.values() for _, judged in own], with_judge(ranker))
+    deep = fit_ranker([judged for own in pairs.values() for _, judged in own], ranker, is_deep=True)
     (folder / DEEP_RANKER_FILE).write_bytes(deep.to_bytes())
 
     outcomes = []
     for name, own in pairs.items():
+        if name in (*PATHS, *ALIKE):
+            continue
         for case, judged in own:
             outlook = outlook_of(case.signals, find_chains(case.signals, ranker, TUNING).scores)
             outcomes.append(Outcome(outlook, recall(deep, judged), recall(ranker, case)))
@@ -134,6 +136,6 @@ def questions_of(name: str, folder: Path, store: Path) -> list[Asked]:
 
 
 def recall(ranker: Ranker, case: Case) -> float:
-    """Return Recall@5 from 0 to 1, by the network's scores alone."""
+    """Return the mean of Recall@1 to Recall@5, from 0 to 1. It varies less by chance than Recall@5 does."""
     best = top(find_chains(case.signals, ranker, TUNING).scores, 5)
-    return float(case.gold[:, best].any(axis=1).mean())
+    return float(np.maximum.accumulate(case.gold[:, best], axis=1).mean())
