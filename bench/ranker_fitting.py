@@ -21,7 +21,7 @@ BATCH = 96
 RATE = 0.02
 DECAY = 1e-3  # of the hidden units, towards 0
 LINEAR_DECAY = 2e-4  # of the linear unit, towards `START`
-ADAPTING_DECAYS = (3e-2, 3e-3)  # of both, towards a base. With less, a set that was left out lost its scope's gain
+ADAPTING_DECAYS = (1e-2, 5e-3)  # the same two, for the new signals of a ranker that is adapted
 KEPT = 32  # the candidates of a question that are trained on
 PIECES = 4  # of its evidence
 HOPELESS = 2e-3  # a share below this hardly counts, so that evidence which nothing leads to does not pull
@@ -177,24 +177,26 @@ def _anchor(case: Case, start: Ranker) -> Array:
 def _fitted(
     network: Ranker, start: Ranker, examples: Example, weights: torch.Tensor, steps: int, *, is_adapting: bool
 ) -> Ranker:
-    """One that `is_adapting` is held near `start` in all its weights, for it sees few questions."""
+    """One that `is_adapting` fits only the signals that are new to `start`, and without them ranks as before."""
     torch.manual_seed(0)
     trained = Ranker(*(torch.tensor(array, requires_grad=True) for array in network))
-    layer_start = torch.tensor(np.concatenate([start.alone, start.after]))
-    layer_start[:, 1:] *= is_adapting
-    output_start = torch.tensor(start.output) * is_adapting
+    if is_adapting:
+        for table, before in zip(trained[:2], start[:2], strict=True):
+            are_new = torch.tensor(~before[:, 1:].any(axis=1, keepdims=True))
+            table.register_hook(are_new.mul)
+    linear_start = torch.tensor(np.concatenate([start.alone, start.after])[:, 0])
     are_spellings = torch.tensor([name in SPELLINGS for name in AFTER])
     decay, linear_decay = ADAPTING_DECAYS if is_adapting else (DECAY, LINEAR_DECAY)
-    optimiser = torch.optim.Adam(trained, fused=True)
+    optimiser = torch.optim.Adam(trained[:2] if is_adapting else trained, fused=True)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
         chosen = torch.multinomial(weights, BATCH, replacement=True)
         batch = Example(*(table[chosen] for table in examples))
         are_hidden = are_spellings & (torch.rand(BATCH, 1, 1, 1) < HIDDEN)
         batch.after.mul_(1 - are_hidden.float())
-        moved = torch.cat([trained.alone, trained.after]) - layer_start
-        hidden = moved[:, 1:].square().sum() + (trained.output - output_start).square().sum()
-        penalty = decay * hidden + linear_decay * moved[:, 0].square().sum()
+        layer = torch.cat([trained.alone, trained.after])
+        penalty = decay * (layer[:, 1:].square().sum() + trained.output.square().sum())
+        penalty += linear_decay * (layer[:, 0] - linear_start).square().sum()
         optimiser.zero_grad()
         (_loss(trained, batch) + penalty).backward()
         optimiser.step()

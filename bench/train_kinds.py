@@ -14,10 +14,9 @@ from sklearn.model_selection import KFold
 
 import graphsvc.search.query
 from graphsvc.evaluation.questions import load_dataset
-from graphsvc.search.query.kinds import KINDS_FILE, LIKELY, Kinds, KindsModel, question_vector
+from graphsvc.search.query.kinds import KINDS_FILE, LIKELY, Kinds, KindsModel, kind_clues, question_vector
 from graphsvc_core.models.encoders.loading import default_encoder
 from graphsvc_core.settings import load_settings
-from graphsvc_router.clues import clues
 from graphsvc_router.tables import Table
 
 WORDINGS = Path(__file__).with_name("wordings")
@@ -27,7 +26,7 @@ FROM_EACH_SET = 80
 BARE_SUBJECT = 0.45  # how broad a subject with no question is. The collection decides such a one
 # Chosen by cross-validation.
 VECTOR_SCALE = 5
-C = 1.0
+C = 0.1
 UNKNOWN = np.nan
 
 
@@ -35,23 +34,23 @@ def train_kinds(data: Path) -> None:
     texts, labels = _examples(data)
     encoder = default_encoder(load_settings())
     vectors = np.array([question_vector(encoder, text) for text in texts])
-    counter = CountVectorizer(analyzer=clues, min_df=2, binary=True)
-    table = sparse.hstack([counter.fit_transform(texts), VECTOR_SCALE * vectors]).tocsr()
+    counter = CountVectorizer(analyzer=kind_clues, min_df=2, binary=True)
+    table = sparse.hstack([counter.fit_transform(texts), vectors]).tocsr()
+    names = counter.get_feature_names_out()
     models = []
     for kind, shares in zip(Kinds._fields, labels.T, strict=True):
         known = np.flatnonzero(~np.isnan(shares))
         said = np.zeros(len(shares), bool)
         for seen, unseen in KFold(5, shuffle=True, random_state=0).split(known):
-            model = _fitted(table[known[seen]], shares[known[seen]])
+            model = _fitted(table[known[seen]], shares[known[seen]], len(names))
             said[known[unseen]] = model.predict_proba(table[known[unseen]])[:, 1] >= LIKELY
         print(f"{kind}: cross-validated, {said[shares == 1].mean():.1%} found, {said[shares == 0].mean():.1%} false")
-        models.append(_fitted(table[known], shares[known]))
+        models.append(_fitted(table[known], shares[known], len(names)))
     weights = np.array([model.coef_[0] for model in models]).T
-    names = counter.get_feature_names_out()
     by_clue = Table.of(dict(zip(names, weights, strict=False)), len(models))
     model = KindsModel(
         Table(by_clue.keys, by_clue.values.astype(np.float16)),
-        np.float32(VECTOR_SCALE * weights[len(names) :]),
+        np.float32(weights[len(names) :]),
         np.float32([model.intercept_[0] for model in models]),
     )
     Path(graphsvc.search.query.__file__).with_name(KINDS_FILE).write_bytes(model.to_bytes())
@@ -78,11 +77,17 @@ def _examples(data: Path) -> tuple[list[str], np.ndarray]:
     return list(examples), np.array(list(examples.values()))
 
 
-def _fitted(table: sparse.csr_matrix, shares: np.ndarray) -> LogisticRegression:
-    """A classifier takes no share as a label, so each question is given as of the kind and as not, with weights."""
+def _fitted(table: sparse.csr_matrix, shares: np.ndarray, clue_count: int) -> LogisticRegression:
+    """Each clue is first scaled by its naive Bayes ratio (Wang and Manning 2012), so that a telling word stands out.
+
+    A classifier takes no share as a label, so each question is given as of the kind and as not, with weights.
+    """
+    with_kind, without = (1 + own @ table[:, :clue_count] for own in (shares, 1 - shares))
+    ratios = np.abs(np.log(with_kind / with_kind.sum()) - np.log(without / without.sum()))
+    scales = np.append(ratios, np.full(table.shape[1] - clue_count, VECTOR_SCALE))
     weights = np.concatenate([2 * shares, 1 - shares])  # a kind is rare among the examples
     rows = np.flatnonzero(weights)
-    labels = rows < len(shares)
-    return LogisticRegression(C=C, solver="liblinear").fit(
-        table[rows % len(shares)], labels, sample_weight=weights[rows]
-    )
+    model = LogisticRegression(C=C, solver="liblinear")
+    model.fit(table.multiply(scales).tocsr()[rows % len(shares)], rows < len(shares), sample_weight=weights[rows])
+    model.coef_ *= scales
+    return model

@@ -9,7 +9,6 @@ from graphsvc.kernels.layouts import NAME
 from graphsvc.snapshot.arrays import Array, locate, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.phrases import find_phrases, phrase_hash, word_hash, word_hashes
-from graphsvc.snapshot.rows import type_code
 from graphsvc_core.models.encoders.encoder import Encoder, name_cosines
 from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.tokens import terms
@@ -71,7 +70,7 @@ def nearest_entities(snapshot: Snapshot, encoder: Encoder, name: str, least: flo
 
 
 def bearers_of(snapshot: Snapshot, surname: str) -> list[int]:
-    """Return the entities that may be people, and whose name of several words ends in this one.
+    """Return the entities whose name of several words ends in this one, whatever their type, for a tagger errs.
 
     There are none if very many passages have the word.
     """
@@ -91,6 +90,5 @@ def bearers_of(snapshot: Snapshot, surname: str) -> list[int]:
 
     _, positions = passages.mentions.spread(holders)
     mentions = passages.mentions.values[positions]
-    may_be_people = np.isin(mentions["type"], [type_code("person"), type_code("other")]) & (mentions["kind"] <= NAME)
-    are_people = np.isin(snapshot.segment.entities.key[entities], mentions["entity"][may_be_people])
-    return list(np.unique(entities[are_people]).tolist())
+    are_names = np.isin(snapshot.segment.entities.key[entities], mentions["entity"][mentions["kind"] <= NAME])
+    return list(np.unique(entities[are_names]).tolist())

@@ -9,12 +9,15 @@ import numpy as np
 from graphsvc.search.timing import stage
 from graphsvc.snapshot.arrays import Array
 from graphsvc_core.models.encoders.encoder import Encoder
+from graphsvc_core.text.tokens import STOP_WORDS, terms, words
 from graphsvc_router.archive import pack, unpacked
-from graphsvc_router.clues import clues
+from graphsvc_router.clues import MAX_TOKENS, clues
 from graphsvc_router.tables import Table
 
 KINDS_FILE = "kinds.npz"
 LIKELY = 0.5
+
+_PRONOUNS = frozenset({"he", "him", "his", "she", "her", "it", "its", "they", "them", "their"})
 
 
 class Kinds(NamedTuple):
@@ -46,10 +49,32 @@ class KindsModel(NamedTuple):
 
     def kinds_of(self, text: str, vector: Array) -> Kinds:
         """`vector` is the `question_vector` by the default encoder."""
-        rows = self.by_clue.positions(clues(text))
+        rows = self.by_clue.positions(kind_clues(text))
         logits = self.by_clue.values[np.sort(rows[rows >= 0])].sum(axis=0, dtype=float)
         logits += vector @ self.by_vector + self.bias
         return Kinds(*(1 / (1 + np.exp(-logits))).tolist())
+
+
+def kind_clues(text: str) -> set[str]:
+    """Return the router's clues, with how much the question says, and how much before and after each stop word.
+
+    That lets the model learn that a pronoun leans on the question before if nothing precedes it in its own.
+    """
+    said = words(text)[:MAX_TOKENS]
+    total = sum(word not in STOP_WORDS for word in said)
+    found = {f"content {min(total, 6)}", *(f"stem {stem}" for stem in terms(said))}
+    before = 0
+    for at, word in enumerate(said):
+        if word not in STOP_WORDS:
+            before += 1
+            continue
+        names = [word, "PRONOUN"] if word in _PRONOUNS else [word]
+        for name in names:
+            found.add(f"{name} after {min(before, 3)}")
+            found.add(f"{name} before {min(total - before, 3)}")
+        if word in _PRONOUNS:
+            found.update(f"{word} and later {later}" for later in STOP_WORDS.intersection(said[at + 1 :]))
+    return found | clues(text)
 
 
 @cache

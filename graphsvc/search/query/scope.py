@@ -31,7 +31,8 @@ _MOST_DOCUMENTS = 15  # that a name may stand for
 _SHARE_OF_DOCUMENTS = 0.25  # nor may it stand for more of all
 _FEW_DOCUMENTS = 2  # so few are meant by a name wherever they have it
 _IN_BODY = 0.5  # how far a document is meant that has the name less prominently than in its title or first passage
-_WEAK = 0.3  # the strength of a scope whose names may as well be the subject
+_EXCLUSIVE = 0.5
+_WEAK = 0.2  # the strength of a scope whose names may as well be the subject
 # Zipf frequencies.
 _UNCOMMON = 3.1
 _EVERYDAY = 4.3
@@ -49,6 +50,7 @@ class _Name(NamedTuple):
     documents: Array
     sureness: Array
     is_label: bool  # whether it only says which documents are meant, and so is no part of the subject
+    exclusiveness: float  # the share of the passages with it that lie in those documents
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,7 @@ class Scope:
     documents: Array  # sorted
     held: Array  # by [document, name]: how surely the name stands for it
     weights: Array  # by name, adding up to 1. One that stands for fewer documents weighs more
-    strength: float  # 1 if some name only says which documents are meant, and else less
+    strength: float  # up to 1: how surely the names only say which documents are meant
     subject: str  # the question without the names that only say which documents are meant
 
     def table(self, documents: Array) -> Array:
@@ -102,7 +104,9 @@ def find_scope(snapshot: Snapshot, matcher: Matcher, linked: Linked) -> Scope | 
     for column, name in enumerate(names):
         held[documents.searchsorted(name.documents), column] = name.sureness
     weights = idf_of(np.count_nonzero(held, axis=0), 4 * _MOST_DOCUMENTS)
-    strength = 1 if any(name.is_label for name in names) else _WEAK
+    # Among many other names, as in a question on the news, one that is in some titles is seldom a scope.
+    labels = [name.exclusiveness for name in names if name.is_label]
+    strength = max(max(labels, default=0) * min(2 * len(labels) / (len(spans) + 1), 1), _WEAK)
     return Scope(documents, held, weights / weights.sum(), strength, subject)
 
 
@@ -182,7 +186,8 @@ def _name_in(
     if not 0 < len(documents) <= most or _lengths(snapshot, documents).mean() < _LONG:
         return None
     is_label = is_in_title.any() or (0 < np.count_nonzero(is_at_head) <= _FEW_DOCUMENTS and not is_everyday)
-    return _Name(start, end, documents, sureness[sureness > 0], bool(is_label))
+    exclusiveness = float(np.isin(snapshot.openings[passages], documents[sureness[sureness > 0] == 1]).mean())
+    return _Name(start, end, documents, sureness[sureness > 0], is_label and exclusiveness >= _EXCLUSIVE, exclusiveness)
 
 
 def best_in_scope(snapshot: Snapshot, scope: Scope, subject: Matcher, k: int) -> Array:

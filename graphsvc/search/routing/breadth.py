@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphsvc.search.query.linking import SURE
 from graphsvc.search.query.reading import Query
 from graphsvc.snapshot.arrays import distinct
 from graphsvc.snapshot.indexes import Snapshot
@@ -10,6 +11,9 @@ from graphsvc_core.text.exact import FIELD, VALUE
 # The probability that a question is broad. Where it is only possible, the collection decides.
 _SURELY = 0.6
 _SURELY_IF_BARE = 0.45  # a few keywords give the model less to go by
+_SURELY_IF_NO_SUBJECT = 0.1  # no other route has anything to look for
+_SURELY_IF_NAMED = 0.9  # there is seldom much to say of a name that few passages have
+_FEW_PASSAGES = 3
 _POSSIBLY = 0.3
 _LOOKED_AT = 40  # passages
 _NEARLY = 0.75  # of the best one's flat score
@@ -18,10 +22,9 @@ _MANY = 12  # documents
 
 def why_broad(snapshot: Snapshot, query: Query) -> str | None:
     """Return the reason to take that route, or `None` if there is none."""
-    is_bare = query.wording.is_bare_subject
-    if query.kinds.broad >= (_SURELY_IF_BARE if is_bare else _SURELY):
+    if query.kinds.broad >= _least_probability(snapshot, query):
         return "It asks for many things at once, so passages that cover different points are chosen."
-    if query.scope or not (is_bare or query.kinds.broad >= _POSSIBLY):
+    if query.scope or not (query.wording.is_bare_subject or query.kinds.broad >= _POSSIBLY):
         return None
     matcher = query.matcher
     counts = zip(matcher.terms, matcher.bm25.document_frequency.tolist(), strict=True)
@@ -32,3 +35,12 @@ def why_broad(snapshot: Snapshot, query: Query) -> str | None:
     if len(distinct(snapshot.openings[nearly_best])) < _MANY:
         return None
     return "It names a subject that many documents share, so passages that cover different points are chosen."
+
+
+def _least_probability(snapshot: Snapshot, query: Query) -> float:
+    if not query.wording.subject:
+        return _SURELY_IF_NO_SUBJECT
+    entities = query.linked.entities[query.linked.confidences > SURE]
+    if (snapshot.tallies["mentioned"][entities] <= _FEW_PASSAGES).any():
+        return _SURELY_IF_NAMED
+    return _SURELY_IF_BARE if query.wording.is_bare_subject else _SURELY

@@ -21,6 +21,9 @@ _KINDS: dict[Kind, str] = {
     r"|that(?=\W*$| one\b)",
 }
 _POINTER = regex.compile("|".join(rf"\b(?P<{kind}>{pattern})\b(?!-)" for kind, pattern in _KINDS.items()), regex.I)
+_ANTICIPATES = regex.compile(r"(?i)it(?:['’]s| is| was)? \w+ (?:to|that) \w+ \w")  # "is it wise to lock the door?"
+# As in "can a tenant end his lease?".
+_DOER_BEFORE = regex.compile(rf"(?i)\b(?:{_AUXILIARY}|may|must|should) (?!(?:i|we|you|the)\b)\w+ \w")
 _OPENING = regex.compile(r"(?i)\W*(?:(?:and|but|so|also|then|ok|okay|thanks|well|now)\b\W*)*")
 _FRAGMENT = regex.compile(r"(?is)(?:what|how) about\b\W*(?P<rest>.*)")
 _ASKING = frozenset(
@@ -81,7 +84,8 @@ def pointer_in(text: str, first_name: int) -> Pointer | None:
         if match.start() >= first_name:
             return None
         is_acronym = match[0].isupper() and not text.isupper()
-        if not is_acronym:
+        is_bound = match[0].lower() in ("his", "her", "its", "their") and _DOER_BEFORE.search(text, 0, match.start())
+        if not (is_acronym or is_bound or _ANTICIPATES.match(text, match.start())):
             return Pointer(cast(Kind, match.lastgroup), match[0].lower(), *match.span())
     return None
 

@@ -33,6 +33,7 @@ _SHORT = 4  # words of content, up to which a question with no name may go on wi
 _EVERYDAY = 5.3  # the Zipf frequency from which a word in a fragment is taken for padding
 _LOOKED_AT = 200  # passages of a name
 _CAPITALISED = regex.compile(r"(?<=[\w,] [\"'“‘]?)(?!I\b)\p{Lu}")
+_ACRONYM = regex.compile(r"\b\p{Lu}{2,}\b")
 _YEAR = regex.compile(r"\s*(?:\b(?:in|for|of|during) )?\b[12]\d{3}\b")
 _BARRED_TYPES = {  # by the kind of pointer: the types of entity that it cannot stand for
     "person": ("organization", "place", "product", "work", "event", "document", "concept", "value"),
@@ -71,7 +72,8 @@ class _Turn(NamedTuple):
 
     @property
     def leans(self) -> bool:
-        return kinds_model().kinds_of(self.text, self.vector).leaning >= LIKELY
+        text = self.text if self.text.isupper() else _ACRONYM.sub("name", self.text)  # "IT" is no pronoun
+        return kinds_model().kinds_of(text, self.vector).leaning >= LIKELY
 
 
 def resolve_follow_up(view: View, text: str, earlier: Sequence[str]) -> FollowUp:
@@ -81,7 +83,8 @@ def resolve_follow_up(view: View, text: str, earlier: Sequence[str]) -> FollowUp
     turns: list[_Turn] = []
     for earlier_text in earlier:
         turn = _read_turn(view, earlier_text)
-        rewriting = _rewritten(view, turn, turns)
+        is_answer = _is_answer(turn) and not pointers.is_continued(turn.text)
+        rewriting = None if is_answer else _rewritten(view, turn, turns)
         turns.append(_read_turn(view, rewriting.text) if rewriting else turn)
     turn = _read_turn(view, text)
     if rewriting := _rewritten(view, turn, turns):
@@ -118,14 +121,16 @@ def _read_turn(view: View, text: str) -> _Turn:
 def _rewritten(view: View, turn: _Turn, turns: list[_Turn]) -> _Rewriting | None:
     """Write into `turn` what it needs of the earlier `turns`. Return `None` if it stands alone."""
     latest_first = [earlier for earlier in reversed(turns) if pointers.content_words(earlier.text)]
-    if not latest_first or not turn.leans:
+    if not latest_first:
         return None
+    question = next((earlier for earlier in latest_first if not _is_answer(earlier)), latest_first[0])
+    if not turn.leans:
+        return _narrowed(view, question, turn)
     if pointer := pointers.pointer_in(turn.text, _first_name_at(turn)):
         for earlier in latest_first[:_MOST_TURNS_BACK]:
             if meaning := _meaning_of(view, pointer, turn, earlier):
                 return meaning._replace(text=pointer.replaced(turn.text, meaning.text))
         return None
-    question = next((earlier for earlier in latest_first if not _is_answer(earlier)), latest_first[0])
     fragment = pointers.fragment_of(turn.text)
     if fragment is not None:
         return _asked_again(view, question, turn, fragment)
@@ -139,13 +144,22 @@ def _continued(view: View, question: _Turn, turn: _Turn) -> _Rewriting | None:
     if not content:
         carried = list(question.names.values()) or [subject]
         return _Rewriting(f"{pointers.without_opening(turn.text)}: {question.text}", carried)
-    if _first_name_at(turn) < len(turn.text) or len(content) > _SHORT:
+    if not pointers.is_continued(turn.text) or not _is_short_and_nameless(turn):
+        return _narrowed(view, question, turn)
+    carried = list(question.names.values()) or [subject]
+    return _Rewriting(f"{turn.text} ({', '.join(carried)})", carried)
+
+
+def _narrowed(view: View, question: _Turn, turn: _Turn) -> _Rewriting | None:
+    """Add to a turn such as "Who is the captain?" each earlier name of which a passage says those words."""
+    if not _is_short_and_nameless(turn):
         return None
-    if pointers.is_continued(turn.text):
-        carried = list(question.names.values()) or [subject]
-    else:
-        carried = [name for entity, name in question.names.items() if _is_said_of(view, entity, turn.text)]
+    carried = [name for entity, name in question.names.items() if _is_said_of(view, entity, turn.text)]
     return _Rewriting(f"{turn.text} ({', '.join(carried)})", carried) if carried else None
+
+
+def _is_short_and_nameless(turn: _Turn) -> bool:
+    return _first_name_at(turn) == len(turn.text) and len(pointers.content_words(turn.text)) <= _SHORT
 
 
 def _meaning_of(view: View, pointer: Pointer, turn: _Turn, earlier: _Turn) -> _Rewriting | None:
@@ -200,7 +214,7 @@ def _asked_again(view: View, question: _Turn, turn: _Turn, fragment: str) -> _Re
         text = _YEAR.sub("", text)
     kept = dict(question.names)
     for entity, name in turn.names.items():
-        rest = regex.sub(rf"(?i){regex.escape(name)}", "", fragment)
+        rest = " ".join(word for word in fragment.split() if set(words(word)).isdisjoint(words(name)))
         is_whole_fragment = name_key(fragment) == name_key(name)
         if not is_whole_fragment and not _is_telling(view, rest):
             fragment = name

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 
 from graphsvc_core.text.tokens import STOP_WORDS
+from graphsvc_ingest.english import is_common
 from graphsvc_ingest.resolution.names.acronyms import short_form
 from graphsvc_ingest.resolution.names.companies import split_legal_form
 from graphsvc_ingest.resolution.names.forms import Form
@@ -37,6 +38,9 @@ def _by_form(form: Form) -> str:
         return form.stated
     person = personal_name(form.text)
     if person and person.is_plainly_titled:
+        return "person"
+    is_given = person and person.is_full and is_given_name(person.parts[0])
+    if person and is_given and not any(map(is_common, person.parts[1:])) and not form.often("article", 0.5):
         return "person"
     if form.text.islower() and not form.tag:
         return "concept"
