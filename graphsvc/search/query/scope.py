@@ -185,7 +185,7 @@ def _name_in(
     most = min(_MOST_DOCUMENTS, max(_SHARE_OF_DOCUMENTS * snapshot.document_count, 1))
     if not 0 < len(documents) <= most or _lengths(snapshot, documents).mean() < _LONG:
         return None
-    is_label = is_in_title.any() or (0 < np.count_nonzero(is_at_head) <= _FEW_DOCUMENTS and not is_everyday)
+    is_label = bool(is_in_title.any()) or (0 < int(is_at_head.sum()) <= _FEW_DOCUMENTS and not is_everyday)
     exclusiveness = float(np.isin(snapshot.openings[passages], documents[sureness[sureness > 0] == 1]).mean())
     return _Name(start, end, documents, sureness[sureness > 0], is_label and exclusiveness >= _EXCLUSIVE, exclusiveness)
 

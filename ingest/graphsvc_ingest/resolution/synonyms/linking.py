@@ -100,7 +100,8 @@ def _by_name(
         pair = sorted((names[row], names[other]))
         if contrast(*pair) or not could_be_synonyms(*pair, may_be_translations=cosine >= profile.translation):
             continue
-        if not _is_named_after(*sorted(pair, key=len), likeliest_type):
+        brief, full = sorted(pair, key=len)
+        if not _is_named_after(brief, full, likeliest_type):
             found[row, other] = (cosine, "vector")
     for row, other in short:
         brief, full = sorted((names[row], names[other]), key=lambda name: len(short_key(name) or name))
