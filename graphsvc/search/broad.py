@@ -18,6 +18,7 @@ from graphsvc_core.text.tokens import terms
 
 _SAMPLE = 600  # passages of a whole collection
 _UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
+_LEADING = 2  # the best matches, which come first whatever they cover: the question may have one answer after all
 # Chosen on SummHay's dev questions, each in four wordings.
 _POOL = 100  # passages on the subject
 _SHARPNESS = 0.7  # of a passage's weight, as its match rises
@@ -28,11 +29,12 @@ _SCENE = 0.2  # the share of the match that the clauses before the last have a s
 def broad_search(view: View, query: Query, k: int) -> Found:
     snapshot = view.snapshot
     pool = on_subject(view, query)
+    leading = _LEADING if pool else 0
     if pool is None:
         sample = evenly(snapshot.searched, _SAMPLE)
         current = sample[snapshot.current(sample)]
         pool = Scored(current, np.ones(len(current)))
-    passages = pool.rows[_covering(snapshot, pool, k)]
+    passages = pool.rows[_covering(snapshot, pool, k, leading)]
     if len(passages) < k:
         others = query.matcher.best_flat(k + len(passages)).rows
         passages = np.append(passages, others[~np.isin(others, passages)])[:k]
@@ -76,8 +78,11 @@ def _matches(view: View, query: Query) -> Scored:
     return Scored(passages, scores).best(_POOL)
 
 
-def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
-    """Choose up to `k` positions in `pool`. A hit leads to its document, so it also covers much of what that says."""
+def _covering(snapshot: Snapshot, pool: Scored, k: int, leading: int) -> list[int]:
+    """Choose up to `k` positions in `pool`, beginning with its `leading` ones.
+
+    A hit leads to its document, so it also covers much of what that says.
+    """
     vectors = units(snapshot.segment.passages.vector[pool.rows])
     vectors = units(vectors - vectors.mean(axis=0) / 2)  # all are on one subject, which should not make them alike
     likeness: Array = (vectors @ vectors.T).clip(0) ** 2
@@ -91,10 +96,10 @@ def _covering(snapshot: Snapshot, pool: Scored, k: int) -> list[int]:
 
     covered = np.zeros(len(weights))
     chosen: list[int] = []
-    for _ in range(min(k, len(weights))):
-        gains = np.maximum(cover - covered, 0) @ weights * np.sqrt(pool.scores)
+    for place in range(min(k, len(weights))):
+        gains = np.maximum(cover - covered, 0) @ weights * pool.scores
         gains[chosen] = -1
-        best = int(gains.argmax())
+        best = place if place < leading else int(gains.argmax())
         chosen.append(best)
         covered = np.maximum(covered, cover[best])
     return chosen

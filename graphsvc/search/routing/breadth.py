@@ -17,12 +17,14 @@ _FEW_PASSAGES = 3
 _POSSIBLY = 0.3
 _LOOKED_AT = 40  # passages
 _NEARLY = 0.75  # of the best one's flat score
+_BEST = 8  # passages
+_SEVERAL = 4  # documents
 _MANY = 12  # documents
 
 
 def why_broad(snapshot: Snapshot, query: Query) -> str | None:
     """Return the reason to take that route, or `None` if there is none."""
-    if query.kinds.broad >= _least_probability(snapshot, query):
+    if query.kinds.broad >= _least_probability(snapshot, query) and not _is_in_one_document(snapshot, query):
         return "It asks for many things at once, so passages that cover different points are chosen."
     if query.scope or not (query.wording.is_bare_subject or query.kinds.broad >= _POSSIBLY):
         return None
@@ -44,3 +46,11 @@ def _least_probability(snapshot: Snapshot, query: Query) -> float:
     if (snapshot.tallies["mentioned"][entities] <= _FEW_PASSAGES).any():
         return _SURELY_IF_NAMED
     return _SURELY_IF_BARE if query.wording.is_bare_subject else _SURELY
+
+
+def _is_in_one_document(snapshot: Snapshot, query: Query) -> bool:
+    """Whether one document of several has most of the best matches, as one meeting has all of a discussion."""
+    if not query.wording.subject or snapshot.document_count < _SEVERAL:
+        return False
+    _, counts = np.unique(snapshot.openings[query.matcher.best_flat(_BEST).rows], return_counts=True)
+    return bool(2 * counts.max() >= _BEST)
