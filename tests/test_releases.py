@@ -113,8 +113,7 @@ def test_a_folder_that_was_edited_since_is_not_taken_for_its_own_unasked(old, ad
 
 
 @second_release
-def test_its_calibration_and_its_router_that_needs_drafts_are_used(old, release):
-    assert old.search(QUESTIONS[0]["question"], coverage=0.8).coverage.valid
+def test_its_router_that_needs_drafts_is_read(release):
     assert Router.from_bytes((FOLDER / release / "router-with-drafts.npz").read_bytes(), "It").needs_drafts
 
 
@@ -125,7 +124,6 @@ def test_its_deep_tokens_are_read(release):
     assert (tokens.vectors.tolist(), tokens.base_model) == (DEEP_VECTORS.tolist(), "some/model")
 
 
-@first_release
 def test_a_calibration_of_another_ranker_is_refused_until_it_is_made_again(old, tmp_path):
     with pytest.raises(CalibrationError, match=r"another search method\. Run `graphsvc calibrate"):
         old.search(QUESTIONS[0]["question"], coverage=0.8)

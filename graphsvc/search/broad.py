@@ -18,7 +18,8 @@ from graphsvc_core.text.tokens import terms
 
 _SAMPLE = 600  # passages of a whole collection
 _UNRELATED = 0.2  # a share of the best match, below which a passage is not on the subject
-_LEADING = 2  # the best matches, which come first whatever they cover: the question may have one answer after all
+_LEADING = 2  # the best matches, which come first: the question may have one answer after all
+_SAME_POINT = 0.35  # the likeness from which the second of those only repeats the first
 # Chosen on SummHay's dev questions, each in four wordings.
 _POOL = 100  # passages on the subject
 _SHARPNESS = 0.7  # of a passage's weight, as its match rises
@@ -97,9 +98,10 @@ def _covering(snapshot: Snapshot, pool: Scored, k: int, leading: int) -> list[in
     covered = np.zeros(len(weights))
     chosen: list[int] = []
     for place in range(min(k, len(weights))):
-        gains = np.maximum(cover - covered, 0) @ weights * pool.scores
+        gains = np.maximum(cover - covered, 0) @ weights * np.sqrt(pool.scores)
         gains[chosen] = -1
-        best = place if place < leading else int(gains.argmax())
+        is_next_match = place < leading and likeness[place, :place].max(initial=0) < _SAME_POINT
+        best = place if is_next_match else int(gains.argmax())
         chosen.append(best)
         covered = np.maximum(covered, cover[best])
     return chosen

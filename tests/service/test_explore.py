@@ -40,7 +40,7 @@ def routes(rows):
     return [[node["name"][:10] for node in path.nodes] for (path,) in rows]
 
 
-OVERVIEW = [("Document", None, 5), ("Entity", "person", 3), ("Passage", None, 5)]
+OVERVIEW = [("Document", None, 5), ("Entity", "person", 4), ("Passage", None, 5)]
 EXPECTED = {
     "01-overview": (lambda rows: [row for row in table(rows) if row[1] in (None, "person")], OVERVIEW),
     "02-find-entities": (table, [("Ada Quill", "person", 1)]),

@@ -43,6 +43,7 @@ class Wording:
     """The examples are of "What are the main complaints about parking?"."""
 
     is_bare_subject: bool  # it names a subject, and has no question word, auxiliary or personal pronoun
+    is_of_the_whole: bool  # it has no subject, and some word that asks for a summary
     subject: list[str]  # its words, less those that only ask for a summary: "what are the complaints about parking"
     particulars: list[str]  # those of the subject that name no kind of point: "parking"
     last_clause: str  # where what precedes it only sets the scene, as in "The merger: effects on staff?"; else empty
@@ -64,6 +65,7 @@ def read_wording(text: str, text_words: list[str]) -> Wording:
     clause_subject = _subject_of(words(clause)) if scene else subject
     return Wording(
         is_bare_subject=len(text_words) > 2 and _OF_A_QUESTION.isdisjoint(text_words),
+        is_of_the_whole=not subject and any(map(_FRAME.fullmatch, text_words)),
         subject=subject,
         particulars=[word for word in subject if word not in STOP_WORDS and not _KIND_OF_POINT.fullmatch(word)],
         last_clause=clause if scene else "",

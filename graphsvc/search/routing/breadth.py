@@ -40,7 +40,7 @@ def why_broad(snapshot: Snapshot, query: Query) -> str | None:
 
 
 def _least_probability(snapshot: Snapshot, query: Query) -> float:
-    if not query.wording.subject:
+    if query.wording.is_of_the_whole:
         return _SURELY_IF_NO_SUBJECT
     entities = query.linked.entities[query.linked.confidences > SURE]
     if (snapshot.tallies["mentioned"][entities] <= _FEW_PASSAGES).any():

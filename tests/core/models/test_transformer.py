@@ -23,7 +23,8 @@ def test_the_judge_gives_the_logits_of_transformers():
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).eval()
     options = {"truncation": True, "max_length": 256, "return_tensors": "pt", "return_token_type_ids": True}
     expected = [model(**tokenizer(QUESTION, passage, **options)).logits.item() for passage in PASSAGES]
-    assert judge.Judge(None).logits(QUESTION, PASSAGES) == pytest.approx(expected, abs=0.3)
+    # Logits span about 20. Eight bits move one by up to a half.
+    assert judge.Judge(None).logits(QUESTION, PASSAGES) == pytest.approx(expected, abs=0.8)
 
 
 def test_the_first_token_alone_has_the_state_that_it_has_among_all():

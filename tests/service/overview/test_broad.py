@@ -1,6 +1,6 @@
 import pytest
 
-from overview_support import DOCUMENTS, OTHER_COMPLAINTS, SUBJECT
+from overview_support import BEES, DOCUMENTS, OTHER_COMPLAINTS, SUBJECT
 from support import both_stores, cli, found, invented_names
 
 COMPLAINTS = "What are the main complaints about the late ferry?"
@@ -73,3 +73,21 @@ def test_a_name_gets_its_profile_and_an_unknown_subject_no_points(village):
     assert village.ask("Tell me all we know about the Revenue Office").points == profile
     result = village.ask("What are the main complaints about parking?")
     assert (result.status, result.reason) == ("abstained", "No passage has a word of the subject.")
+
+
+def test_the_best_match_comes_first_whatever_it_covers(village):
+    assert found(village.search("ferry ramp", 1, mode="broad")) == found(village.search("ferry ramp", 1, mode="flat"))
+
+
+def test_a_subject_that_one_document_holds_stays_on_the_graph(new_graph):
+    graph = new_graph(passage_words=20)
+    remarks = [
+        f"{name} said that dredging the harbour would cost far more than anyone had planned for."
+        for name in invented_names(10)
+    ]
+    graph.add([{"id": "meeting", "text": "\n\n".join(remarks)}, *BEES])
+    question = "Give me an overview of the views on dredging the harbour"
+    assert graph.route(question).route != "broad"
+    graph.delete(["meeting"])
+    graph.add(remarks)
+    assert graph.route(question).route == "broad"

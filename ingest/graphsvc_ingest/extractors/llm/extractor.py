@@ -31,6 +31,7 @@ class LlmExtractor:
         self._one_call = llm.settings.llm_calls == 1
 
     def start(self, title: str, text: str) -> Callable[[], Findings]:
+        tagger = load_tagger(self._llm.settings.models)  # before any call is paid for
         support = Support(title, text)
         futures = [self._llm.submit(partial(self._read, title, window, support)) for window in _windows(text)]
 
@@ -42,7 +43,6 @@ class LlmExtractor:
                     found.append(future.result())
                 except ReplyError as error:
                     failure = str(error)
-            tagger = load_tagger(self._llm.settings.models)
             return tagger.tagged(text, to_findings(text, found))._replace(failure=failure)
 
         return finish
