@@ -21,7 +21,7 @@ from graphsvc_ingest.resolution.structure.joined_names import find_joined_names
 from graphsvc_ingest.resolution.structure.lines import Cell, Line, find_lines
 from graphsvc_ingest.resolution.structure.rosters import Listed, find_listed
 from graphsvc_ingest.resolution.structure.short_names import CODE, own_short_name, short_name_at
-from graphsvc_ingest.resolution.structure.speakers import Turn, find_turns, is_role
+from graphsvc_ingest.resolution.structure.speakers import Turn, find_turns, is_remark, is_role
 
 _NUMBERING = regex.compile(r"^(?:\d[\d.]*[.)]?|[IVX]+\.)\s+")
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{L}\d\-]+(?:\s\p{Lu}[\p{L}\d\-]+){0,3}")
@@ -167,6 +167,8 @@ class Layout:
     def _claims(self, line: Line, at: int) -> Iterator[Claim]:
         cells = line.cells
         document = self._document
+        if len(cells) == 1 and is_remark(cells[0].key, document.text[cells[0].start : cells[0].end]):
+            return
         # A record's other cells follow its text as one line. They are about the record, if that has a name.
         is_record = folded(cells[0].key) in self._keys and bool(document.title or self.short_name)
         if len(cells) == 1 or is_record or (self.short_name and self._is_own(cells[0])):

@@ -34,3 +34,8 @@ def test_a_label_among_speakers_is_no_person(graph_of):
     turns = "Anna: I would wait.\nBoris: I would not.\nAnna: I see.\nBoris: I am glad.\nOutcome: We wait a week.\n"
     found = names_of(graph_of("", f"{turns}To Anna: Can I ask why?\n"))
     assert {name for name, type in found.items() if type == "person"} == {"Anna", "Boris"}
+
+
+def test_the_name_of_one_who_speaks_once_is_no_predicate(graph_of):
+    extraction = graph_of("Minutes", "- Ingrid: Nothing new from the yard\n- Venue: The Old Rope Works\n")
+    assert {fact.predicate for fact in extraction.facts if fact.origin == "field"} == {"venue"}

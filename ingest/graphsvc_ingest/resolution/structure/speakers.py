@@ -9,7 +9,7 @@ import regex
 
 from graphsvc_core.records import Document
 from graphsvc_core.text.tokens import STOP_WORDS
-from graphsvc_ingest.resolution.names.given_names import is_given_name
+from graphsvc_ingest.resolution.names.given_names import formal_names, is_given_name
 from graphsvc_ingest.resolution.names.people import personal_name
 from graphsvc_ingest.resolution.names.words import ROLES, is_ordinary
 from graphsvc_ingest.resolution.structure.rosters import Listed
@@ -78,6 +78,14 @@ def is_role(speaker: str) -> bool:
     parts = speaker.lower().replace("_", " ").removeprefix("the ").split()
     is_worded = all(map(is_ordinary, parts)) and (len(parts) > 1 or parts[0] in ROLES or parts[0].endswith(_DOERS))
     return bool(_NUMBERED.fullmatch(speaker)) or len(parts[-1]) == 1 or is_worded
+
+
+def is_remark(key: str, value: str) -> bool:
+    """Whether a line such as "Ada: no news from the yard" is what someone said, who may speak only once."""
+    name = personal_name(key)
+    if not name or value.count(" ") < 2 or any(map(is_ordinary, name.parts)):
+        return False
+    return is_given_name(name.parts[0]) or bool(formal_names(name.parts[0]))
 
 
 def _may_speak(who: str) -> bool:
