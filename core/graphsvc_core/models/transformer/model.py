@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ class Transformer:
 
         config = json.loads((folder / "config.json").read_bytes())
         self._input = INPUT
-        self._file: Any = safe_open(folder / "model.safetensors", "numpy")
+        self._file = cast(Any, safe_open(folder / "model.safetensors", "numpy"))  # its methods have no annotations
         self._names = {name.removeprefix(f"{config['model_type']}."): name for name in self._file.keys()}  # noqa: SIM118
         self._words = self._file.get_slice(self._names["embeddings.word_embeddings.weight"])
         first_position = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
