@@ -10,6 +10,7 @@ import numpy as np
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.encoders.encoder import Vectors
 from graphsvc_core.models.hub import model_folder
+from graphsvc_core.models.onnx_runtime import load_graph
 
 ONNX_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _MAX_TOKENS = 256  # the window that the model was published with
@@ -20,18 +21,13 @@ class OnnxModel:
     """An encoder's published ONNX graph and its tokenizer. With `until`, the graph ends at the tensor of that name."""
 
     def __init__(self, name: str, models: Path | None, until: str | None = None) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         folder = model_folder(name, models, ONNX_FILES)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
         try:
             tokenizer, model = ((folder / file).read_bytes() for file in ONNX_FILES)
             graph = _cut(model, until) if until else model
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = load_graph(graph)
             self.tokenizer = Tokenizer.from_str(tokenizer.decode())
         except Exception as error:  # both libraries raise plain Exception
             raise ModelError(

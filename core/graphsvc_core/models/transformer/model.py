@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.hub import model_folder
+from graphsvc_core.models.onnx_runtime import load_graph
 
 if TYPE_CHECKING:
     from tokenizers import Encoding
@@ -34,7 +35,6 @@ class Transformer:
     """
 
     def __init__(self, folder: Path, max_tokens: int, *, first_token_only: bool) -> None:
-        import onnxruntime
         from safetensors import safe_open
         from tokenizers import Tokenizer
 
@@ -52,12 +52,8 @@ class Transformer:
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(max_tokens)
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
         graph = build_graph(self.tensor, config, first_token_only=first_token_only)
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = load_graph(graph)
 
     def tensor(self, name: str) -> NDArray[np.float32]:
         """Return one of the model's weights, by its name in `transformers`."""
