@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from invented import FILES
 from look_alikes import SETS
 from path_worlds import DEV
 
@@ -30,6 +31,8 @@ def prepared(data: Path, store: Path, name: str) -> Path:
             command = ["path_corpus.py", generated]
         elif name in ALIKE:
             command = ["look_alikes.py", generated]
+        elif name in FILES:
+            command = ["invented.py", generated]
         else:
             command = ["untitled.py", data / name.removesuffix("-untitled"), generated]
         subprocess.run([sys.executable, Path(__file__).with_name(command[0]), *command[1:]], check=True)

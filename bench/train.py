@@ -1,4 +1,4 @@
-"""Train the kinds of question, the rankers and the router on the dev splits, and write them into the package.
+"""Train the kinds of question, the rankers, the weights of dates and the router, and write them into the package.
 
     python bench/train.py DATA STORE [--sets NAME ...] [--leave-out NAME ...] [--adapt RANKER] [--test]
 
@@ -17,6 +17,7 @@ from ranker_fitting import widened
 from train_kinds import train_kinds
 from train_ranker import train_rankers
 from train_router import train_deep_decision, train_form, train_router
+from train_timeliness import DATED, train_timeliness
 
 
 def main() -> None:
@@ -36,6 +37,7 @@ def main() -> None:
     train_kinds(arguments.data)
     base = widened(arguments.adapt.read_bytes()) if arguments.adapt else None
     train_deep_decision(train_rankers(sets, arguments.store, arguments.leave_out, base))
+    train_timeliness({name: prepared(arguments.data, arguments.store, name) for name in DATED}, arguments.store)
     if not base:
         train_form(arguments.data / "router", test=arguments.test)
         train_router(sets, arguments.store, arguments.data / "router", test=arguments.test)

@@ -40,13 +40,13 @@ RETURN collect([d.document_id, d.fingerprint, d.file]);
 // name: listing
 MATCH (d:Document) USING INDEX d:Document(graphsvc_key)
 WHERE d.graphsvc_key STARTS WITH $prefix AND d.document_id > $after
-RETURN d.document_id, d.title, d.source, d.metadata, d.overlay
+RETURN d.document_id, d.title, d.source, d.metadata, d.overlay, left(d.text, $head)
 ORDER BY d.document_id LIMIT $limit;
 
 // name: described
 UNWIND $rows AS id
 MATCH (d:Document {graphsvc_key: $prefix + id}) USING INDEX d:Document(graphsvc_key)
-RETURN collect([d.document_id, d.title, d.source, d.metadata, d.overlay]);
+RETURN collect([d.document_id, d.title, d.source, d.metadata, d.overlay, left(d.text, $head)]);
 
 // name: overlaid
 MATCH (d:Document) USING INDEX d:Document(graphsvc_overlaid)

@@ -81,6 +81,20 @@ MATCH (o:Entity {graphsvc_key: $prefix + row[3]}) USING INDEX o:Entity(graphsvc_
 CREATE (s)-[:RELATES {predicate: row[2], passage: row[0], graphsvc_passage: $prefix + row[0], start: row[4],
   end: row[5], origin: row[6]}]->(o);
 
+// name: date_documents
+UNWIND $rows AS row
+MATCH (d:Document {graphsvc_key: $prefix + row[0]}) USING INDEX d:Document(graphsvc_key)
+SET d.date = row[1];
+
+// The last of a row has the dates of the facts that differ from their passage's, by the start of their sentence.
+// name: date_passages
+UNWIND $rows AS row
+MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
+SET p.date = row[1]
+WITH row
+MATCH ()-[r:RELATES {graphsvc_passage: $prefix + row[0]}]->() USING INDEX r:RELATES(graphsvc_passage)
+SET r.date = CASE WHEN r.end > 0 THEN coalesce(row[2][toString(r.start)], row[1]) ELSE row[1] END;
+
 // name: remove_entities
 UNWIND $rows AS id
 MATCH (e:Entity {graphsvc_key: $prefix + id}) USING INDEX e:Entity(graphsvc_key)

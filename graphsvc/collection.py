@@ -101,9 +101,9 @@ class Collection:
     def revision(self) -> Revision:
         return self.follower.current().within(self._scope) if self._scope else self.follower.current()
 
-    def view(self, filter: Filter | None = None) -> View:
+    def view(self, filter: Filter | None = None, as_of: str | None = None) -> View:
         """Return the graph as it is shown, in which a short name is its one bearer."""
-        return self.revision().view.filtered(conditions_of(filter)).with_bearers()
+        return self.revision().view.filtered(conditions_of(filter, as_of)).with_bearers()
 
     @taking(SearchOptions)
     def search(self, question: str, options: SearchOptions) -> SearchResult:
@@ -131,9 +131,9 @@ class Collection:
         return connect(revision.view.filtered(conditions), revision.id, a, b, options.k)
 
     def documents(self, options: DocumentsOptions) -> DocumentPage:
-        if options.filter or options.count_by or self._scope:
-            return list_documents(self.revision().view, options)
-        return stored_documents(self.store, options)
+        is_plain = not (options.filter or options.count_by or options.sort or self._scope)
+        page = stored_documents(self.store, options) if is_plain else None
+        return page or list_documents(self.revision().view, options)
 
     def document(self, id: str, options: DocumentOptions) -> StoredDocument:
         conditions = conditions_of(options.filter)

@@ -235,7 +235,7 @@ class KnowledgeGraph:
     @taking(FactsOptions)
     def facts(self, options: FactsOptions) -> FactPage:
         """Facts by their subject, predicate or object, each with the sentence that states it."""
-        return list_facts(self._collection.view(options.filter), options)
+        return list_facts(self._collection.view(options.filter, options.as_of), options)
 
     @taking(EntityOptions)
     def entity(self, name: str, options: EntityOptions) -> EntityDetail:
@@ -272,7 +272,7 @@ class KnowledgeGraph:
 
     @taking(DocumentsOptions)
     def documents(self, options: DocumentsOptions) -> DocumentPage:
-        """Documents in the order of their ids, without their text. `total` and `counts` are of all that pass."""
+        """Documents without their text, by id unless a `sort` is given. `total` and `counts` are of all that pass."""
         return self._collection.documents(options)
 
     @taking(DocumentOptions)

@@ -77,8 +77,8 @@ class Hit(_Json):
 
     `page` is where it begins, and `headings` are those of its section, the outermost first.
     The text of a `summary` is the LLM's account of that span instead, and `covers` holds the ids of its passages.
-    `superseded_by` has the ids of the documents that replace its own. `before` and `after` are the text
-    around it, if `context` was asked for.
+    `date` is its section's or its document's. `superseded_by` has the ids of the documents that replace its own.
+    `before` and `after` are the text around it, if `context` was asked for.
     """
 
     document_id: str
@@ -95,6 +95,7 @@ class Hit(_Json):
     path: list[PathStep]
     summary: bool
     covers: list[str]
+    date: str | None = None
     superseded_by: list[str] = field(default_factory=list)
     mentions: list[Mention] | None = None
     before: str | None = None
@@ -188,14 +189,20 @@ class Sentence(_Json):
     """One of a summary, with the ids of the passages that it rests on, and the topic that it stands for, if any.
 
     It is "quoted" word for word, or "written" by a model, or a model's "reflection" on what documents imply together.
+    A point of a history has its `date`.
     """
 
     text: str
     citations: list[str]
     origin: Literal["quoted", "written", "reflection"] = "quoted"
     topic: str | None = None
+    date: str | None = None
 
-    _absent_if_none = ("topic",)
+    _absent_if_none = ("topic", "date")
+
+    @property
+    def dated_text(self) -> str:
+        return f"{self.date}: {self.text}" if self.date else self.text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -366,6 +373,7 @@ class EntityFact(PathFact):
     document_id: str
     sentence: str = ""
     origin: Literal["text", "field"] = "text"
+    date: str | None = None
     start: int = 0
     end: int = 0
 
@@ -403,6 +411,7 @@ class EntitySource(_Json):
     page: int | None
     about: bool
     excerpt: str
+    date: str | None = None
     start: int = 0
     end: int = 0
 
@@ -449,6 +458,7 @@ class DocumentInfo(_Json):
     title: str
     source: str
     metadata: dict[str, Any]
+    date: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,8 @@ ALIAS_PREDICATE = "also known as"
 
 SUMMARISED = "summarised"  # in the fingerprint of a document that has its summaries
 
+HEAD_CHARACTERS = 2000  # of a text: those in which its date is looked for
+
 _HEADING_CHARACTERS = 200
 
 
@@ -57,9 +59,9 @@ class Document:
     links: tuple[Link, ...] = ()
 
     @classmethod
-    def described(cls, id: str, title: str, source: str, metadata: str, overlay: str | None) -> "Document":
-        """Without its text, from the JSON that a store has."""
-        return cls(id, title, "", source, json.loads(metadata), overlay=json.loads(overlay or "{}"))
+    def described(cls, id: str, title: str, source: str, metadata: str, overlay: str | None, head: str) -> "Document":
+        """With only the `head` of its text, from the JSON that a store has."""
+        return cls(id, title, head, source, json.loads(metadata), overlay=json.loads(overlay or "{}"))
 
     @property
     def current_metadata(self) -> Mapping[str, Any]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from graphsvc_core.records import IndexedDocument, Reference
 
 IS = "is"  # the relation by which a document's first passage lists the keys that it answers to
-RELATIONS = ("cites", "requires", "replaces", IS)
+RELATIONS = ("cites", "requires", "amends", "replaces", IS)
 
 _MOST_TARGETS = 3  # such as one document in several formats; a key that fits more fits none
 

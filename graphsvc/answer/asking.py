@@ -92,7 +92,7 @@ class Asking:
         self._warnings = summary.warnings
         self._llm_calls = summary.llm_calls
         cited = [hit.passage_id for hit in summary.results]
-        self._stream(answer := "\n".join(f"- {point.text}" for point in summary.sentences))
+        self._stream(answer := "\n".join(f"- {point.dated_text}" for point in summary.sentences))
         status = "answered" if answer else "abstained"
         result = self._result(
             status=status, answer=answer or None, citations=cited, context=cited, points=summary.sentences

@@ -34,7 +34,9 @@ def reply_to(result: AskResult) -> str:
     cited = result.citations or result.context
     marks = {id: f"[{rank}]" for rank, id in enumerate(hits, 1)}
     if result.points:
-        body = "\n".join(f"- {own.text} {''.join(map(marks.__getitem__, own.citations))}" for own in result.points)
+        body = "\n".join(
+            f"- {own.dated_text} {''.join(map(marks.__getitem__, own.citations))}" for own in result.points
+        )
     else:
         body = f"{result.answer} {''.join(map(marks.__getitem__, result.citations))}".rstrip()
     doubts = "".join(f"\n\nNote: {own.message}" for own in result.warnings if own.code != "context_cut")
@@ -56,7 +58,7 @@ def _turn(role: str, text: str) -> str:
 
 
 def _source(hit: Hit) -> str:
-    place = hit.document_id + (f", page {hit.page}" if hit.page else "")
+    place = hit.document_id + (f", page {hit.page}" if hit.page else "") + (f", {hit.date}" if hit.date else "")
     later = f"; superseded by {', '.join(hit.superseded_by)}" if hit.superseded_by else ""
     return " ".join((f"{hit.title} ({place}{later})" if hit.title else place + later).split())
 

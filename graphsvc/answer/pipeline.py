@@ -10,11 +10,12 @@ from graphsvc.answer.drafting import Draft
 from graphsvc.answer.readers.choice import reader_of
 from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.sets.promise import Promise
-from graphsvc.answer.summaries.pipeline import points_on
+from graphsvc.answer.summaries.pipeline import history_on, points_on
 from graphsvc.listener import Listener
 from graphsvc.options.search import ROUNDS, AskOptions
-from graphsvc.results import AskResult
-from graphsvc.search.pipeline import complete, cut, prepare, retrieve, search
+from graphsvc.results import AskResult, SearchResult, Summary
+from graphsvc.search.pipeline import Request, complete, cut, prepare, retrieve, search
+from graphsvc.search.query.kinds import LIKELY
 from graphsvc.search.revision import Revision
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.reply_cache import ReplyScope
@@ -43,8 +44,7 @@ def ask(
     asking = Asking(query, found, reader, listener, draft)
     if found.route == "direct" and (direct := asking.answer_directly(partial(complete, request))):
         return direct
-    if found.route == "broad" and found.results and reader and not options.iterative:
-        points = points_on(request.revision, request.view.with_bearers(), query, writer())
+    if found.results and reader and not options.iterative and (points := _points(request, found, writer)):
         hits = cut(request, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
@@ -52,3 +52,11 @@ def ask(
             partial(search, current, options=replace(options, previous=None)), options.k, options.rounds or ROUNDS
         )
     return asking.abstain() if reader and not reader.is_llm and query.absent_values else asking.answer()
+
+
+def _points(request: Request, found: SearchResult, writer: Callable[[], Llm | None]) -> Summary | None:
+    """Return the answer to a question that takes several sentences: a history, or the points of a broad one."""
+    query = request.query
+    if query.kinds.change >= LIKELY and (history := history_on(request.revision, request.view, query)):
+        return history
+    return points_on(request.revision, request.view.with_bearers(), query, writer()) if found.route == "broad" else None

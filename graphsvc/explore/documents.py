@@ -4,41 +4,78 @@ from bisect import bisect_right
 from collections.abc import Set
 from dataclasses import replace
 
+import numpy as np
+
+from graphsvc.explore.sorting import metadata_key_of, sorted_documents
 from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
 from graphsvc.options.filters import Condition, conditions_of
 from graphsvc.results import DocumentInfo, DocumentPage, DocumentReference, StoredDocument
+from graphsvc.snapshot.arrays import Array
+from graphsvc.snapshot.dates import iso_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.changes import changed_since
 from graphsvc.snapshot.view import View
+from graphsvc_core.dates.documents import dating_of
 from graphsvc_core.errors import NotFoundError
+from graphsvc_core.records import Document
 from graphsvc_core.references import RELATIONS
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.text.tokens import storable
 
 
-def stored_documents(store: Store, options: DocumentsOptions) -> DocumentPage:
-    """A plain listing, which waits for no snapshot."""
+def stored_documents(store: Store, options: DocumentsOptions) -> DocumentPage | None:
+    """A plain listing, which waits for no snapshot; or `None` if only a snapshot can tell one of the dates."""
     require_head(store)
-    found = store.listing(storable(options.after), options.limit + 1)
-    listed = [DocumentInfo(id=d.id, title=d.title, source=d.source, metadata=dict(d.current_metadata)) for d in found]
+    listed = []
+    for document in store.listing(storable(options.after), options.limit + 1):
+        dating = dating_of(document)
+        if dating and not dating.days:
+            return None
+        date = dating.readings[0].iso if dating else None
+        metadata = dict(document.current_metadata)
+        listed.append(
+            DocumentInfo(id=document.id, title=document.title, source=document.source, metadata=metadata, date=date)
+        )
     return _page(listed, options.limit, store.counts().documents)
 
 
 def list_documents(view: View, options: DocumentsOptions) -> DocumentPage:
     snapshot = view.snapshot
     conditions = conditions_of(options.filter)
-    key = options.count_by
     passing = view.documents(conditions)
-    later = passing[bisect_right(passing, storable(options.after), key=snapshot.document_id) :]
-    listed = [
-        DocumentInfo(id=d["document_id"], title=d["title"], source=d["source"], metadata=d["metadata"])
-        for d in map(snapshot.document, later[: options.limit + 1].tolist())
-    ]
+    after = storable(options.after)
+    if options.sort:
+        ordered = sorted_documents(view, passing, options.sort)
+        later = ordered[_position_after(snapshot, ordered, after) :]
+    else:
+        later = passing[bisect_right(passing, after, key=snapshot.document_id) :]
+    listed = [_info(snapshot, opening) for opening in later[: options.limit + 1].tolist()]
+    keys = [options.count_by, metadata_key_of(options.sort)]
     return replace(
         _page(listed, options.limit, len(passing)),
-        counts=view.metadata.counts(passing, key)[0] if key else None,
-        reason=view.metadata.remark([*conditions, *([Condition(key, ())] if key else [])]),
+        counts=view.metadata.counts(passing, options.count_by)[0] if options.count_by else None,
+        reason=view.metadata.remark([*conditions, *(Condition(key, ()) for key in keys if key)]),
+    )
+
+
+def _position_after(snapshot: Snapshot, ordered: Array, id: str) -> int:
+    if not id:
+        return 0
+    positions = np.flatnonzero(ordered == snapshot.opening_of(id))
+    if not len(positions):
+        raise NotFoundError(f"The document {id!r} is no longer in this list. Begin again without `after`.")
+    return int(positions[0]) + 1
+
+
+def _info(snapshot: Snapshot, opening: int) -> DocumentInfo:
+    fields = snapshot.document(opening)
+    return DocumentInfo(
+        id=fields["document_id"],
+        title=fields["title"],
+        source=fields["source"],
+        metadata=fields["metadata"],
+        date=iso_of(snapshot.dates["document"][opening]),
     )
 
 
@@ -58,6 +95,7 @@ def read_document(
             title=document.title,
             source=document.source,
             metadata=dict(document.current_metadata),
+            date=_date_of(document, snapshot, opening),
             text=document.text[options.start :][: options.length],
             characters=len(document.text),
             superseded_by=later[: options.limit],
@@ -65,6 +103,13 @@ def read_document(
             referenced_by=[edge for edge in edges if edge.target_id == id][: options.limit],
         )
     raise _unknown(id)
+
+
+def _date_of(document: Document, snapshot: Snapshot, opening: int | None) -> str | None:
+    dating = dating_of(document)
+    if dating and dating.days:
+        return dating.days.iso
+    return iso_of(snapshot.dates["document"][opening]) if dating and opening is not None else None
 
 
 def opening_of(snapshot: Snapshot, id: str) -> int:

@@ -7,6 +7,7 @@ from graphsvc.explore.entities import matching_entities
 from graphsvc.options.exploring import FactsOptions
 from graphsvc.results import EntityFact, FactPage
 from graphsvc.snapshot.arrays import Array, as_rows, distinct
+from graphsvc.snapshot.dates import iso_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.rows import predicate_cues
 from graphsvc.snapshot.view import View
@@ -15,10 +16,11 @@ from graphsvc_core.text.sentences import Sentences
 from graphsvc_core.text.tokens import STOP_WORDS, terms, words
 
 _SENTENCE_CHARACTERS = 2000
+_UNDATED = np.iinfo(np.int32).max
 
 
 def list_facts(view: View, options: FactsOptions) -> FactPage:
-    """In the order of their documents' ids, and then of the text."""
+    """The oldest first, and the undated last; then in the order of their documents' ids, and of the text."""
     snapshot = view.snapshot
     facts = view.snapshot.facts.values
     positions: Array | None = None
@@ -33,19 +35,16 @@ def list_facts(view: View, options: FactsOptions) -> FactPage:
     if options.predicate is not None:
         positions = _saying(snapshot, positions, options.predicate)
     order = view.derived(_Order)
-    offset = options.offset
-    total = len(positions) if positions is not None else 0
+    wanted = options.offset + options.limit
+    total = len(positions) if positions is not None else int(order.facts_before[-1])
     if positions is None:
-        total = int(order.facts_before[-1])
-        first, last = order.facts_before.searchsorted([min(offset, total), min(offset + options.limit, total)], "right")
-        positions = snapshot.facts.spread(order.passages[first - 1 : last])[1]
-        offset = offset - order.facts_before[first - 1]
-    ranks = order.ranks[facts["passage"][positions]]
-    if len(ranks) > (wanted := offset + options.limit):  # the page's passages alone need sorting
-        early = ranks <= np.partition(ranks, wanted)[wanted]
-        positions = positions[early]
-        ranks = ranks[early]
-    page = positions[np.lexsort((stored_facts(snapshot, positions)["span"][:, 0], ranks))][offset:wanted]
+        positions = order.leading(snapshot, wanted)
+    stored = stored_facts(snapshot, positions)
+    passages = facts["passage"][positions]
+    days = np.where(stored["days"][:, 0] > 0, stored["days"][:, 0], order.days[passages])
+    ranks = days.astype(np.int64) << 32 | order.ranks[passages]
+    early = np.flatnonzero(ranks <= np.partition(ranks, wanted)[wanted]) if len(ranks) > wanted else slice(None)
+    page = positions[early][np.lexsort((stored["span"][early, 0], ranks[early]))][options.offset : wanted]
     return FactPage(facts=[fact_at(snapshot, position) for position in page.tolist()], total=total)
 
 
@@ -67,6 +66,7 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
         document_id=passage["document_id"],
         sentence=passage["text"][start:end][:_SENTENCE_CHARACTERS] or f"{predicate}: {object}",
         origin="field" if stored["field"] else "text",
+        date=iso_of(stored["days"]) or passage["date"],
         start=passage["start"] + (0 if passage["summary"] else start),
         end=passage["end"] if passage["summary"] else passage["start"] + end,
     )
@@ -99,13 +99,25 @@ def _stems(text: str) -> set[str]:
 
 
 class _Order:
-    """A view's passages by their documents' ids and then the text, the rank of each, and the facts before each rank."""
+    """A view's passages by date, by their documents' ids and then by the text; and the facts before each."""
 
     def __init__(self, view: View) -> None:
         snapshot = view.snapshot
-        self.passages = snapshot.siblings.values[
-            snapshot.siblings.spread(snapshot.by_id[snapshot.allowed[snapshot.by_id]])[1]
-        ]
+        by_id = snapshot.siblings.values[snapshot.siblings.spread(snapshot.by_id)[1]]
+        by_id = by_id[snapshot.allowed[by_id]]
+        first_days = snapshot.dates["passage"][:, 0]
+        self.days = np.where(first_days > 0, first_days, _UNDATED)
         self.ranks = np.zeros(snapshot.passage_count, np.int32)
-        self.ranks[self.passages] = np.arange(len(self.passages))
+        self.ranks[by_id] = np.arange(len(by_id))
+        self.passages = by_id[np.argsort(self.days[by_id], kind="stable")]
         self.facts_before = np.append(0, snapshot.facts.lengths()[self.passages].cumsum())
+        stored = snapshot.segment.passages.facts
+        dated_apart = np.flatnonzero(stored.values["days"][:, 0])
+        holders = distinct(stored.offsets.searchsorted(dated_apart, "right") - 1)
+        self._with_own_dates = holders[snapshot.allowed[holders]]
+
+    def leading(self, snapshot: Snapshot, count: int) -> Array:
+        """Return some facts, among which are the first `count`. One with a date of its own may come anywhere."""
+        movable = int(snapshot.facts.lengths()[self._with_own_dates].sum())
+        last = self.facts_before.searchsorted(count + movable, "right")
+        return snapshot.facts.spread(distinct(np.append(self.passages[:last], self._with_own_dates)))[1]

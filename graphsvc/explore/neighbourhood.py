@@ -57,5 +57,5 @@ def _neighbour(snapshot: Snapshot, entity: int, shared: int) -> Neighbour:
 
 def _source(snapshot: Snapshot, row: int, about: bool) -> EntitySource:
     passage = snapshot.passage(row)
-    fields = {name: passage[name] for name in ("document_id", "passage_id", "title", "page", "start", "end")}
+    fields = {name: passage[name] for name in ("document_id", "passage_id", "title", "page", "date", "start", "end")}
     return EntitySource(**fields, about=bool(about), excerpt=passage["text"][:_EXCERPT])

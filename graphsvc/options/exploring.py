@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from graphsvc.options.declaring import WITH_LLM, Option, Options
-from graphsvc.options.search import MAX_RESULTS, FilterOption
+from graphsvc.options.search import MAX_RESULTS, AsOfOption, FilterOption
 from graphsvc_core.errors import UsageError
 
 
@@ -30,6 +30,7 @@ class FactsOptions(Options):
     predicate: Annotated[str | None, Option("Words that the predicate has, with any ending.", metavar="WORDS")] = None
     object: Annotated[str | None, Option("An entity's name, alias or id.", metavar="NAME")] = None
     filter: FilterOption = None
+    as_of: AsOfOption = None
     limit: Annotated[int, Option("How many facts to list.", (1, MAX_RESULTS), "N")] = 100
     offset: Annotated[int, Option("How many to pass over.", (0, 100_000_000), "N")] = 0
 
@@ -55,6 +56,9 @@ class DocumentsOptions(Options):
     limit: Annotated[int, Option("How many documents to list.", (1, MAX_RESULTS), "N")] = 100
     filter: FilterOption = None
     count_by: Annotated[str | None, Option("Also count them by this metadata key, or source.", metavar="KEY")] = None
+    sort: Annotated[
+        str | None, Option("Order them by date, title or a metadata key; -KEY puts the greatest first.", metavar="KEY")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple, TypeAlias
 
+from graphsvc_core.dates.days import readings_of
+from graphsvc_core.dates.documents import DATE_KEY
 from graphsvc_core.errors import UsageError
 
 Filter: TypeAlias = Mapping[str, Any]
@@ -13,6 +15,7 @@ Scalar: TypeAlias = str | int | float | bool | None
 MAX_VALUES = 1000
 
 _EXPRESSION = re.compile(r"([^=<>!]+)(>=|<=|!=|=|<|>)(.*)", re.S)
+_YEAR = re.compile(r"[0-9]{4}")
 _OPERATORS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "!=": "ne"}
 
 
@@ -20,6 +23,7 @@ class Condition(NamedTuple):
     """A document needs a value that is one of `values`, or within all `bounds`; and none that is `barred`.
 
     If it `is_exact`, a value must be written as one of `values` is, and not merely mean the same.
+    With a day `as_of`, a passage needs only not to be later than that.
     """
 
     key: str
@@ -27,6 +31,7 @@ class Condition(NamedTuple):
     bounds: tuple[tuple[str, Scalar], ...] = ()
     barred: tuple[Scalar, ...] = ()
     is_exact: bool = False
+    as_of: int | None = None
 
 
 def parse_expressions(expressions: Iterable[str]) -> Filter:
@@ -50,7 +55,9 @@ def parse_expressions(expressions: Iterable[str]) -> Filter:
     return parsed
 
 
-def conditions_of(filter: object) -> list[Condition]:
+def conditions_of(filter: object, as_of: object = None) -> list[Condition]:
+    if as_of is not None:
+        return [*conditions_of(filter), Condition(DATE_KEY, None, as_of=_last_day_of(as_of))]
     if filter is None:
         return []
     if not isinstance(filter, Mapping):
@@ -64,6 +71,16 @@ def conditions_of(filter: object) -> list[Condition]:
 def scope_of(filter: object) -> tuple[Condition, ...]:
     """The conditions of an API key. The case 2024-01 is not the month that holds the case 2024-01-07."""
     return tuple(condition._replace(is_exact=True) for condition in conditions_of(filter))
+
+
+def _last_day_of(given: object) -> int:
+    text = (given.isoformat() if isinstance(given, date) else str(given)).strip()
+    readings = readings_of(f"{text}-12" if _YEAR.fullmatch(text) else text)
+    if len(readings) > 1:
+        raise UsageError(f"The date {text!r} could be day-first or month-first. Write it as YYYY-MM-DD.")
+    if not readings:
+        raise UsageError(f"--as-of takes a day, a month or a year, such as 2025-03-31; not {text[:100]!r}.")
+    return readings[0].last
 
 
 def _condition(key: str, wanted: object) -> Condition:

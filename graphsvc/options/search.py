@@ -33,6 +33,9 @@ FilterOption = Annotated[
         parse=parse_expressions,
     ),
 ]
+AsOfOption = Annotated[
+    str | None, Option("Leave out what was written after this day, month or year, such as 2025-03-31.", metavar="DATE")
+]
 _AllowDirect = Annotated[bool, Option("Let the reader answer from its own knowledge.", panel=READING)]
 LlmSteps = Annotated[bool, Option("Let hipporag and hipporag2 call the LLM.", panel=WITH_LLM)]
 
@@ -45,6 +48,7 @@ class SearchOptions(Options):
     _: KW_ONLY
     mode: ModeOption = None
     filter: FilterOption = None
+    as_of: AsOfOption = None
     coverage: Annotated[
         float | None,
         Option("In place of k: enough passages for this share of questions, such as 0.9.", (0, 1), "LEVEL"),
@@ -68,7 +72,7 @@ class SearchOptions(Options):
 
     def __post_init__(self) -> None:
         check_mode(self.mode)
-        conditions_of(self.filter)
+        conditions_of(self.filter, self.as_of)
         _ = self.earlier
         if self.coverage is not None:
             check_level(self.coverage)

@@ -87,7 +87,7 @@ def prepare(current: Callable[[], Revision], text: str, options: SearchOptions) 
     text = checked_question(text)
     revision = current()
     mode = options.mode or "auto"
-    conditions = conditions_of(options.filter)
+    conditions = conditions_of(options.filter, options.as_of)
     view = revision.view.filtered(conditions)
     if mode in LLM_MODES:  # they copy the whole graph
         view = view.pruned()
@@ -163,8 +163,7 @@ def _find(request: Request, way: Mode | Route, llm: Llm | None) -> Found:
     if way == "direct":
         return Found([], "direct")
     if not len(snapshot.searched):
-        reason = "No document passes the filter." if view.is_filtered else "The collection holds no passages."
-        return Found([], "flat", reason)
+        return Found([], "flat", _why_empty(request))
     if way in ("graph", "deep"):
         return flat_search(snapshot, query.matcher, k, "The graph has no entities, so flat search was used.")
     with stage("rank"):
@@ -181,6 +180,14 @@ def _find(request: Request, way: Mode | Route, llm: Llm | None) -> Found:
         if way == "hipporag":
             return hipporag_search(view, query, k, llm)
         return hipporag2_search(view, query, k, llm, request.revision.cache_dir, request.revision.progress)
+
+
+def _why_empty(request: Request) -> str:
+    if not request.view.is_filtered:
+        return "The collection holds no passages."
+    if request.options.as_of and not request.options.filter:
+        return f"Every document is later than {request.options.as_of}."
+    return "No document passes the filter."
 
 
 def _along_graph(request: Request, routed: Routed, walked: Walked) -> Found:

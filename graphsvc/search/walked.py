@@ -12,6 +12,7 @@ from graphsvc.search.ranker.judging import choose_judged, texts_to_judge, with_o
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.ranking import rank
 from graphsvc.search.ranker.signals import Signals, measure_signals
+from graphsvc.search.ranker.timeliness import timely_scores
 from graphsvc.search.timing import stage
 from graphsvc.snapshot.graph import Graph
 from graphsvc_core.models.judge import Judge
@@ -33,7 +34,7 @@ class Walked:
         candidates = find_candidates(graph, query, tuning)
         with stage("chain"):
             signals = measure_signals(graph.snapshot, query, candidates)
-            return cls(graph, query, tuning, candidates, signals, find_chains(signals, ranker, tuning))
+            return cls(graph, query, tuning, candidates, signals, find_chains(signals, ranker, tuning))._in_time()
 
     def judged(self, judge: Judge, ranker: Ranker) -> "Walked":
         """Return the same candidates, scored by a `ranker` that also has the judge's opinion of the best."""
@@ -41,9 +42,14 @@ class Walked:
             chosen = choose_judged(self.signals, self.chains.scores)
             logits = judge.logits(*texts_to_judge(self.graph.snapshot, self.query, self.candidates.passages[chosen]))
             signals = with_opinions(self.signals, chosen, logits)
-            return replace(self, signals=signals, chains=find_chains(signals, ranker, self.tuning))
+            return replace(self, signals=signals, chains=find_chains(signals, ranker, self.tuning))._in_time()
 
     def hits(self, k: int) -> list[Hit]:
         with stage("explain"):
             ranking = rank(self.graph, self.query, self.candidates, self.signals, self.chains, self.tuning, k)
             return explain(self.graph, self.query, self.candidates, ranking)
+
+    def _in_time(self) -> "Walked":
+        passages = self.candidates.passages
+        scores = timely_scores(self.graph.snapshot, self.query, passages, self.signals, self.chains.scores)
+        return replace(self, chains=replace(self.chains, scores=scores))

@@ -15,8 +15,10 @@ from graphsvc.results import Hit, PathStep
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.arrays import Array, Ragged, as_rows, locate
 from graphsvc.snapshot.build.references import has_rival_targets
+from graphsvc.snapshot.dates import iso_of, settled
 from graphsvc.snapshot.segment import Segment
 from graphsvc.snapshot.sketch import Sketch
+from graphsvc_core.dates.days import Days
 from graphsvc_core.lazy import lazy
 from graphsvc_core.references import RELATIONS
 from graphsvc_core.text.keys import name_key, spelling_rank
@@ -127,6 +129,20 @@ class Snapshot:
         return flags.take(self.openings) if len(edges) else flags
 
     @lazy
+    def dates(self) -> Array:
+        """By passage: its DATES."""
+        return settled(self.segment.passages.dates)
+
+    @lazy
+    def dated_span(self) -> Days | None:
+        """From the first to the last day of the passages that may be searched; `None` unless two differ in date."""
+        days = self.dates["passage"].take(self.searched, axis=0)
+        days = days[days[:, 0] > 0]
+        if not len(days) or days[:, 0].min() == days[:, 0].max():
+            return None
+        return Days(int(days.min()), int(days.max()))
+
+    @lazy
     def nameable(self) -> Array:
         """By entity: whether it may be found by its stored name.
 
@@ -148,7 +164,7 @@ class Snapshot:
     @lazy
     def document_count(self) -> int:
         """Of those that may be searched."""
-        return int(np.count_nonzero(self.allowed.take(self.by_id)))
+        return int(np.count_nonzero(np.bincount(self.openings.take(self.searched))))
 
     @property
     def passage_count(self) -> int:
@@ -167,7 +183,7 @@ class Snapshot:
         return kernels.scans.around(as_rows(passages), steps, self.openings, self.positions, self.siblings.values)
 
     def document(self, passage: int) -> dict[str, Any]:
-        """Return the id, the title, the source, the metadata and the file of a passage's document."""
+        """Return the id, the title, the source, the metadata, the file and the date as written of its document."""
         fields: dict[str, Any] = json.loads(self.segment.passages.shared.text(self.openings[passage]))
         return fields
 
@@ -186,7 +202,8 @@ class Snapshot:
         """Return the fields of a hit that do not depend on the question."""
         rows = self.segment.passages
         fields = {"passage_id": rows.id[passage].decode(), **json.loads(rows.record.text(passage))}
-        return {name: value for name, value in (fields | self.document(passage)).items() if name not in ("file", "gap")}
+        fields |= {**self.document(passage), "date": iso_of(self.dates["passage"][passage])}
+        return {name: value for name, value in fields.items() if name not in ("file", "gap", "dated")}
 
     def successors(self, passage: int) -> list[int]:
         """Return the documents that replace this passage's, less those whose status says that they were not adopted."""

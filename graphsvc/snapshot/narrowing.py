@@ -97,10 +97,21 @@ def _with_only(snapshot: Snapshot, allowed: Array) -> Snapshot:
         references = join_references(snapshot.segment, snapshot.openings, allowed)
     else:
         edges = snapshot.references.values
-        references = snapshot.references.where(allowed[edges["source"]] & allowed[edges["target"]])
+        references = snapshot.references.where(
+            allowed[edges["source"]] & allowed[edges["target"]] & allowed[edges["passage"]]
+        )
     searched = np.flatnonzero(allowed)
     mean_length = mean_of(snapshot.lengths.take(searched))
-    return replace(snapshot, allowed=allowed, searched=searched, mean_length=mean_length, references=references)
+    snapshot = replace(snapshot, allowed=allowed, searched=searched, mean_length=mean_length, references=references)
+    return snapshot if np.array_equal(allowed, allowed.take(snapshot.openings)) else _with_parts_of_documents(snapshot)
+
+
+def _with_parts_of_documents(snapshot: Snapshot) -> Snapshot:
+    """Leave the hidden passages out of their documents, as the later entries of a log are as of an earlier day."""
+    siblings = snapshot.siblings.where(snapshot.allowed.take(snapshot.siblings.values))
+    positions = np.zeros_like(snapshot.positions)
+    positions[siblings.values] = np.arange(len(siblings.values))
+    return replace(snapshot, siblings=siblings, positions=positions)
 
 
 def _of_searched(snapshot: Snapshot, by_passage: Ragged) -> Array:

@@ -13,7 +13,7 @@ from graphsvc.snapshot.rows import CUE_VALUES
 from graphsvc_core.references import RELATIONS
 
 _OPENING = 40  # characters that name a passage without a title
-_PASSIVE = ("is cited by", "is required by", "is replaced by")
+_PASSIVE = ("is cited by", "is required by", "is amended by", "is replaced by")
 _NO_CUES = np.zeros(CUE_VALUES, bool)
 _EDGES: dict[int, tuple[Edge, str]] = {
     ABOUT: ("about", "about"),

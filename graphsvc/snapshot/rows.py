@@ -13,9 +13,14 @@ import numpy as np
 from xxhash import xxh3_64_digest
 
 from graphsvc.kernels.layouts import ABOUT, CUES, HEAD, NAME, PHRASE, PLACES, TERM, UNIT, VALUE, Array
+from graphsvc.snapshot.dates import DATES, dates_row
 from graphsvc.snapshot.metadata.cells import CELL, cells_of
 from graphsvc.snapshot.phrases import phrase_hash, word_hash, word_hashes
-from graphsvc_core.records import ALIAS_PREDICATE, Document, Extraction, IndexedDocument, Mention, Passage
+from graphsvc_core.dates.days import Days
+from graphsvc_core.dates.documents import Dating, dating_of
+from graphsvc_core.dates.relative import relative_dates, when_stated
+from graphsvc_core.dates.sections import section_dates
+from graphsvc_core.records import ALIAS_PREDICATE, Document, Extraction, Fact, IndexedDocument, Mention, Passage
 from graphsvc_core.references import RELATIONS
 from graphsvc_core.text import exact
 from graphsvc_core.text.keys import KEY_LENGTH, is_local, name_key
@@ -42,6 +47,7 @@ _FACT = np.dtype(
         ("object", "u8"),
         ("cues", "u2", (CUES,)),
         ("span", "u4", (2,)),
+        ("days", "i4", (2,)),  # where its sentence has a date such as "yesterday"; else 0, and its passage's holds
         ("field", "?"),
         ("predicate", "u8"),
     ]
@@ -50,6 +56,8 @@ PASSAGE_COLUMNS: dict[str, Any] = {
     "id": ID,
     "document": "u8",
     "start": "i8",
+    "dates": DATES,
+    "heading": "u8",
     "length": "f4",
     "record": "u1",
     "shared": "u1",
@@ -116,23 +124,28 @@ class _Sentences(NamedTuple):
     starts: list[int]
     words: list[list[str]]
     places: list[int]  # the number of each one's bit
+    exact: list[tuple[str, int]]  # the terms of its values and codes, each with its offset
 
 
 def passage_rows(indexed: IndexedDocument) -> Iterator[dict[str, bytes]]:
     """Yield each passage's bytes for every one of PASSAGE_COLUMNS. `Passages` says what they hold."""
     outline = Outline(indexed.document.text)
     document_terms = _document_terms(indexed.document)
+    dating = dating_of(indexed.document)
     before = None
-    for passage in indexed.passages:
+    for passage, section in zip(indexed.passages, section_dates(indexed), strict=True):
         headings = outline.headings(passage.start)
-        sentences = _sentences_of(passage)
+        said = section or (dating.days if dating else None)
+        sentences = _sentences_of(passage, said)
         word_columns, field_terms = _word_columns(indexed.document, passage, sentences, headings, document_terms)
         yield {
-            **_shown_columns(indexed, passage, headings, before),
+            **_shown_columns(indexed, passage, headings, before, dating),
             **word_columns,
-            **_graph_columns(passage.extraction, sentences),
+            **_graph_columns(passage, sentences, said),
+            "dates": dates_row(dating, section),
+            "heading": np.uint64(phrase_hash(terms(words(headings[-1]))) if headings else 0).tobytes(),
             "vector": in_integers(np.frombuffer(passage.vector, "<f4")).tobytes(),
-            "digest": _digest(indexed.document, passage, field_terms),
+            "digest": _digest(indexed.document, passage, field_terms, said),
         }
         before = passage
 
@@ -146,16 +159,19 @@ def _document_terms(document: Document) -> _DocumentTerms:
     return _DocumentTerms(found, in_id - in_metadata)
 
 
-def _sentences_of(passage: Passage) -> _Sentences:
+def _sentences_of(passage: Passage, said: Days | None) -> _Sentences:
     text = rejoined(passage.text)
     starts = [0, *sentence_starts(text)]
     sentence_words = [words(text[start:end]) for start, end in pairwise([*starts, len(text)])]
     places = [min(number, PLACES - 1) for number in range(1, len(starts) + 1)]
-    return _Sentences(text, starts, sentence_words, places)
+    values = list(exact.exact_terms(text))
+    for found in relative_dates(text, said) if said else ():
+        values += [(term, found.start) for term, _ in exact.exact_terms(found.readings[0].iso)]
+    return _Sentences(text, starts, sentence_words, places, values)
 
 
 def _shown_columns(
-    indexed: IndexedDocument, passage: Passage, headings: list[str], before: Passage | None
+    indexed: IndexedDocument, passage: Passage, headings: list[str], before: Passage | None, dating: Dating | None
 ) -> dict[str, bytes]:
     """Return the columns that a hit is made from.
 
@@ -179,6 +195,7 @@ def _shown_columns(
         "source": document.source,
         "metadata": document.current_metadata,
         "file": document.file,
+        "dated": dating.text if dating else None,
     }
     return {
         "id": passage.id.encode(),
@@ -187,7 +204,7 @@ def _shown_columns(
         "record": json.dumps(record, ensure_ascii=False).encode(),
         "shared": b"" if before else json.dumps(fields, ensure_ascii=False).encode(),
         "name": b"" if before else document.id.encode(),
-        "cells": b"" if before else cells_of(fields),
+        "cells": b"" if before else cells_of(fields, dating.batch if dating else ""),
     }
 
 
@@ -215,7 +232,7 @@ def _word_columns(
     # A word of the document's id that the passage has anyway must not count twice.
     in_both = document_terms.only_in_id & counts.keys()
     field_terms = [term for term in document_terms.terms if term[1:] not in in_both]
-    for term, offset in exact.exact_terms(sentences.text):
+    for term, offset in sentences.exact:
         if term.startswith(exact.VALUE) or term not in counts:
             counts[term] += 1
         place = sentences.places[bisect_right(sentences.starts, offset) - 1]
@@ -241,8 +258,9 @@ def _count_missing(counts: Counter[str], more: Iterable[str]) -> None:
         counts.setdefault(term, 1)
 
 
-def _graph_columns(extraction: Extraction, sentences: _Sentences) -> dict[str, bytes]:
+def _graph_columns(passage: Passage, sentences: _Sentences, said: Days | None) -> dict[str, bytes]:
     """Return the columns of a passage's mentions, facts, aliases and references."""
+    extraction = passage.extraction
     forms = [(mention.entity, form) for mention in extraction.mentions for form in _forms(mention)]
     places = _places_of_forms(forms, sentences)
     mentions = [
@@ -262,6 +280,7 @@ def _graph_columns(extraction: Extraction, sentences: _Sentences) -> dict[str, b
             short_key(fact.object),
             predicate_cues(fact.predicate),
             (fact.start, fact.end),
+            _own_days(fact, passage, said),
             fact.origin == "field",
             word_hash(fact.predicate),
         )
@@ -280,6 +299,11 @@ def _graph_columns(extraction: Extraction, sentences: _Sentences) -> dict[str, b
         "aliases": np.array(aliases, np.uint64).tobytes(),
         "references": np.array(_references(extraction), _REFERENCE).tobytes(),
     }
+
+
+def _own_days(fact: Fact, passage: Passage, said: Days | None) -> Days:
+    stated = when_stated(passage.text[fact.start : fact.end], said) if said else None
+    return stated if stated and stated != said else Days(0, 0)
 
 
 def _kind(mention: Mention) -> int:
@@ -312,10 +336,10 @@ def _references(extraction: Extraction) -> list[tuple[int, int, bool]]:
     return [(short_key(each.key), RELATIONS.index(each.relation), each.inverse) for each in extraction.references]
 
 
-def _digest(document: Document, passage: Passage, field_terms: list[str]) -> bytes:
+def _digest(document: Document, passage: Passage, field_terms: list[str], said: Days | None) -> bytes:
     """Return a hash of all that the store has of a passage and that can move a score."""
     extraction = passage.extraction
-    lines = [passage.id, document.heading, *field_terms]
+    lines = [passage.id, document.heading, str(said), *field_terms]
     lines += [f"{mention.entity} {mention.kind} {mention.about} {mention.written}" for mention in extraction.mentions]
     lines += [f"{fact.subject} {fact.predicate} {fact.object}" for fact in extraction.facts]
     lines += map(str, _references(extraction))

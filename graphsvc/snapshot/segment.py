@@ -39,6 +39,8 @@ class Passages:
     id: Array
     document: Array  # a hash of its document's id
     start: Array
+    dates: Array  # its own and its document's
+    heading: Array  # a hash of the words of its section's heading, or 0
     length: Array  # in terms, less those for values and fields
     record: Ragged  # JSON: what a hit shows of the passage
     shared: Ragged  # JSON: what it shows of the document, in the document's first passage only
@@ -299,5 +301,5 @@ def _passages(documents: Iterable[IndexedDocument], dimensions: int) -> Passages
             column.append(row[name])
     order = np.argsort(columns["id"].flat(), kind="stable")
     table: dict[str, Any] = {name: column.finish(order) for name, column in columns.items()}
-    table |= {name: table[name].values for name in ("id", "document", "start", "length", "digest")}
+    table |= {name: table[name].values for name in ("id", "document", "start", "dates", "heading", "length", "digest")}
     return Passages(**{**table, "vector": table["vector"].values.reshape(len(order), dimensions)})

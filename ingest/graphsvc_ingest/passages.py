@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import regex
 
+from graphsvc_core.dates.sections import day_starts
 from graphsvc_core.records import Document
 from graphsvc_core.text.layout import Outline, body_start, find_headings
 from graphsvc_core.text.sentences import sentence_starts
@@ -37,9 +38,10 @@ def cut_passages(text: str, max_words: int) -> list[tuple[int, int]]:
     if not max_words:
         spans = [(0, len(text))]
     else:
+        starts = {*_section_starts(text), *_page_starts(text), *day_starts(text)}
         spans = [
             (offset + start, offset + end)
-            for offset, stop in pairwise([0, *sorted({*_section_starts(text), *_page_starts(text)}), len(text)])
+            for offset, stop in pairwise([0, *sorted(starts), len(text)])
             for start, end in _cut_section(text[offset:stop], max_words)
         ]
     trimmed = ((end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())) for start, end in spans)

@@ -135,10 +135,10 @@ class Store(Protocol):
         """Of each document of an origin whose file's path begins with `prefix`."""
 
     def listing(self, after: str, limit: int) -> list[Document]:
-        """The first documents whose ids sort after `after`, without their text."""
+        """The first documents whose ids sort after `after`, with only the head of their text."""
 
     def described(self, ids: Collection[str]) -> list[Document]:
-        """Those of these documents that exist, without their text."""
+        """Those of these documents that exist, with only the head of their text."""
 
     def overlaid(self) -> set[str]:
         """The ids of the documents that have an overlay."""

@@ -22,7 +22,7 @@ _BEFORE_MONTH = frozenset({"in", "of", "from", "since", "during", "until", "last
 
 _MONTH = r"\L<months>\b\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
-_DATE = regex.compile(
+WRITTEN_DATE = regex.compile(
     rf"""(?ix)(?<![\p{{L}}\d.])(?=\D{{0,12}}\d)(?:
         \d{{4}}([./-])\d\d?\1\d\d?(?![./-]?\d) | \d\d?([./-])\d\d?\2(?:\d{{4}}|(?<![.])\d\d)(?![./-]?\d)
       | (?P<month>\d{{4}}-[01]\d)(?![./-]?\d)
@@ -60,7 +60,7 @@ class Asked(NamedTuple):
 def exact_terms(text: str) -> Iterator[tuple[str, int]]:
     """Those of a passage, each with its offset. A day is also found by its month, and without its year."""
     if _DIGIT.search(text):
-        for date in _DATE.finditer(text):
+        for date in WRITTEN_DATE.finditer(text):
             yield from ((term, date.start()) for term in _date_terms(date, every=True))
         for version in _VERSION.finditer(text):
             yield VALUE + version[0], version.start()
@@ -91,11 +91,11 @@ def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
 def asked_values(text: str) -> Iterator[Asked]:
     """The dates, the versions and the names of files in a question."""
     if _DIGIT.search(text):
-        for date in _DATE.finditer(text):
+        for date in WRITTEN_DATE.finditer(text):
             own = _date_terms(date, every=False)
             spell = [word for word in words(date[0]) if not _is_year(word)]
             yield Asked(own, spell, _unless_bound(date) if own and not date["month"] else None)
-        undated = _DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
+        undated = WRITTEN_DATE.sub(lambda date: " " if _date_terms(date, every=False) else date[0], text)
         for version in _VERSION.finditer(undated):
             yield Asked(
                 [VALUE + version[0]], words(version[0]), _unless_bound(version) if version[0].count(".") > 1 else None

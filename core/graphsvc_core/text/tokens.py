@@ -43,6 +43,7 @@ STOP_WORDS = frozenset(
     а без был была были было в во где да для до его ее если за и из или их к как какая какие каким какой каком когда
     который кто кем ли на над не но о об он она они оно от по под при с сколько со у чем что это""".split()  # noqa: SIM905
 )
+NEGATIONS = frozenset({"no", "not", "never", "t"})  # the last is what `words` makes of "n't"
 
 _per_thread = threading.local()  # a Stemmer is not safe to share
 

@@ -59,7 +59,7 @@ _LONGEST = 64  # characters of a date or a number
 
 
 class Period(NamedTuple):
-    """From `start` until before `end`, by the clock as written: a day takes in its times. `offset` is from UTC."""
+    """From `start` until before `end`, by the clock as written. `offset` is from UTC."""
 
     start: datetime
     end: datetime
@@ -116,6 +116,11 @@ def periods_of(text: str, day_first: bool | None = None) -> list[Period]:
         return [preferred] if preferred else list(dict.fromkeys(filter(None, readings.values())))
     periods = (_period(found.groupdict()) for pattern in _DATES if (found := pattern.fullmatch(plainly)))
     return [period for period in periods if period][:1]
+
+
+def is_day_or_month_first(text: str) -> bool:
+    """Whether a text is a date in digits that ends with its year."""
+    return bool(_EITHER_WAY.fullmatch(_plainly(text)))
 
 
 def english_month(number: int) -> str:

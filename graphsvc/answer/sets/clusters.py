@@ -8,13 +8,12 @@ from typing import NamedTuple, TypeAlias
 from graphsvc.answer.metrics import normal_words, token_f1
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.pair_classifier import pair_classifier
-from graphsvc_core.text.tokens import distinguishing_marks
+from graphsvc_core.text.tokens import NEGATIONS, distinguishing_marks
 
 # Given the question, an answer and some others: whether each means the same as it.
 Likeness: TypeAlias = Callable[[str, str, Sequence[str]], list[bool]]
 
 _OVERLAP = 0.75  # F1: "John F. Kennedy" joins "John Kennedy", and "John Adams" does not
-_NEGATIONS = frozenset(("no", "not", "never"))
 
 
 class Cluster(NamedTuple):
@@ -45,7 +44,7 @@ def cluster_heads(question: str, samples: Sequence[str | None], alike: Likeness)
 
 def overlapping(question: str, answer: str, others: Sequence[str]) -> list[bool]:
     def marks(text: str) -> tuple[object, ...]:
-        return sorted(distinguishing_marks(text)), _NEGATIONS.intersection(normal_words(text))
+        return sorted(distinguishing_marks(text)), NEGATIONS.intersection(normal_words(text))
 
     own = normal_words(answer)
     return [token_f1(own, normal_words(other)) >= _OVERLAP and marks(answer) == marks(other) for other in others]

@@ -27,7 +27,7 @@ _REPEATS = 0.7  # the share of a sentence's stems that earlier ones may have
 _LENGTH = 0.75  # a sentence's gain is divided by its words to this power
 _LEAST_WORDS = 5
 _SHORT = 12
-_POOR = 0.1  # a sentence of less quality is taken only where there is no better
+POOR = 0.1  # a sentence of less quality is taken only where there is no better
 _LEANS = regex.compile(r"(?i)\W*(?:\w+ of them|these|those|it|its|they|their|he|she|his|her|such)\b")
 _GOES_ON = regex.compile(
     r"(?i)\W*(?:this|that|but|and|or|so|also|however|moreover|thus|furthermore|additionally|meanwhile|therefore|then"
@@ -86,7 +86,7 @@ def choose(
     weights = {row: own for part in parts for row, own in zip(part.passages.tolist(), part.weights, strict=True)}
     worth = _worth(snapshot, quotes, weights, len(parts))
     appeals = [(quote, prefer(quote) * quote.quality * float(weights[quote.passage])) for quote in quotes]
-    least = _POOR if any(appeal and quote.quality >= _POOR for quote, appeal in appeals) else 0
+    least = POOR if any(appeal and quote.quality >= POOR for quote, appeal in appeals) else 0
     left = [
         _Option(quote, _concepts(quote), appeal / max(quote.size, _SHORT) ** _LENGTH)
         for quote, appeal in appeals

@@ -12,6 +12,7 @@ import numpy as np
 from graphsvc.answer.summaries import evidence
 from graphsvc.answer.summaries.evidence import Part
 from graphsvc.answer.summaries.extraction import Preference, Quote, choose, quotes_in
+from graphsvc.answer.summaries.history import history_of
 from graphsvc.answer.summaries.profile import profile
 from graphsvc.answer.summaries.writing import LEAF_WORDS, MOST_LEAVES, write
 from graphsvc.explore.documents import opening_of
@@ -27,6 +28,7 @@ from graphsvc.search.broad import is_unknown, on_subject
 from graphsvc.search.query.reading import Query
 from graphsvc.search.revision import Revision
 from graphsvc.snapshot.arrays import Scored
+from graphsvc.snapshot.dates import iso_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.names import entities_named
 from graphsvc.snapshot.view import View
@@ -51,6 +53,7 @@ class Plan(NamedTuple):
     pick: Callable[[int], list[Quote]]
     reflects: bool = False
     entity: EntityMatch | None = None
+    shows_dates: bool = False
 
 
 def summarize(revision: Revision, options: SummaryOptions, llm: Llm | None) -> Summary:
@@ -78,6 +81,16 @@ def points_on(revision: Revision, view: View, query: Query, llm: Llm | None) -> 
     else:
         plan = _subject_plan(view.snapshot, query, found)
     return _carried_out(plan, revision, view, SummaryOptions.words, llm)
+
+
+def history_on(revision: Revision, view: View, query: Query) -> Summary | None:
+    """For a question on how something has changed. Return `None` unless sentences of several dates tell of that."""
+    points = history_of(view, query, SummaryOptions.words)
+    if not points:
+        return None
+    passages = np.array([quote.passage for quote in points])
+    plan = Plan(query.text, [Part(passages, np.ones(len(passages)))], lambda _: points, shows_dates=True)
+    return _carried_out(plan, revision, view, SummaryOptions.words, None)
 
 
 def _subject_plan(snapshot: Snapshot, query: Query, found: Scored) -> Plan:
@@ -116,7 +129,11 @@ def _entity_plan(view: View, entity: int) -> Plan:
     is_only_in_templates = templates.share_of(match.name) == 1
     quotes = quotes_in(snapshot, [part], None if is_only_in_templates else templates)
     return Plan(
-        match.name, [part], lambda length: profile(snapshot, entity, match.aliases, part, quotes, length), entity=match
+        match.name,
+        [part],
+        lambda length: profile(snapshot, entity, match.aliases, part, quotes, length),
+        entity=match,
+        shows_dates=True,
     )
 
 
@@ -148,7 +165,13 @@ def _carried_out(
 
     def cited(quotes: list[Quote]) -> list[Sentence]:
         return [
-            Sentence(text=q.text, citations=[ids[q.passage].decode()], topic=plan.parts[q.part].topic) for q in quotes
+            Sentence(
+                text=quote.text,
+                citations=[ids[quote.passage].decode()],
+                topic=plan.parts[quote.part].topic,
+                date=iso_of(snapshot.dates["passage"][quote.passage]) if plan.shows_dates else None,
+            )
+            for quote in quotes
         ]
 
     sentences = list[Sentence]()

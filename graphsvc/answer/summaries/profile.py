@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import regex
 
 from graphsvc.answer.summaries.evidence import Part
-from graphsvc.answer.summaries.extraction import Quote, choose
+from graphsvc.answer.summaries.extraction import POOR, Quote, choose
+from graphsvc.answer.summaries.history import changes, day_of
 from graphsvc.explore.facts import fact_at
+from graphsvc.snapshot.dates import iso_of
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.text.exact import VALUE, exact_terms
 from graphsvc_core.text.keys import name_key
-from graphsvc_core.text.values import periods_of
 
 _DATED = 1.4  # how much a sentence with a date is preferred
 _UNNAMED = 0.6  # and one that states a fact about it with a pronoun
 _DEFINES = r"(?: \w+){0,8}? (?:is|was|are|were) (?:a|an|the|our|one of) "
 _DATE = regex.compile(rf"{VALUE}\d{{4}}-\d\d(?:-\d\d)?")
 _YEAR = regex.compile(r"(?<![\w$€£.,/#-])(?:1[0-9]|20)\d\d(?![\w%]|[.,]\d)")
-_DATE_KEY = regex.compile(r"(?i)date|created|published|sent|time")
 _MOST_FACTS = 2000
 
 
@@ -43,13 +43,22 @@ def profile(
         rf"(?: the| an?| mr| mrs| ms| dr)?(?:{'|'.join(regex.escape(n[:-1]) for n in names)}){_DEFINES}"
     )
     first = [quote for quote in own if defines.match(keys[quote.text]) and quote.size <= length][:1]
-    chosen = choose(snapshot, [part], own, length, lambda quote: prefer(quote) or 1, first)
-    dates = {quote.text: _date_in(quote.text) or _date_of(snapshot, quote.passage) or "9" for quote in chosen}
-    order = [
-        (dates[q.text], snapshot.document(q.passage)["document_id"], snapshot.positions[q.passage], q.place)
-        for q in chosen
-    ]
-    return [*first, *(chosen[at] for at in sorted(range(len(first), len(chosen)), key=order.__getitem__))]
+    days = {day_of(snapshot, quote) for quote in own}
+    if len(days) > 1 and 0 not in days:
+        own = changes(snapshot, [quote for quote in own if quote.quality >= POOR] or own)
+        own = [quote for quote in own if quote not in first]
+        is_all = sum(quote.size for quote in (*first, *own)) <= length
+        given = [*first, *own] if is_all else [*first, *own[-1:]]
+    else:
+        given = first
+    chosen = choose(snapshot, [part], own, length, lambda quote: prefer(quote) or 1, given)
+
+    def order(quote: Quote) -> tuple[object, ...]:
+        stated = _date_in(quote.text) or "9"
+        said = iso_of(snapshot.dates["passage"][quote.passage]) or stated
+        return said, stated, snapshot.document_id(quote.passage), snapshot.positions[quote.passage], quote.place
+
+    return [*first, *sorted(chosen[len(first) :], key=order)]
 
 
 def _date_in(text: str) -> str | None:
@@ -58,12 +67,3 @@ def _date_in(text: str) -> str | None:
     return min(
         [*dates, *((year.start(), year[0]) for year in _YEAR.finditer(text))], key=lambda d: d[0], default=(0, None)
     )[1]
-
-
-def _date_of(snapshot: Snapshot, passage: int) -> str | None:
-    """That of its document: in its metadata, else in its title or its id."""
-    document = snapshot.document(passage)
-    for key, value in document["metadata"].items():
-        if _DATE_KEY.search(key) and (periods := periods_of(str(value)[:100])):
-            return f"{periods[0].start:%Y-%m-%d}"
-    return _date_in(document["title"]) or _date_in(document["document_id"].replace("/", " ").replace("_", " "))

@@ -34,15 +34,21 @@ def documents(
         print_json(result.to_dict())
     elif isinstance(result, StoredDocument):
         about = {"id": result.id, "title": result.title, "source": result.source}
+        about |= {"date": result.date} if result.date else {}
         about |= {"metadata": json.dumps(result.metadata, ensure_ascii=False)} if result.metadata else {}
         edges = [(edge.relation, edge.target_id) for edge in result.references]
-        edges += [(f"{edge.relation.removesuffix('s')}d by", edge.document_id) for edge in result.referenced_by]
+        edges += [
+            (f"{edge.relation.removesuffix('s').removesuffix('e')}ed by", edge.document_id)
+            for edge in result.referenced_by
+        ]
         print_table([[name, shown(value)] for name, value in (*about.items(), *sorted(set(edges)))])
         print("", *map(shown, result.text.splitlines()), sep="\n")
     elif result.counts is not None:
         print_table([[f"{count:,}", shown(value)] for value, count in result.counts.items()])
         print(f"Documents: {result.total:,}.")
     else:
-        print_table([[shown(document.id), shown(document.title)[:80]] for document in result.documents])
+        is_dated = any(document.date for document in result.documents)
+        rows = [[shown(own.id), *[own.date or ""] * is_dated, shown(own.title)[:80]] for own in result.documents]
+        print_table(rows)
         more = f" For more, add --after {shlex.quote(result.next)}" if result.next else ""
         print(shown(f"Documents: {len(result.documents):,} of {result.total:,}.{more}"))

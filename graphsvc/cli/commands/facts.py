@@ -29,7 +29,7 @@ def facts(
         sentence = shown(fact.sentence[:_SENTENCE]) + " ..." * (len(fact.sentence) > _SENTENCE)
         print(
             shown(f"{fact.subject} | {fact.predicate} | {fact.object}"),
-            f"{shown(fact.document_id)}: {sentence}",
+            f"{shown(', '.join(filter(None, [fact.document_id, fact.date])))}: {sentence}",
             sep="\n    ",
         )
     print(f"Facts: {len(page.facts):,} of {page.total:,}.")

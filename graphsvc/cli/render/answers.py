@@ -21,11 +21,11 @@ class AnswerPrinter(Listener):
         print(shown(f"Round {self._rounds}: {round.query} ({len(round.new)} new)"), flush=True)
 
     def passages(self, found: SearchResult) -> None:
-        self._is_list = found.route == "broad"  # which is shown at the end, with each point's citations
         if self._rounds:
             print()
 
     def text(self, text: str) -> None:
+        self._is_list |= not self._streamed and text.startswith("- ")  # shown at the end, with each point's citations
         if not self._is_list:
             self._streamed += text
             print(shown(text), end="", flush=True)

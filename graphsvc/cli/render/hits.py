@@ -38,9 +38,9 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *,
         grid.add_column(min_width=2)
         grid.add_column(overflow="fold")
         page = f", page {hit.page}" if hit.page else ""
-        where = shown(
-            f"  {hit.document_id if hit.title else ''}{page}{'  summary' * hit.summary}  score {hit.score:.2g}"
-        )
+        about = [f"{hit.document_id if hit.title else ''}{page}", hit.date, "summary" * hit.summary]
+        about.append(f"score {hit.score:.2g}" * explain)
+        where = shown(f"  {'  '.join(filter(None, about))}")
         tag = f"  {tags[hit.passage_id]}" if tags and hit.passage_id in tags else ""
         title = shown(hit.title or hit.document_id)
         grid.add_row(f"{rank}.", Text.assemble((title, "bold"), " ", (where, "dim"), (tag, "yellow")))
@@ -100,7 +100,7 @@ def _route_line(route: str, features: Mapping[str, float | None]) -> str:
     threshold = features[f"{step}_threshold"]
     line = f"route {route}: {step} should gain {gain:.1f} points, and is skipped below {threshold:.1f}"
     if route == "graph" and (gain or 0) < (threshold or 0):
-        return "route graph: flat search would ignore references or the documents that the question names"
+        return "route graph: flat search would ignore references, dates or the documents that the question names"
     known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
     return f"{line} ({', '.join(known)})" if known else line
 

@@ -14,10 +14,8 @@ def print_summary(summary: Summary) -> None:
     print(shown(summary.title) + f"  ({shown('; '.join(about))})" * bool(about), end="\n\n")
     print_sentences(summary.sentences, summary.results, summary.reader)
     for rank, hit in enumerate(summary.results, 1):
-        print(
-            f"[{rank}] "
-            + shown(", ".join(filter(None, [hit.document_id, hit.title, f"page {hit.page}" * bool(hit.page)])))
-        )
+        about = [hit.document_id, hit.title, hit.date, f"page {hit.page}" * bool(hit.page)]
+        print(f"[{rank}] {shown(', '.join(filter(None, about)))}")
 
 
 def print_sentences(sentences: Sequence[Sentence], hits: Sequence[Hit], reader: str | None) -> None:
@@ -26,7 +24,9 @@ def print_sentences(sentences: Sequence[Sentence], hits: Sequence[Hit], reader: 
         sentences, lambda own: "What they imply" if own.origin == "reflection" else own.topic
     ):
         print(f"{shown(heading)}\n" if heading else "", end="")
-        print(*(f"- {shown(own.text)} {''.join(map(marks.__getitem__, own.citations))}" for own in group), "", sep="\n")
+        for own in group:
+            print(f"- {shown(own.dated_text)} {''.join(marks[id] for id in own.citations)}")
+        print()
     if any(own.origin != "quoted" for own in sentences):
         print(shown(f"Written by {reader}. Check it at its sources."), end="\n\n")
 

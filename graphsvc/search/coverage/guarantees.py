@@ -14,6 +14,7 @@ from graphsvc.results import Coverage
 from graphsvc.search.coverage.passage_sets import CONSTANTS, passage_threshold
 from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.ranker.network import deep_ranker, default_ranker
+from graphsvc.search.ranker.timeliness import timeliness_weights
 from graphsvc.search.routing.choice import Routing
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.errors import CalibrationError
@@ -59,7 +60,9 @@ class Guarantees:
             "encoder": digest(
                 settings.encoder, settings.encoder_digest, settings.query_prefix, settings.passage_prefix
             ),
-            "search method": digest(_SCORING, (*weights, *constants), default_ranker().digest, CONSTANTS),
+            "search method": digest(
+                _SCORING, (*weights, *constants), default_ranker().digest, timeliness_weights().tolist(), CONSTANTS
+            ),
         }
 
     def parts(self, mode: Mode) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsvc import kernels
+from graphsvc.search.graph.dated import best_by_date
 from graphsvc.search.graph.meetings import Meetings, find_meetings
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.graph.seeds import Openings, Seeds, choose_seeds
@@ -77,6 +78,7 @@ def _gathered(graph: Graph, query: Query, seeds: Seeds, walked: Scored, meetings
         best_neighbours(graph.snapshot, matcher, seeds.matching, tuning.neighbours),
         matcher.cosines.shortlist.best(tuning.nearest).rows,
         graph.net.links["passage"][best_meetings.rows],
+        best_by_date(graph.snapshot, query, seeds.openings),
     ]
     if query.scope and query.subject:
         sources.append(best_in_scope(graph.snapshot, query.scope, query.subject, tuning.in_scope))

@@ -27,6 +27,11 @@ class Kinds(NamedTuple):
     past: float = 0  # it asks what held earlier
     change: float = 0  # it asks how something has changed
     leaning: float = 0  # it cannot be understood without the question before
+    earliest: float = 0  # it asks what held at the very start
+    latest: float = 0  # it asks in so many words what holds now
+    bygone: float = 0  # its verb is in a past tense, so that it is more likely about an event than a state
+    members: float = 0  # it asks for all the members of a set
+    number: float = 0  # it asks how many those are
 
     @property
     def needs_superseded(self) -> bool:

@@ -10,11 +10,13 @@ from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.query.follow_ups.resolution import FollowUp, resolve_follow_up
 from graphsvc.search.query.kinds import Kinds, kinds_model, question_vector
 from graphsvc.search.query.linking import NOTHING_LINKED, Linked, link_question, with_full_names
+from graphsvc.search.query.periods import period_asked
 from graphsvc.search.query.scope import Scope, find_scope
 from graphsvc.search.query.spelling import respelt
 from graphsvc.search.query.wording import Wording, read_wording
 from graphsvc.search.timing import stage
 from graphsvc.snapshot.view import View
+from graphsvc_core.dates.days import Days
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Query:
     linked: Linked  # the entities that it names
     scope: Scope | None = None  # the documents that its names stand for
     subject: Matcher | None = None  # with a scope: the question without those names
+    period: Days | None = None  # the time that it names, if the collection has dates
 
     @property
     def text(self) -> str:
@@ -64,6 +67,8 @@ def read_query(view: View, typed: str, mode: Mode = "auto", earlier: Sequence[st
     if len(snapshot.phrases) and mode in WALKING_MODES:
         mended, linked = _mend_and_link(view, matcher)
         query = replace(query, mended=mended, linked=linked)
+        if span := snapshot.dated_span:
+            query = replace(query, period=period_asked(follow_up.text, Days(span.last, span.last)))
         if scope := find_scope(snapshot, mended, linked):
             subject = mended if scope.subject == mended.text else encoded(view, Matcher.of(snapshot, scope.subject))
             query = replace(query, scope=scope, subject=subject)

@@ -30,10 +30,10 @@ _RELATIONS = {
         r"\b(?:replac|super[sc]ed|obsolet|succe(?:ssor|ed)|predecessor|t(?:ook|ak\w+) (?:over|(?:its|the) place)"
         r"|revok|repeal|gave way|retired|came (?:before|after))"
     ),
-    ("requires", "cites"): regex.compile(
+    ("requires", "amends", "cites"): regex.compile(
         r"\b(?:depend|buil\w+ (?:up)?on|based (?:up)?on|requir|rel(?:y|ie[sd])\b|extend|amend|prerequis|underl(?:y|ie))"
     ),
-    ("cites", "requires"): regex.compile(r"\b(?:cit(?:e|ing)|refer|link(?:s|ed)? to|point(?:s|ed)? to)"),
+    ("cites", "requires", "amends"): regex.compile(r"\b(?:cit(?:e|ing)|refer|link(?:s|ed)? to|point(?:s|ed)? to)"),
 }
 _WORDS_FOR_A_DOCUMENT = DOCUMENT_NOUNS | {"one", "another", "other", "it", "successor", "predecessor", "replacement"}
 

@@ -14,6 +14,7 @@ from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.seeds import Openings
 from graphsvc.search.query.kinds import LIKELY
 from graphsvc.search.query.reading import Query
+from graphsvc.search.ranker.amendments import amending_passages
 from graphsvc.snapshot.arrays import Array, Scored, distinct, top
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.references import RELATIONS
@@ -21,6 +22,7 @@ from graphsvc_core.text.exact import FIELD, VALUE
 from graphsvc_core.text.tokens import words
 
 _LOOKED_AT = 12  # the best passages, whose documents' references count
+_AMENDED = 5  # the best passages, for which amendments are sought
 _MOST_STARTS = 2  # documents that a reference may lead from
 _MOST_FOLLOWED = 2  # references from each
 _STEP = 0.98  # from one placed passage's score to the next
@@ -56,6 +58,8 @@ def by_lineage(snapshot: Snapshot, query: Query, ordered: Scored, named: set[int
         for document in leading:
             if document not in named:
                 order.put_successors_first(document, query)
+        for passage in ordered.rows[:_AMENDED].tolist():
+            order.put_amendments_first(passage, query)
     return order.result()
 
 
@@ -107,6 +111,15 @@ class _Order:
         for passage in scores:
             if self._snapshot.openings[passage] == document:
                 scores[passage] *= _OUTDATED
+
+    def put_amendments_first(self, passage: int, query: Query) -> None:
+        """Place each passage that changes this one's clause above it, the latest first. No other clause is touched."""
+        score = self._scores[passage]
+        for amending in amending_passages(self._snapshot, query.mended, passage):
+            if self._scores.get(amending, 0) <= score:
+                self._referrers[amending] = passage
+                self._scores[amending] = score / _STEP
+            score = self._scores[amending]
 
     def put_predecessor_first(self, document: int, query: Query) -> None:
         """For a question about the past: give a current document's first place to one that it replaces."""

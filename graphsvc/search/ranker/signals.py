@@ -10,6 +10,7 @@ import numpy as np
 from graphsvc import kernels
 from graphsvc.kernels import signal_names as names
 from graphsvc.kernels.layouts import QUESTION_TERM, ChainInputs, sealed
+from graphsvc.search.flat.bm25 import idf_of
 from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.graph.candidates import Candidates
 from graphsvc.search.graph.surroundings import matches_around
@@ -38,6 +39,15 @@ class Signals:
         if self._scope:
             self._scope.write_after(signals, chains)
         return signals
+
+    def cover_of(self, others: Array) -> Array:
+        """Return, by [candidate, other], the share that the candidate holds of the other's terms of the question.
+
+        A term counts for less if most candidates hold it.
+        """
+        held = self._inputs.scores > 0
+        weights = held[others] * self._inputs.terms["weight"] * idf_of(held.sum(axis=0), len(held))
+        return np.asarray(held @ weights.T / np.maximum(weights.sum(axis=1), 1e-9))
 
     def more_exact_than(self, candidate: int) -> Array:
         """Return the candidates that hold all the terms that this one holds, and a value or a field more."""

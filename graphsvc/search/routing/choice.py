@@ -8,6 +8,7 @@ from graphsvc.search.query.reading import Query, read_query
 from graphsvc.search.ranker.lineage import has_lineage
 from graphsvc.search.routing.breadth import why_broad
 from graphsvc.search.routing.evidence import corpus_for
+from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import ModelError
 from graphsvc_core.lazy import lazy
@@ -20,6 +21,8 @@ from graphsvc_router.tables import Table
 
 ROUTER_ARTIFACT = "router"
 RATINGS_ARTIFACT = "knowledgability"
+
+_DATES_LOOKED_AT = 5  # passages
 
 
 class Routing:
@@ -65,6 +68,8 @@ class Routing:
         choice = self.router.choose(sources, direct)
         if choice.route == "flat" and has_lineage(view.snapshot, query.matcher):
             return replace(choice, route="graph", why="Its best matches have references, which flat search ignores.")
+        if choice.route == "flat" and _has_dated_matches(view.snapshot, query):
+            return replace(choice, route="graph", why="Its best matches differ in date, which flat search ignores.")
         if choice.route == "flat" and query.scope:
             return replace(choice, route="graph", why="It names the documents to look in, which flat search ignores.")
         return choice
@@ -87,3 +92,10 @@ class Routing:
 
     def _tables(self, router: Router) -> dict[str, Table]:
         return {**router.tables, **({RATINGS: self.ratings} if self.ratings else {})}
+
+
+def _has_dated_matches(snapshot: Snapshot, query: Query) -> bool:
+    if not snapshot.dated_span:
+        return False
+    days = snapshot.dates["passage"][query.matcher.best_flat(_DATES_LOOKED_AT).rows, 0]
+    return len(set(days.tolist()) - {0}) > 1

@@ -13,6 +13,7 @@ import numpy as np
 
 from graphsvc.options.filters import Scalar
 from graphsvc.snapshot.phrases import word_hash
+from graphsvc_core.dates.documents import DATE_KEY
 from graphsvc_core.metadata import flattened, folded
 from graphsvc_core.text.values import Conventions, Period, is_plain_number, number_of, periods_of, year_period
 
@@ -23,6 +24,7 @@ TEXT, PLAIN, DOTTED, PRICE, PERIOD, DATE, IN_DOUBT, DAYS_FIRST, MONTHS_FIRST, PO
 )
 NO_ZONE = -(1 << 31)
 PREFIX = 16  # bytes
+OWN_DATE_KEY = f"metadata.{DATE_KEY}"
 
 _PRICE = re.compile(r"-?\d+\.\d\d")
 _YEAR = re.compile(r"[12]\d{3}")
@@ -52,17 +54,26 @@ VALUE = np.dtype(list(zip(Value._fields, f"u8 u8 S{PREFIX} u2 f8 f8 f8 i8 i8 i4 
 CELL = np.dtype([("key", "u8"), ("file", "u8"), ("value", VALUE)])
 
 
-def cells_of(document: Mapping[str, Any]) -> bytes:
+def cells_of(document: Mapping[str, Any], date_batch: str) -> bytes:
     """Return the bytes of a CELL for each of a document's fields, in the order of `fields_of`."""
     file = word_hash(f"{document['source']}/{document['file']}" if document["file"] else f"\n{document['document_id']}")
-    cells = [(word_hash(key), file, read(value, key == "id")) for key, value in fields_of(document)]
+    cells = [
+        (word_hash(key), word_hash(date_batch) if key == DATE_KEY else file, read(value, key == "id"))
+        for key, value in fields_of(document)
+    ]
     return np.array(cells, CELL).tobytes()
 
 
 def fields_of(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
-    """Return every key, folded, and value of a document: its id, its source, and each leaf of its metadata."""
-    built_in = [("id", document["document_id"]), ("source", document["source"])]
-    return [*built_in, *((folded(key), value) for key, value in flattened("metadata", document["metadata"]))]
+    """Return every key, folded, and value of a document: its id, its source, and each leaf of its metadata.
+
+    If its metadata has no date, the date that was read comes last.
+    """
+    fields = [("id", document["document_id"]), ("source", document["source"])]
+    fields += [(folded(key), value) for key, value in flattened("metadata", document["metadata"])]
+    if document["dated"] and not any(key == OWN_DATE_KEY and value for key, value in fields):
+        fields.append((DATE_KEY, document["dated"]))
+    return fields
 
 
 def text_of(value: Scalar, is_id: bool) -> str:

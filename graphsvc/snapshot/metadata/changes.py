@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from graphsvc.options.filters import Condition
 from graphsvc.snapshot.indexes import Snapshot
+from graphsvc_core.dates.documents import DATE_KEY, dating_of
 from graphsvc_core.metadata import changed_keys, folded
 from graphsvc_core.records import Document
 
@@ -20,8 +21,10 @@ def changed_since(snapshot: Snapshot, document: Document) -> set[str]:
     opening = snapshot.opening_of(document.id)
     if opening is None:
         return set()
-    before = {key: value for key, value in snapshot.document(opening).items() if key in ("source", "metadata")}
-    after = {"source": document.source, "metadata": document.current_metadata}
+    stored = snapshot.document(opening)
+    dating = dating_of(document)
+    before = {"source": stored["source"], "metadata": stored["metadata"], DATE_KEY: stored["dated"] or []}
+    after = {"source": document.source, "metadata": document.current_metadata, DATE_KEY: dating.text if dating else []}
     changed = changed_keys(before, after)
     has_lost = not changed.isdisjoint(changed_keys(before, {}))
     return changed | {LOST_VALUE} if has_lost else changed

@@ -89,6 +89,17 @@ class ColumnValues:
             fits &= _PASSES[name](self._order(bound), 0)
         return fits
 
+    def sort_key(self, value: int) -> tuple[int, float, bytes] | None:
+        """Return what orders a value among the others; or `None` if it is empty."""
+        if self._flags[value] & DATE:
+            return 0, float(self._starts[0, value]), b""
+        if not math.isnan(self._numbers[value]):
+            return 1, float(self._numbers[value]), b""
+        prefix = self.values["prefix"][value]
+        if not prefix or (prefix == b"null" and not self._flags[value] & TEXT):
+            return None
+        return 2, 0, bytes(prefix) if len(prefix) < PREFIX else ordering(self.text(value))
+
     def _equal_numbers(self, rows: Array, text: str, wanted: Value) -> Array:
         """Return those of `rows` that have the wanted number.
 

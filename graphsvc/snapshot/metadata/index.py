@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 
 from graphsvc.options.filters import Condition, Scalar
 from graphsvc.snapshot.arrays import Array, distinct
+from graphsvc.snapshot.dates import written_by
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.cells import (
     COMMAS,
@@ -26,6 +27,7 @@ from graphsvc.snapshot.metadata.cells import (
 )
 from graphsvc.snapshot.metadata.comparing import ColumnValues
 from graphsvc.snapshot.phrases import word_hash
+from graphsvc_core.dates.documents import DATE_KEY
 from graphsvc_core.metadata import folded
 from graphsvc_core.text.tokens import storable
 
@@ -66,7 +68,7 @@ class MetadataIndex:
 
         Values that differ only in case are one, spelt as in the first of `documents` that has it.
         """
-        parts = self._parts(self._key(key))
+        parts = self._parts_for(key)
         if not parts:
             return {}, 0
         # Number the values of both parts by their folded texts.
@@ -96,6 +98,22 @@ class MetadataIndex:
             found.append((spelt if isinstance(spelt, str) else json.dumps(spelt), int(counts[value])))
         return dict(sorted(found, key=lambda pair: (-pair[1], pair[0]))), value_count
 
+    def ranks(self, key: str) -> Array:
+        """Return, by a document's first passage, the rank of its least value for a key, or NaN if it has none.
+
+        Dates come before numbers, and those before other texts.
+        """
+        found = []
+        for reading, cells in self._readings(self._parts_for(key), folded(key) == "id"):
+            sortable = {value: reading.sort_key(value) for value in distinct(cells["value"]).tolist()}
+            found += [(sortable[value], row) for row, value in cells[["row", "value"]].tolist()]
+        ranks = np.full(self._snapshot.passage_count, np.nan)
+        rank_of = {value: rank for rank, value in enumerate(sorted({value for value, _ in found if value}))}
+        for value, row in found:
+            if value:
+                ranks[row] = np.fmin(ranks[row], rank_of[value])
+        return ranks
+
     def keys(self, most: int | None = None) -> list[str]:
         """Return the keys as a filter names them: all, or the `most` that have the most cells."""
         stored_keys = np.unique(self._snapshot.columns.keys).tolist()
@@ -107,17 +125,19 @@ class MetadataIndex:
             key, _ = self._field(cell["row"], cell["position"])
             short = key.removeprefix("metadata.")
             keys.append(key if short in _OWN_KEYS else short)
-        return sorted(keys)
+        return sorted(set(keys))
 
     def _judge(self, condition: Condition) -> tuple[Array, str | None]:
         """Flag each passage whose document meets the condition, and return a remark for the user too, if one is due."""
-        key = self._key(condition.key)
+        if condition.as_of:
+            return self._written_by(condition.as_of)
         snapshot = self._snapshot
+        parts = self._parts_for(condition.key, only_stated=condition.is_exact)
         doubts = list[str]()
         is_barring = condition.values is None and not condition.bounds
         passing = np.full(snapshot.passage_count, is_barring)
         barred = np.zeros(snapshot.passage_count, bool)
-        for reading, cells in self._readings(parts := self._parts(key), key == "id"):
+        for reading, cells in self._readings(parts, folded(condition.key) == "id"):
             rows = cells["row"]
             codes = np.ascontiguousarray(cells["value"])
             if condition.barred:
@@ -137,6 +157,11 @@ class MetadataIndex:
                 "which. Documents that pass in only one reading were left out. Save the dates as YYYY-MM-DD."
             )
         return (passing & ~barred).take(snapshot.openings), remark
+
+    def _written_by(self, day: int) -> tuple[Array, str | None]:
+        snapshot = self._snapshot
+        is_dated = snapshot.dates["passage"][snapshot.searched].any() or not len(snapshot.searched)
+        return written_by(snapshot.dates, day), None if is_dated else "No document has a date, so none was left out."
 
     def _readings(self, parts: list[_Part], are_ids: bool) -> Iterator[tuple[ColumnValues, Array]]:
         """Yield a key's values as each convention of writing them reads them, with the cells that follow that one."""
@@ -176,6 +201,11 @@ class MetadataIndex:
         return fields_of(self._snapshot.document(row))[
             int(position - self._snapshot.segment.passages.cells.offsets[row])
         ]
+
+    def _parts_for(self, given: str, *, only_stated: bool = False) -> list[_Part]:
+        """Return the parts of the key that a filter means. No API key opens a document by a date that was read."""
+        parts = self._parts(self._key(given))
+        return parts + self._parts(DATE_KEY) if folded(given) == DATE_KEY and not only_stated else parts
 
     def _parts(self, key: str) -> list[_Part]:
         return self._parts_of(word_hash(storable(key)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graphsvc_core.dates.sections import day_starts
 from graphsvc_core.records import SUMMARISED, Document, Failure, IndexedDocument
 from graphsvc_core.text.keys import digest
 from graphsvc_core.vocabulary import TermList
@@ -60,6 +61,7 @@ class Task(NamedTuple):
 def document_mark(document: Document) -> str:
     """Return a hash of the document and then, if it has labels, one of their keys."""
     cutting = [CUTTING_VERSION] if CUTTING_VERSION > 1 else []  # the first had no number
+    cutting += day_starts(document.text)  # so that only logs are cut again, of what was stored without these cuts
     mark = digest(document.title, document.text, document.source, document.metadata, *cutting, *document.links)
     return mark + digest(document.label_keys)[:8] if document.label_keys else mark
 

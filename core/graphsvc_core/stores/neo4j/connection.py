@@ -37,7 +37,7 @@ class _NoDatabaseError(StoreError):
 class Transaction:
     """Runs statements by name, so no caller can put text into one."""
 
-    def __init__(self, transaction: neo4j.ManagedTransaction, scope: dict[str, str]) -> None:
+    def __init__(self, transaction: neo4j.ManagedTransaction, scope: dict[str, Any]) -> None:
         self._transaction = transaction
         self._scope = scope
 
@@ -53,7 +53,7 @@ class Transaction:
 class Connection:
     """`scope` is given to every statement. The work of a transaction may run more than once."""
 
-    def __init__(self, address: str, settings: Neo4jSettings, scope: dict[str, str]) -> None:
+    def __init__(self, address: str, settings: Neo4jSettings, scope: dict[str, Any]) -> None:
         if "@" in address:
             raise UsageError("A store's address cannot hold credentials. Set NEO4J_USERNAME and NEO4J_PASSWORD.")
         self._settings = settings

@@ -1,4 +1,4 @@
-"""Types and references, which search derives for itself, kept up to date for those who look at Neo4j.
+"""Types, references and dates, which search derives for itself, kept up to date for those who look at Neo4j.
 
 Each is a context around the statements of a batch: it notes what leaves before them, and writes after them.
 """
@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from graphsvc_core.dates.documents import Dating, dating_of
 from graphsvc_core.entity_types import leading_type
-from graphsvc_core.records import IndexedDocument
+from graphsvc_core.records import Document, IndexedDocument
 from graphsvc_core.references import IS, Stated, edges_of, stated_in
 from graphsvc_core.stores.neo4j.connection import Transaction
-from graphsvc_core.stores.neo4j.rows import document_key
+from graphsvc_core.stores.neo4j.rows import date_rows, document_key, read_documents
 from graphsvc_core.stores.protocol import Batch
 
 # Before the key of a reference that a document answers to, and of one that a passage states. An alias has neither.
@@ -62,6 +63,25 @@ def linking_documents(transaction: Transaction, batch: Batch) -> Iterator[None]:
         for each, ends in edges_of([*citations, *claims])
     ]
     transaction.each("add_references", edges)
+
+
+@contextmanager
+def dating_documents(transaction: Transaction, batch: Batch) -> Iterator[None]:
+    """Writes the dates again of each document whose own date the batch's overlays change."""
+    before = _datings(transaction, batch.overlays)
+    yield
+    after = _datings(transaction, batch.overlays)
+    write_dates(transaction, [id for id, dating in after.items() if dating != before.get(id)])
+
+
+def write_dates(transaction: Transaction, ids: list[str]) -> None:
+    for name, rows in date_rows(read_documents(transaction, ids), and_undated=True).items():
+        transaction.each(name, rows)
+
+
+def _datings(transaction: Transaction, ids: Iterable[str]) -> dict[str, Dating | None]:
+    rows = _collected(transaction, "described", map(document_key, ids))
+    return {document.id: dating_of(document) for document in (Document.described(*row) for row in rows)}
 
 
 def _stated(transaction: Transaction, statement: str, keys: Iterable[str]) -> list[Stated]:

@@ -2,9 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 from typing import Any
 
+from graphsvc_core.dates.days import Days
+from graphsvc_core.dates.documents import date_of
+from graphsvc_core.dates.relative import when_stated
+from graphsvc_core.dates.sections import passage_dates
 from graphsvc_core.metadata import Metadata
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage, load_links
 from graphsvc_core.references import dump_references, load_references
@@ -43,11 +48,30 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
             for _, p in passages
             for f in p.extraction.facts
         ],
+        **date_rows(batch.documents),
         "remove_entities": sorted(batch.removed_entities),
         "settle_entities": sorted(batch.settled),
         "add_synonyms": [[s.first, s.second, s.score, s.origin] for s in batch.synonyms],
         "put_artifacts": [[digest("artifact", name), name, data] for name, data in batch.artifacts.items()],
     }
+
+
+def date_rows(documents: Sequence[IndexedDocument], *, and_undated: bool = False) -> dict[str, list[Any]]:
+    """The rows of the statements that write dates. A month or a year is written as its first day."""
+    of_passages = []
+    for indexed in documents:
+        for passage, days in zip(indexed.passages, passage_dates(indexed), strict=True):
+            if days or and_undated:
+                spans = {(fact.start, fact.end) for fact in passage.extraction.facts}
+                stated = {start: days and when_stated(passage.text[start:end], days) for start, end in sorted(spans)}
+                apart = {str(start): _first_day(own) for start, own in stated.items() if own != days}
+                of_passages.append([passage.id, _first_day(days), apart])
+    of_documents = [[document_key(each.document.id), _first_day(date_of(each.document))] for each in documents]
+    return {"date_documents": of_documents, "date_passages": of_passages}
+
+
+def _first_day(days: Days | None) -> date | None:
+    return days.start if days else None
 
 
 def read_documents(transaction: Transaction, ids: Sequence[str]) -> list[IndexedDocument]:

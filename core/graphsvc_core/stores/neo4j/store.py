@@ -16,8 +16,10 @@ from graphsvc_core.errors import (
     UnfinishedCopyError,
 )
 from graphsvc_core.models.llm.reply_cache import ReplyScope
+from graphsvc_core.portions import portions
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
+    HEAD_CHARACTERS,
     CollectionSettings,
     Document,
     Entity,
@@ -30,7 +32,7 @@ from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.migration import migrate_collection
 from graphsvc_core.stores.neo4j.connection import USUAL_DATABASE, Connection, Transaction
 from graphsvc_core.stores.neo4j.cypher import key_prefix
-from graphsvc_core.stores.neo4j.derived import linking_documents, typing_entities
+from graphsvc_core.stores.neo4j.derived import dating_documents, linking_documents, typing_entities, write_dates
 from graphsvc_core.stores.neo4j.rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (
     FORMAT_VERSION,
@@ -47,6 +49,7 @@ from graphsvc_core.text.keys import digest
 
 _DOCUMENT_PAGE = 500
 _ENTITY_PAGE = 10_000
+_DATED_FORMAT = 4  # the first whose nodes have dates
 
 
 class Neo4jStore:
@@ -57,7 +60,8 @@ class Neo4jStore:
 
     def __init__(self, address: str, collection: str, settings: Neo4jSettings, cache: Path) -> None:
         self.collection = collection
-        self._server = Connection(address, settings, {"collection": collection, "prefix": key_prefix(collection)})
+        constants = {"collection": collection, "prefix": key_prefix(collection), "head": HEAD_CHARACTERS}
+        self._server = Connection(address, settings, constants)
         self.location = self._server.address
         self.folder = cache
         self.cache_dir = cache / "neo4j" / digest(self.location, settings.database or USUAL_DATABASE, collection)
@@ -176,6 +180,8 @@ class Neo4jStore:
         last = ""
         while last is not None:
             [(last,)] = self._write_held(owner, f"migrate_to_{version}", after=last, unplaced=UNPLACED)
+        if version == _DATED_FORMAT:
+            self._write_all_dates(owner)
         self._write_held(owner, "update", properties={"migrating_from": None})
 
     def clear_damage(self) -> None:
@@ -213,7 +219,11 @@ class Neo4jStore:
                 return  # an earlier attempt went through, though its answer was lost
             if state.get("has_topics") and batch.document_ids:
                 transaction.run("remove_topics")
-            with typing_entities(transaction, batch), linking_documents(transaction, batch):
+            with (
+                typing_entities(transaction, batch),
+                linking_documents(transaction, batch),
+                dating_documents(transaction, batch),
+            ):
                 for name, values in rows.items():
                     transaction.each(name, values)
             if batch.quiet:
@@ -267,6 +277,14 @@ class Neo4jStore:
         if state.get("lease_owner") != owner:
             raise lease_lost(self.collection)
         return state
+
+    def _write_all_dates(self, owner: str) -> None:
+        def work(transaction: Transaction, ids: list[str]) -> None:
+            self._held_state(transaction, owner)
+            write_dates(transaction, ids)
+
+        for ids in portions((id for (id,) in self._rows("document_ids")), _DOCUMENT_PAGE):
+            self._server.write(partial(work, ids=ids))
 
     def _clear(self, owner: str) -> None:
         self._write_held(owner, "update", properties={"copying": True, "revision": None, "epoch": owner})

@@ -16,6 +16,7 @@ from graphsvc_core.errors import StoreDamagedError, StoreError
 from graphsvc_core.models.llm.reply_cache import ReplyScope
 from graphsvc_core.records import (
     ALIAS_PREDICATE,
+    HEAD_CHARACTERS,
     CollectionSettings,
     Document,
     Entity,
@@ -39,7 +40,7 @@ from graphsvc_core.text.keys import digest
 
 _PAGE = 5000  # rows read per transaction, so that an unfinished iterator holds nothing open
 _DOCUMENT_PAGE = 100
-_DESCRIBED = "SELECT id, title, source, metadata, overlay FROM documents"
+_DESCRIBED = f"SELECT id, title, source, metadata, overlay, substr(text, 1, {HEAD_CHARACTERS}) FROM documents"
 _TABLES = ("aliases", "facts", "mentions", "passages", "documents", "synonyms", "entities", "artifacts", "changes")
 # The statements that lead to each format from the one before it.
 _MIGRATIONS = {

@@ -78,7 +78,7 @@ async def list_documents(
     options: Annotated[DocumentsOptions, in_query(DocumentsOptions)],
     collection: InCollection = None,
 ) -> Response:
-    """Documents in the order of their ids, without their text."""
+    """Documents without their text, by id unless a `sort` is given."""
     return answer(await on_collection(request, collection, lambda own: own.documents(options).to_dict()))
 
 

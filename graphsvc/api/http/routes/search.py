@@ -111,7 +111,9 @@ async def get_facts(
     request: Request, options: Annotated[FactsOptions, in_query(FactsOptions)], collection: InCollection = None
 ) -> Response:
     """Facts by their subject, predicate or object, each with the sentence that states it."""
-    page = await on_collection(request, collection, lambda own: list_facts(own.view(options.filter), options))
+    page = await on_collection(
+        request, collection, lambda own: list_facts(own.view(options.filter, options.as_of), options)
+    )
     return answer(page.to_dict())
 
 
@@ -131,7 +133,8 @@ async def connect(
 
 async def _search(request: Request, collection: str | None, question: str, options: SearchOptions) -> dict[str, Any]:
     service = service_of(request)
-    lane = service.filterings if options.filter or access_of(request).scope else service.encodings
+    is_filtered = options.filter or options.as_of or access_of(request).scope
+    lane = service.filterings if is_filtered else service.encodings
     prepared = await on_collection(
         request, collection, lambda opened: prepare(opened.revision, question, options), lane
     )

@@ -12,7 +12,12 @@ import { PAGE, shownValue } from "./documents.js";
 
 const PART = 20_000; // characters that are fetched at once
 const BEFORE = 4000; // of those, before a cited place that lies far into the text
-const RELATIONS = { cites: ["Cites", "Cited by"], requires: ["Requires", "Required by"], replaces: ["Replaces", "Replaced by"] };
+const RELATIONS = {
+  cites: ["Cites", "Cited by"],
+  requires: ["Requires", "Required by"],
+  amends: ["Amends", "Amended by"],
+  replaces: ["Replaces", "Replaced by"],
+};
 
 export async function documentView(place, signal) {
   const [start, end] = [Number(place.start ?? 0), Number(place.end ?? 0)];

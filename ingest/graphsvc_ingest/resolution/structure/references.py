@@ -12,21 +12,27 @@ from graphsvc_core.text.keys import digest, name_key
 from graphsvc_core.text.sentences import Sentences
 from graphsvc_ingest.resolution.structure.short_names import CODE, ShortName, short_name_at
 
-# An amendment leaves the rest of its original in force, so it requires that and does not replace it.
 _REPLACES = "replac|super[sc]ed|obsolet|revok|repeal"
-_REQUIRES = "requir|amend|depend|build|extend"
-_VERB = rf"(?:(?P<replaces>{_REPLACES})|(?P<requires>{_REQUIRES}))"
+_AMENDS = "amend"
+_REQUIRES = "requir|depend|build|extend"
+_VERB = rf"(?:(?P<replaces>{_REPLACES})|(?P<amends>{_AMENDS})|(?P<requires>{_REQUIRES}))"
 _FIELD = regex.compile(rf"(?i){_VERB}(?:e?s|ed(?P<by>[-_ ]?by))(?:[-_ ]?(?:up)?on)?|see[-_ ]also|related|references?")
 _STATES = regex.compile(rf"(?i)\b{_VERB}(?:e?s(?:\s(?:up)?on)?|ed(?P<by>[-\s]by))\b\**:?\**\s")
 _ADVERBS = r"(?:(?:is|was|has\sbeen|hereby|also|now|therefore|thus|since|\w+ly|\w+s\sand|\w+ed\sand)\s+){0,3}"
-_EARLIER = (
-    rf"(?:{_ADVERBS}(?:{_REPLACES}|{_REQUIRES})\w*\s[^.;\n]{{1,120}}?\sand\s)?"  # "... replaces A and requires B"
-)
+# "... replaces A and requires B"
+_EARLIER = rf"(?:{_ADVERBS}(?:{_REPLACES}|{_AMENDS}|{_REQUIRES})\w*\s[^.;\n]{{1,120}}?\sand\s)?"
 _LINK = regex.compile(
     r"\[[^\[\]\n]{0,200}\]\(<?(?P<path>[^()<>\n#?]{1,300})[^()\n]{0,200}\)|\[\[(?P<title>[^\[\]|#\n]{1,200})"
 )
 _TITLE = regex.compile(
     r"""(?:the\s)?["“*\[]*(?P<title>[\p{Lu}\d][\w'’\-]*(?:\s(?:(?:of|and|for|on|to|the)\s){0,2}[\p{Lu}\d][\w'’\-]*){0,11})"""
+)
+# "Second amendment to the Harbour Lease", as a title; and "Clause 4 of the Harbour Lease is deleted".
+_AMENDMENT_OF = regex.compile(r"(?i)\b(?:amendment|addendum|variation|rider)\b[^\n]{0,30}?\s(?:to|of)\s")
+_PART_OF = regex.compile(r"(?i)(?:\b(?:clause|section|article|paragraph|rule)s?\s|§\s?)\d[\d.()a-z]{0,12}\sof\s")
+_CHANGES = regex.compile(
+    rf"(?i)\b(?:is|are|be|this\s\w+)\s(?:\w+\s)?(?:{_REPLACES}|{_AMENDS}|delet|var[iy]|chang|modifi|substitut)"
+    r"|\b(?:now\sreads|shall\sread)"
 )
 _LISTED = regex.compile(r"""(?:[\s,;*"“”\[\]]|\([^()\n]*\)|\b(?:and|the|both|earlier|previous|old|former)\b)*""")
 _ITEM = regex.compile(r"[^,;]+")
@@ -47,9 +53,14 @@ class Referrer:
         self._patterns = itself, rf"(?:^\W*(?:status\W+)?|(?:^|[,;:(]\s*)it\s|{itself}){_EARLIER}{_ADVERBS}$"
 
     def claims(self) -> list[Reference]:
+        """The keys that the document answers to, and what its title says that it amends."""
         keys = [_id_key(self._document.id), _title_key(self._document.heading)]
         keys += [self._short_key(self._own)] if self._own else []
-        return [Reference(key, IS) for key in keys if key]
+        claimed = [Reference(key, IS) for key in keys if key]
+        title = self._document.heading
+        if amendment := _AMENDMENT_OF.search(title):
+            claimed += self._amended(title, amendment.end(), len(title), sorted(self._targets(title, ())))
+        return claimed
 
     def in_field(self, key: str, value: str, links: Sequence[Link] = ()) -> list[Reference]:
         """`replaces: 386` means the 386 of this document's own series. `links` are those in the value."""
@@ -82,7 +93,18 @@ class Referrer:
                 before = [key for at, _, key in targets if start <= at < verb.start()]  # "X is replaced by this one"
                 if not regex.search(r"\b(?:not|never|would|could|may|might)\b", text[start : verb.start()]):
                     found |= {key: Reference(key, relation) for key in before}
+        for part in _PART_OF.finditer(text):
+            start, end = sentences.span(*part.span())
+            if _CHANGES.search(text, start, end):
+                found |= {each.key: each for each in self._amended(text, part.end(), end, targets)}
         return [*found.values(), *(Reference(key, "cites") for _, _, key in targets if key not in found)]
+
+    def _amended(self, text: str, start: int, end: int, targets: list[tuple[int, int, str]]) -> list[Reference]:
+        """The document whose name begins at `start`. A title may go on, as in "the Harbour Lease of 2 May"."""
+        keys = list(_listed_from(text, start, [each for each in targets if start <= each[0] < end]))
+        if not keys and (title := _TITLE.match(text, start, end)):
+            keys = [_title_key(title["title"]), _title_key(regex.split(r"\s(?:of\s)?\d", title["title"])[0])]
+        return [Reference(key, "amends") for key in dict.fromkeys(keys) if key]
 
     def _targets(self, text: str, links: Sequence[Link]) -> Iterator[tuple[int, int, str]]:
         """Each link and short name, after its span. The links are those given, and any that the text spells out."""
@@ -113,7 +135,7 @@ def _listed_from(text: str, start: int, targets: list[tuple[int, int, str]]) -> 
 
 
 def _relation(match: regex.Match[str]) -> str:
-    return "replaces" if match["replaces"] else "requires" if match["requires"] else "cites"
+    return next((relation for relation in ("replaces", "amends", "requires") if match[relation]), "cites")
 
 
 def _id_key(id: str) -> str:
