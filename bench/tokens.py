@@ -17,7 +17,7 @@ from graphsvc import KnowledgeGraph
 from graphsvc.answer.context import fit_context
 from graphsvc.answer.metrics import measure_answer
 from graphsvc.answer.readers.choice import local_reader
-from graphsvc.answer.readers.local import DEFAULT_READER, PASSAGE, LocalReader
+from graphsvc.answer.readers.local import PASSAGE, LocalReader
 from graphsvc.answer.readers.protocol import Reading, Task
 from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc.evaluation.metrics import estimate
@@ -68,7 +68,7 @@ def reader_of(row: str, name: str, graph: KnowledgeGraph, dataset: Path) -> Loca
     if row == "few-shot":
         return FewShot(name, load_settings()).learn(graph, dataset)
     if row in PROMPTED:
-        return local_reader(load_settings(reader=name if row == "plain" else DEFAULT_READER))
+        return local_reader(load_settings(reader=name if row == "plain" else "google/flan-t5-base"))
     path, _, count = row.partition(":")
     return local_reader(load_settings(reader=name, tokens=path, token_count=count or None))
 

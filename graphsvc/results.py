@@ -206,16 +206,53 @@ class Sentence(_Json):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Quote(_Json):
+    """What an answer was read from: the `text` of a passage from `start` to `end`, in code points of that passage."""
+
+    text: str
+    passage_id: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(_Json):
+    """A simpler question on the way to an answer: a hop of a chain, or one side of a comparison."""
+
+    question: str
+    answer: str
+    passage_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Earlier(_Json):
+    """What an earlier source answers, where a later one says otherwise."""
+
+    answer: str
+    date: str | None
+    passage_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class AskResult(SearchResult):
     """`answer` is `None` unless `status` is "answered"; `problem` says why the reader failed, or is missing.
 
     The lists of ids name passages of `results`. `context` holds those that the reader was shown, in their order there,
     and `truncated` the one that it saw only the start of. `elapsed_ms` covers the searches, `total_ms` everything.
-    On the `broad` route, the answer is the list of its `points`.
+    The answer to a broad question, or to one on how something has changed, is the list of its `points`.
+
+    The reader `span` also gives a `confidence`, its `quotes`, and the answer's few words alone as `span`. `items` are
+    those of a list or a count.
     """
 
     answer: str | None = None
     status: Literal["answered", "abstained", "failed", "no_reader"]
+    span: str | None = None
+    confidence: float | None = None
+    quotes: list[Quote] = field(default_factory=list)
+    items: list[str] | None = None
+    steps: list[Step] = field(default_factory=list)
+    earlier: list[Earlier] = field(default_factory=list)
     citations: list[str] = field(default_factory=list)
     context: list[str] = field(default_factory=list)
     truncated: list[str] = field(default_factory=list)
@@ -543,7 +580,9 @@ class Evaluation(_Json):
 
 @dataclass(frozen=True, kw_only=True)
 class Calibrated(_Json):
-    """`best_level` is the highest `coverage` that can be asked for, of "passages" and of "answers"."""
+    """`best_level` is the highest `coverage` that can be asked for, of "passages" and of "answers"; and
+    the highest "precision".
+    """
 
     collection: str
     mode: str

@@ -18,7 +18,22 @@ class Call(NamedTuple):
 
     @property
     def message(self):
-        return json.loads(self.body["messages"][-1]["content"])
+        """An extractor's message is JSON. A reader's is read into the same form."""
+        content = self.body["messages"][-1]["content"]
+        if content.startswith("{"):
+            return json.loads(content)
+        message = {}
+        for part in re.split(r"\n\n(?=\S)", content):
+            if passage := re.match(r"\[(\d+)\] (.*)\n ", part):
+                text = part[passage.end() :].replace("\n ", "\n")
+                message.setdefault("passages", []).append(
+                    {"number": int(passage[1]), "title": passage[2], "text": text}
+                )
+            elif part.startswith("Note: "):
+                message.setdefault("notes", []).append(part.removeprefix("Note: "))
+            else:
+                message["question"] = part.removeprefix("Question: ")
+        return message
 
     @property
     def is_reasoning(self):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from graphsvc.answer.citations import cite
+from graphsvc.answer.citations import support_of
 from graphsvc.answer.context import Context, fit_context
 from graphsvc.answer.drafting import Draft
 from graphsvc.answer.gathering import Gathering
@@ -13,9 +13,11 @@ from graphsvc.answer.readers.choice import NO_READER
 from graphsvc.answer.readers.protocol import READER_FAULTS, Reader, Reading
 from graphsvc.answer.readers.quoting import QUOTE
 from graphsvc.answer.sets.promise import Promise
+from graphsvc.answer.spans.asking import Bar, with_cited
+from graphsvc.answer.spans.finding import Finding
 from graphsvc.listener import Listener
 from graphsvc.options.search import MAX_QUESTION_CHARACTERS
-from graphsvc.results import AskResult, Notice, SearchResult, Summary
+from graphsvc.results import AskResult, Hit, Notice, SearchResult, Summary
 from graphsvc.search.query.reading import Query
 from graphsvc_core.errors import LlmError, ModelError, RefusalError, ReplyError
 
@@ -99,9 +101,36 @@ class Asking:
         )
         return replace(result, reader=summary.reader or QUOTE)
 
-    def answer_with_set(self, promise: Promise, ranking: SearchResult) -> AskResult:
+    def answer_with_span(self, find: Callable[[list[Hit]], Finding | None], bar: Bar, k: int) -> AskResult:
+        """An answer below the bar is withheld, and only its confidence is told."""
+        hits = self._found.results
+        try:
+            finding = find(hits) if hits else None
+        except ModelError as error:
+            self._listener.passages(self._found)
+            return self._result(status="failed", problem=_problem(error))
+        self._warnings += [bar.doubt] if bar.doubt else []
+        if finding is None or finding.confidence < bar.least:
+            confidence = round(finding.confidence, 3) if finding else None
+            return replace(self.abstain(), confidence=confidence, context=[hit.passage_id for hit in hits])
+        self._found = replace(self._found, results=with_cited(hits, [*finding.hits, *finding.earlier_hits], k))
+        self._listener.passages(self._found)
+        self._stream(finding.answer)
+        return self._result(
+            status="answered",
+            answer=finding.answer,
+            span=finding.span,
+            confidence=round(finding.confidence, 3),
+            quotes=finding.quotes,
+            items=finding.items,
+            steps=finding.steps,
+            earlier=finding.earlier,
+            citations=list(dict.fromkeys(hit.passage_id for hit in finding.hits)),
+            context=[hit.passage_id for hit in self._found.results],
+        )
+
+    def with_set(self, result: AskResult, promise: Promise, ranking: SearchResult) -> AskResult:
         """A set that the reader could not finish is given as empty, and as outside the guarantee."""
-        result = self.answer()
         try:
             if result.status != "failed":
                 result = replace(result, answer_set=promise.answers(ranking))
@@ -117,19 +146,21 @@ class Asking:
 
     def _read(self, reader: Reader) -> AskResult:
         context = self._context(reader)
-        if context.truncated or context.omitted:
+        self._llm_calls += reader.is_llm
+        reading = reader.answer(context.task, self._stream if self._listener.streams else None)
+        citations, notices = support_of(reading, context)
+        answer = reading.answer if citations else None
+        if answer:
+            self._give(reading)
+        elif context.truncated or context.omitted:  # the answer may be in what was not read
             whole = len(context.shown) - len(context.truncated)
             part = " and part of one more" * len(context.truncated)
             count = len(self._found.results)
-            self._warn("context_cut", f"The reader's window held {whole} of the {count} passages{part}.")
-        self._llm_calls += reader.is_llm
-        reading = reader.answer(context.task, self._stream if self._listener.streams else None)
-        self._give(reading)
-        citations, notices = cite(reading, context)
+            self._warn("context_cut", f"The reader's window held only {whole} of the {count} passages{part}.")
         self._warnings += notices
         return self._result(
-            status="abstained" if reading.answer is None else "answered",
-            answer=reading.answer,
+            status="answered" if answer else "abstained",
+            answer=answer,
             citations=citations,
             context=[hit.passage_id for hit in context.shown],
             truncated=[hit.passage_id for hit in context.truncated],

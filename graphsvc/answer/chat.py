@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from graphsvc.answer.spans.finding import BEFORE_SENTENCE
 from graphsvc.options.search import MAX_QUESTION_CHARACTERS
 from graphsvc.results import AskResult, Hit
 from graphsvc_core.errors import UsageError
@@ -39,7 +40,8 @@ def reply_to(result: AskResult) -> str:
         )
     else:
         body = f"{result.answer} {''.join(map(marks.__getitem__, result.citations))}".rstrip()
-    doubts = "".join(f"\n\nNote: {own.message}" for own in result.warnings if own.code != "context_cut")
+    body += "".join(f"\n\nEarlier, on {own.date}: {own.answer}" for own in result.earlier)
+    doubts = "".join(f"\n\nNote: {own.message}" for own in result.warnings)
     sources = _SOURCES + "\n\n".join(f"{marks[id]} {_source(hits[id])}" for id in cited) if cited else ""
     return as_markdown(body + doubts + sources)
 
@@ -52,7 +54,7 @@ def as_markdown(text: str) -> str:
 def _turn(role: str, text: str) -> str:
     if role != "assistant":
         return text if role == "user" else ""
-    said = text.partition(_SOURCES)[0].partition("\n\nNote: ")[0]
+    said = text.partition(_SOURCES)[0].partition("\n\nNote: ")[0].partition(BEFORE_SENTENCE)[0]
     is_answer = len(said.split()) <= _SHORT_ANSWER and not said.endswith(tuple(_WITHOUT_ANSWER.values()))
     return _MARKS.sub("", said) if is_answer else ""
 

@@ -44,8 +44,8 @@ Reader = Annotated[
     typer.Option(
         "--reader",
         metavar="NAME",
-        help="A transformers model to run here, `endpoint`, `quote` or `none`.",
-        show_default="the endpoint if one is set, else google/flan-t5-base or quote",
+        help="`span`, `endpoint`, a transformers model to run here, `quote` or `none`.",
+        show_default="the endpoint if one is set, else span",
         rich_help_panel=READING,
     ),
 ]

@@ -6,19 +6,21 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from graphsvc.conformal.combination import Method, Rule, Scores, rule_of
+from graphsvc.conformal.precision import Outcome
 from graphsvc.conformal.thresholds import FAILED, error_rate, require_enough
-from graphsvc_core.errors import CoverageError, StoreDamagedError
+from graphsvc_core.errors import CalibrationError, CoverageError, StoreDamagedError
 from graphsvc_core.stores.protocol import require_known_format
 
 ARTIFACT_PREFIX = "calibration/"  # and then its mode
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
 class AnswerCalibration:
     """`floor` and `shares` were chosen on the `tuning` questions, which are not among those of `scores`.
 
-    `shares` has the first stage's share for each method, at some levels.
+    `shares` has the first stage's share for each method, at some levels. `outcomes` are those of a reader that
+    gives confidences, on all questions.
     """
 
     reader: str
@@ -30,6 +32,7 @@ class AnswerCalibration:
     shares: Mapping[str, list[tuple[float, float]]]
     tuning: list[Scores]
     scores: list[Scores]
+    outcomes: list[Outcome]
 
     def rule(self, level: float, method: Method | None = None) -> Rule:
         require_enough(len(self.scores), level, times=2)
@@ -60,6 +63,17 @@ class Calibration:
     scores: list[float]
     answers: AnswerCalibration | None = None
 
+    def answers_of(self, signature: str) -> AnswerCalibration:
+        """Return the part on answers, or raise `CalibrationError` unless it was made with this reader."""
+        if self.answers is None:
+            raise CalibrationError("Only passages are calibrated. Run `graphsvc calibrate DATASET --answers`.")
+        if self.answers.signature != signature:
+            raise CalibrationError(
+                "The calibration was made with another reader, or with another window or other virtual tokens. "
+                "Go back to those, or run `graphsvc calibrate DATASET --answers` again."
+            )
+        return self.answers
+
     def to_bytes(self) -> bytes:
         return json.dumps({"version": _VERSION, **asdict(self)}).encode()  # FAILED is written as -Infinity
 
@@ -71,6 +85,7 @@ class Calibration:
             if not (answers := stored.pop("answers")):
                 return cls(**stored)
             pairs = {name: [Scores(*pair) for pair in answers[name]] for name in ("tuning", "scores")}
-            return replace(cls(**stored), answers=AnswerCalibration(**answers | pairs))
+            outcomes = [Outcome(*pair) for pair in answers.pop("outcomes", [])]  # version 1 has none
+            return replace(cls(**stored), answers=AnswerCalibration(**answers | pairs, outcomes=outcomes))
         except (ValueError, LookupError, TypeError):
             raise StoreDamagedError("The calibration is damaged. Run `graphsvc calibrate` again.") from None

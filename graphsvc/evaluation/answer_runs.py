@@ -37,7 +37,7 @@ def run_answers(
 ) -> AnswerRun:
     def one(query: LabelledQuestion) -> tuple[dict[str, float], int, int]:
         result = checked(ask(query.text))
-        shares = _shares(query, result.answer, failed=result.status == "failed")
+        shares = _shares(query, result.span or result.answer, failed=result.status == "failed")
         if result.rounds:
             shares["iterative_recall@5"] = measure(query, result.results)["recall@5"]
         return shares, result.llm_calls, result.retrieval_calls

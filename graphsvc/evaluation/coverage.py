@@ -41,7 +41,7 @@ def measure_coverage(
 ) -> list[Covering]:
     guarantees = collection.revision().guarantees
     calibration = guarantees.calibration(mode)
-    if reason := guarantees.coverage(calibration, levels[0], filtered=False).reason:
+    if reason := guarantees.doubt(calibration, filtered=False):
         log.warning("%s", reason)
     if seen := len({question_hash(query.text) for query in queries}.intersection(calibration.questions)):
         log.warning("%d of these questions were calibrated on, so their coverage proves nothing.", seen)

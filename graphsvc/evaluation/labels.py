@@ -1,14 +1,18 @@
 """What a labelled question says of a ranking, a chain or an answer."""
 
+import re
 from collections.abc import Sequence
 
-from graphsvc.answer.metrics import measure_answer
+from graphsvc.answer.metrics import measure_answer, normal_words
 from graphsvc.answer.sets.sampling import Chain
 from graphsvc.conformal.thresholds import FAILED
-from graphsvc.evaluation.metrics import holders
+from graphsvc.evaluation.metrics import holders, share_quoted
 from graphsvc.evaluation.questions import LabelledQuestion
 from graphsvc.results import SearchResult
 from graphsvc.search.coverage.passage_sets import conformities
+
+_SHOWN_WORDS = 80  # of an answer, only so many count
+_VERDICT = re.compile(r"(?i)(?:yes|no)(?:[.,:]|$)")
 
 
 def depth_needed(query: LabelledQuestion, ranking: SearchResult) -> int | None:
@@ -31,3 +35,15 @@ def right_chain(query: LabelledQuestion, chains: Sequence[Chain]) -> Chain | Non
 
 def is_right(answer: str, query: LabelledQuestion) -> bool:
     return bool(measure_answer(answer, query.answers)["in_accuracy"])
+
+
+def is_right_as_shown(answer: str, query: LabelledQuestion) -> bool:
+    """Whether an answer with its sentence holds a gold answer, or quotes half of the evidence.
+
+    A gold yes or no must be the first word, since a quoted sentence may have either by chance.
+    """
+    opening = " ".join(answer.split()[:_SHOWN_WORDS])
+    verdicts = [gold for gold in map(normal_words, query.answers) if gold in (["yes"], ["no"])]
+    if verdicts and _VERDICT.match(opening):
+        return normal_words(opening)[:1] in verdicts
+    return bool(query.answers and not verdicts and is_right(opening, query)) or share_quoted(query, opening) >= 0.5

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class LabelledQuestion:
     gold_passages: tuple[GoldPassage, ...] = ()
     answers: tuple[str, ...] = ()
     previous: tuple[str, ...] = ()  # the earlier questions of a follow-up
+    answerable: bool = True
 
     @property
     def has_gold(self) -> bool:
@@ -38,15 +39,20 @@ class LabelledQuestion:
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
+    """Its `unanswerable` questions, which the documents do not cover, count only towards a precision."""
+
     name: str
     queries: list[LabelledQuestion]
     corpus: Path | None
+    unanswerable: list[LabelledQuestion] = field(default_factory=list)
 
     def sampled(self, count: int | None) -> "Dataset":
         """The same questions each time. A smaller sample is part of a larger one."""
         if count is None:
             return self
-        return replace(self, queries=sorted(self.queries, key=lambda query: digest(query.id))[:count])
+        queries = sorted(self.queries, key=lambda query: digest(query.id))[:count]
+        others = sorted(self.unanswerable, key=lambda query: digest(query.id))
+        return replace(self, queries=queries, unanswerable=others[: len(others) * len(queries) // len(self.queries)])
 
     def require_answers(self) -> None:
         if bare := [query.id for query in self.queries if not query.answers]:
@@ -90,12 +96,14 @@ def load_dataset(path: Path, split: str, *, answers_suffice: bool = False) -> Da
             raise InputError(f"The {split} split names the question {unknown[0]!r}, which queries.jsonl lacks.")
         labelled = [replace(query, gold=frozenset(gold[id])) for id, query in queries.items() if id in gold]
     else:
-        labelled = list(queries.values())
+        labelled = [query for query in queries.values() if query.answerable]
     if bare := [query.id for query in labelled if not (query.has_gold or (answers_suffice and query.answers))]:
         raise InputError(f'The question {bare[0]!r} in {path} has no gold documents. List their ids in "gold".')
     if not labelled:
         raise InputError(f"There are no labelled questions in {path}.")
-    return Dataset(path.resolve().name if beir else path.stem, labelled, path / "corpus.jsonl" if beir else None)
+    if beir:
+        return Dataset(path.resolve().name, labelled, path / "corpus.jsonl")
+    return Dataset(path.stem, labelled, None, [query for query in queries.values() if not query.answerable])
 
 
 def _query(value: object, number: str) -> LabelledQuestion:
@@ -119,6 +127,7 @@ def _query(value: object, number: str) -> LabelledQuestion:
         () if gold else gold_passages(fields),
         _answers(fields),
         tuple(text for text in _as_list(take(fields, "previous")) if isinstance(text, str)),
+        take(fields, "answerable") is not False,
     )
 
 

@@ -12,6 +12,7 @@ from graphsvc_core.models.encoders.onnx_embedder import ONNX_FILES
 from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 from graphsvc_core.models.hub import TORCH_FILES, model_folder, pipeline_folder, saved_folder
 from graphsvc_core.models.judge import JUDGE
+from graphsvc_core.models.span_model import SPAN_MODEL
 from graphsvc_core.models.transformer.model import TRANSFORMER_FILES
 from graphsvc_core.records import Failure
 from graphsvc_core.settings import Settings
@@ -23,7 +24,7 @@ log = logging.getLogger("graphsvc")
 def fetch_models(settings: Settings, reader: str | None, to: Path) -> tuple[list[str], list[Failure]]:
     """The names of the models that were saved, and the others with their causes."""
     savers: dict[str, Callable[[], None]] = {DEFAULT_ENCODER: partial(_save_files, DEFAULT_ENCODER, ONNX_FILES, to)}
-    savers[JUDGE] = partial(_save_files, JUDGE, TRANSFORMER_FILES, to)
+    savers |= {name: partial(_save_files, name, TRANSFORMER_FILES, to) for name in (JUDGE, SPAN_MODEL)}
     for name, url in ((settings.encoder, settings.encoder_url), (settings.llm_model, settings.llm_url), (reader, None)):
         if name and not url and not Path(name).expanduser().is_dir():
             savers.setdefault(name, partial(_save_files, name, TORCH_FILES, to))

@@ -79,7 +79,7 @@ class EvaluationOptions(DatasetOptions):
 @dataclass(frozen=True, kw_only=True)
 class CalibrationOptions(DatasetOptions):
     mode: ModeOption = None
-    answers: Annotated[bool, Option("Calibrate answer sets too.", panel=_SETS)] = False
+    answers: Annotated[bool, Option("Calibrate answer sets and --precision too.", panel=_SETS)] = False
     samples: Annotated[int, Option("Answers sampled from each chain.", (2, 200), "N", panel=_SETS)] = 30
     nli_model: Annotated[str | None, Option("Group answers by entailment.", metavar="NAME", panel=_SETS)] = None
     combine: Annotated[

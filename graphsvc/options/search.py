@@ -102,6 +102,10 @@ class RouteOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class AskOptions(SearchOptions):
+    precision: Annotated[
+        float | None,
+        Option("Answer only where this share of answers is right, such as 0.9.", (0, 1), "SHARE", panel=READING),
+    ] = None
     allow_direct: _AllowDirect = False
     iterative: Annotated[bool, Option("Search again with each step of the reader's reasoning.", panel=READING)] = False
     rounds: Annotated[
@@ -118,6 +122,10 @@ class AskOptions(SearchOptions):
             raise UsageError("Only the router takes the direct route. Leave the mode at auto, or drop --allow-direct.")
         if self.coverage is not None and (self.iterative or self.allow_direct):
             raise UsageError("A calibration covers neither --iterative nor --allow-direct. Drop those, or --coverage.")
+        if self.precision is not None:
+            check_level(self.precision, "precision")
+            if self.coverage is not None or self.k != SearchOptions.k:
+                raise UsageError(f"Precision is calibrated for {SearchOptions.k} passages. Drop -k and --coverage.")
 
 
 def checked_question(question: object, what: str = "question") -> str:
@@ -141,6 +149,6 @@ def check_mode(mode: str | None) -> None:
         raise UsageError(f"There is no mode {mode!r}. Use one of: {MODES}.")
 
 
-def check_level(level: object) -> None:
+def check_level(level: object, what: str = "coverage level") -> None:
     if not isinstance(level, int | float) or not 0 < level < 1:
-        raise UsageError(f"A coverage level lies between 0 and 1, such as 0.9; not {level!r}.")
+        raise UsageError(f"A {what} lies between 0 and 1, such as 0.9; not {level!r}.")

@@ -30,6 +30,7 @@ from graphsvc_router.policy import Choice, Doubt, Route
 _QUICK_RESULTS = 20
 _QUICK_WORDS = 100
 
+SHED = "The service is busy, so the judge did not read the passages."
 _NO_JUDGE = "The judge's model could not be loaded, so the route `graph` was taken. See `graphsvc models fetch`."
 
 
@@ -45,6 +46,14 @@ class Request:
     conditions: list[Condition]  # the filter
     target: Target | None  # the coverage that was asked for
     seconds: float  # that preparing it took
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.conditions) or self.revision.is_scoped
+
+    @property
+    def follows_up(self) -> bool:
+        return bool(self.query.follow_up.carried)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +72,7 @@ class Routed:
 
     def shed(self) -> "Routed":
         """Return the way without the judge, for a service that has no time for it."""
-        return replace(self, way="graph", remark="The service is busy, so the judge did not read the passages.")
+        return replace(self, way="graph", remark=SHED)
 
 
 def search(current: Callable[[], Revision], text: str, options: SearchOptions, llm: Llm | None = None) -> SearchResult:
@@ -92,13 +101,13 @@ def prepare(current: Callable[[], Revision], text: str, options: SearchOptions) 
     if mode in LLM_MODES:  # they copy the whole graph
         view = view.pruned()
     query = read_query(view, text, mode, options.earlier)
-    target = None
-    if options.coverage:
-        is_filtered = bool(conditions) or revision.is_scoped
-        follows_up = bool(query.follow_up.carried)
-        target = revision.guarantees.target(mode, options.coverage, filtered=is_filtered, follows_up=follows_up)
-        options = replace(options, k=SET_DEPTH)
-    return Request(revision, view, query, mode, options, conditions, target, time.perf_counter() - started)
+    request = Request(revision, view, query, mode, options, conditions, None, time.perf_counter() - started)
+    if not options.coverage:
+        return request
+    target = revision.guarantees.target(
+        mode, options.coverage, filtered=request.is_filtered, follows_up=request.follows_up
+    )
+    return replace(request, options=replace(options, k=SET_DEPTH), target=target)
 
 
 def complete(request: Request, llm: Llm | None = None, *, direct: Doubt | None = None) -> SearchResult:

@@ -4,20 +4,24 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
+from graphsvc.answer.readers.span import SpanReader
 from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc.answer.sets.clusters import likeness
 from graphsvc.answer.sets.sampling import Chain, Sampler, chains_of
+from graphsvc.answer.spans.asking import finding_for
 from graphsvc.collection import Collection
 from graphsvc.conformal.calibration import ARTIFACT_PREFIX, AnswerCalibration, Calibration
 from graphsvc.conformal.combination import Method, Scores
+from graphsvc.conformal.precision import Outcome, best_precision
 from graphsvc.conformal.thresholds import FAILED, best_level
-from graphsvc.evaluation.labels import evidence_score, is_right, right_chain
+from graphsvc.evaluation.labels import evidence_score, is_right, is_right_as_shown, right_chain
 from graphsvc.evaluation.questions import Dataset, LabelledQuestion
 from graphsvc.evaluation.runs import rankings_of, with_gold
 from graphsvc.options.labelled import CalibrationOptions
-from graphsvc.options.search import Mode
+from graphsvc.options.search import Mode, SearchOptions
 from graphsvc.results import Calibrated, SearchResult
 from graphsvc.search.coverage.guarantees import Guarantees
+from graphsvc.search.pipeline import complete, prepare
 from graphsvc.training.optimising import LEVELS, best_share
 from graphsvc_core.errors import (
     CalibrationError,
@@ -48,10 +52,17 @@ def calibrate(collection: Collection, dataset: Dataset, options: CalibrationOpti
     if collection.revision().guarantees.corpus != corpus:
         raise StoreBusyError("The collection changed during the calibration. Run it again when the job has ended.")
     scores = [evidence_score(*pair) for pair in pairs]
-    answers = _calibrate_answers(collection, pairs, options) if options.answers else _earlier_answers(before, mode)
+    answers: AnswerCalibration | None
+    if options.answers:
+        outcomes = _outcomes(collection, [*queries, *dataset.unanswerable], mode)
+        answers = _calibrate_answers(collection, pairs, outcomes, options)
+    else:
+        answers = _earlier_answers(before, mode)
     calibration = Calibration(parts, corpus, [question_hash(query.text) for query in queries], scores, answers)
     collection.keep(ARTIFACT_PREFIX + mode, calibration.to_bytes())
     levels = {"passages": best_level(scores)} | ({"answers": answers.best_level(answers.method)} if answers else {})
+    if answers and answers.outcomes:
+        levels["precision"] = best_precision(answers.outcomes)
     return Calibrated(collection=collection.store.collection, mode=mode, questions=len(scores), best_level=levels)
 
 
@@ -81,8 +92,27 @@ def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | 
     return None
 
 
+def _outcomes(collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode) -> list[Outcome]:
+    """Return the confidence of each answer that the span reader would give with no bar, and whether it is right."""
+    reader = collection.reader_for("--answers")
+    if not isinstance(reader, SpanReader):
+        return []
+    collection.progress.begin("Answering", "questions", len(queries))
+    outcomes = []
+    for query in queries:
+        request = prepare(collection.revision, query.text, SearchOptions(mode=mode))
+        hits = complete(request).results
+        if finding := finding_for(reader.models, request, hits) if hits else None:
+            outcomes.append(Outcome(finding.confidence, query.answerable and is_right_as_shown(finding.answer, query)))
+        collection.progress.advance(1, 1)
+    return outcomes
+
+
 def _calibrate_answers(
-    collection: Collection, pairs: Sequence[tuple[LabelledQuestion, SearchResult]], options: CalibrationOptions
+    collection: Collection,
+    pairs: Sequence[tuple[LabelledQuestion, SearchResult]],
+    outcomes: list[Outcome],
+    options: CalibrationOptions,
 ) -> AnswerCalibration:
     """Half of the questions tune, and the others calibrate. Which half is by a hash, whatever the file's order."""
     reader = collection.reader_for("--answers")
@@ -124,6 +154,7 @@ def _calibrate_answers(
         shares=shares,
         tuning=scores[:half],
         scores=scores[half:],
+        outcomes=outcomes,
     )
 
 

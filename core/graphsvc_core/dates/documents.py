@@ -126,7 +126,8 @@ def _in_name(name: str, batch: str) -> Iterator[Dating]:
     name = _SPACED_OR_COMPACT.sub(r"\1-\3-\4", name.replace("_", "-"))
     dates = {found.readings: found for found in dates_in(name) if not _may_be_code(name, found)}
     if len(dates) == 1:
-        yield _dating(*dates.values(), batch)
+        [found] = dates.values()
+        yield _dating(found, batch)
 
 
 def _may_be_code(name: str, found: Written) -> bool:

@@ -45,16 +45,25 @@ class Judge:
         return float(self._classifier.applied(pooled)[0])
 
 
-def load_judge(models: Path | None) -> Judge | None:
-    """Return the judge; or `None` if it cannot be had. A process tries once, and warns once."""
+def required_judge(models: Path | None) -> Judge:
+    """Return the judge, or raise `ModelError`."""
     with _loading:
         return _loaded(models)
 
 
+_loaded = cache(Judge)
+
+
+def load_judge(models: Path | None) -> Judge | None:
+    """Return the judge; or `None` if it cannot be had. A process tries once, and warns once."""
+    with _loading:
+        return _tried(models)
+
+
 @cache
-def _loaded(models: Path | None) -> Judge | None:
+def _tried(models: Path | None) -> Judge | None:
     try:
-        return Judge(models)
+        return _loaded(models)
     except ModelError as error:
         log.warning("Search goes on without the route `deep`. %s", error)
         return None

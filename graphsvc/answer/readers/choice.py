@@ -2,18 +2,14 @@
 
 import numpy as np
 
-from graphsvc.answer.readers.local import DEFAULT_READER, LocalReader
+from graphsvc.answer.readers.local import LocalReader
 from graphsvc.answer.readers.protocol import Reader
-from graphsvc.answer.readers.quoting import QUOTE, QuotingReader, asks_for_explanation
+from graphsvc.answer.readers.quoting import QUOTE, QuotingReader
+from graphsvc.answer.readers.span import SPAN, SpanReader
 from graphsvc.answer.readers.virtual_tokens import read_tokens
 from graphsvc_core.errors import UsageError
-from graphsvc_core.models.pretrained import has_local_extra
 from graphsvc_core.settings import Settings
 
-_HOW = (
-    "Install the extra `local` (pip install '.[local]' in the clone), or set GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL; "
-    "and do not set the reader to `none` or `quote`."
-)
 NO_READER = "There are passages but no answer, because the reader is set to `none`. Leave that setting out."
 
 
@@ -23,30 +19,28 @@ def reads_at_endpoint(settings: Settings) -> bool:
 
 def local_reader_name(settings: Settings) -> str | None:
     """The model that would read in this process, if any."""
-    if settings.reader in ("none", QUOTE) or reads_at_endpoint(settings):
+    if settings.reader in ("none", QUOTE, SPAN) or reads_at_endpoint(settings):
         return None
     if settings.tokens and not settings.reader:
         return read_tokens(settings.tokens)[0].base_model
-    return settings.reader or (DEFAULT_READER if has_local_extra() else None)
+    return settings.reader
 
 
 def open_reader(settings: Settings) -> Reader | None:
     """No model is loaded or contacted yet."""
     if settings.tokens or settings.token_count or local_reader_name(settings):
         return local_reader(settings)
+    if settings.reader == "none":
+        return None
+    if settings.reader == QUOTE:
+        return QuotingReader()
     if not reads_at_endpoint(settings):
-        return None if settings.reader == "none" else QuotingReader()
+        return SpanReader(settings)
     if not (settings.llm_url and settings.llm_model):
         raise UsageError("To read at an endpoint, set both GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL.")
     from graphsvc.answer.readers.endpoint import EndpointReader  # the client is slow to import
 
     return EndpointReader(settings)
-
-
-def reader_of(question: str, reader: Reader | None) -> Reader | None:
-    """The default model writes a few words, which explain nothing."""
-    is_default = isinstance(reader, LocalReader) and reader.is_unchosen
-    return QuotingReader() if is_default and asks_for_explanation(question) else reader
 
 
 def writer_settings(settings: Settings) -> Settings | None:
@@ -85,9 +79,9 @@ def _own_model(settings: Settings) -> str:
             "run it here; or serve the model of `graphsvc models export`."
         )
     if (name := local_reader_name(settings)) is None:
-        raise no_reader("Using virtual tokens")
+        raise UsageError("Virtual tokens are for a causal model. Name one with --reader; it needs the extra `local`.")
     return name
 
 
 def no_reader(purpose: str) -> UsageError:
-    return UsageError(f"{purpose} needs a reader. {_HOW}")
+    return UsageError(f"{purpose} needs a reader, and that is set to `none`. Leave that setting out.")

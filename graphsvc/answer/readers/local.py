@@ -17,7 +17,6 @@ from graphsvc_core.models.pretrained import weights_digest
 from graphsvc_core.settings import Settings
 from graphsvc_core.text.keys import digest
 
-DEFAULT_READER = "google/flan-t5-base"
 ANSWER_TOKENS = 32
 
 _SAMPLE_TOKENS = 16  # the longest of many samples sets their time
@@ -48,11 +47,6 @@ class LocalReader:
         self.name = name
         self.vectors = vectors
         self._settings = settings
-
-    @property
-    def is_unchosen(self) -> bool:
-        """Whether it reads only because the user named no reader."""
-        return not (self._settings.reader or self._settings.tokens)
 
     @cached_property
     def folder(self) -> Path:

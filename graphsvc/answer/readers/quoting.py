@@ -19,9 +19,6 @@ _LEAST_MATCH = 0.15  # of the question's weight; below it the reader abstains
 _NOW = ("current", "currently", "now", "today", "latest")  # which a text does not say of itself
 _HEADING_WORDS = 14
 _ROOM = 200_000  # characters
-_EXPLANATION = regex.compile(
-    r"(?i)(?:^\W*|[.,;?]\s+)(?:why|for what reason|how(?!\s+(?:many|much|long|old|far|often|big|large|tall|high)\b))\b"
-)
 _GIVES_REASON = regex.compile(r"(?i)\b(?:because|since|due to|so that|in order to|reason|therefore|motivat\w+)\b")
 _ENDS = regex.compile(r"""[.!:,;。！|]["'”’)\]]*$""")
 _ITEM = regex.compile(r"[-*•]\s|[^#:?]{1,40}:\s[^?]+$")
@@ -52,10 +49,6 @@ class _Sentence(NamedTuple):
         """As a heading does, or a question that the text goes on to answer."""
         is_bare = not _ENDS.search(self.text) and len(self.text.split()) <= _HEADING_WORDS
         return is_bare or self.text.startswith("#") or self.text.endswith("?")
-
-
-def asks_for_explanation(question: str) -> bool:
-    return bool(_EXPLANATION.search(question))
 
 
 class QuotingReader:

@@ -12,7 +12,7 @@ from graphsvc_core.text.tokens import words
 ENOUGH = "enough"  # what a reader writes in place of a step, once it can answer
 
 _ABSTENTION = re.compile(
-    rf"""\W*+(?: (?:the\ (?:question|answer)\ is\ )?{NO_ANSWER}\b
+    rf"""\W*+(?: (?:the\ (?:(?:question|answer)\ is|word)\ )?\W?{NO_ANSWER}\b
               | (?:n/a|null|no\ answer|not\ found|not\ enough\ information)?\W*$
               | (?: i\ (?:do\ not|don['’]t)\ (?:know(?:\W*$|\ the\ answer)|have\ enough)
                   | there\ is\ (?:no|not\ enough)\ (?:information|mention)

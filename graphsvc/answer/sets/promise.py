@@ -9,7 +9,6 @@ from graphsvc.answer.sets.sampling import Chain, Sampler, answer_set, chains_of,
 from graphsvc.conformal.calibration import Calibration
 from graphsvc.conformal.combination import Method
 from graphsvc.results import Candidate, SearchResult
-from graphsvc_core.errors import CalibrationError
 from graphsvc_core.models.llm.reply_cache import ReplyScope
 
 
@@ -27,13 +26,7 @@ class Promise:
         """`places`: where replies are cached, and the folder of the models."""
         if reader is None:
             raise no_reader("An answer set")
-        if (answers := calibration.answers) is None:
-            raise CalibrationError("Only passages are calibrated. Run `graphsvc calibrate DATASET --answers`.")
-        if answers.signature != reader.signature:
-            raise CalibrationError(
-                "The calibration was made with another reader, or with another window or other virtual tokens. "
-                "Go back to those, or run `graphsvc calibrate DATASET --answers` again."
-            )
+        answers = calibration.answers_of(reader.signature)
         self._rule = answers.rule(level, method)
         self._floor = answers.floor
         self.sampler = Sampler(reader, answers.samples, likeness(answers.nli_model, places[1]), places[0])

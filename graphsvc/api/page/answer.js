@@ -23,7 +23,7 @@ export function answerCard(json, kept, signal) {
     const said = result.points?.length ? sentences(result.points, result.results)
       : result.answer ? el("div.said", {}, markdown(result.answer)) : el("p", {}, "The passages hold no answer to this.");
     return draw(null, el("div", { role: "status" }, said), sources(result.citations, result.results),
-      result.warnings.map((warning) => el(warning.code === "context_cut" ? "p.quiet" : "p.warning", {}, explained(warning))));
+      result.warnings.map((warning) => el("p.warning", {}, explained(warning))));
   };
 
   async function write() {

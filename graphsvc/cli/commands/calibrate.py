@@ -33,5 +33,8 @@ def calibrate(
         print_json(made.to_dict())
     else:
         print(shown(f"Calibrated the mode {made.mode} of {made.collection!r} on {made.questions:,} questions."))
-        levels = ", and ".join(f"{level} for {sets}" for sets, level in made.best_level.items())
-        print(f"--coverage can be up to {levels}.")
+        levels = dict(made.best_level)
+        precision = levels.pop("precision", None)
+        print(f"--coverage can be up to {', and '.join(f'{level} for {sets}' for sets, level in levels.items())}.")
+        if precision is not None:
+            print(f"--precision can be up to {precision}.")

@@ -1,6 +1,7 @@
 """An answer for people to read, shown as it is written."""
 
 import sys
+from collections.abc import Iterator
 
 from graphsvc.cli.render.hits import print_heading, print_result
 from graphsvc.cli.render.output import shown
@@ -38,9 +39,11 @@ class AnswerPrinter(Listener):
             print_sentences(result.points, result.results, result.reader)
         elif result.answer:
             rest = "" if self._streamed == result.answer else shown(result.answer)
-            print(f"{rest} {''.join(ranks[id] for id in result.citations)}".rstrip(), end="\n\n", flush=True)
+            print(f"{rest} {''.join(ranks[id] for id in result.citations)}".rstrip())
+            print("".join(f"  {shown(line)}\n" for line in _grounds(result, ranks)), flush=True)
         elif result.status == "abstained":
-            print("No answer: the reader found none in the passages.\n", flush=True)
+            nearest = " These passages come nearest." if result.results else ""
+            print(f"No answer: the documents do not seem to say.{nearest}\n", flush=True)
         if result.coverage and result.answer_set is not None and result.status != "failed":
             print(
                 f"The answer set for a coverage of {result.coverage.level}{':' if result.answer_set else ' is empty.'}"
@@ -54,9 +57,20 @@ class AnswerPrinter(Listener):
         print_notices(result, warnings=True)
 
 
+def _grounds(result: AskResult, ranks: dict[str, str]) -> Iterator[str]:
+    """Yield the lines under an answer: its steps, what earlier sources said, its date and its confidence."""
+    for number, step in enumerate(result.steps, 1):
+        yield f"Step {number}: {step.question} {step.answer} {ranks[step.passage_id]}"
+    for own in result.earlier:
+        yield f"Earlier, on {own.date}: {own.answer} {ranks[own.passage_id]}"
+    if result.confidence is not None:
+        date = max((hit.date or "" for hit in result.results if hit.passage_id in result.citations), default="")
+        yield f"{f'As of {date}. ' if date else ''}Confidence: {result.confidence:.0%}."
+
+
 def print_notices(result: AskResult, *, warnings: bool) -> None:
     sys.stdout.flush()
     for notice in result.warnings if warnings else ():
-        print(f"{'note' if notice.code == 'context_cut' else 'warning'}: {shown(notice.message)}", file=sys.stderr)
+        print(f"warning: {shown(notice.message)}", file=sys.stderr)
     if result.problem:
         print(f"{'error: ' * (result.status == 'failed')}{shown(result.problem.message)}", file=sys.stderr)

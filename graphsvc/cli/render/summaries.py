@@ -14,7 +14,7 @@ def print_summary(summary: Summary) -> None:
     print(shown(summary.title) + f"  ({shown('; '.join(about))})" * bool(about), end="\n\n")
     print_sentences(summary.sentences, summary.results, summary.reader)
     for rank, hit in enumerate(summary.results, 1):
-        about = [hit.document_id, hit.title, hit.date, f"page {hit.page}" * bool(hit.page)]
+        about = [hit.document_id, hit.title, hit.date or "", f"page {hit.page}" * bool(hit.page)]
         print(f"[{rank}] {shown(', '.join(filter(None, about)))}")
 
 

@@ -99,16 +99,17 @@ class Guarantees:
 
     def target(self, mode: Mode, level: float, *, filtered: bool, follows_up: bool = False) -> Target:
         calibration = self.calibration(mode)
-        coverage = self.coverage(calibration, level, filtered=filtered)
-        if follows_up:
-            coverage = Coverage(level=level, valid=False, reason="The calibration was made without follow-ups.")
+        reason = self.doubt(calibration, filtered=filtered, follows_up=follows_up)
+        coverage = Coverage(level=level, valid=reason is None, reason=reason)
         return Target(calibration, coverage, passage_threshold(calibration.scores, level))
 
-    def coverage(self, calibration: Calibration, level: float, *, filtered: bool) -> Coverage:
-        reason = None
+    def doubt(self, calibration: Calibration, *, filtered: bool, follows_up: bool = False) -> str | None:
+        """Return why a calibration promises nothing for such a question, if it does not."""
+        if follows_up:
+            return "The calibration was made without follow-ups."
         if filtered:
-            reason = "The calibration was made without a filter."
-        elif calibration.corpus != self.corpus:
+            return "The calibration was made without a filter."
+        if calibration.corpus != self.corpus:
             command = f"graphsvc calibrate DATASET{' --answers' if calibration.answers else ''}"
-            reason = f"The collection has changed since it was calibrated. Run `{command}` again."
-        return Coverage(level=level, valid=reason is None, reason=reason)
+            return f"The collection has changed since it was calibrated. Run `{command}` again."
+        return None

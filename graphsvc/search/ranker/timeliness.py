@@ -65,7 +65,7 @@ def tenses_of(query: Query) -> Array:
     cued = np.interp([kinds.latest, kinds.earliest, before], _UNSURE, (0, 1))
     cued /= max(cued.sum(), 1)
     plain = (1 - cued.sum()) * np.array([1 - kinds.bygone, kinds.bygone])
-    return np.array([*plain, *cued, 0]) * (1 - kinds.change)
+    return np.asarray(np.array([*plain, *cued, 0]) * (1 - kinds.change))
 
 
 def measure_time(snapshot: Snapshot, query: Query, passages: Array, signals: Signals, scores: Array) -> Array | None:

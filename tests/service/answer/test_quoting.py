@@ -1,9 +1,5 @@
 """The reader with no model."""
 
-import json
-import subprocess
-import sys
-
 import pytest
 
 from support import both_stores, needs_torch
@@ -47,23 +43,6 @@ def test_it_abstains_where_nothing_matches(quoting):
 
 
 @needs_torch
-def test_by_default_a_why_question_is_quoted_without_loading_torch(quoting, address):
-    script = (
-        "import json, sys; from graphsvc import KnowledgeGraph\n"
-        "result = KnowledgeGraph(sys.argv[1]).ask('Why does the ferry stop in January?')\n"
-        "print(json.dumps([result.reader, result.answer, 'torch' in sys.modules]))"
-    )
-    done = subprocess.run([sys.executable, "-c", script, address], capture_output=True, check=True)
-    reader, answer, has_torch = json.loads(done.stdout)
-    assert (reader, REASON in answer, has_torch) == ("quote", True, False)
-
-
-def test_with_no_other_reader_every_question_is_quoted(quoting, new_graph, monkeypatch):
-    monkeypatch.setattr("graphsvc.answer.readers.choice.has_local_extra", lambda: False)
-    result = new_graph().ask("When was the ferry bought?", allow_direct=True)
-    assert (result.reader, "1952" in result.answer) == ("quote", True)
-
-
 def test_a_day_or_a_release_that_no_document_has_gets_no_answer(quoting):
     quoting.add("On 3 May 2021 the ferry got release 2.0.1 of the chart plotter.")
     for asked, status in (("on 4 May 2021", "abstained"), ("in 2.0.2", "abstained"), ("after 1 May 2021", "answered")):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from graphsvc_core.settings import Settings
 _ERRORS_IN_A_ROW = 8  # requests that the server failed, with no success between, before it is doubted as a whole
 _FORMATS = ("json_schema", "json_object", "text")
 _FORMAT_WORDS = ("response_format", "json_schema", "json_object", "schema", "grammar")
+_API_KEY = re.compile(r"(?i)api[ _-]?key")
 _TOP_TOKENS = 5  # whose log-probabilities are asked for; some servers give no more
 _NO_COMPLETION = (ValueError, LookupError, TypeError, AttributeError)
 _HARMLESS = '{"text": "The sky is blue."}'
@@ -34,6 +36,7 @@ class _Dialect:
     format: int = 0
     temperature: float = 0
     scores: bool = True
+    streams: bool = True
 
 
 class Endpoint:
@@ -64,7 +67,7 @@ class Endpoint:
                 with self._throttle.turn():
                     sent = time.monotonic()
                     try:
-                        body = self._post(self._body(request, dialect), on_text)
+                        body = self._post(self._body(request, dialect), on_text if dialect.streams else None)
                     except StatusError as error:
                         if error.status != 429:
                             raise
@@ -73,9 +76,11 @@ class Endpoint:
                         continue
                 return self._reply(request, body, sent)
             except (StatusError, httpx2.HTTPError) as error:
-                if isinstance(error, StatusError) and self._adapted(error, dialect, request):
+                if isinstance(error, StatusError) and self._adapted(error, dialect, request, bool(on_text)):
                     continue
                 faults += 1
+                if isinstance(error, httpx2.TimeoutException) and not request.schema:  # someone waits for a reader
+                    raise self._too_slow() from None
                 self._require_retryable(error, faults, partial(self._serves_others, request, sent))
                 asked = error.retry_after if isinstance(error, StatusError) else None
                 time.sleep(min(asked or backoff(faults), LONGEST_BACKOFF))
@@ -135,12 +140,14 @@ class Endpoint:
         self._throttle.succeeded()
         return reply
 
-    def _adapted(self, error: StatusError, used: _Dialect, request: Request) -> bool:
+    def _adapted(self, error: StatusError, used: _Dialect, request: Request, is_streamed: bool) -> bool:
         """Change the dialect if the refusal names a part of it. Each part changes one way only, so this ends."""
         said = error.text.lower()
         now = self._dialect
         if request.scored and used.scores and "logprob" in said and error.status in (400, 403, 422, 501):
             self._dialect = replace(now, scores=False)
+        elif is_streamed and used.streams and "stream" in said and error.status in (400, 403, 422, 501):
+            self._dialect = replace(now, streams=False)
         elif error.status not in (400, 422, 500, 501):
             return False
         elif used.limit_field == "max_tokens" and "max_completion_tokens" in said and "too large" not in said:
@@ -178,7 +185,8 @@ class Endpoint:
             raise LlmError(f"{self._where} cannot be reached. Check that it runs, and GRAPHSVC_LLM_URL.") from None
         status = error.status
         said = error.said
-        if status in (401, 402) or (status == 403 and not serves_others()):
+        names_key = status == 400 and _API_KEY.search(said)  # as Gemini and xAI refuse one
+        if status in (401, 402) or names_key or (status == 403 and not serves_others()):
             raise LlmError(f"{self._where} refused the key ({said}). Check GRAPHSVC_LLM_API_KEY.") from None
         if status in (404, 405) or status < 400:
             raise LlmError(

@@ -15,8 +15,10 @@ from graphsvc.collection import Collection
 from graphsvc.listener import Listener
 from graphsvc.options.search import AskOptions
 from graphsvc.results import AskResult, Round, SearchResult
+from graphsvc.search.pipeline import SHED
 
 _EVENTS = {"description": "With `stream`: the events round, passages, text, and then result or error."}
+_MOST_JUDGED = 8  # questions that may be waiting before the next does without the route `deep`
 
 router = APIRouter()
 
@@ -36,8 +38,16 @@ async def ask(request: Request, body: AskRequest) -> Response:
 async def ask_collection(
     request: Request, collection: str | None, question: str, options: AskOptions, listener: Listener
 ) -> AskResult:
+    is_promised = options.coverage or options.precision  # which holds only on the route that it was calibrated for
+    may_be_deep = options.mode in (None, "auto") and not options.allow_direct
+    sheds = may_be_deep and not is_promised and service_of(request).answers.waiting >= _MOST_JUDGED
+
     def work(opened: Collection) -> AskResult:
-        result = opened.ask(question, **replace(options, listener=listener).values())
+        result = opened.ask(
+            question, **replace(options, listener=listener, mode="graph" if sheds else options.mode).values()
+        )
+        if sheds:
+            result = replace(result, mode="auto", reason=result.reason or SHED)
         problem = result.problem and public_notice(result.problem)
         warnings = list(map(public_notice, result.warnings))
         return replace(result, problem=problem, warnings=warnings)
