@@ -23,10 +23,12 @@ from invented import FOLDERS, HISTORIES
 import graphsvc.answer.spans
 from graphsvc.answer.readers.span import SpanReader
 from graphsvc.answer.spans.asking import search_step, searched
-from graphsvc.answer.spans.chains import readings_of
+from graphsvc.answer.spans.chains import Reading, readings_of
 from graphsvc.answer.spans.choosing import answer_in
+from graphsvc.answer.spans.comparisons import compared
 from graphsvc.answer.spans.confidence import CONFIDENCE_FILE, ConfidenceModel
-from graphsvc.answer.spans.finding import with_sentence
+from graphsvc.answer.spans.finding import Searched, with_sentence
+from graphsvc.answer.spans.pipeline import find_value
 from graphsvc.answer.spans.signals import Option, options_of
 from graphsvc.collection import Collection
 from graphsvc.evaluation.labels import is_right_as_shown
@@ -44,6 +46,8 @@ SETS = {
     **dict.fromkeys(("nq", "hotpotqa", "2wiki-dev"), (70, 0.7)),
 }
 BAR = 0.5  # an answer is given where it is more likely right than wrong
+MULTI_HOP = ("hotpotqa", "2wiki-dev")
+MADE = 0.5  # the weight of a case that was made, beside a real one
 UNITS = 8
 DECAY = 3.0
 FOLDS = 5
@@ -54,6 +58,7 @@ class Case(NamedTuple):
     answerable: bool
     options: list[dict[str, float]]  # the signals of each
     right: list[bool]
+    is_made: bool = False  # from another, by taking its answer away
 
 
 def questions_of(folder: Path, count: int) -> Iterator[LabelledQuestion]:
@@ -76,10 +81,38 @@ def cases_of(name: str, folder: Path, store: Path) -> Iterator[Case]:
         for question in questions_of(folder, SETS[name][0]):
             request = prepare(collection.revision, question.text, SearchOptions())
             first = searched(request.query, complete(request).results)
-            options = options_of(readings_of(models, first, partial(search_step, request)))
-            options = [option for option in options if not option.off_subject]
-            right = [question.answerable and is_right_as_shown(shown(option), question) for option in options]
-            yield Case(name, question.answerable, [option.signals for option in options], right)
+            search = partial(search_step, request)
+            if compared(request.query.mended, partial(find_value, models, search)):
+                continue
+            readings = readings_of(models, first, search)
+            yield _case(name, question, readings)
+            if question.answerable and name not in MULTI_HOP:
+                yield from _without_answer(name, question, readings)
+
+
+def _case(name: str, question: LabelledQuestion, readings: list[Reading]) -> Case:
+    options = [option for option in options_of(readings) if not option.off_subject]
+    right = [question.answerable and is_right_as_shown(shown(option), question) for option in options]
+    return Case(name, question.answerable, [option.signals for option in options], right)
+
+
+def _without_answer(name: str, question: LabelledQuestion, readings: list[Reading]) -> Iterator[Case]:
+    """Yield the question as if the passages that answer it had not been written: the rest are near misses."""
+    answering = {
+        option.sentence.passage.hit.passage_id
+        for option in options_of(readings)
+        if is_right_as_shown(shown(option), question)
+    }
+    query, hits = readings[0].searched
+    hits = [hit for hit in hits if hit.passage_id not in answering]
+    sentences = [
+        replace(own, passage=replace(own.passage, rank=hits.index(own.passage.hit)))
+        for own in readings[0].sentences
+        if own.passage.hit in hits
+    ]
+    if answering and sentences:
+        rest = Reading(Searched(query, hits), sentences)
+        yield _case(name, replace(question, answerable=False), [rest])._replace(is_made=True)
 
 
 def fitted(cases: Sequence[Case]) -> ConfidenceModel:
@@ -89,7 +122,7 @@ def fitted(cases: Sequence[Case]) -> ConfidenceModel:
     table = torch.tensor([[float(own[name]) for name in signals] for case in cases for own in case.options])
     right = torch.tensor([float(own) for case in cases for own in case.right])
     owner = torch.tensor([at for at, case in enumerate(cases) for _ in case.options])
-    weights = torch.tensor([SETS[case.name][1] for case in cases])
+    weights = torch.tensor([SETS[case.name][1] * (MADE if case.is_made else 1) for case in cases])
 
     def summed(values: torch.Tensor) -> torch.Tensor:
         return torch.zeros(len(cases)).index_add(0, owner, values)
@@ -119,10 +152,10 @@ def fitted(cases: Sequence[Case]) -> ConfidenceModel:
 
 def held_out(cases: Sequence[Case]) -> Iterator[tuple[Case, float, bool]]:
     """Yield each case with the confidence of its best option, and whether that is right."""
+    folds = np.cumsum([not case.is_made for case in cases]) % FOLDS  # a made case stays with its original
     for fold in range(FOLDS):
-        unseen = cases[fold::FOLDS]
-        model = fitted([case for at, case in enumerate(cases) if at % FOLDS != fold])
-        for case in unseen:
+        model = fitted([case for case, own in zip(cases, folds, strict=True) if own != fold])
+        for case in (case for case, own in zip(cases, folds, strict=True) if own == fold and not case.is_made):
             confidences = model.of(case.options) if case.options else np.zeros(1)
             yield case, confidences.max(), bool(case.options) and case.right[confidences.argmax()]
 

@@ -26,7 +26,13 @@ from graphsvc_core.settings import load_settings
 from graphsvc_router.archive import pack
 
 # The weight of each question. In most of the public sets the dates do not matter, which must be learned too.
-DATED = dict.fromkeys(HISTORIES, 1) | {"minutes": 3, "beam": 2, "covidqa": 1.5, "news": 1}
+DATED = dict.fromkeys(HISTORIES, 1) | {"minutes": 3, "beam": 2, "covidqa": 1.5}
+ONLY_FOR = {"is the last on the matter": "latest"} | dict.fromkeys(
+    ("is the first on the matter", "is not the very first"), "earliest"
+)
+# A floor that is set by hand. Without it the fit gives 0, as the histories are full of late mentions that were written
+# to mislead. With it, their top five loses 0.2 points and that of the real minutes gains 2.8.
+LEAST_FOR_LAST = 1.7
 DECAY = 1.0  # chosen by cross-validation
 HOPELESS = 1e-3  # a share below this hardly counts
 FOLDS = 6
@@ -99,8 +105,10 @@ def _bounds(tense: str, signal: str) -> tuple[float | None, float | None]:
     """A tense says which way a signal may count. With no cue, being later counts only on the same matter."""
     if tense in ("present", "bygone") and signal in ("at all", "near the question"):
         return 0, 0
-    if signal == "is not the very first" and tense != "earliest":
+    if tense != ONLY_FOR.get(signal, tense):
         return 0, 0
+    if signal == "is the last on the matter":
+        return LEAST_FOR_LAST, None
     return (None, 0) if tense in ("earliest", "before") else (0, None)
 
 

@@ -11,6 +11,8 @@ from graphsvc.answer.readers.protocol import Reader
 from graphsvc.answer.readers.span import SpanReader
 from graphsvc.answer.sets.promise import Promise
 from graphsvc.answer.spans.asking import bar_for, finding_for
+from graphsvc.answer.spans.finding import Searched
+from graphsvc.answer.spans.tallies import tallied
 from graphsvc.answer.summaries.pipeline import history_on, points_on
 from graphsvc.listener import Listener
 from graphsvc.options.search import ROUNDS, AskOptions
@@ -49,7 +51,7 @@ def ask(
     if found.route == "direct" and (direct := asking.answer_directly(partial(complete, request))):
         return direct
     may_take_points = found.results and reader and not (options.iterative or options.precision)
-    if may_take_points and (points := _points(request, found, writer)):
+    if may_take_points and not _asks_for_rows(request, found, reader) and (points := _points(request, found, writer)):
         hits = cut(request, replace(found, results=points.results)).results
         return asking.answer_with_points(replace(points, results=hits))
     if options.iterative:
@@ -63,6 +65,13 @@ def _answer(asking: Asking, request: Request, options: AskOptions, reader: Reade
         bar = bar_for(request, options.precision, reader.signature)
         return asking.answer_with_span(lambda hits: finding_for(reader.models, request, hits), bar, request.options.k)
     return asking.abstain() if reader and not reader.is_llm and request.query.absent_values else asking.answer()
+
+
+def _asks_for_rows(request: Request, found: SearchResult, reader: Reader | None) -> bool:
+    """Whether a question that seems broad can be answered exactly, from a table's fields."""
+    if found.route != "broad" or not isinstance(reader, SpanReader):
+        return False
+    return bool(tallied(request.view, Searched(request.query, found.results), as_count=False))
 
 
 def _points(request: Request, found: SearchResult, writer: Callable[[], Llm | None]) -> Summary | None:

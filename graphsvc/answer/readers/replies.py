@@ -22,7 +22,7 @@ _ABSTENTION = re.compile(
     re.I | re.X | re.S,
 )
 _ABSTENTION_OPENINGS = (
-    *(NO_ANSWER, "n/a", "null", "no answer", "not found", "not enough information"),
+    *(NO_ANSWER, f"the word {NO_ANSWER}", "n/a", "null", "no answer", "not found", "not enough information"),
     *("i don't know the answer", "i do not know the answer", "there is no information", "the passages do not contain"),
 )
 _REFUSAL = re.compile(

@@ -58,4 +58,6 @@ def _first_hop(models: Models, text: str, description: Description, search: Sear
 
 
 def _is_new_name(span: str, asked: set[str]) -> bool:
-    return len(span.split()) <= _NAME_WORDS and span != span.lower() and not asked.issuperset(terms(words(span)))
+    parts = span.removeprefix("the ").split()
+    is_name = 0 < len(parts) <= _NAME_WORDS and span != span.lower() and not parts[0].islower()
+    return is_name and not (len(parts) > 2 and parts[-1].islower()) and not asked.issuperset(terms(words(span)))

@@ -110,7 +110,7 @@ def _measure(stem: str) -> str:
 
 
 def _sameness(pair: _Pair, rest: str, same: regex.Match[str], find: Find) -> Finding | None:
-    """Answer yes or no. Two answers that share no word may still mean one thing, so a no is less sure."""
+    """Answer yes or no. Two answers that share only some of their words settle nothing."""
     if pair.joint != "and" or not _AUXILIARY.match(pair.before):
         return None
     role = _ROLES.search(rest, 0, same.start())
@@ -122,7 +122,9 @@ def _sameness(pair: _Pair, rest: str, same: regex.Match[str], find: Find) -> Fin
             return None
         findings.append((finding, question))
     first, second = ({term[:4] for term in terms(words(finding.span or ""))} for finding, _ in findings)
-    verdict = "Yes" if first <= second or second <= first else "No"
+    if first & second not in (first, second, set()):
+        return None
+    verdict = "Yes" if first & second else "No"
     return _joined(f"{verdict}: {findings[0][0].span}, and {findings[1][0].span}.", verdict, findings)
 
 

@@ -20,6 +20,7 @@ _NUMBER = regex.compile(
     r"(?i)\d|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred|half|no)\b"
 )
 _DAY = regex.compile(r"(?i)\d|\b(?:\L<months>|\w+day)\b", months=[name for name in MONTHS if len(name) > 3])
+_EMPTY_AUXILIARIES = ("do", "does", "did")
 _CONDITION = regex.compile(r"(?i)\b(?:if|unless|except|only|but|until|provided|without|whether)\b|\?")
 
 
@@ -46,6 +47,11 @@ def fits_form(question: str, span: str) -> int:
     return 1 if fits else -1
 
 
+def gives_number_for_name(question: str, span: str) -> bool:
+    """The span model would rather answer "Where did she die?" with a year than with nothing."""
+    return bool(_PERSON_OR_PLACE.search(question)) and not regex.search(r"\p{L}", _DAY.sub("", span))
+
+
 def verdict_of(question: str, sentence: str) -> str | None:
     """Return "Yes" or "No" if the sentence is the question itself, stated or denied; and else `None`."""
     asked = words(question)
@@ -53,12 +59,12 @@ def verdict_of(question: str, sentence: str) -> str | None:
     denials = [at for at, word in enumerate(said) if word in NEGATIONS or word == "cannot"]
     if _CONDITION.search(sentence) or NEGATIONS.intersection(asked) or len(denials) > 1:
         return None
-    stems = [term for term in terms(asked) if term not in ("i", "am")]
+    stems = [term for term in terms(asked[1:]) if term != "i"]  # the first word is its auxiliary
     places = {term: at for at, word in reversed(list(enumerate(said))) for term in terms([word])}
     if not stems or any(term not in places for term in stems):
         return None
     order = [places[term] for term in stems]
-    if order != sorted(order):  # who does what to whom may differ
+    if order != sorted(order) or asked[0] not in {*said, *_EMPTY_AUXILIARIES}:  # who does what, or may, can differ
         return None
     if not denials:
         return "Yes"

@@ -21,14 +21,10 @@ def find_answer(models: Models, view: View, searched: Searched, search: Search) 
     query = searched.query
     if _is_about_absent_value(searched):
         return None
-    kinds = query.kinds
-    whole = None
-    if max(kinds.members, kinds.number) >= _MAY_BE_LIST:
-        as_count = kinds.number > kinds.members
-        if tally := tallied(view, searched, as_count=as_count):
-            return tally
-        whole = listed(models, searched, as_count=as_count)
-    if not whole and (comparison := compared(query.mended, partial(_find_value, models, search))):
+    whole = _find_whole(models, view, searched)
+    if whole and not whole.quotes:  # it is counted from fields, with every word of the question accounted for
+        return whole
+    if not whole and (comparison := compared(query.mended, partial(find_value, models, search))):
         return comparison
     span = chosen(query, rated(options_of(readings_of(models, searched, search))))
     if whole and span and span.confidence > whole.confidence and not _is_from(span, whole):
@@ -36,12 +32,21 @@ def find_answer(models: Models, view: View, searched: Searched, search: Search) 
     return whole or span
 
 
+def _find_whole(models: Models, view: View, searched: Searched) -> Finding | None:
+    """Return the rows, the list or the table that the question asks for or counts, if there is one."""
+    kinds = searched.query.kinds
+    if max(kinds.members, kinds.number) < _MAY_BE_LIST:
+        return None
+    as_count = kinds.number > kinds.members
+    return tallied(view, searched, as_count=as_count) or listed(models, searched, as_count=as_count)
+
+
 def _is_from(span: Finding, whole: Finding) -> bool:
     """Whether a span was read from the passages of a list, of which it is then likely only a part."""
     return any(hit in whole.hits for hit in span.hits)
 
 
-def _find_value(models: Models, search: Search, question: str, is_usable: Callable[[str], bool]) -> Finding | None:
+def find_value(models: Models, search: Search, question: str, is_usable: Callable[[str], bool]) -> Finding | None:
     searched = search(question)
     options = rated(options_of(readings_of(models, searched, search)))
     return chosen(searched.query, [own for own in options if (span := answer_in(own.option)[0]) and is_usable(span)])

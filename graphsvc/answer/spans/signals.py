@@ -11,13 +11,13 @@ from graphsvc.answer.metrics import normal_words
 from graphsvc.answer.spans.chains import Reading
 from graphsvc.answer.spans.descriptions import name_spans
 from graphsvc.answer.spans.finding import asking_part
-from graphsvc.answer.spans.forms import asks_for_explanation, asks_for_verdict, fits_form
+from graphsvc.answer.spans.forms import asks_for_explanation, asks_for_verdict, fits_form, gives_number_for_name
 from graphsvc.answer.spans.sentences import Sentence
 from graphsvc.search.flat.bm25 import document_frequency
 from graphsvc.search.query.reading import Query
 from graphsvc_core.dates.days import Days
-from graphsvc_ingest.extractors.capitals import CALENDAR
 from graphsvc_core.text.tokens import STOP_WORDS, terms, words
+from graphsvc_ingest.extractors.capitals import CALENDAR
 from graphsvc_router.frequency import zipf
 
 _COMMONEST = 7  # the Zipf frequency at which a word would say nothing
@@ -147,7 +147,9 @@ def _of_words(wanted: _Wanted, sentence: Sentence) -> tuple[dict[str, float], bo
         "sentence asks": sentence.text.endswith("?"),
     }
     lacks_every_name = bool(names_held) and not any(names_held)
-    return signals, lacks_every_name or _is_of_namesake(wanted.text, sentence.text, in_passage)
+    return signals, lacks_every_name or gives_number_for_name(wanted.text, sentence.span_text) or _is_of_namesake(
+        wanted.text, sentence.text, in_passage
+    )
 
 
 def _is_of_namesake(question: str, sentence: str, in_passage: set[str]) -> bool:

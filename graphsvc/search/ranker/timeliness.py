@@ -26,16 +26,17 @@ SIGNALS = (
     "with the same terms",
     "than one with the same terms",
     "than all with the same terms",
-    "with a like vector in its document",
-    "in its document",
     "at all",
     "near the question",
+    "is the last on the matter",
+    "is the first on the matter",
     "is not the very first",
     "inside the period",
     "not after the period",
 )
 
 _LIKELY_ANSWERS = 20
+_SOME_TERMS = 0.25  # of the question's terms in the best candidate, by weight
 _SOON = 14  # days
 _UNSURE = (0.25, 0.6)  # the probabilities between which a question is partly of a tense
 
@@ -91,11 +92,6 @@ def measure_time(snapshot: Snapshot, query: Query, passages: Array, signals: Sig
     is_later = are_comparable & (first[:, None] > last[likely])
     is_earlier = are_comparable & (last[:, None] < first[likely])
     order = is_later * 1.0 - is_earlier
-    documents = snapshot.openings[passages]
-    positions = snapshot.positions[passages]
-    are_together = are_comparable & (documents[:, None] == documents[likely]) & (order == 0)
-    order_inside = are_together * np.sign(positions[:, None] - positions[likely])
-    likelihood_inside = np.abs(order_inside) @ likelihoods + 0.2
 
     headings = snapshot.segment.passages.heading[passages]
     vectors = units(snapshot.segment.passages.vector[passages])
@@ -103,16 +99,21 @@ def measure_time(snapshot: Snapshot, query: Query, passages: Array, signals: Sig
     likeness = (centred @ centred[likely].T).clip(0)
     cover = signals.cover_of(likely) ** 2
     rivalry = cover * standing[likely]
+    best_cover = signals.cover_of(top(scores, 1))[:, 0]
+    is_on_matter = is_in_time & (best_cover >= _SOME_TERMS)
+    is_last = is_on_matter & (first == first.max(where=is_on_matter, initial=0))
+    # At either end of a matter, a passage makes up part of what the ranker, which knows no dates, holds against it.
+    shortfall = 1 - np.log(shares(scores).clip(1e-4)) / 3
     columns = [
         (order * cover * (headings[:, None] == headings[likely]) * (headings[likely] > 0)) @ likelihoods,
         (order * cover * likeness) @ likelihoods,
         (order * cover) @ likelihoods,
         (is_later * rivalry).max(axis=1),
         -(is_earlier * rivalry).max(axis=1),
-        (order_inside * cover * likeness) @ likelihoods / likelihood_inside,
-        order_inside @ likelihoods / likelihood_inside * standing,
         order @ likelihoods,
         order @ likelihoods * signals.alone[:, names.COSINE_NEAR_BEST],
+        shortfall * is_last * (best_cover == best_cover.max(where=is_last, initial=0)),
+        -shortfall * is_on_matter * (first == first.min(where=is_on_matter, initial=span.last)),
         -signals.alone[:, names.OPENING] * (first == span.first),
         is_inside * bool(query.period),
         -1.0 * is_after,

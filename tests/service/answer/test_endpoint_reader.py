@@ -158,7 +158,7 @@ def test_a_stream_that_breaks_off_is_no_answer(ask, llm):
 def test_what_the_window_cannot_hold_is_listed_and_cannot_be_cited(graph, address, llm, monkeypatch):
     long = " ".join(f"Ada Quill rang bell number {at}." for at in range(30))
     graph.add([{"id": name, "title": name, "text": f"{name}. {long}"} for name in "ABCDE"])
-    monkeypatch.setenv("GRAPHSVC_READER_WINDOW", "900")
+    monkeypatch.setenv("GRAPHSVC_READER_WINDOW", "800")
     llm.script = lambda call: completion("Ada Quill [5]")
     with KnowledgeGraph(address) as narrow:
         result = narrow.ask("Who rang the bell?", mode="flat")
@@ -199,9 +199,9 @@ def test_a_second_round_finds_a_passage_that_the_first_could_not(ask, mode):
 
 
 def test_rounds_are_capped_and_a_failed_step_does_not_cost_the_answer(ask, llm):
-    steps = iter(["Lantern Maid.", "Winter Heron.", "Skerrow."])
+    steps = iter(["Lantern Maid.", "Winter Heron.", "Heron."])
     result = ask(lambda call: completion(next(steps)), k=1, iterative=True, rounds=3)
-    assert (len(result.rounds), result.llm_calls, result.answer) == (3, 3, "Skerrow.")
+    assert (len(result.rounds), result.llm_calls, result.answer) == (3, 3, "Heron.")
     assert llm.calls[-1].message["notes"] == ["Lantern Maid.", "Winter Heron."]
     result = ask(lambda call: completion(None if call.is_reasoning else "Skerrow [2]"), iterative=True)
     assert (result.answer, codes(result)) == ("Skerrow", ["reasoning_failed"])
@@ -211,9 +211,9 @@ def test_rounds_are_capped_and_a_failed_step_does_not_cost_the_answer(ask, llm):
 
 @pytest.mark.slow
 def test_the_command_streams_text_as_text_and_exits_3_if_the_reader_fails(example_store, llm):
-    llm.script = lambda call: streamed("Sker", "row\x1b[31m [2]")
+    llm.script = lambda call: streamed("Sker", "row\x1b[ [2]")
     done = cli("ask", PETREL, "--store", example_store)
-    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Skerrow\\x1b[31m [2]")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Skerrow\\x1b[ [2]")
     assert "cited" in next(line for line in done.stdout.splitlines() if line.startswith("2."))
     llm.script = lambda call: refusal(401, "No")
     done = cli("ask", PETREL, "--store", example_store, "--json")
