@@ -55,3 +55,11 @@ MATCH (change:GraphsvcChange) WHERE change.graphsvc_key STARTS WITH $prefix
 SET change.documents = '[]', change.entities = '[]', change.removed = '[]'
 WITH c, change WHERE change.number <> c.commits
 DETACH DELETE change;
+
+// Each collection has its vectors in a property of its own, so that an index never mixes two collections or encoders.
+// A property's name cannot be a parameter: connection.py writes the hash in for {prefix}.
+// name: create_vector_index
+CREATE VECTOR INDEX $name IF NOT EXISTS FOR (n:Passage) ON n.embedding_{prefix};
+
+// name: drop_vector_index
+DROP INDEX $name IF EXISTS;

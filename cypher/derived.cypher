@@ -21,20 +21,14 @@ SET v.votes = row[1];
 // name: put_types
 UNWIND $rows AS row
 MATCH (e:Entity {graphsvc_key: $prefix + row[0]}) USING INDEX e:Entity(graphsvc_key)
-WITH e, row[1] AS type, e.type AS former
-SET e.type = type
-FOREACH (_ IN [x IN [former] WHERE x IS NOT NULL] |
-  REMOVE e:Person:Organization:Place:Product:Work:Event:NamedDocument:Concept:Value:Other)
-FOREACH (_ IN [x IN [type] WHERE x = 'person'] | SET e:Person)
-FOREACH (_ IN [x IN [type] WHERE x = 'organization'] | SET e:Organization)
-FOREACH (_ IN [x IN [type] WHERE x = 'place'] | SET e:Place)
-FOREACH (_ IN [x IN [type] WHERE x = 'product'] | SET e:Product)
-FOREACH (_ IN [x IN [type] WHERE x = 'work'] | SET e:Work)
-FOREACH (_ IN [x IN [type] WHERE x = 'event'] | SET e:Event)
-FOREACH (_ IN [x IN [type] WHERE x = 'document'] | SET e:NamedDocument)
-FOREACH (_ IN [x IN [type] WHERE x = 'concept'] | SET e:Concept)
-FOREACH (_ IN [x IN [type] WHERE x = 'value'] | SET e:Value)
-FOREACH (_ IN [x IN [type] WHERE x = 'other'] | SET e:Other);
+SET e.type = row[1]
+REMOVE e:$(row[2])
+SET e:$(row[3]);
+
+// name: put_values
+UNWIND $rows AS row
+MATCH (e:Entity {graphsvc_key: $prefix + row[0]}) USING INDEX e:Entity(graphsvc_key)
+SET e += row[1];
 
 // name: remove_keys
 UNWIND $rows AS id

@@ -72,7 +72,7 @@ RETURN id, p.start, p.end, p.page, p.failure, CASE WHEN p.summary THEN p.text EN
   COLLECT {
     MATCH (s)-[r:RELATES {graphsvc_passage: $prefix + id}]->(o) USING INDEX r:RELATES(graphsvc_passage)
     RETURN [right(s.graphsvc_key, 24), r.predicate, right(o.graphsvc_key, 24), coalesce(r.start, 0), coalesce(r.end, 0),
-      coalesce(r.origin, 'text')]
+      coalesce(r.origin, 'text'), coalesce(r.relation, ''), coalesce(r.inverse, false)]
   };
 
 // name: passages_with_content

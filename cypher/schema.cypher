@@ -60,3 +60,10 @@ CREATE CONSTRAINT graphsvc_job IF NOT EXISTS FOR (n:GraphsvcJob) REQUIRE n.graph
 
 // name: graphsvc_job_status
 CREATE INDEX graphsvc_job_status IF NOT EXISTS FOR (n:GraphsvcJob) ON (n.status);
+
+// These two are for users' own queries, and cover every node with the label.
+// name: graphsvc_passage_text
+CREATE FULLTEXT INDEX graphsvc_passage_text IF NOT EXISTS FOR (n:Passage) ON EACH [n.text];
+
+// name: graphsvc_entity_names
+CREATE FULLTEXT INDEX graphsvc_entity_names IF NOT EXISTS FOR (n:Entity) ON EACH [n.name];

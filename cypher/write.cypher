@@ -3,7 +3,7 @@
 // name: put_entities
 UNWIND $rows AS row
 MERGE (e:Entity {graphsvc_key: $prefix + row[0]})
-SET e.graphsvc_collection = $collection, e.name = row[1]
+SET e.graphsvc_collection = $collection, e.name = row[1], e += row[4]
 MERGE (v:GraphsvcVector {graphsvc_key: $prefix + row[0]})
 SET v.vector = row[2], v.pending = CASE WHEN row[3] THEN $prefix END;
 
@@ -13,7 +13,12 @@ MATCH (d:Document {graphsvc_key: $prefix + id})-[:HAS_PASSAGE]->(p {graphsvc_col
 USING INDEX d:Document(graphsvc_key)
 WITH p, p.graphsvc_key AS key
 CALL (key) {
-  MATCH ()-[r:RELATES {graphsvc_passage: key}]->() USING INDEX r:RELATES(graphsvc_passage)
+  MATCH (s)-[r:RELATES {graphsvc_passage: key}]->(o) USING INDEX r:RELATES(graphsvc_passage)
+  CALL (s, r, o, key) {
+    WITH s, o, key WHERE r.relation IS NOT NULL
+    MATCH (s)-[typed {graphsvc_passage: key}]-(o) WHERE NOT typed:RELATES
+    DELETE typed
+  }
   DELETE r
 }
 CALL (key) {
@@ -79,7 +84,25 @@ UNWIND $rows AS row
 MATCH (s:Entity {graphsvc_key: $prefix + row[1]}) USING INDEX s:Entity(graphsvc_key)
 MATCH (o:Entity {graphsvc_key: $prefix + row[3]}) USING INDEX o:Entity(graphsvc_key)
 CREATE (s)-[:RELATES {predicate: row[2], passage: row[0], graphsvc_passage: $prefix + row[0], start: row[4],
-  end: row[5], origin: row[6]}]->(o);
+  end: row[5], origin: row[6], relation: row[7], inverse: row[8]}]->(o);
+
+// The type of a relationship is a parameter here, and no part of the statement's text.
+// name: add_relations
+UNWIND $rows AS row
+MATCH (s:Entity {graphsvc_key: $prefix + row[1]}) USING INDEX s:Entity(graphsvc_key)
+MATCH (o:Entity {graphsvc_key: $prefix + row[3]}) USING INDEX o:Entity(graphsvc_key)
+CREATE (s)-[:$(row[2]) {passage: row[0], graphsvc_passage: $prefix + row[0], start: row[4], end: row[5]}]->(o);
+
+// A row has a passage's id, and by each of its predicates the normalised name and whether that runs the other way.
+// name: name_facts
+UNWIND $rows AS row
+MATCH ()-[r:RELATES {graphsvc_passage: $prefix + row[0]}]->() USING INDEX r:RELATES(graphsvc_passage)
+SET r.name = row[1][r.predicate][0], r.passive = row[1][r.predicate][1];
+
+// name: embed_passages
+UNWIND $rows AS row
+MATCH (p:Passage {graphsvc_key: $prefix + row[0]}) USING INDEX p:Passage(graphsvc_key)
+CALL db.create.setNodeVectorProperty(p, 'embedding_' + $prefix, row[1]);
 
 // name: date_documents
 UNWIND $rows AS row

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, cast
 
 from graphsvc.collection import Collection
@@ -63,6 +64,7 @@ from graphsvc.search.pipeline import search
 from graphsvc_core.errors import UsageError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
+from graphsvc_core.schema import load_schema
 from graphsvc_core.settings import load_settings
 from graphsvc_core.signatures import taking
 from graphsvc_core.stores import open_queue, open_store, require_head
@@ -127,18 +129,19 @@ class KnowledgeGraph:
         source: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         vocabulary: PathLike | None = None,
+        schema: PathLike | None = None,
         summaries: bool = False,
         max_tokens: int | None = None,
     ) -> IndexResult:
         """Index records or strings. One with a known id replaces that document; one that is unusable is listed."""
-        from graphsvc.manage.file_jobs import terms_in
+        from graphsvc.manage.file_jobs import schema_in, terms_in
         from graphsvc_ingest.jobs import index_records
         from graphsvc_ingest.plan.tasks import Extras
         from graphsvc_ingest.readers.records import ReadOptions, read_records
 
         records = [documents] if isinstance(documents, str | Mapping) else documents
         given = read_records(records, ReadOptions(source, metadata or {}))
-        extras = Extras(summaries=summaries, vocabulary=terms_in(vocabulary))
+        extras = Extras(summaries=summaries, vocabulary=terms_in(vocabulary), schema=schema_in(schema))
         return self._collection.write(
             partial(index_records, self._store, given, self._collection.settings, extras), max_tokens
         )
@@ -166,23 +169,32 @@ class KnowledgeGraph:
             return Estimate(**vars(estimate_job(self._store, survey, llm, progress)))
 
     def rebuild(
-        self, *, extractor: str | None = None, encoder: str | None = None, max_tokens: int | None = None
+        self,
+        *,
+        extractor: str | None = None,
+        encoder: str | None = None,
+        schema: PathLike | None = None,
+        max_tokens: int | None = None,
     ) -> IndexResult:
         """Move to another extractor or encoder, as it is now set up, from the stored text. Resumes when run again.
 
-        With neither, bring the graph up to this release's rules, which calls no LLM.
+        With neither, bring the graph up to this release's rules, and to any new `schema`. That calls no LLM.
         """
+        from graphsvc.manage.file_jobs import schema_in
         from graphsvc_ingest.jobs import rebuild_graph, rebuild_vectors
 
+        given = schema_in(schema)
         collection = self._collection
         result = None
         wanted = load_settings(**{**dict(collection.settings), "extractor": extractor, "encoder": encoder})
         if encoder:
             result = collection.write(partial(rebuild_vectors, self._store), None, wanted)
             collection.settings = collection.settings.model_copy(update={"encoder": None})  # as it is stored
-        if extractor or not encoder:
+        if extractor or given or not encoder:
             usage = Counter(result.usage if result else {})
-            result = collection.write(partial(rebuild_graph, self._store, wanted if extractor else None), max_tokens)
+            result = collection.write(
+                partial(rebuild_graph, self._store, wanted if extractor else None, given), max_tokens
+            )
             usage.update(result.usage)
             result = dataclasses.replace(result, usage=dict(usage))
             collection.settings = collection.settings.model_copy(update={"extractor": "auto", "spacy_model": None})
@@ -246,6 +258,15 @@ class KnowledgeGraph:
     def topics(self, options: TopicsOptions) -> list[Topic]:
         """What the collection is about, the largest first. With a topic's id or label: that one, then its children."""
         return self._collection.topics(options)
+
+    def write_guide(self) -> Path | None:
+        """On Neo4j, write a page whose links open Browser for this collection, and return its path."""
+        from graphsvc.explore.guide import write_guide
+
+        settings = self._collection.settings
+        if not settings.is_neo4j or not (head := self._store.head()):
+            return None
+        return write_guide(self._store, self._collection.view(None), load_schema(head.settings.schema), settings)
 
     def write_topics(self) -> int:
         """Write all topics into Neo4j, for Browser, and count them. They are removed when a document changes."""

@@ -410,6 +410,7 @@ class EntityFact(PathFact):
     document_id: str
     sentence: str = ""
     origin: Literal["text", "field"] = "text"
+    relation: str | None = None  # the schema's name for it
     date: str | None = None
     start: int = 0
     end: int = 0

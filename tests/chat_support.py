@@ -46,7 +46,7 @@ class Call(NamedTuple):
 
     @property
     def text(self):
-        return self.message.get("text", "")
+        return " ".join(self.message.get("sentences", {}).values()) or self.message.get("text", "")
 
 
 def completion(content, finish_reason="stop"):
@@ -75,12 +75,16 @@ def refusal(status, message, headers=None, code=None):
 
 
 def sensible(call):
-    """Relates the first capitalised name to each other one, and summarises by quoting."""
-    names = NAME.findall(call.text)
+    """Relates the first two names by the words between them, and summarises by quoting."""
+    first = NAME.search(call.text)
+    second = first and NAME.search(call.text, first.end())
+    facts = [stated(first[0], call.text[first.end() : second.start()].strip(), second[0])] if second else []
     summary = f"Overview of {len(call.message.get('summaries', ()))} parts: {call.text[:40]}"
-    return completion(
-        {"entities": names, "triples": [[names[0], "knows", name] for name in names[1:]], "summary": summary}
-    )
+    return completion({"entities": NAME.findall(call.text), "facts": facts, "summary": summary})
+
+
+def stated(subject, predicate, object, sentence=1):
+    return {"sentence": sentence, "subject": subject, "predicate": predicate, "object": object}
 
 
 def scored(*pieces):

@@ -113,6 +113,7 @@ class Fact:
     """A triple. Its ends are ids of entities that the same passage mentions.
 
     Its sentence is the passage's text from `start` to `end`. A fact from metadata has none, nor one of graph version 1.
+    `relation` is the schema's name for it. An `inverse` one runs from the object to the subject.
     """
 
     subject: str
@@ -121,6 +122,8 @@ class Fact:
     start: int = 0
     end: int = 0
     origin: FactOrigin = "text"
+    relation: str = ""
+    inverse: bool = False
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -214,6 +217,7 @@ class CollectionSettings:
     """What a collection was built with, and must go on being built and searched with.
 
     While `reencoding`, some of its vectors are still the former encoder's. `graph_version` is that of its oldest part.
+    `schema` is the user's, as schema.py dumps it. While `conforming`, some documents still follow the former one.
     """
 
     encoder: str
@@ -227,6 +231,8 @@ class CollectionSettings:
     passage_prefix: str = ""
     reencoding: bool = False
     graph_version: int = 1
+    schema: str = ""
+    conforming: bool = False
 
 
 @dataclass(frozen=True, slots=True)

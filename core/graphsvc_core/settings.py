@@ -40,7 +40,6 @@ class Settings(BaseSettings):
     llm_url: str | None = Field(default=None, pattern=_URL)
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
-    llm_calls: int = Field(default=2, ge=1, le=2)
     llm_concurrency: int = Field(default=8, ge=1, le=512)
     llm_timeout: float = Field(default=60, gt=0)
     llm_reply_tokens: int = Field(default=1024, ge=1)

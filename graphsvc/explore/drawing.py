@@ -19,11 +19,16 @@ def draw(hits: list[Hit], settings: Settings, address: str) -> tuple[str, str]:
     paths = [[step.id for step in hit.path] or [hit.passage_id] for hit in hits]
     query = statement("draw_paths").replace("$prefix", json.dumps(key_prefix(settings.collection_name)))
     query = query.replace("$paths", json.dumps(paths))
+    return query, browser_link(query, settings, address)
+
+
+def browser_link(command: str, settings: Settings, address: str) -> str:
+    """Return the link that opens Browser with the command in its editor."""
     server = Neo4jSettings.load()
     parts = urlsplit(address)
     host = parts.netloc.rpartition(":")[0]
     encrypted = "+s" in parts.scheme
     default = f"https://{host}:7473/browser/" if encrypted else f"http://{host}:{server.http_port}/browser/"
     database = {"db": server.database} if server.database else {}
-    arguments = urlencode({"dbms": address, **database, "cmd": "edit", "arg": query}, quote_via=quote)
-    return query, f"{settings.browser_url or default}?{arguments}"
+    arguments = urlencode({"dbms": address, **database, "cmd": "edit", "arg": command}, quote_via=quote)
+    return f"{settings.browser_url or default}?{arguments}"

@@ -9,7 +9,7 @@ from graphsvc.results import EntityFact, FactPage
 from graphsvc.snapshot.arrays import Array, as_rows, distinct
 from graphsvc.snapshot.dates import iso_of
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.rows import predicate_cues
+from graphsvc.snapshot.rows import predicate_cues, type_code
 from graphsvc.snapshot.view import View
 from graphsvc_core.errors import NotFoundError
 from graphsvc_core.text.sentences import Sentences
@@ -34,6 +34,8 @@ def list_facts(view: View, options: FactsOptions) -> FactPage:
         return FactPage(facts=[], total=0, reason=str(error))
     if options.predicate is not None:
         positions = _saying(snapshot, positions, options.predicate)
+    if options.relation is not None:
+        positions = _of_relation(snapshot, positions, options.relation)
     order = view.derived(_Order)
     wanted = options.offset + options.limit
     total = len(positions) if positions is not None else int(order.facts_before[-1])
@@ -66,6 +68,7 @@ def fact_at(snapshot: Snapshot, position: int) -> EntityFact:
         document_id=passage["document_id"],
         sentence=passage["text"][start:end][:_SENTENCE_CHARACTERS] or f"{predicate}: {object}",
         origin="field" if stored["field"] else "text",
+        relation=snapshot.relation(position),
         date=iso_of(stored["days"]) or passage["date"],
         start=passage["start"] + (0 if passage["summary"] else start),
         end=passage["end"] if passage["summary"] else passage["start"] + end,
@@ -91,6 +94,13 @@ def _saying(snapshot: Snapshot, positions: Array | None, wanted: str) -> Array:
     _, examples, which = np.unique(predicates, return_index=True, return_inverse=True)
     fits = np.array([stems <= _stems(snapshot.fact(position)[1]) for position in positions[examples].tolist()], bool)
     return np.asarray(positions[fits[which]])
+
+
+def _of_relation(snapshot: Snapshot, positions: Array | None, name: str) -> Array:
+    if positions is None:
+        positions = np.flatnonzero(snapshot.allowed[snapshot.facts.values["passage"]])
+    code = type_code("_".join(name.lower().split()) or " ")
+    return np.asarray(positions[stored_facts(snapshot, positions)["relation"] == code])
 
 
 def _stems(text: str) -> set[str]:

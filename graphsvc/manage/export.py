@@ -100,6 +100,8 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
                     "object": names.get(f.object),
                     "sentence": p.text[f.start : f.end] or None,
                     "origin": f.origin,
+                    "relation": f.relation or None,
+                    "inverse": f.inverse,
                 }
     for id, name in names.items():
         yield {"kind": "entity", "id": id, "name": name, "type": leading_type(votes[id])}

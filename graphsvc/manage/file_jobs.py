@@ -7,6 +7,7 @@ from pathlib import Path
 from graphsvc.options.declaring import PathLike
 from graphsvc.options.files import FileOptions, Paths, UploadOptions
 from graphsvc_core.errors import UsageError
+from graphsvc_core.schema import Schema
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores.protocol import Store
 from graphsvc_core.vocabulary import TermList, load_vocabulary
@@ -15,6 +16,7 @@ from graphsvc_ingest.plan.survey import FileJob
 from graphsvc_ingest.plan.tasks import Extras
 from graphsvc_ingest.readers.folders import find_files, require_files
 from graphsvc_ingest.readers.records import ReadOptions
+from graphsvc_ingest.readers.schema_file import read_schema
 from graphsvc_ingest.readers.triples import ImportedTriples
 from graphsvc_ingest.readers.vocabulary_file import read_vocabulary
 
@@ -27,6 +29,7 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
     edit = _edit(options)
     triples = options.triples
     terms = terms_in(options.vocabulary)
+    schema = schema_in(options.schema)
     sync = options.sync
     if "vocabulary" in edit.unset:
         if terms:
@@ -40,6 +43,7 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
         store.folder,
         settings.models,
         triples,
+        options.schema,
         *(each.path for each in lists),
     ]
     listings = find_files(
@@ -55,7 +59,9 @@ def file_job(store: Store, settings: Settings, paths: Paths, options: FileOption
             raise UsageError("--triples keeps documents whole. Leave --passage-words out.")
         settings = settings.model_copy(update={"passage_words": 0})
         imported = ImportedTriples(Path(triples).expanduser())
-    return FileJob(listings, edit, settings, Extras(imported, edit.given.summaries, terms), sync, options.max_delete)
+    return FileJob(
+        listings, edit, settings, Extras(imported, edit.given.summaries, terms, schema), sync, options.max_delete
+    )
 
 
 def terms_in(vocabulary: PathLike | None) -> TermList | None:
@@ -63,6 +69,10 @@ def terms_in(vocabulary: PathLike | None) -> TermList | None:
         return None
     path = Path(vocabulary).expanduser()
     return TermList(str(path.resolve()), read_vocabulary(path))
+
+
+def schema_in(path: PathLike | None) -> Schema | None:
+    return read_schema(Path(path).expanduser()) if path else None
 
 
 def _edit(options: FileOptions) -> Edit:

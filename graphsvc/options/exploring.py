@@ -29,6 +29,7 @@ class FactsOptions(Options):
     subject: Annotated[str | None, Option("An entity's name, alias or id.", metavar="NAME")] = None
     predicate: Annotated[str | None, Option("Words that the predicate has, with any ending.", metavar="WORDS")] = None
     object: Annotated[str | None, Option("An entity's name, alias or id.", metavar="NAME")] = None
+    relation: Annotated[str | None, Option("A relation of the collection's schema.", metavar="NAME")] = None
     filter: FilterOption = None
     as_of: AsOfOption = None
     limit: Annotated[int, Option("How many facts to list.", (1, MAX_RESULTS), "N")] = 100

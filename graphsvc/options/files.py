@@ -60,6 +60,9 @@ class FileOptions(FolderOptions):
     vocabulary: Annotated[
         PathLike | None, Option("Your field's names, with their aliases and types.", metavar="FILE", typed=str | None)
     ] = None
+    schema: Annotated[
+        PathLike | None, Option("Your own types of entity and of relation.", metavar="FILE", typed=str | None)
+    ] = None
     summaries: Annotated[bool, Option("Also index summaries of long documents.", panel=WITH_LLM)] = False
     unset: Annotated[
         Iterable[str] | str | None,

@@ -231,6 +231,12 @@ class Snapshot:
         """Return the predicate of each of a passage's facts."""
         return list(json.loads(self.segment.passages.predicates.text(passage)))
 
+    def relation(self, position: int) -> str | None:
+        """Return the schema's name for the fact at a position in `facts`, if it has one."""
+        passage = self.facts.values["passage"][position]
+        names = self.segment.passages.relations.text(passage).split("\n")
+        return "".join(names[position - self.facts.offsets[passage] :][:1]) or None
+
     def fact(self, position: int) -> tuple[str, str, str, str]:
         """Return the subject, the predicate and the object at a position in `facts`, and the id of its passage."""
         subject, object, passage, _ = self.facts.values[position].item()

@@ -50,6 +50,7 @@ _FACT = np.dtype(
         ("days", "i4", (2,)),  # where its sentence has a date such as "yesterday"; else 0, and its passage's holds
         ("field", "?"),
         ("predicate", "u8"),
+        ("relation", "u4"),
     ]
 )
 PASSAGE_COLUMNS: dict[str, Any] = {
@@ -62,6 +63,7 @@ PASSAGE_COLUMNS: dict[str, Any] = {
     "record": "u1",
     "shared": "u1",
     "predicates": "u1",
+    "relations": "u1",
     "vector": "i2",
     "digest": "u8",
     "name": "u1",
@@ -283,6 +285,7 @@ def _graph_columns(passage: Passage, sentences: _Sentences, said: Days | None) -
             _own_days(fact, passage, said),
             fact.origin == "field",
             word_hash(fact.predicate),
+            type_code(fact.relation),
         )
         for fact in extraction.facts
     ]
@@ -294,6 +297,7 @@ def _graph_columns(passage: Passage, sentences: _Sentences, said: Days | None) -
         "spellings": "\n".join(spellings).encode(),
         "facts": np.array(facts, _FACT).tobytes(),
         "predicates": json.dumps([fact.predicate for fact in extraction.facts], ensure_ascii=False).encode(),
+        "relations": "\n".join(fact.relation for fact in extraction.facts).rstrip().encode(),
         "forms": np.array(form_hashes, _FORM).tobytes(),
         "spelt": "\n".join(form for _, form in forms).encode(),
         "aliases": np.array(aliases, np.uint64).tobytes(),

@@ -45,6 +45,7 @@ class Passages:
     record: Ragged  # JSON: what a hit shows of the passage
     shared: Ragged  # JSON: what it shows of the document, in the document's first passage only
     predicates: Ragged  # JSON: those of its facts
+    relations: Ragged  # the schema's name for each fact, a line each, up to the last that has one
     name: Ragged  # the document's id, likewise
     cells: Ragged  # its metadata as typed values, likewise
     digest: Array  # of what the store has of it that can move a score

@@ -18,7 +18,7 @@ log = logging.getLogger("graphsvc")
 def choose_extractor(wanted: Settings) -> tuple[str, str | None]:
     """The extractor and its spaCy pipeline. `auto` takes the first that is set up, and says which."""
     extractor: str = wanted.extractor
-    if extractor in ("names", "llm") and wanted.spacy_model:
+    if extractor == "names" and wanted.spacy_model:
         raise UsageError("--spacy-model is for the parser extractor. Drop it, or use --extractor parser.")
     if extractor == "auto" and (wanted.llm_model or wanted.llm_url) and not wanted.spacy_model:
         extractor = "llm"
@@ -33,7 +33,10 @@ def choose_extractor(wanted: Settings) -> tuple[str, str | None]:
             "run `python -m spacy download %s` and `graphsvc rebuild --extractor parser`.",
             DEFAULT_SPACY_MODEL,
         )
-    return extractor, (wanted.spacy_model or DEFAULT_SPACY_MODEL) if extractor == "parser" else None
+    parses = extractor == "parser" or (
+        extractor == "llm" and (wanted.spacy_model or has_default_pipeline(wanted.models))
+    )
+    return extractor, (wanted.spacy_model or DEFAULT_SPACY_MODEL) if parses else None
 
 
 def new_settings(wanted: Settings) -> CollectionSettings:

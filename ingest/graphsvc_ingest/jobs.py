@@ -15,6 +15,7 @@ from graphsvc_core.metadata import Metadata
 from graphsvc_core.patience import patient
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import GRAPH_VERSION, OLD_GRAPH, CollectionSettings, Failure
+from graphsvc_core.schema import Schema, dump_schema
 from graphsvc_core.settings import Settings
 from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.lease import Commit, writing
@@ -51,7 +52,7 @@ def index_records(
     with _indexing(store, wanted, extras, models, outcome, progress) as commit:
         tasks = record_tasks(store, source.items, extras, outcome, progress)
         with closing(Workers(require_head(store).settings, models)) as workers:
-            resolver = Overlays(store, commit, workers.vectors, progress).resolver(extras.vocabulary)
+            resolver = Overlays(store, commit, workers, progress).resolver(extras.vocabulary)
             progress.begin("Indexing", "passages", source.size)
             Pipeline(store, commit, workers, resolver, outcome, progress).run(tasks)
             outcome.usage = workers.usage
@@ -82,7 +83,9 @@ def index_files(store: Store, job: FileJob, models: Models, progress: Progress, 
     return outcome
 
 
-def rebuild_graph(store: Store, wanted: Settings | None, models: Models, progress: Progress) -> Outcome:
+def rebuild_graph(
+    store: Store, wanted: Settings | None, schema: Schema | None, models: Models, progress: Progress
+) -> Outcome:
     """Extract every stored passage that `wanted`'s extractor has not. Vectors, summaries and imports stay.
 
     With no `wanted` the extractor stays too. What an LLM found is then only resolved again.
@@ -90,16 +93,19 @@ def rebuild_graph(store: Store, wanted: Settings | None, models: Models, progres
     outcome = Outcome()
     require_head(store)
     with _job(store, outcome, models, progress) as commit:
-        settings = require_usable(require_head(store)).settings
+        require_usable(require_head(store))
+        _keep_schema(store, commit, schema)
+        settings = replace(require_head(store).settings, conforming=False)
         if wanted:
             extractor, spacy_model = choose_extractor(wanted)
             settings = replace(settings, extractor=extractor, spacy_model=spacy_model)
             load_extractor(settings, models)
         with closing(Workers(settings, models)) as workers:
-            overlays = Overlays(store, commit, workers.vectors, progress)
+            overlays = Overlays(store, commit, workers, progress)
+            resolver = overlays.resolver()
             extracted = set[str]()
             if wanted or settings.extractor != "llm":
-                pipeline = Pipeline(store, commit, workers, overlays.resolver(), outcome, progress, settings)
+                pipeline = Pipeline(store, commit, workers, resolver, outcome, progress, settings)
                 progress.begin("Rebuilding", "passages", store.counts().documents)
                 pipeline.run(_outdated(store, workers, extracted, progress))
             if not outcome.failed and require_head(store).settings != settings:  # there was no document to commit
@@ -120,7 +126,7 @@ def curate(
         _job(store, Outcome(), models, progress) as commit,
         closing(Workers(require_head(store).settings, models)) as workers,
     ):
-        return Overlays(store, commit, workers.vectors, progress).curate(edit)
+        return Overlays(store, commit, workers, progress).curate(edit)
 
 
 def rebuild_vectors(store: Store, models: Models, progress: Progress) -> Outcome:
@@ -148,7 +154,7 @@ def update_documents(
     settings = require_usable(require_head(store)).settings
     with _job(store, outcome, models, progress) as commit, closing(Workers(settings, models)) as workers:
         known = store.described(set(ids))
-        changed = Overlays(store, commit, workers.vectors, progress).update(known, changes)
+        changed = Overlays(store, commit, workers, progress).update(known, changes)
         stored = {document.id for document in known}
         answered = answer_questions(store, commit, [id for id in ids if id not in stored], changes)
         outcome.updated = changed + len(answered)
@@ -215,7 +221,15 @@ def _indexing(
         require_compatible(wanted, stored := require_usable(require_head(store)).settings)
         if stored.graph_version < GRAPH_VERSION:
             log.warning("%s", OLD_GRAPH)
+        _keep_schema(store, commit, extras.schema)
         yield commit
+
+
+def _keep_schema(store: Store, commit: Commit, schema: Schema | None) -> None:
+    """Store a schema that was given. `Overlays` then applies it to the stored documents."""
+    settings = require_head(store).settings
+    if schema is not None and dump_schema(schema) != settings.schema:
+        commit(Batch(settings=replace(settings, schema=dump_schema(schema), conforming=True)))
 
 
 def _outdated(store: Store, workers: Workers, given: set[str], progress: Progress) -> Iterator[Task]:
@@ -223,11 +237,11 @@ def _outdated(store: Store, workers: Workers, given: set[str], progress: Progres
     for indexed in store.documents():
         document = indexed.document
         passages = [passage for passage in indexed.passages if not passage.summary]
-        is_done = all(p.content == workers.content_key(document.heading, p.text) for p in passages)
+        spans = [(passage.start, passage.end) for passage in passages]
+        is_done = [passage.content for passage in passages] == workers.content_keys(document, spans)
         if indexed.fingerprint and (is_done or import_marks(indexed.fingerprint)):
             progress.advance(0, 1)
         else:
             given.add(document.id)
             marks = tuple(indexed.fingerprint.split()) or (document_mark(document),)
-            spans = [(passage.start, passage.end) for passage in passages]
             yield Task(document, marks, 1, is_new=False, spans=spans, previous=indexed)

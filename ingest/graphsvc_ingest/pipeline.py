@@ -22,7 +22,7 @@ from graphsvc_ingest.plan.tasks import Task
 from graphsvc_ingest.readers.files import read_quietly
 from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.advice import Advice
-from graphsvc_ingest.run.analysis import Analysed, Analysis, Work, content_keys
+from graphsvc_ingest.run.analysis import Analysed, Analysis, Work
 from graphsvc_ingest.run.batches import plan_batch
 from graphsvc_ingest.run.extraction_pool import PARSED_AHEAD
 from graphsvc_ingest.run.workers import Workers
@@ -130,8 +130,12 @@ class Pipeline:
         ahead = _AHEAD_PER_CALL * self._workers.llm.settings.llm_concurrency
         if self._workers.settings.extractor == "parser":
             ahead = max(ahead, PARSED_AHEAD)
+        if self._workers.is_rationed:
+            tasks = list(tasks)
+            self._workers.ration([passage for group in in_strides(tasks) for passage in self._unread(group)])
         for group in in_strides(tasks):
-            wanted = {key for task in group for key in content_keys(task, self._workers)} - self._started.keys()
+            wanted = {key for task in group for key in self._workers.content_keys(task.document, task.spans)}
+            wanted -= self._started.keys()
             stored = self._store.model_work(wanted)
             waiting.extend(Analysis(task, self._workers, stored, self._started) for task in group)
             passages += sum(len(task.spans) or 1 for task in group)
@@ -139,6 +143,15 @@ class Pipeline:
                 passages -= len(waiting[0].task.spans) or 1
                 yield waiting.popleft()
         yield from waiting
+
+    def _unread(self, tasks: Sequence[Task]) -> list[tuple[str, str]]:
+        """Return the context and the text of each passage that has to be extracted."""
+        passages: dict[str, tuple[str, str]] = {}
+        for task in (task for task in tasks if not (task.imported or task.kept)):
+            keys = self._workers.content_keys(task.document, task.spans)
+            passages |= dict(zip(keys, self._workers.passages_of(task.document, task.spans), strict=True))
+        stored = self._store.model_work(passages)
+        return [passage for key, passage in passages.items() if key not in stored]
 
     def _resolve(self, analysis: Analysis) -> None:
         """Step 4: wait for a document's findings, and make its part of the graph from them (resolution/document.py)."""
@@ -148,7 +161,7 @@ class Pipeline:
             passages.append(passage)
             self._progress.advance(1, task.size / len(task.spans))
         analysed = analysis.finish(passages, self._resolver)
-        if analysed.failure:
+        if analysed.failure and (analysed.failure.id or analysed.failure not in self._outcome.failed):
             self._outcome.failed.append(analysed.failure)
         if analysed.failure and task.previous and task.previous.fingerprint:
             return  # a rebuild does not trade a sound extraction for a failed one

@@ -221,7 +221,8 @@ def test_neo4j_has_real_dates_that_follow_an_update(graph, neo4j_server):
 
     def dates():
         query = """MATCH (d:Document {graphsvc_collection: $name})-->(p:Passage)
-            MATCH ()-[r:RELATES {graphsvc_passage: p.graphsvc_key}]->() RETURN DISTINCT d.date, p.date, r.date"""
+            MATCH ()-[r:RELATES {graphsvc_passage: p.graphsvc_key, origin: 'text'}]->()
+            RETURN DISTINCT d.date, p.date, r.date"""
         [row] = neo4j_server.query(query, name=graph.stats().collection)
         return [day and day.to_native() for day in row]
 

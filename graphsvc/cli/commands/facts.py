@@ -28,7 +28,7 @@ def facts(
     for fact in page.facts:
         sentence = shown(fact.sentence[:_SENTENCE]) + " ..." * (len(fact.sentence) > _SENTENCE)
         print(
-            shown(f"{fact.subject} | {fact.predicate} | {fact.object}"),
+            shown(f"{fact.subject} | {fact.predicate} | {fact.object}") + f"  ({fact.relation})" * bool(fact.relation),
             f"{shown(', '.join(filter(None, [fact.document_id, fact.date])))}: {sentence}",
             sep="\n    ",
         )

@@ -63,6 +63,8 @@ def index(
         result = (
             graph.estimate(paths, **options.values(FileOptions)) if estimate else graph.index(paths, **options.values())
         )
+        if not (estimate or options.dry_run or as_json) and (guide := graph.write_guide()):
+            print(f"To explore it in Neo4j Browser, open {guide.resolve().as_uri()}")
     if isinstance(result, Estimate):
         summary = (
             f"Estimate for {result.documents:,} new or changed documents, with the {result.extractor} extractor: "

@@ -68,7 +68,7 @@ def tallies_of(links: Array, count: int) -> Array:
 
 
 def type_names(segment: Segment) -> list[str]:
-    """Return the built-in types of entity and those of the vocabulary."""
+    """Return the built-in types of entity and those of the vocabulary and the schema."""
     return sorted({*TYPES, *map(segment.terms.type.text, range(len(segment.terms.type)))})
 
 

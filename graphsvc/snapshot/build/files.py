@@ -19,7 +19,7 @@ from graphsvc_core.files.private import private_folder
 from graphsvc_core.lazy import lazy
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 13
+SNAPSHOT_VERSION = 14
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
 _ON = "-on-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer

@@ -15,9 +15,10 @@ from graphsvc.snapshot.build.derivation import derive
 from graphsvc.snapshot.build.files import Layers, Saved
 from graphsvc.snapshot.segment import Delta, Segment, make_segment, merge
 from graphsvc_core.errors import StoreBusyError, StoreReplacedError
+from graphsvc_core.schema import load_schema
 from graphsvc_core.stores import require_head, require_usable
 from graphsvc_core.stores.protocol import Head, Store
-from graphsvc_core.vocabulary import load_vocabulary
+from graphsvc_core.vocabulary import Term, load_vocabulary
 
 _ATTEMPTS = 20
 
@@ -152,7 +153,9 @@ def _caught_up(store: Store, contents: _Contents | None) -> tuple[Head, _Content
 
 def _read(store: Store, head: Head, before: _Contents | None) -> _Contents:
     """Read what has changed since `before`; or everything, if the store's log does not reach back to that."""
-    terms = load_vocabulary(store).terms
+    # A term with no alias finds nothing. These only make the names of the schema's types known.
+    of_schema = (Term(type, type, ()) for type in load_schema(head.settings.schema).own_types)
+    terms = (*load_vocabulary(store).terms, *of_schema)
     dimensions = head.settings.dimensions
     has_same_vectors = before and before.base.passages.vector.shape[1] == dimensions
     if before and has_same_vectors and (changes := store.changes_since(before.revision)):

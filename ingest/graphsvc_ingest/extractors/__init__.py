@@ -9,6 +9,7 @@ from graphsvc_core.errors import ModelError
 from graphsvc_core.models.hub import pipeline_folder
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.records import CollectionSettings
+from graphsvc_core.schema import load_schema
 from graphsvc_core.text.keys import digest
 from graphsvc_ingest.extractors.llm.prompts import prompts_digest
 from graphsvc_ingest.extractors.names import NamesExtractor
@@ -18,19 +19,20 @@ from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 DEFAULT_SPACY_MODEL = "en_core_web_sm"
 # Raise it when an extractor's rules change, so that their earlier output is no longer reused.
 _RULES_VERSION = 3
-_LLM_RULES_VERSION = 1
+_LLM_RULES_VERSION = 2
 
 
 def extractor_signature(settings: CollectionSettings, llm: Llm) -> str:
     """All that an extraction depends on, besides its passage."""
     if settings.extractor == "llm":
-        return f"llm/{llm.signature}/{llm.settings.llm_calls}/{prompts_digest()}/{_LLM_RULES_VERSION}"
+        prompts = prompts_digest(load_schema(settings.schema))
+        return f"llm/{llm.signature}/{prompts}/{_LLM_RULES_VERSION}/{settings.spacy_model}/{_RULES_VERSION}"
     return f"{settings.extractor}/{settings.spacy_model}/{_RULES_VERSION}"
 
 
-def content_key(signature: str, title: str, text: str) -> str:
+def content_key(signature: str, context: str, text: str) -> str:
     """Equal for passages whose stored model work is interchangeable."""
-    return digest(signature, title, text)
+    return digest(signature, context, text)
 
 
 def has_default_pipeline(models: Path | None = None) -> bool:
@@ -44,7 +46,10 @@ def keep_torch_out(settings: CollectionSettings) -> None:
 
 
 def load_local_extractor(settings: CollectionSettings, models: Path | None) -> Extractor:
-    return _loaded(settings.extractor, settings.spacy_model or DEFAULT_SPACY_MODEL, models)
+    """For an LLM, this is the extractor whose findings it adds to."""
+    beneath = "parser" if settings.spacy_model else "names"
+    extractor = beneath if settings.extractor == "llm" else settings.extractor
+    return _loaded(extractor, settings.spacy_model or DEFAULT_SPACY_MODEL, models)
 
 
 @cache

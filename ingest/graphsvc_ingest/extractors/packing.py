@@ -8,7 +8,7 @@ from graphsvc_core.records import Passage
 from graphsvc_core.stores.protocol import require_known_format
 from graphsvc_ingest.extractors.protocol import Findings, Name, Triple
 
-_VERSION = 1
+_VERSION = 2  # its names may have a label. Findings with none are still written as version 1
 
 
 def pack(findings: Findings, *, final: bool = False) -> bytes:
@@ -17,7 +17,8 @@ def pack(findings: Findings, *, final: bool = False) -> bytes:
     ends = (end for triple in findings.triples for end in (triple.subject, triple.object))
     places = {name: at for at, name in enumerate(dict.fromkeys([*listed, *ends]))}
     triples = [[places[subject], predicate, places[object]] for subject, predicate, object in findings.triples]
-    packed = [_VERSION, final, len(listed), list(places), triples]
+    rows = [name if name.label else name[:-1] for name in places]
+    packed = [_VERSION if any(name.label for name in places) else 1, final, len(listed), rows, triples]
     return zlib.compress(json.dumps(packed, separators=(",", ":")).encode(), 3)
 
 

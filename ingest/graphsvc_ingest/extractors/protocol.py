@@ -10,7 +10,7 @@ NameKind: TypeAlias = Literal["name", "phrase", "value", "pronoun"]
 class Name(NamedTuple):
     """`start` and `end` are -1 if the extractor did not say where. `type` is its guess, if it has one.
 
-    `role` is "subject" for that of a clause.
+    `role` is "subject" for that of a clause. `label` is a type of the user's schema, as an LLM gave it.
     """
 
     text: str
@@ -19,6 +19,7 @@ class Name(NamedTuple):
     end: int = -1
     type: str = ""
     role: str = ""
+    label: str = ""
 
 
 class Triple(NamedTuple):

@@ -32,7 +32,7 @@ class Statements:
         """Take in JSON values of any shape. With `support`, keep only names that the passage bears out."""
         names = [name for name in map(_as_text, entities) if name and (not support or support.holds(name))]
         facts = [
-            t for t in map(_as_triple, triples) if t and (not support or (support.holds(t[0]) and support.holds(t[2])))
+            t for t in map(as_triple, triples) if t and (not support or (support.holds(t[0]) and support.holds(t[2])))
         ]
         self.entities += names
         self.triples += facts
@@ -60,13 +60,13 @@ def to_findings(text: str, found: Iterable[Statements]) -> Findings:
     listed = dict.fromkeys(name for statements in found for name in statements.entities)
 
     def named(name: str) -> Name:
-        return Name(name, _kind(name, listed=name in listed))
+        return Name(name, kind_of(name, listed=name in listed))
 
     triples = [Triple(named(s), predicate, named(o)) for statements in found for s, predicate, o in statements.triples]
     return placed_in(text, plain, map(named, listed), [*find_aliases(plain, find_names(plain)), *triples])
 
 
-def _kind(name: str, *, listed: bool) -> NameKind:
+def kind_of(name: str, *, listed: bool) -> NameKind:
     parts = words(name)
     plain = " ".join(part for part in name.split() if part.casefold().strip(",.") not in CALENDAR)
     if any(part[0].isdigit() for part in parts) and not _CAPITAL_OR_UNCASED.search(plain):
@@ -89,7 +89,7 @@ def _as_text(value: Any) -> str | None:
     return text if 0 < len(text) <= _MAX_CHARACTERS else None
 
 
-def _as_triple(value: Any) -> tuple[str, str, str] | None:
+def as_triple(value: Any) -> tuple[str, str, str] | None:
     if isinstance(value, dict):
         value = next(([value[key] for key in keys] for keys in _PARTS if all(key in value for key in keys)), None)
     if not isinstance(value, list) or len(value) != 3:

@@ -48,7 +48,7 @@ def compact_collection(store: Store, models: Models, progress: Progress) -> Eras
         kept = still_founded(store, statements)
         if kept != list(statements):
             with closing(Workers(require_head(store).settings, models)) as workers:
-                Overlays(store, commit, workers.vectors, progress).curate(lambda _: kept)
+                Overlays(store, commit, workers, progress).curate(lambda _: kept)
             find_synonyms(store, commit, models.wanted.models, progress)
         _erase_paths(store, commit)
         store.compact(owner)

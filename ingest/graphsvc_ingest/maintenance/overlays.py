@@ -1,4 +1,4 @@
-"""Resolving stored documents again, when the vocabulary, the curation, their metadata or the graph's version changes.
+"""Resolving stored documents again, when the vocabulary, the curation, the schema, their metadata or the rules change.
 
 Each change is first stored as not yet applied, so a job that is stopped in between is finished by the next.
 """
@@ -12,6 +12,7 @@ from graphsvc_core.metadata import Metadata, updated
 from graphsvc_core.portions import portions
 from graphsvc_core.progress import Progress
 from graphsvc_core.records import GRAPH_VERSION, Document, Extraction, IndexedDocument
+from graphsvc_core.schema import load_schema
 from graphsvc_core.stores import require_head
 from graphsvc_core.stores.lease import Commit
 from graphsvc_core.stores.protocol import Batch, Store
@@ -20,10 +21,12 @@ from graphsvc_ingest.migration import format_1
 from graphsvc_ingest.plan.origins.stored import Origin, load_registry
 from graphsvc_ingest.plan.relabelling import relabelled
 from graphsvc_ingest.readers.kinds import holds_records
+from graphsvc_ingest.resolution.conforming import Conformer
 from graphsvc_ingest.resolution.curating import Curator
 from graphsvc_ingest.resolution.document import Resolver
 from graphsvc_ingest.run.batches import plan_batch
-from graphsvc_ingest.run.vectors import VectorWork, needs_vector
+from graphsvc_ingest.run.vectors import needs_vector
+from graphsvc_ingest.run.workers import Workers
 
 _DOCUMENTS = 100
 _ENTITIES = 4000
@@ -32,10 +35,11 @@ _ENTITIES = 4000
 class Overlays:
     """For a job that holds the lease, and ends with the synonym pass."""
 
-    def __init__(self, store: Store, commit: Commit, vectors: VectorWork, progress: Progress) -> None:
+    def __init__(self, store: Store, commit: Commit, workers: Workers, progress: Progress) -> None:
         self._store = store
         self._commit = commit
-        self._vectors = vectors
+        self._vectors = workers.vectors
+        self._encoder = workers.default_encoder
         self._progress = progress
 
     def resolver(self, given: TermList | None = None) -> Resolver:
@@ -43,7 +47,7 @@ class Overlays:
         stored = load_vocabulary(self._store)
         curated = load_curation(self._store)
         wanted = Vocabulary(stored.lists if given is None else joined(stored.lists, given))
-        resolver = Resolver(wanted.terms, curated)
+        resolver = Resolver(wanted.terms, curated, self._conformer())
         if not (stored.applied and curated.applied) or stored.terms != wanted.terms:
             self._commit(Batch(artifacts={vocabulary.ARTIFACT: dump_vocabulary(replace(wanted, applied=False))}))
             self._resolve(resolver, None, "Applying the vocabulary")
@@ -51,6 +55,9 @@ class Overlays:
             self._commit(Batch(artifacts={vocabulary.ARTIFACT: dump_vocabulary(wanted), **done}))
         elif stored != wanted:
             self._commit(Batch(artifacts={vocabulary.ARTIFACT: dump_vocabulary(wanted)}, quiet=True))
+        if (settings := require_head(self._store).settings).conforming:
+            self._resolve(resolver, None, "Applying the schema")
+            self._commit(Batch(settings=replace(settings, conforming=False)))
         return resolver
 
     def curate(self, edit: Callable[[tuple[Statement, ...]], list[Statement]]) -> list[Statement]:
@@ -76,7 +83,11 @@ class Overlays:
         if not is_applied:
             # No document mentions a hidden entity, so any may have it.
             documents = None if any(map(curator.hides, named)) else self._store.mentioning(named)
-            self._resolve(Resolver(load_vocabulary(self._store).terms, after), documents, "Applying the curation")
+            self._resolve(
+                Resolver(load_vocabulary(self._store).terms, after, self._conformer()),
+                documents,
+                "Applying the curation",
+            )
             self._commit(Batch(artifacts={curation.ARTIFACT: dump_curation(after)}))
         return changed
 
@@ -124,6 +135,9 @@ class Overlays:
             self._commit(Batch(entities=list(own)))
         self._commit(Batch(settings=replace(settings, graph_version=GRAPH_VERSION)))
         return changed
+
+    def _conformer(self) -> Conformer:
+        return Conformer(load_schema(require_head(self._store).settings.schema), self._encoder)
 
     def _resolve(self, resolver: Resolver, ids: Collection[str] | None, stage: str, *, renew: bool = False) -> set[str]:
         self._progress.begin(stage, "documents", self._store.counts().documents if ids is None else len(ids))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphsvc_core.dates.sections import day_starts
 from graphsvc_core.records import SUMMARISED, Document, Failure, IndexedDocument
+from graphsvc_core.schema import Schema
 from graphsvc_core.text.keys import digest
 from graphsvc_core.vocabulary import TermList
 from graphsvc_ingest.extractors.protocol import Findings
@@ -19,6 +20,7 @@ class Extras(NamedTuple):
     triples: ImportedTriples | None = None
     summaries: bool = False
     vocabulary: TermList | None = None
+    schema: Schema | None = None
 
     def imported(self, document: Document, id_prefix: str = "") -> Statements | None:
         """Return the ready triples that were given for a document, if any."""

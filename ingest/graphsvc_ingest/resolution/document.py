@@ -19,6 +19,7 @@ from graphsvc_ingest.extractors.packing import findings_of
 from graphsvc_ingest.extractors.protocol import Name
 from graphsvc_ingest.migration import graph_1
 from graphsvc_ingest.resolution.assembly import Assembly
+from graphsvc_ingest.resolution.conforming import Conformer
 from graphsvc_ingest.resolution.curating import Curator
 from graphsvc_ingest.resolution.glossary import Glossary
 from graphsvc_ingest.resolution.layout import Claim, Layout
@@ -39,11 +40,12 @@ _HASH = regex.compile(rf"(?:^|\W)[0-9a-f]{{{KEY_LENGTH}}}$")
 
 
 class Resolver:
-    """Holds what is laid over every document: the vocabulary, and then the user's curation."""
+    """Holds what is laid over every document: the vocabulary, the user's curation, and then their schema."""
 
-    def __init__(self, terms: Sequence[Term], curation: Curation) -> None:
+    def __init__(self, terms: Sequence[Term], curation: Curation, conformer: Conformer | None = None) -> None:
         self._glossary = Glossary(terms)
         self._curator = Curator(curation)
+        self._conformer = conformer
 
     def resolved(self, indexed: IndexedDocument, *, renew: bool = False) -> IndexedDocument:
         """Return the document with its graph. One of graph version 1 keeps that graph, unless it is to be renewed."""
@@ -52,11 +54,14 @@ class Resolver:
         extractions: Iterable[Extraction] | None = graph_1.kept_graph(passages)
         if extractions is None:
             extractions = _extractions(document, passages, self._curator.split)
-        curated = []
-        for passage, extraction in zip(passages, extractions, strict=True):
-            marked = self._glossary.mark(document.heading, passage.text, extraction)
-            curated.append(replace(passage, extraction=self._curator.curated(marked)))
-        return replace(indexed, passages=tuple(curated))
+        curated: Sequence[Extraction] = [
+            self._curator.curated(self._glossary.mark(document.heading, passage.text, extraction))
+            for passage, extraction in zip(passages, extractions, strict=True)
+        ]
+        if self._conformer:
+            curated = self._conformer.conformed(curated, (name for own in passages for name in findings_of(own).names))
+        pairs = zip(passages, curated, strict=True)
+        return replace(indexed, passages=tuple(replace(passage, extraction=own) for passage, own in pairs))
 
 
 def _extractions(document: Document, passages: Sequence[Passage], split: set[frozenset[str]]) -> Iterator[Extraction]:
@@ -86,7 +91,8 @@ def _extractions(document: Document, passages: Sequence[Passage], split: set[fro
         if itself and subject and not at and itself.id != entity_id(subject.name):
             assembly.add(itself, subject.name)  # "ADR 3" is also "ADR 3: Use MongoDB"
         assembly.add_names(reading.names)
-        assembly.add_claims([*reading.claims, *([] if at else fields)], referents)
+        claims = [_of_itself(claim, passage.text, topic) for claim in reading.claims]
+        assembly.add_claims([*claims, *([] if at else fields)], referents)
         assembly.add_aliases(name for name, full in reading.defined if full and short_form(name.text))
         assembly.add_aliases(name for name in reading.names if topic and " " in name.text and thing_of(name) == topic)
         references = [] if passage.summary else _references(document, reading, layout, referrer, is_first=not at)
@@ -159,6 +165,17 @@ def _itself(layout: Layout, subject: Subject | None, thing_of: Callable[[Name], 
     if found and found.kind == "name" and (subject.is_topic or found.type in NAMED_TYPES):
         return found
     return Thing(entity_id(subject.name), subject.name, "name", "document")
+
+
+def _of_itself(claim: Claim, text: str, topic: Thing | None) -> Claim:
+    """In a document on the Caddock Iron Company, "the company" is that one."""
+    subject = claim.subject
+    if not topic or not subject or subject.kind != "phrase" or subject.start < 0:
+        return claim
+    is_definite = text[max(subject.start - 4, 0) : subject.start].lower() == "the "
+    has_more = text.startswith(("'s", "’s", " of "), subject.end)
+    is_topic = is_definite and not has_more and key_of(topic.name).endswith(f" {subject.text.lower()}")
+    return claim._replace(subject=Name(topic.name)) if is_topic else claim
 
 
 def _by_id(document: Document) -> Thing | None:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from graphsvc_core.errors import ReplyError
+from graphsvc_core.errors import BudgetSpentError, ReplyError
 from graphsvc_core.records import SUMMARISED, Document, Extraction, Failure, IndexedDocument, Passage
 from graphsvc_core.text.keys import digest
 from graphsvc_core.text.layout import Outline
+from graphsvc_ingest.extractors.llm.extractor import UNAFFORDED
 from graphsvc_ingest.extractors.llm.summaries import Summary, start_summaries, summary_findings
 from graphsvc_ingest.extractors.packing import findings_of, pack
 from graphsvc_ingest.extractors.protocol import Findings, failed_extraction
@@ -45,17 +46,13 @@ class Analysed(NamedTuple):
     failure: Failure | None
 
 
-def content_keys(task: Task, workers: Workers) -> list[str]:
-    return [workers.content_key(task.document.heading, task.document.text[start:end]) for start, end in task.spans]
-
-
 class Analysis:
     """`stored` is model work that the store already has. `started` is work under way, which this adds its own to."""
 
     def __init__(self, task: Task, workers: Workers, stored: ModelWork, started: dict[str, Work]) -> None:
         self.task = task
         self._workers = workers
-        self._contents = content_keys(task, workers)
+        self._contents = workers.content_keys(task.document, task.spans)
         self._outline = Outline(task.document.text)
         self._work = self._start_each(stored, started)
         self._ahead = deque(islice(self._work, _AHEAD))
@@ -94,12 +91,10 @@ class Analysis:
         except Exception as error:
             failed = Extraction(failure=failed_extraction(error).failure)
             indexed = replace(indexed, passages=tuple(replace(p, extraction=failed) for p in indexed.passages))
-        if cause := next((p.extraction.failure for p in indexed.passages if p.extraction.failure), None):
+        causes = [cause for passage in indexed.passages if (cause := passage.extraction.failure)]
+        if causes:
             marks = ()
-            message = f"{document.id}: extraction failed ({cause}). The text is searchable; run again to retry."
-            failure = (
-                no_vector(document.id) if cause == NO_VECTOR else Failure(document.id, "extraction_failed", message)
-            )
+            failure = _failure(document.id, min(causes, key=UNAFFORDED.__eq__))
         return Analysed(replace(indexed, fingerprint=" ".join(marks)), failure)
 
     def _start_each(self, stored: ModelWork, started: dict[str, Work]) -> Iterator[Work]:
@@ -111,26 +106,26 @@ class Analysis:
         kept = {}
         if task.kept:
             kept = {p.text: findings_of(with_findings(p, renew=True)) for p in task.kept.passages if not p.summary}
-        for (start, end), content in zip(task.spans, self._contents, strict=True):
-            text = document.text[start:end]
+        passages = self._workers.passages_of(document, task.spans)
+        for (context, text), content in zip(passages, self._contents, strict=True):
             vector, findings = at_hand.get(text, (None, None))
             if content in stored:
                 vector = stored[content][0]
                 findings = stored_findings(stored[content][1])
             if task.imported:
-                yield self._start(text, vector, to_findings(text, [task.imported]))
+                yield self._start(context, text, vector, to_findings(text, [task.imported]))
                 continue
             if text in kept:
-                yield self._start(text, vector, kept[text])
+                yield self._start(context, text, vector, kept[text])
                 continue
             if content not in started:
-                started[content] = self._start(text, vector, findings)
+                started[content] = self._start(context, text, vector, findings)
             yield started[content]
 
-    def _start(self, text: str, vector: bytes | None, findings: Findings | None) -> Work:
+    def _start(self, context: str, text: str, vector: bytes | None, findings: Findings | None) -> Work:
         title = self.task.document.heading
         get_vector = self._workers.start_vector(title, text) if vector is None else lambda: vector
-        get_findings = self._workers.start_extraction(title, text) if findings is None else lambda: findings
+        get_findings = self._workers.start_extraction(context, text) if findings is None else lambda: findings
 
         def wait() -> tuple[bytes, bytes, Extraction]:
             encoded = get_vector()
@@ -156,3 +151,16 @@ class Analysis:
             )
             for start, end, text in sorted(summaries)
         ]
+
+
+def _failure(id: str, cause: str) -> Failure:
+    if cause == NO_VECTOR:
+        return no_vector(id)
+    if cause == UNAFFORDED:
+        message = (
+            "The budget is spent, so only the parser has read some passages. All are searchable; run again to go on."
+        )
+        return Failure("", BudgetSpentError.code, message)
+    return Failure(
+        id, "extraction_failed", f"{id}: extraction failed ({cause}). The text is searchable; run again to retry."
+    )

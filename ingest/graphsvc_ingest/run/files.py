@@ -30,7 +30,7 @@ def carry_out(
     """Documents are added before any is deleted, so a moved one reuses its model work and is never absent."""
     survey = plan.survey
     outcome = survey.outcome
-    overlays = Overlays(store, commit, workers.vectors, progress)
+    overlays = Overlays(store, commit, workers, progress)
     resolver = overlays.resolver(survey.job.extras.vocabulary)
     # The origins are saved after these two steps, so that a run that is stopped before then decides the same again.
     outcome.updated += overlays.store_resolved(relabelled_documents(store, plan), resolver)

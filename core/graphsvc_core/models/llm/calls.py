@@ -28,7 +28,7 @@ class Llm:
     def __init__(self, settings: Settings, replies: ReplyScope, budget: int | None = None) -> None:
         self.settings = settings
         self._cache = ReplyCache(replies)
-        self._budget = budget
+        self.budget = budget
         self._reserved = 0
         self._longest_reply: int | None = None  # in tokens; `None` until one has come
         self._queueing: list[int] = []
@@ -190,17 +190,17 @@ class Llm:
         """
         number = getattr(self._task, "number", 0)
         self._queueing.append(number)
-        while not self._stopped and self._budget is not None:
+        while not self._stopped and self.budget is not None:
             spent = self._counts["input_tokens"] + self._counts["output_tokens"]
             most = self._most_spent(input_tokens)
             awaits_first_reply = self._reserved and self._longest_reply is None
             has_turn = number == min(self._queueing) and not awaits_first_reply
-            if has_turn and spent + self._reserved + most <= self._budget:
+            if has_turn and spent + self._reserved + most <= self.budget:
                 break
             if has_turn and not self._reserved:
                 self._stop(
                     BudgetSpentError(
-                        f"The budget of {self._budget:,} tokens is spent ({spent:,} used; the next call may need "
+                        f"The budget of {self.budget:,} tokens is spent ({spent:,} used; the next call may need "
                         f"{most:,}). Finished work is kept: run again to go on."
                     )
                 )

@@ -42,7 +42,8 @@ class Transaction:
         self._scope = scope
 
     def run(self, name: str, /, **parameters: Any) -> list[Any]:
-        return list(self._transaction.run(statement(name), self._scope | parameters))
+        text = statement(name).replace("{prefix}", self._scope.get("prefix", ""))
+        return list(self._transaction.run(text, self._scope | parameters))
 
     def each(self, name: str, rows: Sequence[Any], /, **parameters: Any) -> list[Any]:
         """Run a statement over `$rows`, in portions."""
@@ -94,13 +95,16 @@ class Connection:
         online = {name for (name,) in self.read(lambda transaction: transaction.run("online_indexes"))}
         missing = sorted(statements("schema").keys() - online)
         for name in missing:
-            try:
-                self.write(methodcaller("run", name))
-            except StoreError as error:
-                if "AlreadyExists" not in str(error):  # else another job has just made it
-                    raise
+            self.create_index(name, name)
         for name in missing:
             self.read(methodcaller("run", "await_index", name=name))
+
+    def create_index(self, statement: str, name: str) -> None:
+        try:
+            self.write(methodcaller("run", statement, name=name))
+        except StoreError as error:
+            if "AlreadyExists" not in str(error):  # else another job has just made it
+                raise
 
     def close(self) -> None:
         self._driver.close()

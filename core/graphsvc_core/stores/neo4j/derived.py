@@ -13,8 +13,10 @@ from graphsvc_core.dates.documents import Dating, dating_of
 from graphsvc_core.entity_types import leading_type
 from graphsvc_core.records import Document, IndexedDocument
 from graphsvc_core.references import IS, Stated, edges_of, stated_in
+from graphsvc_core.schema import label_of
 from graphsvc_core.stores.neo4j.connection import Transaction
-from graphsvc_core.stores.neo4j.rows import date_rows, document_key, read_documents
+from graphsvc_core.stores.neo4j.rows import date_rows, document_key, query_rows, read_documents
+from graphsvc_core.stores.neo4j.values import value_properties
 from graphsvc_core.stores.protocol import Batch
 
 # Before the key of a reference that a document answers to, and of one that a passage states. An alias has neither.
@@ -39,7 +41,8 @@ def typing_entities(transaction: Transaction, batch: Batch) -> Iterator[None]:
         after = before + changes[entity]
         tallies.append([entity, json.dumps(after)])
         if leading_type(after) != leading_type(before):
-            types.append([entity, leading_type(after)])
+            labels = [list(filter(None, [label_of(leading_type(votes))])) for votes in (before, after)]
+            types.append([entity, leading_type(after), *labels])
     transaction.each("put_votes", tallies)
     transaction.each("put_types", types)
 
@@ -77,6 +80,15 @@ def dating_documents(transaction: Transaction, batch: Batch) -> Iterator[None]:
 def write_dates(transaction: Transaction, ids: list[str]) -> None:
     for name, rows in date_rows(read_documents(transaction, ids), and_undated=True).items():
         transaction.each(name, rows)
+
+
+def write_for_queries(transaction: Transaction, ids: list[str]) -> None:
+    """Give the documents of an earlier format all that users' own queries read."""
+    documents = read_documents(transaction, ids)
+    for name, rows in (date_rows(documents) | query_rows(documents)).items():
+        transaction.each(name, rows)
+    mentions = {m.entity: m.name for each in documents for p in each.passages for m in p.extraction.mentions}
+    transaction.each("put_values", [[id, own] for id, name in mentions.items() if (own := value_properties(name))])
 
 
 def _datings(transaction: Transaction, ids: Iterable[str]) -> dict[str, Dating | None]:

@@ -4,16 +4,21 @@ import json
 from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from graphsvc_core.dates.days import Days
 from graphsvc_core.dates.documents import date_of
 from graphsvc_core.dates.relative import when_stated
 from graphsvc_core.dates.sections import passage_dates
 from graphsvc_core.metadata import Metadata
+from graphsvc_core.predicates import normal_predicate
 from graphsvc_core.records import Document, Extraction, Fact, IndexedDocument, Mention, Passage, load_links
 from graphsvc_core.references import dump_references, load_references
 from graphsvc_core.stores.neo4j.connection import Transaction
+from graphsvc_core.stores.neo4j.values import value_properties
 from graphsvc_core.stores.protocol import Batch
 from graphsvc_core.text.keys import digest
 
@@ -29,7 +34,9 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
     """The rows of each statement, in the order in which the statements must run."""
     passages = [(indexed.document, passage) for indexed in batch.documents for passage in indexed.passages]
     return {
-        "put_entities": sorted([e.id, e.name, e.vector, e.pending] for e in batch.entities),
+        "put_entities": sorted(
+            ([e.id, e.name, e.vector, e.pending, value_properties(e.name)] for e in batch.entities), key=itemgetter(0)
+        ),
         "remove_passages": sorted(map(document_key, batch.document_ids)),
         "remove_documents": sorted(map(document_key, batch.removed_documents)),
         "put_documents": [_document_row(indexed) for indexed in batch.documents],
@@ -44,15 +51,41 @@ def batch_rows(batch: Batch) -> dict[str, list[Any]]:
         ],
         "add_mentions": [[p.id, list(map(_mention_row, p.extraction.mentions))] for _, p in passages],
         "add_facts": [
-            [p.id, f.subject, f.predicate, f.object, f.start, f.end, f.origin]
+            [p.id, f.subject, f.predicate, f.object, f.start, f.end, f.origin, f.relation or None, f.inverse or None]
             for _, p in passages
             for f in p.extraction.facts
         ],
+        "add_relations": [row for _, passage in passages for row in _relation_rows(passage)],
+        **query_rows(batch.documents),
         **date_rows(batch.documents),
         "remove_entities": sorted(batch.removed_entities),
         "settle_entities": sorted(batch.settled),
         "add_synonyms": [[s.first, s.second, s.score, s.origin] for s in batch.synonyms],
         "put_artifacts": [[digest("artifact", name), name, data] for name, data in batch.artifacts.items()],
+    }
+
+
+def _relation_rows(passage: Passage) -> list[list[Any]]:
+    """A passage that states a relation in two wordings gives one relationship."""
+    rows: dict[tuple[str, str, str], list[Any]] = {}
+    for fact in passage.extraction.facts:
+        if fact.relation:
+            source, target = (fact.object, fact.subject) if fact.inverse else (fact.subject, fact.object)
+            edge = source, fact.relation.upper(), target
+            rows.setdefault(edge, [passage.id, *edge, fact.start, fact.end])
+    return list(rows.values())
+
+
+def query_rows(documents: Sequence[IndexedDocument]) -> dict[str, list[Any]]:
+    """The rows of the statements that write what only users' own queries read: names of facts, and vectors."""
+    passages = [passage for indexed in documents for passage in indexed.passages]
+    return {
+        "name_facts": [
+            [own.id, {fact.predicate: list(normal_predicate(fact.predicate)) for fact in own.extraction.facts}]
+            for own in passages
+            if own.extraction.facts
+        ],
+        "embed_passages": [[own.id, np.frombuffer(own.vector, "<f4").tolist()] for own in passages if any(own.vector)],
     }
 
 

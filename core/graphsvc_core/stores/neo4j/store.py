@@ -32,7 +32,7 @@ from graphsvc_core.stores.lease import LEASE_SECONDS, is_held, lease_lost
 from graphsvc_core.stores.migration import migrate_collection
 from graphsvc_core.stores.neo4j.connection import USUAL_DATABASE, Connection, Transaction
 from graphsvc_core.stores.neo4j.cypher import key_prefix
-from graphsvc_core.stores.neo4j.derived import dating_documents, linking_documents, typing_entities, write_dates
+from graphsvc_core.stores.neo4j.derived import dating_documents, linking_documents, typing_entities, write_for_queries
 from graphsvc_core.stores.neo4j.rows import batch_rows, document_key, read_documents, to_passage
 from graphsvc_core.stores.protocol import (
     FORMAT_VERSION,
@@ -49,7 +49,7 @@ from graphsvc_core.text.keys import digest
 
 _DOCUMENT_PAGE = 500
 _ENTITY_PAGE = 10_000
-_DATED_FORMAT = 4  # the first whose nodes have dates
+_QUERIED_FORMAT = 4  # the first with dates, values, vectors and names of facts for users' own queries
 
 
 class Neo4jStore:
@@ -62,6 +62,7 @@ class Neo4jStore:
         self.collection = collection
         constants = {"collection": collection, "prefix": key_prefix(collection), "head": HEAD_CHARACTERS}
         self._server = Connection(address, settings, constants)
+        self.vector_index = f"graphsvc_vectors_{collection}"
         self.location = self._server.address
         self.folder = cache
         self.cache_dir = cache / "neo4j" / digest(self.location, settings.database or USUAL_DATABASE, collection)
@@ -167,7 +168,7 @@ class Neo4jStore:
 
     def create(self) -> None:
         migrate_collection(self)  # which also refuses a newer format, before anything is added to the schema
-        self._server.create_schema()
+        self._create_schema()
         self._write("create", format=FORMAT_VERSION)
 
     def format(self) -> int:
@@ -176,12 +177,12 @@ class Neo4jStore:
     def migrate(self, version: int, owner: str) -> None:
         """It takes many transactions. `format` is raised in the first, so an earlier release keeps out from then on."""
         self._write_held(owner, "update", properties={"format": version, "migrating_from": version - 1})
-        self._server.create_schema()
+        self._create_schema()
         last = ""
         while last is not None:
             [(last,)] = self._write_held(owner, f"migrate_to_{version}", after=last, unplaced=UNPLACED)
-        if version == _DATED_FORMAT:
-            self._write_all_dates(owner)
+        if version == _QUERIED_FORMAT:
+            self._write_all_for_queries(owner)
         self._write_held(owner, "update", properties={"migrating_from": None})
 
     def clear_damage(self) -> None:
@@ -262,9 +263,14 @@ class Neo4jStore:
     def drop(self, owner: str) -> None:
         self._clear(owner)
         self._write_held(owner, "drop")
+        self._write("drop_vector_index", name=self.vector_index)
 
     def close(self) -> None:
         self._server.close()
+
+    def _create_schema(self) -> None:
+        self._server.create_schema()
+        self._server.create_index("create_vector_index", self.vector_index)
 
     def _state(self, transaction: Transaction, name: str = "state") -> dict[str, Any]:
         rows = transaction.run(name)
@@ -278,10 +284,10 @@ class Neo4jStore:
             raise lease_lost(self.collection)
         return state
 
-    def _write_all_dates(self, owner: str) -> None:
+    def _write_all_for_queries(self, owner: str) -> None:
         def work(transaction: Transaction, ids: list[str]) -> None:
             self._held_state(transaction, owner)
-            write_dates(transaction, ids)
+            write_for_queries(transaction, ids)
 
         for ids in portions((id for (id,) in self._rows("document_ids")), _DOCUMENT_PAGE):
             self._server.write(partial(work, ids=ids))

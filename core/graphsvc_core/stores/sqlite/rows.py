@@ -61,7 +61,7 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
         db.execute(f"SELECT {columns} WHERE passage = ? ORDER BY {order}", (passage,))
         for columns, order in (
             ("entity, name, kind, about, label, type, written, merged_from FROM mentions", "1"),
-            ("subject, predicate, object, start, stop, origin FROM facts", "1, 2, 3"),
+            ("subject, predicate, object, start, stop, origin, relation, inverse FROM facts", "1, 2, 3"),
             ("entity, other FROM aliases", "1, 2"),
         )
     )
@@ -73,7 +73,10 @@ def read_extraction(db: sqlite3.Connection, passage: int, failure: str | None, r
             )
             for id, name, kind, about, label, type, written, former in mentions
         ),
-        tuple(Fact(intern(subject), intern(said), intern(object), *rest) for subject, said, object, *rest in facts),
+        tuple(
+            Fact(intern(subject), intern(said), intern(object), start, stop, origin, relation, bool(inverse))
+            for subject, said, object, start, stop, origin, relation, inverse in facts
+        ),
         failure,
         tuple(aliases),
         load_references(refers),
@@ -123,8 +126,11 @@ def write_document(db: sqlite3.Connection, indexed: IndexedDocument) -> None:
             ),
         )
         db.executemany(
-            "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)",
-            ((passage, f.subject, f.predicate, f.object, f.start, f.end, f.origin) for f in p.extraction.facts),
+            "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (passage, f.subject, f.predicate, f.object, f.start, f.end, f.origin, f.relation, f.inverse)
+                for f in p.extraction.facts
+            ),
         )
         db.executemany("INSERT INTO aliases VALUES (?, ?, ?)", ((passage, *pair) for pair in p.extraction.aliases))
 

@@ -74,6 +74,8 @@ CREATE TABLE facts (
     start INTEGER NOT NULL DEFAULT 0,
     stop INTEGER NOT NULL DEFAULT 0,
     origin TEXT NOT NULL DEFAULT 'text',
+    relation TEXT NOT NULL DEFAULT '',
+    inverse INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (passage, subject, predicate, object)
 ) WITHOUT ROWID;
 CREATE INDEX aliases_by_subject ON facts (subject) WHERE predicate = 'also known as';

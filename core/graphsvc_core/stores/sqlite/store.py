@@ -67,6 +67,8 @@ _MIGRATIONS = {
         "ALTER TABLE documents ADD COLUMN links TEXT NOT NULL DEFAULT '[]'",
         "CREATE INDEX overlaid_documents ON documents (id) WHERE overlay <> '{}'",
         "ALTER TABLE mentions ADD COLUMN merged_from TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE facts ADD COLUMN relation TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE facts ADD COLUMN inverse INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE changes ADD COLUMN removed TEXT NOT NULL DEFAULT '[]'",
     ),
 }

@@ -1,96 +1,143 @@
-"""The `llm` extractor: open information extraction, a few sentences at a time."""
+"""The `llm` extractor. The parser reads a passage first, and the LLM adds the facts and the types that it missed."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from graphsvc_core.errors import ReplyError
+from graphsvc_core.entity_types import TYPES
+from graphsvc_core.errors import BudgetSpentError, ReplyError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, approximate_tokens
 from graphsvc_core.models.llm.replies import reply_field
-from graphsvc_ingest.extractors.capitals import find_names
-from graphsvc_ingest.extractors.llm.prompts import entities_request, one_call_request, triples_request
-from graphsvc_ingest.extractors.protocol import Findings
-from graphsvc_ingest.extractors.statements import Statements, Support, to_findings
-from graphsvc_ingest.extractors.tagging.tagger import load_tagger
+from graphsvc_core.schema import Schema
+from graphsvc_core.text.keys import name_key
+from graphsvc_core.text.sentences import Sentences
+from graphsvc_ingest.extractors.llm.checking import Checker
+from graphsvc_ingest.extractors.llm.prompts import Window, request_for
+from graphsvc_ingest.extractors.protocol import Extractor, Findings, Name, Triple
 from graphsvc_ingest.passages import cut_passages
 
-WINDOW_WORDS = 100  # given more, models lose triples and invent others
-# A rough guess at the reply tokens for each token of text. Only the estimate of a job's cost uses it.
-_ENTITY_TOKENS = 0.5
-_TRIPLE_TOKENS = 1.5
+UNAFFORDED = "the budget did not cover it"  # the failure of a passage that only the parser has read
 
-_entities = partial(reply_field, key="entities", kind=list)
-_triples = partial(reply_field, key="triples", kind=list)
+WINDOW_WORDS = 130  # given more, models lose facts and invent others
+_MOST_NAMES = 24  # that a request lists
+# What a reply is expected to take. Only the estimate of a job's cost uses these, which are of SmolLM2-1.7B.
+_FACT_TOKENS = 26
+_TYPE_TOKENS = 6
+
+
+class Part(NamedTuple):
+    """A window of a passage, with the parser's names in it."""
+
+    window: Window
+    names: list[Name]
+
+
+class Call(NamedTuple):
+    """A request that would be made, with the tokens that are expected back."""
+
+    request: Request
+    reply_tokens: float
 
 
 class LlmExtractor:
-    def __init__(self, llm: Llm) -> None:
+    """A passage's `context` is JSON with its document's title, its section's heading and its speaker."""
+
+    def __init__(self, llm: Llm, parser: Extractor, schema: Schema) -> None:
         self._llm = llm
-        self._one_call = llm.settings.llm_calls == 1
+        self._parser = parser
+        self._schema = schema
 
-    def start(self, title: str, text: str) -> Callable[[], Findings]:
-        tagger = load_tagger(self._llm.settings.models)  # before any call is paid for
-        support = Support(title, text)
-        futures = [self._llm.submit(partial(self._read, title, window, support)) for window in _windows(text)]
+    def start(self, context: str, text: str, *, is_afforded: bool = True) -> Callable[[], Findings]:
+        """If it is not afforded, only replies that are cached are used."""
+        return self._llm.submit(lambda: self._extract(json.loads(context), text, is_afforded)).result
 
-        def finish() -> Findings:
-            found = []
-            failure = None
-            for future in futures:
-                try:
-                    found.append(future.result())
-                except ReplyError as error:
-                    failure = str(error)
-            return tagger.tagged(text, to_findings(text, found))._replace(failure=failure)
+    def plan(self, context: str, text: str) -> tuple[list[Call | None], float]:
+        """Return each call that `start` would make, or `None` if it is cached; and the facts that they may add."""
+        setting = json.loads(context)
+        found = self._parser.extract(setting["title"], text)
+        calls: list[Call | None] = []
+        worth = 0.0
+        for window, names in self._parts(setting, text, found):
+            request = request_for(window, self._schema)
+            tokens = _FACT_TOKENS * window.most_facts
+            tokens += sum(approximate_tokens(name) + _TYPE_TOKENS for name in window.untyped)
+            calls.append(Call(request, tokens) if self._llm.cached(request, _parsed) is None else None)
+            joined = {end.text for triple in found.triples for end in (triple.subject, triple.object)}
+            worth += sum(0.3 if name in joined else 1 for name in {own.text for own in names if own.kind == "name"})
+        return calls, worth
 
-        return finish
-
-    def plan(self, title: str, text: str) -> Iterator[tuple[Request, float] | None]:
-        """Each call that `start` would make, with the tokens expected back; `None` for one that is cached."""
-        for window in _windows(text):
-            tokens = approximate_tokens(window)
-            if self._one_call:
-                yield self._planned(
-                    one_call_request(title, window), _triples, (_ENTITY_TOKENS + _TRIPLE_TOKENS) * tokens
-                )
+    def _extract(self, setting: dict[str, str], text: str, is_afforded: bool) -> Findings:
+        found = self._parser.extract(setting["title"], text)
+        added: list[Triple] = []
+        types: dict[str, Any] = {}
+        failure = found.failure
+        for window, names in self._parts(setting, text, found):
+            request = request_for(window, self._schema)
+            if not is_afforded and self._llm.cached(request, _parsed) is None:
+                failure = failure or UNAFFORDED
                 continue
-            first = entities_request(title, window)
-            yield self._planned(first, _entities, _ENTITY_TOKENS * tokens)
-            known = self._llm.cached(first, _entities)
-            hints = Statements()
-            hints.add(
-                [title, *(name.text for name in find_names(window))] if known is None else known,
-                [],
-                Support(title, text),
-            )
-            yield self._planned(triples_request(title, window, _distinct(hints)), _triples, _TRIPLE_TOKENS * tokens)
+            try:
+                facts, said = self._llm.ask(request, _parsed)
+            except BudgetSpentError:
+                failure = failure or UNAFFORDED
+            except ReplyError as error:
+                failure = str(error)
+            else:
+                checked = list(map(Checker(window.sentences, names, setting["title"]).checked, facts))
+                self._llm.count(dropped_triples=checked.count(None))
+                added += filter(None, checked)
+                types |= {name: said.get(name) for name in window.untyped}
+        return self._joined(found, added, types)._replace(failure=failure)
 
-    def _planned(self, request: Request, parse: Callable[[str], Any], output: float) -> tuple[Request, float] | None:
-        return (request, output) if self._llm.cached(request, parse) is None else None
+    def _parts(self, setting: dict[str, str], text: str, found: Findings) -> Iterator[Part]:
+        """Yield the windows that have something to relate or to type.
 
-    def _read(self, title: str, window: str, support: Support) -> Statements:
-        found = Statements()
-        if self._one_call:
-            found.add(*self._llm.ask(one_call_request(title, window), _both), support)
-        else:
-            found.add(self._llm.ask(entities_request(title, window), _entities), [], support)
-            found.add([], self._llm.ask(triples_request(title, window, _distinct(found)), _triples), support)
-        self._llm.count(dropped_entities=found.dropped_entities, dropped_triples=found.dropped_triples)
-        return found
+        A request has the title only where it has no heading. Text that many documents repeat under the same heading is
+        then the same request, and is paid for once.
+        """
+        shown = {"heading": setting["heading"] or setting["title"], "speaker": setting["speaker"]}
+        every = dict.fromkeys([*found.names, *(end for own in found.triples for end in (own.subject, own.object))])
+        for start, end in cut_passages(text, WINDOW_WORDS):
+            names = sorted((own for own in every if start <= own.start < end), key=lambda own: own.start)
+            proper = list({own.text: own for own in names if own.kind == "name"}.values())[:_MOST_NAMES]
+            untyped = [own.text for own in proper if self._schema.own_types or not own.type]
+            has_pair = len(proper) + any(own.kind == "pronoun" for own in names) > 1
+            if has_pair or (untyped and self._schema.own_types):
+                piece = text[start:end]
+                bounds = pairwise([*Sentences(piece).starts, len(piece)])
+                sentences = [" ".join(piece[first:last].split()) for first, last in bounds]
+                listed = [own.text for own in proper]
+                window = Window({key: own for key, own in shown.items() if own}, sentences, listed, untyped)
+                yield Part(window, [own for own in names if own.kind != "pronoun"])
+
+    def _joined(self, found: Findings, added: list[Triple], types: dict[str, Any]) -> Findings:
+        """The parser's facts and types stand. The model's fact is added unless its two ends are joined already."""
+
+        def typed(name: Name) -> Name:
+            said = types.get(name.text) if name.kind == "name" else None
+            if said in self._schema.own_types:
+                return name._replace(label=said)
+            return name._replace(type=said) if not name.type and said in TYPES and said != "other" else name
+
+        triples = list(found.triples)
+        pairs = set(map(_pair, triples))
+        for triple in added:
+            if _pair(triple) not in pairs:
+                pairs.add(_pair(triple))
+                triples.append(triple)
+        retyped = (Triple(typed(subject), predicate, typed(object)) for subject, predicate, object in triples)
+        return Findings(tuple(map(typed, found.names)), tuple(retyped))
 
 
-def _windows(text: str) -> list[str]:
-    return [text[start:end] for start, end in cut_passages(text, WINDOW_WORDS)]
+def _pair(triple: Triple) -> frozenset[str]:
+    return frozenset((name_key(triple.subject.text), name_key(triple.object.text)))
 
 
-def _distinct(found: Statements) -> list[str]:
-    return list(dict.fromkeys(found.entities))
-
-
-def _both(reply: str) -> tuple[list[Any], list[Any]]:
-    triples = _triples(reply)
+def _parsed(reply: str) -> tuple[list[Any], dict[str, Any]]:
+    facts = reply_field(reply, key="facts", kind=list)
     with suppress(ReplyError):
-        return _entities(reply), triples
-    return [], triples
+        return facts, reply_field(reply, key="types", kind=dict)
+    return facts, {}
