@@ -1,5 +1,6 @@
 """How well each passage matches one wording of a question, on its own: by its terms and by its vector."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -15,8 +16,13 @@ from graphsvc.snapshot.names import NameMatches, names_in
 from graphsvc.snapshot.phrases import word_hashes
 from graphsvc_core.text.exact import FIELD, Asked, asked_codes, asked_fields, asked_values
 from graphsvc_core.text.tokens import terms, words
+from graphsvc_router.frequency import zipf
 
 _FLAT_COSINE = 0.5  # the weight of the cosine beside BM25, each as a share of its best
+_UMLAUTS = {"ae": "ä", "oe": "ö", "ue": "ü", "ä": "ae", "ö": "oe", "ü": "ue"}
+_SPELT_OUT = re.compile(r"ae|oe|(?<![aeq])ue|[äöü]")
+_LEAST_LETTERS = 5
+_ENGLISH = 3.9  # the Zipf frequency above which a word, such as "shoes", is not taken for a German one
 _LEAST_SCALE = 0.3
 _NO_VECTOR = np.zeros(0, np.float32)
 
@@ -41,7 +47,8 @@ class Matcher:
     def of(cls, snapshot: Snapshot, text: str) -> "Matcher":
         """Return a matcher that has no vector yet."""
         typed = words(text)
-        return cls._of_words(snapshot, text, typed, typed, list(asked_values(text)))
+        matched = [_with_umlauts(snapshot, word) for word in typed]
+        return cls._of_words(snapshot, text, typed, matched, list(asked_values(text)))
 
     @classmethod
     def _of_words(
@@ -118,3 +125,13 @@ def _terms_of(snapshot: Snapshot, matched: list[str], values: list[Asked]) -> li
             spelling_stems.update(terms(value.spell))
     every_term = dict.fromkeys([*terms(matched), *held])
     return [term for term in every_term if term.removeprefix(FIELD) not in spelling_stems]
+
+
+def _with_umlauts(snapshot: Snapshot, word: str) -> str:
+    """Return "müller" for "mueller", or the other way round, if only that spelling is in the collection."""
+    other = _SPELT_OUT.sub(lambda found: _UMLAUTS[found[0]], word)
+    if other == word or len(word) < _LEAST_LETTERS or zipf(word) > _ENGLISH:
+        return word
+    stems = [stem for own in (word, other) for stem in terms([own])]
+    counts = document_frequency(snapshot, stems).tolist()
+    return other if len(counts) == 2 and not counts[0] and counts[1] else word

@@ -17,6 +17,8 @@ from graphsvc_ingest.english import is_common
 MAX_NESTING = 200  # levels of elements
 MAX_SPAN = 100  # columns or rows of one cell
 
+NO_FIGURE = re.compile(r"(?i:n/?a|tb[adc]|none|unknown|absent|missing|pending|yes|no|[-–?x])$")  # in place of one
+
 _MARKUP = re.compile(r"^(?=#{1,6}\s|```|~~~|(?:={3,}|-{3,})$)", re.M)
 _NUMBER = re.compile(r"[\d\W]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -94,6 +96,8 @@ def opens_with_header(rows: Sequence[Sequence[str]]) -> bool:
     body = rows[1:]
     if len(first) < 2 or not body or not all(first[1:]) or (len(first) == 2 and len(rows) < _LONG_TABLE):
         return False
+    if len(first) > 2 and not first[0] and all(row[0] for row in body):  # the empty corner of a grid
+        return True
     if len(first) > 2 and all(map(_YEAR.fullmatch, first[1:])):
         return not all(_YEAR.fullmatch(cell) for cell in body[0][1:])
     if any(map(_NUMBER.fullmatch, first)):
@@ -114,9 +118,40 @@ def _lines(rows: list[list[str]], header_rows: int) -> Iterator[str]:
         yield row_line((), rows.pop(0))  # a title across the table
         count = max(count - 1, 0)
     count = count or int(bool(rows) and opens_with_header(rows))
-    # "Size" over "Length" and "Beam" names both.
-    upper = [
-        [next(filter(None, reversed(row[: at + 1])), "") for at in range(len(row))] for row in rows[: max(count - 1, 0)]
-    ]
-    header = [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*upper, *rows[:count][-1:])]
-    yield from (row_line(header, row) for row in rows[count:] if row not in rows[:count])
+    if count <= 1 and _has_lower_header(rows, is_stated=bool(count)):
+        count = 2
+    header = column_names(rows[:count])
+    body = [row for row in rows[count:] if row not in rows[:count]]
+    are_lone = [bool(header[1:] and row[0]) and not any(row[1:]) for row in body]
+    has_sections = bool(body) and are_lone[0] and sum(are_lone[:-1]) > 1
+    section = ""
+    for at, row in enumerate(body):
+        if has_sections and are_lone[at : at + 2] == [True, False]:
+            section = row[0]
+        elif header:
+            yield row_line(["Section", *header], [section, *row])
+        else:
+            yield row_line((), _with_gaps(row, body[0]))
+
+
+def column_names(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the names that the rows of a header give. "Size" over "Length" and "Beam" names both."""
+    width = max(map(len, rows), default=0)
+    upper = [[next(filter(None, reversed(row[: at + 1])), "") for at in range(width)] for row in rows[:-1]]
+    return [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*upper, *rows[-1:])]
+
+
+def _has_lower_header(rows: list[list[str]], *, is_stated: bool) -> bool:
+    """Whether the second row has words under a name that spans columns, and over figures."""
+    if len(rows) < 3 or len({*map(len, rows[:3])}) > 1 or rows[1][0] not in ("", rows[0][0]):
+        return False
+    spanned = [at for at in range(2, len(rows[0])) if not rows[0][at] and rows[0][at - 1]]
+    has_digits = [[any(map(str.isdigit, row[at])) for at in spanned] for row in rows[1:3]]
+    is_named = all(rows[1][at] for at in spanned) and not any(has_digits[0])
+    return bool(spanned) and is_named and (any(has_digits[1]) or (is_stated and bool(rows[2][0])))
+
+
+def _with_gaps(row: list[str], first: list[str]) -> list[str]:
+    """With no header, a dash keeps each cell in its column."""
+    last = max(at for at, cell in enumerate(row) if cell)
+    return [cell or "–" * (0 < at < last and bool("".join(first[at : at + 1]))) for at, cell in enumerate(row)]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from graphsvc_core.errors import InputError
 from graphsvc_core.records import Document, Failure
 from graphsvc_core.text.tokens import storable
 from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.archives import unpacked
+from graphsvc_ingest.readers.chats.exports import conversations_in
 from graphsvc_ingest.readers.compression import checked_size, open_bytes, stem_of, suffix_of
 from graphsvc_ingest.readers.decoding import log, reading, warner
-from graphsvc_ingest.readers.folders import File, clean_name
+from graphsvc_ingest.readers.folders import File, clean_name, find_files
 from graphsvc_ingest.readers.kinds import KINDS, Context
 from graphsvc_ingest.readers.records import (
     ID_FIELDS,
@@ -33,7 +36,7 @@ from graphsvc_ingest.readers.tabular.json_file import read_values, unwrapped
 from graphsvc_ingest.readers.tabular.rows import Record, noting_dates, sheet_records, table_records
 
 # Raise it when a reader's output changes, so that unchanged files are read again.
-READERS_VERSION = 4
+READERS_VERSION = 5
 NO_RECORDS = "no_records"  # the code of a JSON file in a folder that may be some program's settings
 
 _BY_PLACE = re.compile(r"#(?:[^/]*/)?(?:row|message)-\d+(?:~\d+)?$")
@@ -48,6 +51,9 @@ def read_file(file: File) -> Iterator[Item]:
         with reading(file.path):
             if not KINDS[file.kind].records:
                 yield Item(_whole(file, context), str(file.path))
+                return
+            if file.kind == "archive":
+                yield from _members(file, context)
                 return
             if file.kind == "workbook":
                 checked_size(file.path, KINDS[file.kind].megabytes * 1_000_000)
@@ -104,10 +110,32 @@ def _whole(file: File, context: Context) -> Document:
         title, text, metadata, links = context.read(file.kind, opened)
     if file.status.st_size and not text.strip():
         context.warn("it has no text.")
-    title = clean_name(storable(title)) or (stem_of(Path(file.name)).replace("_", " ") if text.strip() else "")
+    title = clean_name(storable(title)) or (
+        stem_of(Path(file.name.rpartition(".zip#")[2])).replace("_", " ") if text.strip() else ""
+    )
     id = storable(file.options.id_prefix) + file.id
     document = Document(id, title, storable(text), file.source, plain(metadata), file.name, file.origin, links=links)
     return document.labelled(file.options.metadata)
+
+
+def _members(file: File, context: Context) -> Iterator[Item]:
+    """A member is read as if it lay in a folder. Its id is the archive's, a #, and its own path."""
+    with file.path.open("rb") as opened, unpacked(opened, context) as folder:
+        [listing] = find_files([folder])
+        for member in listing.files:
+            warnings: list[str] = []
+            inner = replace(member, name=f"{file.name}#{member.name}", options=file.options, origin=file.origin)
+            with catching_warnings(warnings.append):
+                items = list(read_file(inner))
+            for warning in warnings:
+                context.warn(warning.replace(str(member.path), member.name))
+            for read, place, _ in items:
+                place = place.replace(str(member.path), f"{file.path}: {member.name}")
+                if isinstance(read, Document):
+                    yield Item(replace(read, file=file.name), place)
+                elif read.code != NO_RECORDS:
+                    message = read.message.replace(str(member.path), f"{file.path}: {member.name}")
+                    yield Item(Failure(place, read.code, message), place)
 
 
 def _messages(file: File, context: Context) -> Iterator[Record]:
@@ -131,7 +159,20 @@ def _json_records(file: File, context: Context) -> Iterator[Record]:
     number = 0
     titled = False
     have_text = bool(file.options.text_field)
-    for value, place, alone in read_values(file.path):
+    lines = read_values(file.path)
+    first = list(islice(lines, 1))
+    lines = chain(first, lines)
+    is_told = options.text_field or options.id_field
+    chats = (
+        conversations_in(file.path, first[0].value, (line.value for line in lines)) if first and not is_told else None
+    )
+    if chats is not None:
+        for number, fields in enumerate(chats, 1):
+            yield Record(
+                fields, f"{file.path}: conversation {number}", f"message-{number}", replace(options, title_field=None)
+            )
+        return
+    for value, place, alone in lines:
         for record in unwrapped(value, options.text_field) if alone else [value]:
             number = number + 1
             own = options

@@ -12,7 +12,7 @@ from graphsvc_core.errors import InputError
 from graphsvc_ingest.readers.blocks import Read
 from graphsvc_ingest.readers.compression import suffix_of, too_large
 
-READABLE = "PDF, Office, OpenDocument, mail, HTML, Markdown, text, CSV or JSON"
+READABLE = "PDF, Office, OpenDocument, mail, HTML, Markdown, text, CSV, JSON or ZIP"
 _MAX_DEPTH = 5  # of files within files
 
 
@@ -39,6 +39,11 @@ KINDS = {
     "notebook": Kind(".ipynb", "prose.notebook:read_notebook", 200, gzipped=True),
     "epub": Kind(".epub", "prose.epub:read_epub", 1000),
     "mail": Kind(".eml .mht .mhtml", "prose.mail:read_mail", 200, gzipped=True),
+    "outlook": Kind(".msg", "prose.outlook:read_msg", 200),
+    "captions": Kind(".vtt .srt", "prose.captions:read_captions", 50),
+    "doc": Kind(".doc", "office.old_word:read_doc", 200),
+    "odp": Kind(".odp", "office.odt:read_odp", 1000),
+    "archive": Kind(".zip", "archives:read_archive", 2000, records=True),
     "docx": Kind(".docx .docm", "office.word:read_docx", 1000),
     "pptx": Kind(".pptx .pptm .ppsx", "office.slides:read_pptx", 1000),
     "odt": Kind(".odt", "office.odt:read_odt", 1000),

@@ -1,12 +1,14 @@
-"""Charts and diagrams, which Word and PowerPoint keep in parts of their own."""
+"""Charts, diagrams and embedded files, which Word and PowerPoint keep in parts of their own."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.kinds import Context, kind_of
 from graphsvc_ingest.readers.office.package import Package, Relation, tag_of
 from graphsvc_ingest.readers.tabular.number_formats import shown_date, shown_number
 
@@ -29,6 +31,17 @@ def drawing_blocks(package: Package, relations: dict[str, Relation], element: An
             for at, value in (_points(series, "val") or _points(series, "yVal")).items():
                 rows.setdefault(at, [("", labels.get(at, ""))]).append((name, value))
         yield "\n".join(map(blocks.fields, rows.values()))
+
+
+def embedded_text(package: Package, relations: dict[str, Relation], element: Any, context: Context) -> str:
+    """Return the text of an embedded workbook or document. Any other object costs a warning."""
+    relation = relations.get(element.get(f"{RELATION}id", ""))
+    if relation and relation.target in package and kind_of(Path(relation.target)):
+        return context.embedded(relation.target.rpartition("/")[2], package.read(relation.target)).replace("\f", "")
+    context.warn(
+        f"an embedded object ({(element.get('ProgID') or element.get('progId', 'unknown'))[:40]}) was left out."
+    )
+    return ""
 
 
 def _points(series: Any, name: str) -> dict[str, str]:

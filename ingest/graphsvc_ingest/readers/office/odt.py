@@ -1,14 +1,18 @@
-"""OpenDocument text, with tracked changes accepted."""
+"""OpenDocument text and slides, with tracked changes accepted."""
 
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
 from graphsvc_core.errors import InputError
+from graphsvc_core.text.layout import PAGE_END
 from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.hidden import left_out
 from graphsvc_ingest.readers.inline import Style, in_font, link, numeral, styled
 from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.office.equations import mathml
 from graphsvc_ingest.readers.office.package import Package, attribute, beside, opened, tag_of
+from graphsvc_ingest.readers.office.reading_order import Box, in_reading_order
 
 _UNSEEN = ("tracked-changes", "annotation", "table-of-content", "note-citation", "ruby-text", "number", "binary-data")
 _SPACING = {"s": " ", "tab": " ", "line-break": "\n"}
@@ -21,6 +25,19 @@ def read_odt(file: IO[bytes], context: Context) -> blocks.Read:
         text = blocks.joined(_Body(package, parts).blocks(parts[-1].find("{*}body")))
         stated = package.xml("meta.xml").findtext(".//{*}title", "") if "meta.xml" in package else ""
     return blocks.Read(blocks.opening_heading(text) or stated.strip(), text)
+
+
+def read_odp(file: IO[bytes], context: Context) -> blocks.Read:
+    """Each slide is a page. A hidden one leaves an empty page, so that the others keep their numbers."""
+    with opened(file, "an .odp file") as package:
+        require_unlocked(package)
+        parts = [package.xml(name) for name in ("styles.xml", "content.xml") if name in package]
+        body = _Body(package, parts)
+        pages = [body.slide(page) for page in parts[-1].iterfind("{*}body/{*}presentation/{*}page")]
+    if hidden := [number for number, page in enumerate(pages, 1) if page is None]:
+        context.warn(left_out("slide", hidden))
+    text = "".join(f"{page or ''}\n{PAGE_END}" for page in pages)
+    return blocks.Read(blocks.opening_heading(text), text)
 
 
 def require_unlocked(package: Package) -> None:
@@ -56,6 +73,27 @@ class _Body:
             else:
                 yield from [self._table(element)] if tag == "table" else self.blocks(element, listed, depth)
 
+    def slide(self, page: Any) -> str | None:
+        """Return its title, its boxes and its notes; or `None` if it is hidden."""
+        looks = (style.find("{*}drawing-page-properties") for style in self._chain(page))
+        if any(attribute(own, "visibility") == "hidden" for own in looks):
+            return None
+        titles = []
+        boxes = []
+        notes = []
+        for shape in page:
+            text = blocks.joined(self.blocks(shape))
+            if not text or attribute(shape, "class") in ("page-number", "footer", "date-time"):
+                continue
+            if attribute(shape, "class") == "title":
+                titles.append(blocks.heading(2, text))
+            elif tag_of(shape) == "notes":
+                notes.append(f"Notes: {text}")
+            else:
+                left, top, width, height = (_length(attribute(shape, side)) for side in ("x", "y", "width", "height"))
+                boxes.append(Box(left, top, left + width, top + height, text))
+        return blocks.joined([*titles, *(box.text for box in in_reading_order(boxes)), *notes])
+
     def _paragraph(self, element: Any, label: str) -> Iterator[str]:
         asides: list[Any] = []
         text = styled(self._runs(element, "", asides))
@@ -82,7 +120,10 @@ class _Body:
             if (tag := tag_of(child)) in ("note-body", "text-box"):
                 asides.append(child)
             elif tag == "object" and (name := beside("", f"{attribute(child, 'href')}/content.xml")) in self._package:
-                yield "", _formula(root) if tag_of(root := self._package.xml(name)) == "math" else ""
+                root = self._package.xml(name)
+                if tag_of(root) == "math":
+                    yield "", _formula(root)
+                asides += root.findall("{*}body/{*}spreadsheet")
             elif tag == "a":
                 yield "", link(styled(self._runs(child, style, asides)), attribute(child, "href").removeprefix("../"))
             elif tag not in _UNSEEN:
@@ -126,6 +167,12 @@ class _Body:
                 cells += [text] * min(int(attribute(cell, "number-columns-repeated", "1")), blocks.MAX_SPAN)
             rows.append(cells)
         return blocks.table(rows, header_rows=len(table.findall("{*}table-header-rows/{*}table-row")))
+
+
+def _length(written: str) -> float:
+    """In centimetres."""
+    found = re.fullmatch(r"(-?\d+(?:\.\d*)?)(cm|mm|in|pt)", written)
+    return float(found[1]) * {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72}[found[2]] if found else 0
 
 
 def _formula(element: Any) -> str:

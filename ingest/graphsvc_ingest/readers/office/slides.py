@@ -1,7 +1,7 @@
 """PPTX: each slide as a page, with its title as a heading and its notes after it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from graphsvc_core.text.layout import PAGE_END
@@ -9,9 +9,10 @@ from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.hidden import left_out
 from graphsvc_ingest.readers.inline import Style, in_font, numeral, styled
 from graphsvc_ingest.readers.kinds import Context
-from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks
+from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks, embedded_text
 from graphsvc_ingest.readers.office.equations import office_math
 from graphsvc_ingest.readers.office.package import Package, attribute, opened, tag_of
+from graphsvc_ingest.readers.office.reading_order import Box, in_reading_order
 
 _TITLES = ("title", "ctrTitle")
 _FURNITURE = ("sldNum", "dt", "ftr", "hdr", "sldImg")
@@ -39,40 +40,61 @@ def _slide(package: Package, name: str, context: Context) -> str | None:
     root = package.xml(name)
     if root.get("show") in ("0", "false"):
         return None
-    text = _part(package, name, root)
-    notes = blocks.joined(_part(package, own, package.xml(own)) for own in package.related(name, "notesSlide"))
+    text = _part(package, name, root, context)
+    notes = blocks.joined(_part(package, own, package.xml(own), context) for own in package.related(name, "notesSlide"))
     if not text and context.ocr:
         text = blocks.joined(context.embedded(own, package.read(own)) for own in package.related(name, "image"))
     return blocks.joined([text, notes and f"Notes: {notes}"])
 
 
-def _part(package: Package, name: str, root: Any) -> str:
-    made = []
+def _part(package: Package, name: str, root: Any, context: Context) -> str:
     relations = package.relations(name)
-    for shape in _shapes(root.find(".//{*}spTree")):
+
+    def text_of(shape: Any) -> str:
         if (role := _role(shape)) in _TITLES:
-            made.append(blocks.heading(1 if role == "ctrTitle" else 2, " ".join(_paragraphs(shape))))
-        elif (table := shape.find(".//{*}tbl")) is not None:
-            made.append(_table(table))
-        elif role not in _FURNITURE:
-            made += _paragraphs(shape)
-            for drawing in shape.iter("{*}chart", "{*}relIds"):
-                made += drawing_blocks(package, relations, drawing)
-    return blocks.joined(made)
+            return blocks.heading(1 if role == "ctrTitle" else 2, " ".join(_paragraphs(shape)))
+        if tag_of(shape) == "grpSp":
+            return _in_order(shape, text_of)
+        if (table := shape.find(".//{*}tbl")) is not None:
+            return _table(table)
+        if role in _FURNITURE:
+            return ""
+        made = list(_paragraphs(shape))
+        for drawing in shape.iter("{*}chart", "{*}relIds"):
+            made += drawing_blocks(package, relations, drawing)
+        if (embedded := shape.find(".//{*}oleObj")) is not None:
+            made.append(embedded_text(package, relations, embedded, context))
+        return blocks.joined(made)
+
+    return _in_order(root.find(".//{*}spTree"), text_of)
 
 
-def _shapes(group: Any) -> Iterator[Any]:
-    """The title, then the placeholders that the layout places, then the rest from the top down."""
-    for shape in sorted(group, key=_place):
+def _in_order(group: Any, text_of: Callable[[Any], str]) -> str:
+    """The title, then the placeholders that the layout places, and then the rest as they stand."""
+    titles = []
+    unplaced = []
+    boxes = []
+    for shape in _visible(group):
+        if not (text := text_of(shape)):
+            continue
+        offset = shape.find(".//{*}off")
+        if _role(shape) in _TITLES:
+            titles.append(text)
+        elif offset is None:
+            unplaced.append(text)
+        else:
+            left, top = (int(attribute(offset, axis, "0")) for axis in "xy")
+            width, height = (int(attribute(offset.getnext(), side, "0")) for side in ("cx", "cy"))
+            boxes.append(Box(left, top, left + width, top + height, text))
+    return blocks.joined([*titles, *unplaced, *(box.text for box in in_reading_order(boxes))])
+
+
+def _visible(group: Any) -> Iterator[Any]:
+    for shape in group:
         if tag_of(shape) == "AlternateContent":
-            yield from _shapes(shape[0])
+            yield from _visible(shape[0])
         elif attribute(shape.find("*/{*}cNvPr"), "hidden") not in ("1", "true"):
-            yield from _shapes(shape) if tag_of(shape) == "grpSp" else [shape]
-
-
-def _place(shape: Any) -> tuple[bool, int, int]:
-    offset = shape.find(".//{*}off")
-    return _role(shape) not in _TITLES, int(attribute(offset, "y", "-1")), int(attribute(offset, "x", "0"))
+            yield shape
 
 
 def _role(shape: Any) -> str:

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.inline import Style, in_font, link, styled
 from graphsvc_ingest.readers.kinds import Context
-from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks
+from graphsvc_ingest.readers.office.drawings import RELATION, drawing_blocks, embedded_text
 from graphsvc_ingest.readers.office.equations import office_math
 from graphsvc_ingest.readers.office.package import Package, attribute, opened, tag_of
 from graphsvc_ingest.readers.office.word_styles import ON, Numbering, Styles, W, find, setting
@@ -87,8 +87,12 @@ class _Body:
         elif not any(name.startswith("toc ") for name in names):
             yield blocks.item(label, text)
         for aside in asides:
-            is_drawing = tag_of(aside) in ("chart", "relIds")
-            yield from drawing_blocks(self._package, self._relations, aside) if is_drawing else self.blocks(aside)
+            if tag_of(aside) == "OLEObject":
+                yield embedded_text(self._package, self._relations, aside, self._context)
+            elif tag_of(aside) in ("chart", "relIds"):
+                yield from drawing_blocks(self._package, self._relations, aside)
+            else:
+                yield from self.blocks(aside)
 
     def _runs(self, parent: Any, style: str | None, asides: list[Any]) -> Iterator[tuple[Style, str]]:
         wanted = ("t", "sym", "oMath", "hyperlink", "txbxContent", "chart", "relIds", "OLEObject", *_SPACING, *_NOTES)
@@ -98,10 +102,8 @@ class _Body:
             elif tag == "hyperlink":
                 target = self._relations.get(piece.get(f"{RELATION}id"))
                 yield "", link(styled(self._runs(piece, style, asides)), target.target if target else "")
-            elif tag in ("txbxContent", "chart", "relIds"):
+            elif tag in ("txbxContent", "chart", "relIds", "OLEObject"):
                 asides.append(piece)
-            elif tag == "OLEObject":
-                self._context.warn(f"an embedded object ({piece.get('ProgID', 'unknown')[:40]}) was left out.")
             elif not (look := self._look_of(piece.getparent(), style)).is_hidden:
                 if tag == "sym":
                     yield look.style, in_font(chr(int(attribute(piece, "char"), 16)), attribute(piece, "font"))

@@ -15,7 +15,7 @@ from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.pdf.forms import with_fields
 from graphsvc_ingest.readers.pdf.layout import Page, lay_out
 from graphsvc_ingest.readers.pdf.order import lines_in_order
-from graphsvc_ingest.readers.pdf.segments import segments_by_turn, turned
+from graphsvc_ingest.readers.pdf.segments import segments_by_turn, strokes_on, turned
 
 MAX_PAGES = 20_000
 
@@ -74,7 +74,7 @@ def _stated_title(document: pypdfium2.PdfDocument) -> str:
 def _page(document: pypdfium2.PdfDocument, number: int, *, ocr: bool) -> tuple[Page, bool]:
     """And whether it holds more than could be read."""
     with closing(document[number]) as page, closing(page.get_textpage()) as text:
-        (turn, segments), *others = segments_by_turn(text) or [(page.get_rotation() // 90, [])]
+        (turn, segments), *others = segments_by_turn(text, strokes_on(page)) or [(page.get_rotation() // 90, [])]
         if document.formenv:
             segments = with_fields(page, document.formenv.raw, turn % 4, segments)
         written = "".join(segment.text for segment in segments)

@@ -3,8 +3,9 @@
 import ctypes
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ import pypdfium2.raw as pdfium
 from graphsvc_ingest.readers.inline import Style, in_font, styled
 
 CELL_GAP = 1.0  # times the size of the type. The spaces of justified text may be wider, but are all alike
+_THIN = 3.0  # points
+_MOST_STROKES = 50  # at the height of one word that are looked at
+_LAM_ALEF = re.compile("[آأإا]ل")
 _SPACE = 0.15  # the least gap between two words, likewise
 _BREAKING_HYPHENS = "\x02\ufffe"  # what PDFium puts for a hyphen and the line's end after it
 _WORD = re.compile(rf"[^\s{_BREAKING_HYPHENS}]+[{_BREAKING_HYPHENS}]?")
@@ -32,11 +36,46 @@ class Segment(NamedTuple):
     after_space: bool = False
 
 
-def segments_by_turn(page: Any) -> list[tuple[int, list[Segment]]]:
+class Stroke(NamedTuple):
+    """A thin level line."""
+
+    height: float
+    left: float
+    right: float
+
+    def strikes(self, word: Segment) -> bool:
+        return min(self.right, word.right) - max(self.left, word.left) > 0.7 * (word.right - word.left)
+
+
+def strokes_on(page: Any) -> list[Stroke]:
+    """Return those that are drawn on a page, and those of its strike-out annotations, from the foot up."""
+    boxes = (own.get_bounds() for own in page.get_objects([pdfium.FPDF_PAGEOBJ_PATH], max_depth=1))
+    strokes = [Stroke((bottom + top) / 2, left, right) for left, bottom, right, top in boxes if top - bottom < _THIN]
+    quad = pdfium.FS_QUADPOINTSF()
+    for number in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
+        annotation = pdfium.FPDFPage_GetAnnot(page.raw, number)
+        if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_STRIKEOUT:
+            for at in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
+                pdfium.FPDFAnnot_GetAttachmentPoints(annotation, at, quad)
+                strokes.append(Stroke((quad.y1 + quad.y3) / 2, min(quad.x1, quad.x3), max(quad.x2, quad.x4)))
+        pdfium.FPDFPage_CloseAnnot(annotation)
+    return sorted(strokes)
+
+
+def _crossing(strokes: Sequence[Stroke], word: Segment) -> Sequence[Stroke]:
+    """Return the strokes at the height of its small letters' middle. An underline and a table's rule lie outside."""
+    first, last = (bisect_left(strokes, (word.baseline + share * word.size,)) for share in (0.15, 0.48))
+    return strokes[first : min(last, first + _MOST_STROKES)]
+
+
+def segments_by_turn(page: Any, strokes: Sequence[Stroke] = ()) -> list[tuple[int, list[Segment]]]:
     """For each direction, in quarter turns; that with most text first. `page` is a text page."""
     words: dict[int, list[Segment]] = {}
     amounts = Counter[int]()
     for turn, word in _words(page):
+        near = () if turn else _crossing(strokes, word)
+        if any(stroke.strikes(word) for stroke in near):
+            word = word._replace(text=styled([("struck", word.text)]))
         words.setdefault(turn, []).append(word)
         amounts[turn] += len(word.text)
     return [(turn, [own for run in _runs(words[turn]) for own in _split(run)]) for turn, _ in amounts.most_common()]
@@ -57,20 +96,33 @@ def joined(parts: list[Segment]) -> Segment:
     for before, part in zip([None, *parts], parts, strict=False):
         shift = (part.baseline - main.baseline) / main.size
         apart = gap(before, part) / min(before.size, part.size) if before else 0
+        is_caption = bool(before and part.size < 0.45 * before.size and part.text[0].isalpha())  # of a big figure
         # The words of a scan's hidden text wander off the baseline too, but stand apart.
         is_script = (
             bool(before)
+            and part.size > 0.45 * main.size
             and (part.size < 0.92 * main.size or abs(shift) > 0.25)
             and (apart < 2 * _SPACE or bool(runs[-1][0]))
         )
         style: Style = "raised" if is_script and shift > 0.15 else "lowered" if is_script and shift < -0.08 else ""
-        if before and (apart > _SPACE * (1 + bool(style)) or (part.after_space and not (style or runs[-1][0]))):
+        if before and (
+            is_caption or apart > _SPACE * (1 + bool(style)) or (part.after_space and not (style or runs[-1][0]))
+        ):
             runs.append((style if style == runs[-1][0] else "", " "))
         runs.append((style, part.text))
     left = min(part.left for part in parts)
     right = max(part.right for part in parts)
     bold = all(part.bold for part in parts if part.text[0].isalnum()) and main.bold
-    return Segment(styled(runs), left, right, main.baseline, main.size, bold, parts[0].drawn, parts[0].after_space)
+    return Segment(
+        styled(runs).replace("~~ ~~", " "),
+        left,
+        right,
+        main.baseline,
+        main.size,
+        bold,
+        parts[0].drawn,
+        parts[0].after_space,
+    )
 
 
 def gap(first: Segment, second: Segment) -> float:
@@ -98,6 +150,11 @@ def _words(page: Any) -> Iterator[tuple[int, Segment]]:
         pdfium.FPDFText_GetFontInfo(page.raw, index, font, len(font), None)
         return font.value
 
+    def unreversed(pair: re.Match[str]) -> str:
+        """PDFium turns Arabic round letter by letter, also the two that one ligature stands for."""
+        return pair[0][::-1] if origin(pair.start(), 0) == origin(pair.start() + 1, 0) else pair[0]
+
+    characters = _LAM_ALEF.sub(unreversed, characters)
     for found in _WORD.finditer(characters):
         start = found.start()
         while start < found.end():

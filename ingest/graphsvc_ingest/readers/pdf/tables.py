@@ -28,9 +28,22 @@ def read_table(lines: Sequence[Line], before: Table | None) -> Table:
         if not lines[0].bold or rows[1] == rows[0] or all(line.bold for line in lines):
             return before._replace(text=blocks.table(rows, header_rows=1) if rows[1:] != rows[:1] else "")
     rows = _rows(lines, columns)
+    if _are_captions(lines, rows):
+        return Table(
+            blocks.joined(blocks.paragraph(join_lines(list(filter(None, own)))) for own in zip(*rows, strict=True)),
+            columns,
+            [],
+        )
     has_header = len(rows) > 1 and ((lines[0].bold and not lines[-1].bold) or blocks.opens_with_header(rows))
     has_header |= len(rows) > 2 and lines[0].bold and not all(line.bold for line in lines)
     return Table(blocks.table(rows, header_rows=int(has_header)), columns, rows[0] if has_header else [])
+
+
+def _are_captions(lines: Sequence[Line], rows: list[list[str]]) -> bool:
+    """Whether each column is a big figure with a sentence that runs on under it."""
+    sizes = [cell.size for line in lines[1:] for cell in line.cells]
+    is_big = bool(sizes) and all(cell.size > 1.5 * max(sizes) for cell in lines[0].cells)
+    return is_big and all(not any(map(str.isupper, cell[:1])) for row in rows[2:] for cell in row)
 
 
 def _columns(lines: Sequence[Line]) -> list[Column]:

@@ -6,6 +6,7 @@ is certain: a reply in a mailbox ends with the whole of the message that it answ
 
 import mailbox
 import re
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from email import message_from_bytes, policy
@@ -58,7 +59,11 @@ class Threads:
 
 def read_mail(file: IO[bytes], context: Context, threads: Threads | None = None) -> blocks.Read:
     try:
-        message = message_from_bytes(file.read().removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+        content = file.read()
+        if b"\0" in content[:4]:  # UTF-16, as Notepad and PowerShell save it
+            content = read_whole(BytesIO(content), context.warn).encode()
+            content = re.sub(rb'(?i)(charset="?)(?:utf-16\w*|unicode)', rb"\1utf-8", content)
+        message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
         if not message.keys():
             raise InputError("it is no mail: it has no headers.")
         subject = blocks.one_line(_header(message, "subject"))
@@ -110,7 +115,10 @@ def _parts(part: EmailMessage, context: Context) -> Iterator[str]:
         context.warn("its body is encrypted, and was left out.")
     elif kind == "message/rfc822":
         inner = cast(EmailMessage, part.get_payload(0))
-        yield _attached(name or _header(inner, "subject") or "mail", inner.as_bytes(), context, "mail")
+        content = inner.as_bytes()
+        if _header(part, "content-transfer-encoding").lower() == "base64":  # which the standard forbids
+            content = b64decode(content)
+        yield _attached(name or _header(inner, "subject") or "mail", content, context, "mail")
     elif kind == "multipart/alternative":
         # The last is the richest: the plain one has lost tables and exponents, and may only say "see the HTML".
         forms = (own for own in reversed(list(part.iter_parts())) if own.get_content_type() != "text/calendar")

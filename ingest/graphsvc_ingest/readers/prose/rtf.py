@@ -15,6 +15,9 @@ from graphsvc_ingest.readers.kinds import Context
 _TOKEN = re.compile(
     r"\\(?:(super|sub|nosupersub|plain|v|deleted|f|strike|cell|row|trowd|intbl|par)(\d*)(?![a-zA-Z]) ?|[\\{}])|[{}]"
 )
+_BRACE = re.compile(r"\\[\\{}]|\}|\{(?:(?:\\\*)?\\(footnote|shptxt|shp|listtext|pntext)(?![a-z]) ?)?")
+_PARAGRAPH = re.compile(r"\\par(?![a-z]) ?")
+_NUMBERED = re.compile(r"(?<![\\'\w])\w{1,4}[.)]|\s\d")  # any other label of a list is a bullet
 _SYMBOL_FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d* ?|\{[^{}]*\}){0,9}Symbol[;{]")
 # Private characters, which pass through the library and say how the text after them is set.
 _MARKS = {
@@ -37,13 +40,40 @@ def read_rtf(file: IO[bytes], context: Context) -> blocks.Read:
     source = re.sub("[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
     page = re.search(r"\\ansicpg(\d+)", source[:1000])
     try:
-        marked = rtf_to_text(_marked(source), f"cp{page[1]}" if page else "cp1252", "replace")
+        marked = rtf_to_text(_marked(_with_asides(source)), f"cp{page[1]}" if page else "cp1252", "replace")
     except (LookupError, ValueError, TypeError, OverflowError):
         raise InputError("it is damaged, or has an unknown code page. Save it again.") from None
     runs = [(mark, text) for mark, text in _MARKED.findall(_MARKS[""] + marked) if mark != _MARKS["hidden"]]
     text = styled((_STYLES.get(mark, ""), in_font(text, "symbol" * (mark == _MARKS["symbol"]))) for mark, text in runs)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return blocks.Read("", blocks.joined(_blocks(text)))
+
+
+def _with_asides(source: str) -> str:
+    """Write out the groups that the library passes over: footnotes, text boxes and the numbers of lists."""
+    groups: list[tuple[str, list[str], list[str]]] = [("", [], [])]  # its word, its source, and its text boxes
+    at = 0
+    for brace in _BRACE.finditer(source):
+        groups[-1][1].append(source[at : brace.start()])
+        at = brace.end()
+        if brace[0][0] == "{":
+            groups.append((brace[1] or "", [], []))
+        elif brace[0] != "}" or len(groups) == 1:
+            groups[-1][1].append(brace[0])
+        else:
+            word, parts, boxes = groups.pop()
+            inner = "".join(parts)
+            if len(groups) > blocks.MAX_NESTING:
+                raise ValueError("nested too deeply")
+            groups[-1][2].extend([*boxes, inner] if word == "shptxt" else boxes if word != "shp" else [])
+            written = {
+                "": f"{{{inner}}}",
+                "footnote": f"{{ (Note: {_PARAGRAPH.sub(' ', inner)})}}",
+                "shp": "".join(f"{{\\par {box}\\par }}" for box in boxes),
+                "shptxt": "",
+            }
+            groups[-1][1].append(written.get(word, f"{{{inner}}}" if _NUMBERED.search(inner) else "- "))
+    return "{".join("".join(parts) for _, parts, _ in groups) + source[at:]
 
 
 def _marked(source: str) -> str:

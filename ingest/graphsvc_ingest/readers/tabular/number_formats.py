@@ -6,7 +6,15 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-_TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|am/pm|e[+-]|y+|m+|d+|h+|s+|.', re.I | re.S)
+# Built-in formats, by their numbers, that openpyxl lacks or misspells. The local dates are East Asian ones.
+LOCAL_DATE_FORMATS = frozenset([*range(27, 37), *range(50, 59)])
+BUILT_IN_FORMATS = dict.fromkeys(LOCAL_DATE_FORMATS, "General") | {
+    31: 'yyyy"年"m"月"d"日"',
+    44: '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)',
+    47: "mm:ss.0",
+}
+
+_TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|am/pm|e[+-]|y+|m+|d+|h+|s+(?:\.0+)?|.', re.I | re.S)
 _DIGITS = ("0", "#", "?")
 _DATES = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
 # The built-in short dates, which each user's computer shows in its own way.
@@ -16,8 +24,10 @@ _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 def shown_date(value: date | time | timedelta, form: str) -> str:
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * ("s" in form.lower())
+        decimals = min(len(form.lower().partition("s.")[2]), 3)
+        minutes, seconds = divmod(round(value.total_seconds(), decimals), 60)
+        shown = f"{minutes:02.0f}" if form.lower().startswith("[m") else f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+        return shown + f":{seconds:0{2 + decimals + bool(decimals)}.{decimals}f}" * ("s" in form.lower())
     if form.lower() in _LOCAL:
         return iso(value).replace("T", " ")
     moment = datetime.combine(date.min, value) if isinstance(value, time) else datetime.fromisoformat(value.isoformat())
@@ -31,6 +41,10 @@ def shown_date(value: date | time | timedelta, form: str) -> str:
             parts.append(_literal(token))
             continue
         at += code != "am/pm"
+        if code[0] == "s" and "." in code:
+            decimals = min(len(code.partition(".")[2]), 3)
+            parts.append(f"{moment.second + moment.microsecond / 1e6:0{len(code)}.{decimals}f}")
+            continue
         is_minute = "".join(codes[at - 1 : at])[:1] == "h" or "".join(codes[at + 1 : at + 2])[:1] == "s"
         numbers = {"d": moment.day, "h": hour, "s": moment.second, "m": moment.minute if is_minute else moment.month}
         named = _DATES.get(code) or (len(code) > 2 and _DATES.get(code[0] * 4)) or ("%y" if code == "y" else "")
@@ -48,6 +62,8 @@ def shown_number(value: float, form: str) -> str:
         return _general(value)
     at = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
     tokens = sections[at]
+    if at == 2 and "0" not in tokens:  # an accountant's dash, after which ?? only keeps room
+        tokens = [token for token in tokens if token not in _DIGITS]
     is_marked = at == 1 and re.search(r"[-−(a-zA-Z]", "".join(map(_literal, tokens))) and sections[0] != tokens
     sign = "-" * (value < 0 and not is_marked)  # also where only its colour would tell
     if not (places := [at for at, token in enumerate(tokens) if token in _DIGITS]):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice, tee
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from graphsvc_core.errors import InputError
@@ -23,16 +23,14 @@ from graphsvc_ingest.readers.records import (
     field_named,
     folded,
 )
-from graphsvc_ingest.readers.tabular.csv_file import SAMPLE_ROWS, distinct_names, find_header, read_rows, rows_in
+from graphsvc_ingest.readers.tabular.csv_file import read_rows, rows_in
 
 if TYPE_CHECKING:
-    from graphsvc_ingest.readers.tabular.sheets import Cell, Row
+    from graphsvc_ingest.readers.tabular.regions import TableRow
+    from graphsvc_ingest.readers.tabular.sheets import Cell
 
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
-_NO_NAME = re.compile(
-    r"(?i:n/?a|tb[adc]|none|unknown|absent|missing|pending|yes|no|[-–?x])$"
-)  # what stands for a figure
 _COUNTER = re.compile(r"\d{0,3}")  # an id that nobody would search for
 
 
@@ -75,33 +73,53 @@ def table_records(file: File, context: Context) -> Iterator[Record]:
 def sheet_records(file: File, context: Context) -> Iterator[Record]:
     """Sheets number their rows alike, so a column gives ids only if --id-field names it.
 
-    What stands above a sheet's header, such as "in thousands of euros", is a record too: `row-0`.
+    What stands above a sheet's first row, such as "in thousands of euros", is a record too: `row-0`. Its other text,
+    such as totals and text boxes, is one more: `notes`.
     """
     options = file.options
+    plainly = replace(options, id_field=None, title_field=None, text_field=NO_TEXT)
     with file.path.open("rb") as opened:
-        for sheet, above, rows in _tables(opened, context, _known(options)):
+        for sheet, parts in _sheets(opened, context, options):
             place = f"{file.path}: sheet {sheet!r}"
-            plainly = replace(options, id_field=None, text_field=NO_TEXT)
-            if above:
-                yield Record({NO_TEXT: above, "metadata": {"sheet": sheet}}, place, f"{sheet}/row-0", plainly)
-            for number, (names, row) in enumerate(rows, 1):
-                id, title, text = _sheet_columns(
-                    tuple(names), options.id_field, options.title_field, options.text_field
-                )
-                if (options.id_field and not id) or (options.text_field and not text):
-                    context.warn(f"the sheet {sheet!r} lacks the column that --id-field or --text-field names.")
-                cells = dict(zip(names + [f"column {at + 1}" for at in range(len(names), len(row))], row, strict=False))
-                shown = {name: cell.text for name, cell in cells.items() if cell.text}
-                values = {name: cells[name].value for name in shown if name not in (id, title, text)}
-                record = {
-                    "id": shown.get(id),
-                    "title": shown.get(title),
-                    NO_TEXT: shown.get(text) or blocks.fields(shown.items()),
-                    "metadata": {"sheet": sheet} | values,
-                }
-                yield Record(
-                    record, f"{place}, row {number}", f"{sheet}/row-{number}", replace(plainly, title_field=None)
-                )
+            lines: list[str] = []
+            number = 0
+            for part in chain(parts, [None]):
+                if isinstance(part, str):
+                    lines.append(part)
+                    continue
+                if lines and not (part and number):
+                    fields = {NO_TEXT: blocks.paragraph("\n".join(lines)), "metadata": {"sheet": sheet}}
+                    yield Record(fields, place, f"{sheet}/{'notes' if number else 'row-0'}", plainly)
+                    lines = []
+                if part:
+                    number += 1
+                    fields = _row_fields(sheet, part, options, context)
+                    yield Record(fields, f"{place}, row {number}", f"{sheet}/row-{number}", plainly)
+
+
+def _row_fields(sheet: str, row: "TableRow", options: ReadOptions, context: Context) -> dict[str, Any]:
+    id, title, text = _sheet_columns(tuple(row.names), options.id_field, options.title_field, options.text_field)
+    if (options.id_field and not id) or (options.text_field and not text):
+        context.warn(f"the sheet {sheet!r} lacks the column that --id-field or --text-field names.")
+    cells = _named_cells(row)
+    values = {name: cell.value for name, cell in cells.items() if name not in (id, title, text) and not cell.is_struck}
+    return {
+        "id": cells[id].text if id in cells else None,
+        "title": cells[title].text if title in cells else None,
+        NO_TEXT: cells[text].text if text in cells else _row_line(row),
+        "metadata": {"sheet": sheet} | row.setting | values,
+    }
+
+
+def _named_cells(row: "TableRow") -> dict[str, "Cell"]:
+    names = row.names + [f"column {at + 1}" for at in range(len(row.names), len(row.cells))]
+    return {name: cell for name, cell in zip(names, row.cells, strict=False) if cell.text}
+
+
+def _row_line(row: "TableRow") -> str:
+    line = blocks.fields([*row.setting.items(), *((name, cell.text) for name, cell in _named_cells(row).items())])
+    comments = (blocks.fields([("Comment", cell.comment)]) for cell in row.cells if cell.comment)
+    return " ".join([line, *comments])
 
 
 def noting_dates(records: Iterator[Record], context: Context) -> Iterator[Record]:
@@ -131,69 +149,33 @@ def read_table(file: IO[bytes], context: Context) -> blocks.Read:
 
 def read_workbook(file: IO[bytes], context: Context) -> blocks.Read:
     """Likewise."""
-    parts = []
-    for sheet, above, rows in _tables(file, context, _known(ReadOptions())):
-        lines = (blocks.row_line(names, [cell.text for cell in row]) for names, row in rows)
-        parts += [blocks.heading(2, sheet), above, blocks.paragraph("\n".join(lines))]
-    return blocks.Read("", blocks.joined(parts))
+    made = []
+    for sheet, parts in _sheets(file, context, ReadOptions()):
+        lines = (part if isinstance(part, str) else _row_line(part) for part in parts)
+        made += [blocks.heading(2, sheet), blocks.paragraph("\n".join(lines))]
+    return blocks.Read("", blocks.joined(made))
 
 
-def _tables(file: IO[bytes], context: Context, known: list[str]) -> Iterator[tuple[str, str, Iterator[Any]]]:
-    """Each sheet's name, the text above its header, and each row with the names of its columns."""
-    from graphsvc_ingest.readers.tabular.sheets import sheets_in
+def _sheets(
+    file: IO[bytes], context: Context, options: ReadOptions
+) -> Iterator[tuple[str, Iterator["TableRow | str"]]]:
+    """Yield each sheet's name, with the rows of its tables and its other lines."""
+    from graphsvc_ingest.readers.tabular.regions import TableRow, parts_of
+    from graphsvc_ingest.readers.tabular.sheets import Sheet, sheets_in
 
-    for sheet, rows in sheets_in(file, context.warn):
-        first = list(islice(rows, SAMPLE_ROWS))
-        texts = [[cell.text for cell in row.cells] for row in first]
-        at, matches = find_header(texts, set(map(folded, known)))
-        width = max((sum(map(bool, row)) for row in texts), default=0)
-        # A few keys, each with its value.
-        is_form = (
-            width == 2
-            and len(first) < 6
-            and not matches
-            and not all(_figures(row.cells) for row in first[at + 1 : at + 3])
-        )
-        if len(first) > at + 1 and width > 1 and not is_form and _could_be_header(first[at].cells):
-            above = "\n".join(blocks.row_line((), row) for row in texts[:at])
-            yield sheet, above, _under(texts[at], chain(first[at + 1 :], rows))
-        else:
-            yield sheet, blocks.table([[cell.text for cell in row.cells] for row in chain(first, rows)]), iter(())
+    def parts(sheet: Sheet) -> Iterator[TableRow | str]:
+        in_doubt = 0
+        for part in parts_of(sheet.rows, set(map(folded, _known(options)))):
+            in_doubt += not isinstance(part, TableRow) and part.in_doubt
+            yield part if isinstance(part, TableRow) else part.line
+        yield from sheet.asides
+        if in_doubt > 1:
+            context.warn(
+                f"{in_doubt:,} rows of the sheet {sheet.name!r} seem to have no header, and are kept as text with no "
+                "fields. If they have one, set it in bold."
+            )
 
-
-def _under(header: list[str], rows: Iterator["Row"]) -> Iterator[tuple[list[str], list["Cell"]]]:
-    """Another table may begin after a gap: with a row of words, where the row under it has figures."""
-    names = distinct_names(header)
-    is_after_gap = False
-    current, ahead = tee(rows)
-    for (cells, has_gap), below in zip(current, chain(islice(ahead, 1, None), [None]), strict=False):
-        texts = [cell.text for cell in cells]
-        figures = _figures(cells)
-        filled = {at for at, text in enumerate(texts) if text}
-        is_after_gap = is_after_gap or has_gap
-        if (
-            is_after_gap
-            and below
-            and len(filled) > 1
-            and not figures
-            and not any(map(_NO_NAME.match, texts))
-            and filled & _figures(below.cells)
-        ):
-            header = texts
-            names = distinct_names(texts)
-        elif texts != header:
-            yield names, cells
-        is_after_gap &= len(filled) == 1  # a title may stand between
-
-
-def _figures(cells: list["Cell"]) -> set[int]:
-    return {at for at, cell in enumerate(cells) if cell.text and (cell.value != cell.text or cell.text[0].isdigit())}
-
-
-def _could_be_header(cells: list["Cell"]) -> bool:
-    """Years may name columns, but other numbers seldom do."""
-    numbers = sum(not isinstance(cell.value, str) and not 1900 < cell.value < 2100 for cell in cells)
-    return 2 * numbers < sum(bool(cell.text) for cell in cells)
+    return ((sheet.name, parts(sheet)) for sheet in sheets_in(file, context))
 
 
 @lru_cache(maxsize=64)

@@ -1,4 +1,4 @@
-"""What a sheet says of its cells besides their values: which are merged, hidden or never calculated."""
+"""What a sheet says of its cells besides their values: which are merged, hidden, commented or never calculated."""
 
 from dataclasses import dataclass, field
 from typing import IO, Any
@@ -6,7 +6,8 @@ from typing import IO, Any
 from lxml import etree
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
-from graphsvc_ingest.readers.office.package import tag_of
+from graphsvc_ingest.readers.kinds import Context
+from graphsvc_ingest.readers.office.package import Package, attribute, tag_of
 
 MAX_COLUMNS = 16_384
 
@@ -22,6 +23,8 @@ class SheetLayout:
     hidden_columns: set[int] = field(default_factory=set)
     placeholders: dict[int, set[int]] = field(default_factory=dict)
     lacks_results: bool = False
+    comments: dict[int, dict[int, str]] = field(default_factory=dict)  # by row and column
+    asides: list[str] = field(default_factory=list)  # texts that belong to no cell
 
 
 def xlsx_layout(part: IO[bytes], *, is_calculated: bool) -> SheetLayout:
@@ -56,6 +59,28 @@ def xlsx_layout(part: IO[bytes], *, is_calculated: bool) -> SheetLayout:
         layout.placeholders.clear()
     layout.lacks_results |= bool(layout.placeholders)
     return layout
+
+
+def read_annotations(package: Package, sheet: str, layout: SheetLayout, context: Context) -> None:
+    """Add the comments, the text boxes and the embedded files of an XLSX sheet to its layout."""
+    threads = dict[str, str]()
+    for part in package.related(sheet, "threadedComment"):
+        for reply in package.xml(part):
+            threads[reply.get("ref")] = f"{threads.get(reply.get('ref'), '')} {reply.findtext('{*}text', '')}".strip()
+    for part in package.related(sheet, "comments"):
+        for comment in package.xml(part).iter("{*}comment"):
+            row, column = coordinate_to_tuple(comment.get("ref").partition(":")[0])
+            text = threads.get(comment.get("ref")) or _text_in(comment)
+            layout.comments.setdefault(row - 1, {})[column - 1] = text
+    for part in package.related(sheet, "drawing"):
+        for shape in package.xml(part).iter("{*}sp"):
+            if attribute(shape.find("*/{*}cNvPr"), "hidden") not in ("1", "true"):
+                layout.asides += filter(None, map(_text_in, shape.iterfind("{*}txBody/{*}p")))
+    layout.asides += (context.embedded(part, package.read(part)) for part in package.related(sheet, "package"))
+
+
+def _text_in(element: Any) -> str:
+    return " ".join("".join(own.text or "" for own in element.iter("{*}t")).split())
 
 
 def _is_hidden(line: Any) -> bool:

@@ -7,27 +7,43 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import IO, Any, NamedTuple
 
 from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter
+from openpyxl.utils.datetime import from_excel
+from openpyxl.utils.escape import unescape
+from selectolax.lexbor import LexborHTMLParser
 
 from graphsvc_core.errors import InputError
+from graphsvc_ingest.readers.blocks import MAX_SPAN
+from graphsvc_ingest.readers.decoding import read_whole
 from graphsvc_ingest.readers.hidden import left_out
 from graphsvc_ingest.readers.inline import Style, styled
+from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.office.odt import require_unlocked
 from graphsvc_ingest.readers.office.package import OLD_CONTAINER, Package, attribute, opened, tag_of, transitional
-from graphsvc_ingest.readers.tabular.number_formats import iso, shown_date, shown_number
-from graphsvc_ingest.readers.tabular.sheet_layout import MAX_COLUMNS, Merge, SheetLayout, xlsx_layout
+from graphsvc_ingest.readers.tabular.number_formats import (
+    BUILT_IN_FORMATS,
+    LOCAL_DATE_FORMATS,
+    iso,
+    shown_date,
+    shown_number,
+)
+from graphsvc_ingest.readers.tabular.sheet_layout import MAX_COLUMNS, Merge, SheetLayout, read_annotations, xlsx_layout
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 20_000_000  # with the empty ones between others
 
 _STYLES: dict[str | None, Style] = {"superscript": "raised", "subscript": "lowered"}
 
+_HTML = re.compile(rb"(?i)<(?:html|table|!doctype html)\b")
+_LAST_DAY = 2_958_465  # the end of the year 9999
+
 Warn = Callable[[str], None]
+Fonts = dict[str, dict[str, bool]]  # by the name of a style
 
 
 class Cell(NamedTuple):
@@ -35,6 +51,14 @@ class Cell(NamedTuple):
 
     text: str
     value: str | float = ""
+    is_bold: bool = False
+    is_struck: bool = False
+    comment: str = ""
+
+    def in_font(self, *, bold: bool, struck: bool) -> "Cell":
+        if struck and self.text:
+            return Cell(text := styled([("struck", self.text)]), text, bold, True, self.comment)
+        return self._replace(is_bold=True) if bold else self
 
 
 class Row(NamedTuple):
@@ -50,12 +74,18 @@ class _SavedSheet(NamedTuple):
     layout: SheetLayout
 
 
-Sheet = tuple[str, Iterator[Row]]
+class Sheet(NamedTuple):
+    """`asides` are the texts of its text boxes. They are complete once its rows have been taken."""
+
+    name: str
+    rows: Iterator[Row]
+    asides: list[str]
 
 
-def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
+def sheets_in(file: IO[bytes], context: Context) -> Iterator[Sheet]:
     """By its content, as exports are often misnamed. A sheet's rows must be taken before the next sheet."""
-    is_old = file.read(4) == OLD_CONTAINER
+    opening = file.read(1000)
+    warn = context.warn
     left = MAX_CELLS
     file.seek(0)
 
@@ -71,13 +101,17 @@ def sheets_in(file: IO[bytes], warn: Warn) -> Iterator[Sheet]:
         except Exception as error:  # each library has errors of its own
             raise InputError(f"it is damaged ({type(error).__name__}). Save it again.") from None
 
-    for name, rows, layout in _xls(file) if is_old else _zipped(file):
+    if _HTML.search(opening.replace(b"\0", b"")) and not opening.startswith((OLD_CONTAINER, b"PK")):
+        saved = _html(file, context)
+    else:
+        saved = _xls(file) if opening.startswith(OLD_CONTAINER) else _zipped(file, context)
+    for name, rows, layout in saved:
         if rows is None:
             warn(f"the hidden sheet {name!r} was left out.")
             continue
         if layout.lacks_results:
             warn(f"formulas of the sheet {name!r} have no saved values. Save it from a spreadsheet.")
-        yield name, _filled_rows(_shown(name, checked(rows), layout, warn))
+        yield Sheet(name, _filled_rows(_shown(name, checked(rows), layout, warn)), layout.asides)
 
 
 def _filled_rows(rows: Iterable[list[Cell]]) -> Iterator[Row]:
@@ -98,6 +132,11 @@ def _shown(name: str, rows: Iterable[tuple[int, list[Cell]]], layout: SheetLayou
             if any(cell.text for cell in row):
                 skipped_rows.append(number + 1)
             continue
+        for column, comment in layout.comments.get(number, {}).items():
+            if column < len(row) and row[column].text:
+                row[column] = row[column]._replace(comment=comment)
+            elif column not in layout.hidden_columns:
+                layout.asides.append(comment)
         if placeholders := layout.placeholders.get(number):
             row = [Cell("") if column in placeholders else cell for column, cell in enumerate(row)]
         if hidden := layout.hidden_columns:
@@ -110,13 +149,13 @@ def _shown(name: str, rows: Iterable[tuple[int, list[Cell]]], layout: SheetLayou
         warn(left_out("column", skipped_columns, f" of the sheet {name!r}", get_column_letter))
 
 
-def _zipped(file: IO[bytes]) -> Iterator[_SavedSheet]:
+def _zipped(file: IO[bytes], context: Context) -> Iterator[_SavedSheet]:
     with opened(file, "an .xlsx or .ods file") as package:
         if sum(member.file_size for member in package.archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"it unpacks to more than {MAX_UNPACKED_BYTES // 1_000_000} MB. Split it, or save it as CSV."
             )
-        yield from _ods(package) if "content.xml" in package else _xlsx(package, file)
+        yield from _ods(package) if "content.xml" in package else _xlsx(package, file, context)
 
 
 def _cell(value: object, form: str) -> Cell:
@@ -130,7 +169,7 @@ def _cell(value: object, form: str) -> Cell:
         value = styled(
             (_STYLES.get(getattr(getattr(run, "font", None), "vertAlign", None), ""), str(run)) for run in value
         )
-    return Cell(text := "" if value is None else str(value).strip(), text)
+    return Cell(text := "" if value is None else unescape(str(value)).replace("\r", "").strip(), text)
 
 
 def _number(text: str, value: float) -> Cell:
@@ -155,7 +194,7 @@ def _with_merges(rows: Iterable[list[Cell]], merges: Iterable[Merge]) -> Iterato
         yield number, row
 
 
-def _xlsx(package: Package, file: IO[bytes]) -> Iterator[_SavedSheet]:
+def _xlsx(package: Package, file: IO[bytes], context: Context) -> Iterator[_SavedSheet]:
     if b"purl.oclc.org" in package.read("_rels/.rels"):
         with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
             for name in package.archive.namelist():
@@ -169,9 +208,43 @@ def _xlsx(package: Package, file: IO[bytes]) -> Iterator[_SavedSheet]:
             with package.archive.open(sheet._worksheet_path) as part:
                 layout = xlsx_layout(part, is_calculated=is_calculated)
             sheet.reset_dimensions()
-            rows = ([_cell(cell.value, cell.number_format or "General") for cell in row] for row in sheet.iter_rows())
+            rows = ([_xlsx_cell(cell, book.epoch) for cell in row] for row in sheet.iter_rows())
             is_visible = sheet.sheet_state == "visible"
+            if is_visible:
+                read_annotations(package, sheet._worksheet_path, layout, context)
             yield _SavedSheet(sheet.title, _with_merges(rows, layout.merges) if is_visible else None, layout)
+
+
+def _xlsx_cell(cell: Any, epoch: datetime) -> Cell:
+    value = cell.value
+    if value is None:
+        return Cell("")
+    form = BUILT_IN_FORMATS.get(cell.style_array.numFmtId) or cell.number_format or "General"
+    if isinstance(value, int | float) and cell.style_array.numFmtId in LOCAL_DATE_FORMATS and 0 <= value < _LAST_DAY:
+        value = from_excel(value, epoch)
+    font = cell.font
+    return _cell(value, form).in_font(bold=bool(font.b), struck=bool(font.strike))
+
+
+def _html(file: IO[bytes], context: Context) -> Iterator[_SavedSheet]:
+    """Many programs export a web page under the name of a workbook."""
+    page = LexborHTMLParser(read_whole(file, context.warn))
+    if page.css_first("td") is None:
+        raise InputError("it is damaged, or is a web page with no table. Save it again, or name it .html.")
+
+    def rows() -> Iterator[tuple[int, list[Cell]]]:
+        for table in (own for own in page.css("table") if len(own.css("table")) == 1):
+            for row in table.css("tr"):
+                cells = []
+                for own in row.css("th, td"):
+                    text = " ".join(own.text(separator=" ").split())
+                    span = own.attributes.get("colspan") or ""
+                    cells.append(Cell(text, text, own.tag == "th" or own.css_first("b, strong") is not None))
+                    cells += [Cell("")] * (min(int(span[:3]), MAX_SPAN) - 1 if span.isdecimal() else 0)
+                yield 0, cells
+            yield 0, []
+
+    yield _SavedSheet("Sheet1", rows(), SheetLayout())
 
 
 def _xls(file: IO[bytes]) -> Iterator[_SavedSheet]:
@@ -192,7 +265,8 @@ def _xls(file: IO[bytes]) -> Iterator[_SavedSheet]:
             value = timedelta(value) if "[h" in form.lower() else moment.time() if value < 1 else moment
         elif own.ctype in (xlrd.XL_CELL_BOOLEAN, xlrd.XL_CELL_ERROR):
             value = bool(value) if own.ctype == xlrd.XL_CELL_BOOLEAN else xlrd.error_text_from_code.get(value)
-        return _cell(value, form)
+        font = book.font_list[book.xf_list[own.xf_index].font_index]
+        return _cell(value, form).in_font(bold=font.weight >= 700, struck=bool(font.struck_out))
 
     for sheet in book.sheets():
         layout = SheetLayout(
@@ -200,26 +274,35 @@ def _xls(file: IO[bytes]) -> Iterator[_SavedSheet]:
             hidden_rows={number for number, row in sheet.rowinfo_map.items() if row.hidden},
             hidden_columns={number for number, column in sheet.colinfo_map.items() if column.hidden},
         )
+        for (row, column), note in sheet.cell_note_map.items():
+            layout.comments.setdefault(row, {})[column] = note.text
         rows = (list(map(cell, row)) for row in sheet.get_rows())
         yield _SavedSheet(sheet.name, None if sheet.visibility else _with_merges(rows, layout.merges), layout)
 
 
 def _ods(package: Package) -> Iterator[_SavedSheet]:
     require_unlocked(package)
-    tags = ("{*}table", "{*}table-column", "{*}table-row", "{*}table-properties")
+    tags = ("{*}table", "{*}table-column", "{*}table-row", "{*}table-properties", "{*}text-properties", "{*}shapes")
     hidden_styles = set()
+    fonts: Fonts = {}
     with package.archive.open("content.xml") as part:
         events = etree.iterparse(part, ("start", "end"), tag=tags, resolve_entities=False, no_network=True)
         for event, element in events:
             if tag_of(element) == "table-properties" and attribute(element, "display") == "false":
                 hidden_styles.add(attribute(element.getparent(), "name"))
+            elif tag_of(element) == "text-properties":
+                is_struck = attribute(element, "text-line-through-style", "none") != "none"
+                is_bold = attribute(element, "font-weight") == "bold"
+                fonts[attribute(element.getparent(), "name")] = {"bold": is_bold, "struck": is_struck}
             elif event == "start" and tag_of(element) == "table":
                 layout = SheetLayout()
                 is_hidden = attribute(element, "style-name") in hidden_styles
-                yield _SavedSheet(attribute(element, "name"), None if is_hidden else _ods_rows(events, layout), layout)
+                yield _SavedSheet(
+                    attribute(element, "name"), None if is_hidden else _ods_rows(events, layout, fonts), layout
+                )
 
 
-def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout) -> Iterator[tuple[int, list[Cell]]]:
+def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout, fonts: Fonts) -> Iterator[tuple[int, list[Cell]]]:
     """The rows of the table that has just begun, of which it notes the hidden ones. Empty rows in a run count once."""
     spanning: dict[int, tuple[Cell, int]] = {}
     first_row = first_column = 0
@@ -233,7 +316,12 @@ def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout) -> Iterato
                 layout.hidden_columns.update(range(first_column, min(first_column + count, MAX_COLUMNS)))
             first_column += count
             continue
-        row = _ods_row(element, spanning)
+        if not is_hidden:
+            boxes = element.iter("{*}text-box", "{*}custom-shape")
+            layout.asides += filter(None, map(_ods_text, boxes))
+        if tag_of(element) != "table-row":
+            continue
+        row = _ods_row(element, spanning, fonts)
         count = int(attribute(element, "number-rows-repeated", "1"))
         for number in range(first_row, first_row + (count if row else 1)):
             if is_hidden:
@@ -243,14 +331,16 @@ def _ods_rows(events: Iterable[tuple[str, Any]], layout: SheetLayout) -> Iterato
         element.getparent().remove(element)
 
 
-def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]]) -> list[Cell]:
+def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]], fonts: Fonts) -> list[Cell]:
     """`spanning` has, by column, a cell and the number of rows that it has yet to cover."""
     row = list[Cell]()
     column = 0
     for own in element:
         cell, left = spanning.pop(column, (None, 0))
         if cell is None:
-            cell = _ods_cell(own)
+            font = fonts.get(attribute(own, "style-name"), {"bold": False, "struck": False})
+            comment = " ".join(map(_ods_text, own.iterfind("{*}annotation")))
+            cell = _ods_cell(own)._replace(comment=comment).in_font(**font)
             left = int(attribute(own, "number-rows-spanned", "1"))
         if left > 1:
             spanning[column] = cell, left - 1
@@ -261,10 +351,14 @@ def _ods_row(element: Any, spanning: dict[int, tuple[Cell, int]]) -> list[Cell]:
     return row
 
 
-def _ods_cell(element: Any) -> Cell:
+def _ods_text(element: Any) -> str:
     for space in element.iter("{*}s", "{*}tab", "{*}line-break"):
         space.text = " "
-    text = "\n".join("".join(own.itertext()) for own in element.iterfind("{*}p")).strip()
+    return "\n".join("".join(own.itertext()) for own in element.iterfind("{*}p")).strip()
+
+
+def _ods_cell(element: Any) -> Cell:
+    text = _ods_text(element)
     number = attribute(element, "value")
     day = attribute(element, "date-value").removesuffix("T00:00:00")
     return _number(text or number, float(number)) if number else Cell(text or day, day or text)

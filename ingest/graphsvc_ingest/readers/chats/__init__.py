@@ -1,0 +1,1 @@
+"""Exports of chats, as conversations with their speakers and dates."""
