@@ -17,7 +17,10 @@ ENV GRAPHSVC_CACHE_DIR=/cache
 ENV NUMBA_CACHE_DIR=/cache/numba
 RUN python -c "import graphsvc.kernels; graphsvc.kernels.load()"
 
-# The encoder is part of the image, so that a container needs no connection but the one to its store.
+# On another processor it compiles once more, and that must outlast the container.
+VOLUME /cache
+
+# Every default model is part of the image, so that a container needs no connection but the one to its store.
 ENV GRAPHSVC_MODELS=/home/graphsvc/models
 RUN graphsvc models fetch --to "$GRAPHSVC_MODELS"
 

@@ -192,12 +192,17 @@ class Collection:
         self.revision()  # which saves the snapshot, for other processes to take at once
         return result
 
-    def delete(self, ids: Iterable[str] | str) -> IndexResult:
+    def delete(
+        self, ids: Iterable[str] | str, filter: Filter | None = None, max_delete: float | None = None
+    ) -> IndexResult:
+        from graphsvc.manage.deleting import doomed
         from graphsvc_ingest.jobs import delete_documents
         from graphsvc_ingest.readers.records import as_ids
 
         wanted = as_ids(ids)
         with self._editing:
+            if filter is not None:
+                wanted = doomed(self.revision().view, wanted, filter, max_delete)
             return self.write(partial(delete_documents, self.store, wanted))
 
     def curate(self, edit: Edit) -> list[Statement]:

@@ -36,6 +36,7 @@ from graphsvc.options.exploring import (
     TopicsOptions,
 )
 from graphsvc.options.files import FileOptions, IndexOptions, Paths
+from graphsvc.options.filters import Filter
 from graphsvc.options.labelled import CalibrationOptions, EvaluationOptions, RouterOptions, TokenOptions
 from graphsvc.options.search import AskOptions, LocalSearchOptions, RouteOptions, checked_questions
 from graphsvc.results import (
@@ -309,9 +310,14 @@ class KnowledgeGraph:
         """
         return self._collection.update(ids, metadata)
 
-    def delete(self, ids: Iterable[str] | str) -> IndexResult:
-        """Remove documents, and all that only they said. An unknown id is listed as failed."""
-        return self._collection.delete(ids)
+    def delete(
+        self, ids: Iterable[str] | str = (), *, filter: Filter | None = None, max_delete: float | None = None
+    ) -> IndexResult:
+        """Remove documents, and all that only they said. An unknown id is listed as failed.
+
+        A `filter` removes those that pass it, unless they are more than the share `max_delete` of their source.
+        """
+        return self._collection.delete(ids, filter, max_delete)
 
     @taking(EvaluationOptions)
     def evaluate(self, dataset: PathLike, options: EvaluationOptions) -> Evaluation:

@@ -5,6 +5,7 @@ set again as `team` would pass the filters of both values.
 """
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -37,9 +38,13 @@ def changed_keys(before: Metadata, after: Metadata) -> set[str]:
 
 
 def laid_over(own: Metadata, overlay: Metadata) -> Metadata:
+    if not overlay:
+        return own
+    families = _families(own)
     for key, value in sorted(overlay.items(), key=lambda item: len(item[0])):  # an outer key before those in it
-        own = dict(sorted((_without(own, folded(key)) | ({} if value is None else {key: value})).items()))
-    return own
+        root = _root(key)
+        families[root] = _without(families[root], folded(key)) | ({} if value is None else {key: value})
+    return _joined(families)
 
 
 def without_keys(metadata: Metadata, keys: Iterable[str]) -> Metadata:
@@ -56,12 +61,15 @@ def followed_by(overlay: Metadata, changes: Metadata) -> Metadata:
 
 def updated(own: Metadata, overlay: Metadata, changes: Metadata) -> Metadata:
     """`overlay` after `changes`. A key that gets the document's own value back leaves it."""
+    owns = _families(own)
+    families = _families(overlay)
     for key, value in changes.items():
-        overlay = followed_by(overlay, {key: value})
-        rest = {name: held for name, held in overlay.items() if name != key}
-        if repr(laid_over(own, rest)) == repr(laid_over(own, overlay)):  # to `==`, 1 is True
-            overlay = rest
-    return overlay
+        root = _root(key)
+        changed = followed_by(families[root], {key: value})
+        rest = {name: held for name, held in changed.items() if name != key}
+        is_own = repr(laid_over(owns[root], rest)) == repr(laid_over(owns[root], changed))  # to `==`, 1 is True
+        families[root] = rest if is_own else dict(changed)
+    return _joined(families)
 
 
 def carried_over(overlay: Metadata, before: Metadata, after: Metadata) -> Metadata:
@@ -74,6 +82,22 @@ def carried_over(overlay: Metadata, before: Metadata, after: Metadata) -> Metada
             values = [value for name, value in leaves if name == leaf]
             kept[leaf] = values if len(values) > 1 else next(iter(values), None)
     return dict(sorted(kept.items()))
+
+
+def _root(key: str) -> str:
+    return folded(key).partition(".")[0]
+
+
+def _families(metadata: Metadata) -> defaultdict[str, dict[str, Any]]:
+    """Group the keys by their first part. A change to one key can only touch those of its own family."""
+    families = defaultdict[str, dict[str, Any]](dict)
+    for key, value in sorted(metadata.items()):
+        families[_root(key)][key] = value
+    return families
+
+
+def _joined(families: Mapping[str, Metadata]) -> Metadata:
+    return dict(sorted(item for family in families.values() for item in family.items()))
 
 
 def _is_within(key: str, outer: str) -> bool:

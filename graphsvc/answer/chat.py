@@ -1,5 +1,6 @@
 """A conversation as questions, and an answer as one message in Markdown."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -10,6 +11,9 @@ from graphsvc_core.errors import UsageError
 
 _SOURCES = "\n\nSources:\n\n"
 _MARKS = re.compile(r"(?: ?\[\d+\])+")
+_QUOTED_TURN = re.compile(r'(?im)^(?:\|\|>)?user:\s*"?([^"\n]*)')
+_CHORE = re.compile(r"(?i)\b(?:title|tags|follow-up)\b[^\n]{0,200}\b(?:chat|conversation)\b")
+_TITLE_WORDS = 6
 _SHORT_ANSWER = 12  # words; a longer one has too many names to say which of them a follow-up means
 _WITHOUT_ANSWER = {"no_reader": "These passages match best.", "abstained": "The passages hold no answer."}
 
@@ -21,6 +25,19 @@ def questions_in(messages: Sequence[tuple[str, str]]) -> list[str]:
         raise UsageError("No message has the role `user`. Put the question in one.")
     earlier = (_turn(role, text) for role, text in messages[:last])
     return [*(turn[:MAX_QUESTION_CHARACTERS] for turn in earlier if turn.strip()), messages[last][1]]
+
+
+def chore_reply(message: str) -> str | None:
+    """Return the reply to a front end's own request for a chat's title or tags; and `None` for a user's question.
+
+    Such a request quotes the chat, which no question does.
+    """
+    quoted = _QUOTED_TURN.search(message)
+    chore = _CHORE.search(message[: quoted.start()] + message[-300:]) if quoted else None
+    if not quoted or not chore:
+        return None
+    title = as_markdown(" ".join(quoted[1].split()[:_TITLE_WORDS]))
+    return json.dumps({"title": title, "tags": ["General"], "follow_ups": []}) if "JSON" in message else title
 
 
 def reply_to(result: AskResult) -> str:

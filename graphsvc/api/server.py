@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -72,16 +73,29 @@ def run_server(
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         url = f"http://{f'[{host}]' if ':' in host else host or '0.0.0.0'}:{listener.getsockname()[1]}"
-        if has_keys or no_auth:
-            announce(Started(url, f"{url}/"))
-        else:
+        started = Started(url, f"{url}/")
+        if not (has_keys or no_auth):
             key, path = _own_key(settings, listener, stack)
             os.environ["GRAPHSVC_API_KEY"] = key
-            announce(Started(url, f"{url}/#key={key}", str(path)))
+            started = Started(url, f"{url}/#key={key}", str(path))
         if workers > 1:
+            announce(started)
             Multiprocess(config, sockets=[listener]).run()
         else:
-            uvicorn.Server(config).run([listener])
+            _Announcing(config, partial(announce, started)).run([listener])
+
+
+class _Announcing(uvicorn.Server):
+    """It gives its link only once it can answer."""
+
+    def __init__(self, config: uvicorn.Config, announce: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._announce = announce
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            self._announce()
 
 
 def _own_key(settings: Settings, listener: socket.socket, stack: ExitStack) -> tuple[str, Path]:

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -41,33 +42,44 @@ from graphsvc.cli.render.output import print_error, show_notices
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
-app.command("index", rich_help_panel="Index and search")(index.index)
-app.command("search", rich_help_panel="Index and search")(search.search)
-app.command("ask", rich_help_panel="Index and search")(ask.ask)
-app.command("serve", rich_help_panel="Index and search")(serve.serve)
-app.command("topics", rich_help_panel="Explore the graph")(topics.topics)
-app.command("summarize", rich_help_panel="Explore the graph")(summarize.summarize)
-app.command("entities", rich_help_panel="Explore the graph")(entities.entities)
-app.command("entity", rich_help_panel="Explore the graph")(entity.entity)
-app.command("facts", rich_help_panel="Explore the graph")(facts.facts)
-app.command("documents", rich_help_panel="Explore the graph")(documents.documents)
-app.command("connect", rich_help_panel="Explore the graph")(connect.connect)
-app.command("synonyms", rich_help_panel="Explore the graph")(synonyms.synonyms)
-app.command("curate", rich_help_panel="Explore the graph")(curate.curate)
-app.command("stats", rich_help_panel="Manage a collection")(stats.stats)
-app.command("update", rich_help_panel="Manage a collection")(update.update)
-app.command("delete", rich_help_panel="Manage a collection")(delete.delete)
-app.command("rebuild", rich_help_panel="Manage a collection")(rebuild.rebuild)
-app.command("export", rich_help_panel="Manage a collection")(export.export)
-app.command("copy", rich_help_panel="Manage a collection")(copy.copy)
-app.command("compact", rich_help_panel="Manage a collection")(compact.compact)
-app.command("collections", rich_help_panel="Set up")(collections.collections)
-app.command("models", rich_help_panel="Set up")(models.models)
-app.command("mcp", rich_help_panel="Set up")(mcp.mcp)
-app.command("eval", rich_help_panel="Measure and train")(evaluate.evaluate)
-app.command("calibrate", rich_help_panel="Measure and train")(calibrate.calibrate)
-app.command("route", rich_help_panel="Measure and train")(route.route)
-app.add_typer(train.app, name="train", rich_help_panel="Measure and train")
+_GROUPS: dict[str, dict[str, Callable[..., None]]] = {
+    "Everyday": {
+        "index": index.index,
+        "ask": ask.ask,
+        "search": search.search,
+        "serve": serve.serve,
+        "documents": documents.documents,
+        "entities": entities.entities,
+        "entity": entity.entity,
+        "facts": facts.facts,
+        "connect": connect.connect,
+        "topics": topics.topics,
+        "summarize": summarize.summarize,
+        "curate": curate.curate,
+    },
+    "Running it": {
+        "stats": stats.stats,
+        "update": update.update,
+        "delete": delete.delete,
+        "rebuild": rebuild.rebuild,
+        "export": export.export,
+        "copy": copy.copy,
+        "compact": compact.compact,
+        "collections": collections.collections,
+        "models": models.models,
+        "mcp": mcp.mcp,
+    },
+    "Research": {
+        "eval": evaluate.evaluate,
+        "calibrate": calibrate.calibrate,
+        "route": route.route,
+        "synonyms": synonyms.synonyms,
+    },
+}
+for _group, _commands in _GROUPS.items():
+    for _name, _command in _commands.items():
+        app.command(_name, rich_help_panel=_group)(_command)
+app.add_typer(train.app, name="train", rich_help_panel="Research")
 
 
 def _show_version(asked: bool) -> None:

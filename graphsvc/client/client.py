@@ -25,6 +25,7 @@ from graphsvc.options.exploring import (
     TopicsOptions,
 )
 from graphsvc.options.files import FolderOptions, Paths
+from graphsvc.options.filters import Filter
 from graphsvc.options.search import (
     MAX_BATCH,
     MAX_BATCH_RESULTS,
@@ -177,9 +178,14 @@ class Client:
         checked_changes(metadata)
         return self._change("update", ids, metadata=plain(metadata))
 
-    def delete(self, ids: Iterable[str] | str) -> IndexResult:
-        """An unknown id is listed as failed."""
-        return self._change("delete", ids)
+    def delete(
+        self, ids: Iterable[str] | str = (), *, filter: Filter | None = None, max_delete: float | None = None
+    ) -> IndexResult:
+        """An unknown id is listed as failed. A `filter` removes those that pass it, under the deletion guard."""
+        if filter is None:
+            return self._change("delete", ids)
+        body = {"ids": as_ids(ids), "filter": filter, "max_delete": max_delete}
+        return typed(IndexResult, self._call("POST", "documents/delete", json=body))
 
     def stats(self) -> Stats:
         return typed(Stats, self._call("GET", "stats"))

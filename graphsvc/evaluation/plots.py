@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphsvc.options.declaring import PathLike
+from graphsvc_core.errors import UsageError
 
 
 class Chart(NamedTuple):
@@ -17,7 +18,10 @@ class Chart(NamedTuple):
 
 
 def draw_charts(charts: Sequence[Chart], path: PathLike) -> None:
-    from matplotlib.figure import Figure
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise UsageError("A plot needs the extra `research`. Run `pip install '.[research]'` in the clone.") from None
 
     figure = Figure(figsize=(5.2 * len(charts), 3.8), layout="constrained")
     for chart, axes in zip(charts, figure.subplots(1, len(charts), squeeze=False)[0], strict=True):

@@ -10,7 +10,7 @@ from graphsvc_core.errors import ModelError
 from graphsvc_core.files.private import replacing
 from graphsvc_core.models.encoders.onnx_embedder import ONNX_FILES
 from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
-from graphsvc_core.models.hub import TORCH_FILES, model_folder, pipeline_folder, saved_folder
+from graphsvc_core.models.hub import TORCH_FILES, held_files, model_folder, pipeline_folder, saved_folder
 from graphsvc_core.models.judge import JUDGE
 from graphsvc_core.models.span_model import SPAN_MODEL
 from graphsvc_core.models.transformer.model import TRANSFORMER_FILES
@@ -48,7 +48,7 @@ def _save_files(name: str, files: Sequence[str], to: Path) -> None:
     source = model_folder(name, None, files)
 
     def copy(folder: Path) -> None:
-        for path in {path for pattern in files for path in source.rglob(pattern)}:
+        for path in {path for pattern in held_files(source, files) for path in source.rglob(pattern)}:
             (target := folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)  # the hub's cache holds links, which would break when the folder is moved
 

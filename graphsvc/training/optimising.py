@@ -22,8 +22,12 @@ _TRIES = 6
 def best_share(
     method: Method, level: float, tuning: Sequence[Scores], read: Sequence[Sequence[tuple[Chain, list[Cluster]]]]
 ) -> float:
-    from bayes_opt import BayesianOptimization
-    from bayes_opt.exception import NotUniqueError
+    """Without the extra `research`, the share is even. The guarantee holds for any."""
+    try:
+        from bayes_opt import BayesianOptimization
+        from bayes_opt.exception import NotUniqueError
+    except ImportError:
+        return _EVEN
 
     alpha = error_rate(level)
 

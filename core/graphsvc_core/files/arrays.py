@@ -55,8 +55,10 @@ def load_arrays(path: Path, *, again: bool = False) -> dict[str, NDArray[Any]] |
     """
     try:
         with path.open("rb") as file:
-            if again:
+            if again and hasattr(mmap, "MAP_PRIVATE"):
                 data = mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE | _NO_RESERVE)
+            elif again:  # on Windows
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             elif file.read(_FIELD) == hashlib.file_digest(file, xxh3_64).digest():
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             else:

@@ -12,8 +12,9 @@ from graphsvc_core.text.keys import digest
 
 # A repository may hold its weights in five formats. Those in safetensors are enough, and are not pickles.
 TORCH_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
+_OLDER_WEIGHTS = "pytorch_model*.bin"  # of a model with no safetensors. torch loads only tensors from it
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
-_SHARD = re.compile(r"(?P<stem>.+)-\d+-of-(?P<count>\d+)\.safetensors")
+_SHARD = re.compile(r"(?P<stem>.+)-\d+-of-(?P<count>\d+)\.(?:safetensors|bin)")
 # The default models, as they were measured. A later upload must not change a collection's vectors or its answers.
 _REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -57,6 +58,8 @@ def download(name: str, files: Sequence[str]) -> Path:
         ignored = _OTHER_RUNTIMES if files == TORCH_FILES else None
         revision = _REVISIONS.get(name)
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(files), ignore_patterns=ignored))
+        if files == TORCH_FILES and not any(folder.glob(files[-1])):
+            snapshot_download(name, revision=revision, allow_patterns=[_OLDER_WEIGHTS])
         mark.unlink(missing_ok=True)
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise ModelError(
@@ -76,6 +79,12 @@ def pipeline_folder(models: Path, name: str) -> Path:
     return saved_folder(models, f"spacy/{name}")
 
 
+def held_files(folder: Path, files: Sequence[str]) -> Sequence[str]:
+    """Return the patterns of a model's files, for the form in which this folder has its weights."""
+    is_older = files == TORCH_FILES and not any(folder.glob(files[-1])) and any(folder.glob(_OLDER_WEIGHTS))
+    return (*files[:-1], _OLDER_WEIGHTS) if is_older else files
+
+
 def _unfinished(name: str) -> Path:
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -84,6 +93,7 @@ def _unfinished(name: str) -> Path:
 
 def _has(folder: Path, files: Sequence[str]) -> bool:
     """With every shard of weights that are split."""
+    files = held_files(folder, files)
     shards = [match for path in folder.glob(files[-1]) if (match := _SHARD.fullmatch(path.name))]
     counts = Counter((match["stem"], int(match["count"])) for match in shards)
     complete = all(found == count for (_, count), found in counts.items())

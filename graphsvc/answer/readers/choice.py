@@ -26,6 +26,10 @@ def local_reader_name(settings: Settings) -> str | None:
     return settings.reader
 
 
+def reads_spans(settings: Settings) -> bool:
+    return settings.reader in (None, SPAN) and not (settings.tokens or reads_at_endpoint(settings))
+
+
 def open_reader(settings: Settings) -> Reader | None:
     """No model is loaded or contacted yet."""
     if settings.tokens or settings.token_count or local_reader_name(settings):

@@ -19,7 +19,8 @@ from graphsvc.search import timing
 from graphsvc_core.errors import ForbiddenError, TooLargeError
 from graphsvc_core.settings import Settings
 
-MAX_BODY_BYTES = 1_000_000  # of anything but an upload
+MAX_BODY_BYTES = 1_000_000  # of anything but an upload or a chat
+_MAX_CHAT_BYTES = 50_000_000  # a front end sends the pictures of earlier turns again with each
 BODY_SECONDS = 20.0  # that a body may fall behind the slowest rate
 _SLOWEST = 1000  # bytes a second
 
@@ -91,6 +92,8 @@ class Gate:
         scope["access"] = access = self._keys.access(headers.get(b"authorization", b""))
         if not (reads or access.writes or scope["path"] in _ONLY_READS):
             raise ForbiddenError("This key may only read.")
+        if (scope["method"], scope["path"]) == ("POST", "/v1/chat/completions"):
+            return _MAX_CHAT_BYTES
         return self._max_upload if (scope["method"], scope["path"]) == ("POST", "/v1/documents") else MAX_BODY_BYTES
 
     def _require_own_site(self, host: str, origin: str) -> None:

@@ -10,6 +10,7 @@ from graphsvc.options.declaring import Options, declared
 from graphsvc.options.exploring import SummaryOptions
 from graphsvc.options.fields import schema_parameters
 from graphsvc.options.files import UploadOptions
+from graphsvc.options.filters import Filter
 from graphsvc.options.search import (
     MAX_BATCH,
     MAX_QUESTION_CHARACTERS,
@@ -94,7 +95,11 @@ class DocumentsRequest(_Request):
 
 
 class DeletionRequest(_Request):
-    ids: Annotated[list[str], Field(min_length=1, max_length=MAX_RESULTS)]
+    """With both `ids` and a `filter`, only those that pass are removed."""
+
+    ids: Annotated[list[str], Field(max_length=MAX_RESULTS)] = []
+    filter: Filter | None = None
+    max_delete: Annotated[float, Field(ge=0, le=1)] | None = None
     collection: CollectionName | None = None
 
 
@@ -200,6 +205,7 @@ class CollectionList(BaseModel):
     default: str
     writable: bool
     answers: Annotated[bool, Field(description="Whether the service has a reader.")]
+    answers_freely: Annotated[bool, Field(description="Whether that is `span`, which calls no LLM.")]
 
 
 class JobProgress(BaseModel):

@@ -1,5 +1,6 @@
 """The process that takes jobs from the queue and indexes them. It ends with the jobs, or when its input closes."""
 
+import _thread
 import faulthandler
 import json
 import logging
@@ -134,13 +135,20 @@ def _give_up() -> None:
     """As for Ctrl-C, so that finished work is stored. The service starts another process for the next job."""
     # Unlike a timer thread, this also ends a process that is stuck in compiled code.
     faulthandler.dump_traceback_later(_STOP_SECONDS, file=os.open(os.devnull, os.O_WRONLY), exit=True)
-    os.kill(os.getpid(), signal.SIGINT)
+    _interrupt()
 
 
 def _interrupt_when_input_closes() -> None:
     """Which it also does when the service is killed."""
     os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGINT)
+    _interrupt()
+
+
+def _interrupt() -> None:
+    if hasattr(signal, "pthread_kill"):
+        os.kill(os.getpid(), signal.SIGINT)
+    else:  # on Windows that would end the process at once
+        _thread.interrupt_main()
 
 
 def main() -> None:

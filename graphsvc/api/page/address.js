@@ -24,7 +24,8 @@ export const amend = (changes) => history.replaceState(history.state, "", addres
 
 export const link = (spec, place, ...children) => el(`a${spec}`, { href: addressOf(place), dir: "auto" }, children);
 
-export const entityLink = (id, name, spec = ".chip") => link(spec, { entity: id }, name);
+// `called` finds the entity once it has been merged into another, which ends its id.
+export const entityLink = (id, name, spec = ".chip", called = name) => link(spec, { entity: id, called }, name);
 
 // `source` is a hit, a fact or an entity's source.
 export const sourceLink = (spec, { document_id, start, end }, ...children) => link(spec, { document: document_id, start, end }, children);

@@ -3,7 +3,20 @@
 const STORED_KEY = "graphsvc-key";
 
 // The page sets the others from what the service says of the key.
-export const session = { collection: null, key: sessionStorage.getItem(STORED_KEY), writable: false, answers: false };
+export const session = { collection: null, key: sessionStorage.getItem(STORED_KEY), writable: false, answers: false, answersFreely: false };
+
+// The service's other tabs. A link that is opened in a new tab gets the key from them, so that it is never on disk.
+const tabs = new BroadcastChannel(STORED_KEY);
+const OTHER_TABS_MS = 200;
+tabs.addEventListener("message", ({ data }) => data.wanted && session.key && tabs.postMessage({ key: session.key }));
+
+export function keyOfOtherTab() {
+  return new Promise((resolve) => {
+    tabs.addEventListener("message", ({ data }) => data.key && resolve(data.key));
+    tabs.postMessage({ wanted: true });
+    setTimeout(() => resolve(null), OTHER_TABS_MS);
+  });
+}
 
 export function useKey(key) {
   session.key = key;
@@ -39,6 +52,8 @@ const refusal = (error) => Object.assign(new Error(error.message), error);
 
 async function send(path, { query = {}, json, form, method, signal }) {
   const given = Object.entries({ collection: session.collection, ...query }).filter(([, value]) => value || value === 0);
+  // No header can hold a curly quote, and `fetch` would fail as if the service were down.
+  if (/[^ -~]/.test(session.key ?? "")) throw refusal({ message: "That key was refused.", status: 401 });
   const headers = {
     ...(session.key && { Authorization: `Bearer ${session.key}` }),
     ...(json && { "Content-Type": "application/json" }),

@@ -40,10 +40,10 @@ export async function undo(statement) {
 // Gives what is to follow. With `next`, the entity is no longer there to be shown, and the page goes on to that place.
 async function state(action, names, value, next) {
   const statement = await call("curation", { json: { action, names, value } });
-  return () => {
+  return (remark) => {
     changed();
     if (next) go(next);
-    say(described(statement), " ", button("", "Undo", () => undo(statement)));
+    say(described(statement), " ", button("", "Undo", () => undo(statement)), remark);
   };
 }
 
@@ -82,6 +82,16 @@ export function askToMerge(entity) {
   ask(`Merge ${entity.name}`, [field("It is another name for", el("input", { input: find, autocomplete: "off" })), choices], "Merge", () => {
     const other = choices.querySelector(":checked")?.value;
     if (!other) throw new Error("Type a name, and choose one of the entities that are found.");
-    return state("merge", [entity.id, other], undefined, { entity: other });
+    return merge(entity, other);
   });
+}
+
+// The merged mentions vote on the survivor's type too, so that may change.
+async function merge(entity, id) {
+  const typeOf = async () => (await call(`entities/${id}`, { query: { limit: 1 } })).type;
+  const before = await typeOf();
+  const follow = await state("merge", [entity.id, id], undefined, { entity: id });
+  const after = await typeOf().catch(() => before);
+  const keep = button("", `Keep ${before}`, () => atOnce("type", [id], before));
+  return () => follow(after !== before && [` Its type is now ${after}. `, keep]);
 }

@@ -24,8 +24,29 @@ export function fill(element, ...children) {
 
 export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
-// `label` tells it from others with the same text, and begins with that text.
-export const button = (spec, text, click, label) => el(`button${spec}`, { type: "button", click, "aria-label": label }, text);
+const SLOW_CLICK_MS = 2000;
+let lastChange = null;
+
+// A button whose work is under way ignores clicks. `label` tells it from others with the same text, and begins with that text.
+export function button(spec, text, click, label) {
+  const element = el(`button${spec}`, { type: "button", "aria-label": label }, text);
+  element.addEventListener("click", async (event) => {
+    if (element.ariaBusy) return;
+    const work = click(event);
+    if (!(work instanceof Promise)) return;
+    element.ariaBusy = "true";
+    await work.finally(() => (element.ariaBusy = null));
+  });
+  return element;
+}
+
+// For a row that leaves its list. The second half of a slow double click would land on the row that takes its place.
+export const rowButton = (text, change, label) => button(".small", text, async ({ detail, clientX, clientY }) => {
+  const isRepeat = detail && lastChange?.place === `${clientX} ${clientY}` && Date.now() - lastChange.ended < SLOW_CLICK_MS;
+  if (isRepeat) return;
+  await change();
+  lastChange = { place: `${clientX} ${clientY}`, ended: Date.now() };
+}, label);
 
 export const field = (label, input) => el("label.field", {}, el("span", {}, label), input);
 

@@ -19,21 +19,25 @@ export function filterOf(place) {
 // A condition is a key, a test and a value.
 function conditionsOf(filter) {
   const tests = (wanted) => (wanted?.constructor === Object ? Object.entries(wanted) : [["is", wanted]]);
+  const original = (key) => Object.keys(filter).find((other) => respelt(other) === key) ?? key;
   return Object.entries(filter).flatMap(([key, wanted]) =>
-    tests(wanted).flatMap(([test, values]) => [values].flat().map((value) => [key, test, value])));
+    tests(wanted).flatMap(([test, values]) => [values].flat().map((value) => [original(key), test, value])));
 }
 
-// Values and bounds of one key exclude each other, so the later kind replaces the earlier.
+// The service takes either values or bounds for a key, but ignores a key's letter case. So bounds that stand beside
+// values go under a second spelling.
 function filterText(conditions) {
   const filter = new Map();
-  for (const [key, test, value] of conditions) {
+  for (const [given, test, value] of conditions) {
+    const key = test !== "is" && conditions.some((other) => other[0] === given && other[1] === "is") ? respelt(given) : given;
     const before = filter.get(key);
-    const [values, bounds] = Array.isArray(before) ? [before, {}] : [[], before ?? {}];
-    const own = test === "ne" ? [...new Set([...(bounds.ne ?? []), value])] : value;
-    filter.set(key, test === "is" ? [...new Set([...values, value])] : { ...bounds, [test]: own });
+    const own = test === "ne" ? [...new Set([...(before?.ne ?? []), value])] : value;
+    filter.set(key, test === "is" ? [...new Set([...(before ?? []), value])] : { ...before, [test]: own });
   }
   return filter.size ? JSON.stringify(Object.fromEntries(filter)) : null;
 }
+
+const respelt = (key) => (key === key.toUpperCase() ? `metadata.${key}` : key.toUpperCase());
 
 export function filterBar(place) {
   const conditions = conditionsOf(filterOf(place));

@@ -11,7 +11,7 @@ export function hitItem(hit, rank, { others, highlight } = {}) {
     mouseenter: () => highlight(rank), focusin: () => highlight(rank), mouseleave: () => highlight(null), focusout: () => highlight(null),
   };
   const section = hit.headings.filter((heading) => heading !== hit.title).join(" › ");
-  const origin = [hit.title && hit.document_id, hit.page && `page ${hit.page}`, section, hit.summary && "a summary, by a language model"];
+  const origin = [hit.date, hit.title && hit.document_id, hit.page && `page ${hit.page}`, section, hit.summary && "a summary, by a language model"];
   return el("li.card.hit", { tabindex: -1, ...attend },
     el("div.heading", {}, el("h3", {}, el("b.rank", {}, rank + 1), sourceLink("", hit, hit.title || hit.document_id)),
       alone && el("span.tag", {}, "only here")),
@@ -30,7 +30,7 @@ function passage(hit) {
   const heading = hit.text.match(/^(?:#{1,6} .*\n+)+(?=\S)/)?.[0] ?? "";
   const skipped = [...heading].length;
   const marks = (hit.mentions ?? []).filter(({ start }) => start >= skipped).map(({ id, start, end }) =>
-    ({ start: start - skipped, end: end - skipped, wrap: (words) => entityLink(id, words, onPath.has(id) ? ".mention.on-path" : ".mention") }));
+    ({ start: start - skipped, end: end - skipped, wrap: (words) => entityLink(id, words, onPath.has(id) ? ".mention.on-path" : ".mention", String(words)) }));
   const sides = [hit.before, hit.after].map((text) => text && el("div.around", { hidden: "" }, markdown(text)));
   const toggle = button(".link", "Show the text around it", () => {
     const opens = toggle.ariaExpanded === "false";
@@ -38,7 +38,7 @@ function passage(hit) {
     fill(toggle, `${opens ? "Hide" : "Show"} the text around it`).ariaExpanded = String(opens);
   });
   toggle.ariaExpanded = "false";
-  return [sides[0], markdown(hit.text.slice(heading.length), marks), sides[1], sides.some(Boolean) && toggle];
+  return [sides[0], markdown(hit.text.slice(heading.length), marks, hit.page), sides[1], sides.some(Boolean) && toggle];
 }
 
 function trail(path) {

@@ -1,9 +1,10 @@
 // The frame: the key, the collection, the question box, and which view the address means.
 
 import { addressOf, go, here, link } from "./address.js";
-import { call, session, useKey } from "./api.js";
+import { call, keyOfOtherTab, session, useKey } from "./api.js";
 import { button, byId, el, fill, notice } from "./dom.js";
 import { focusOn, placeOf } from "./focus.js";
+import { forgetAnswers } from "./kept.js";
 import { problem, say } from "./messages.js";
 import { askForFiles, watchJobs } from "./uploads.js";
 import { correctionsView } from "./views/corrections.js";
@@ -14,7 +15,7 @@ import { entityView } from "./views/entity.js";
 import { homeView, topicView } from "./views/home.js";
 import { jobsView } from "./views/jobs.js";
 import { keyView } from "./views/key.js";
-import { forgetSearch, searchView } from "./views/search.js";
+import { searchView } from "./views/search.js";
 
 const SECTIONS = [
   { name: "Home", show: homeView },
@@ -40,7 +41,8 @@ async function content(place, signal) {
   const refusal = info ? null : await call("documents", { query: { limit: 1 }, signal }).then(() => null, (error) => error);
   if (refusal && ![403, 404].includes(refusal.status)) throw refusal;
   const forbidden = refusal?.status === 403;
-  Object.assign(session, { writable: known.writable && !forbidden, answers: known.answers, info });
+  Object.assign(session, { writable: known.writable && !forbidden, answers: known.answers, answersFreely: known.answers_freely, info });
+  if (!place.q && !read.dataset.chosen) read.checked ||= session.answersFreely;
   const section = SECTIONS.find((each) => each.view === place.view) ?? SECTIONS[0];
   const detail = DETAILS[Object.keys(DETAILS).find((parameter) => place[parameter])];
   drawFrame(names, detail ? null : section);
@@ -119,22 +121,25 @@ function changeKey(key) {
   useKey(key);
   Object.assign(session, { writable: false, info: null });
   known = null;
-  forgetSearch();
+  forgetAnswers();
   drawFrame();
   return navigate();
 }
 
 function search() {
-  const { q, filter, compare } = here();
-  forgetSearch();
-  go({ q: question.value.trim(), answer: read.checked && session.answers && 1, ...(q && { filter, compare }) });
+  const { filter, compare, as_of } = here();
+  forgetAnswers();
+  go({ q: question.value.trim(), answer: read.checked && session.answers && 1, filter, compare, as_of });
 }
 
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
   search();
 });
-read.addEventListener("change", () => here().q === question.value.trim() && go({ ...here(), answer: read.checked && 1 }));
+read.addEventListener("change", () => {
+  read.dataset.chosen = "yes";
+  if (here().q === question.value.trim()) go({ ...here(), answer: read.checked && 1 });
+});
 byId("collection").addEventListener("change", (event) => {
   known = null;
   go({ collection: event.target.value, view: here().view });
@@ -147,9 +152,10 @@ view.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("changed", () => {
   known = null;
-  if (here().q && session.info?.documents) return forgetSearch(); // an answer that is being read stays
-  forgetSearch();
+  if (here().q && session.info?.documents) return forgetAnswers(); // an answer that is being read stays
+  forgetAnswers();
   return show({ again: true });
 });
 window.addEventListener("popstate", navigate);
+if (!session.key && !here().key) useKey(await keyOfOtherTab());
 navigate();

@@ -13,7 +13,8 @@ const INLINE = /`([^`\n]+)`|\*\*(?=\S)([^*\n]+)\*\*|(?<![\w*])\*(?=\S)([^*\n]*[^
 const TAGS = [null, "code", "strong", "em", "span", "span"]; // by the group of INLINE
 
 // `marks` are stretches of `text`, in order and in code points as the service counts, each with a `wrap` for its words.
-export function markdown(text, marks = []) {
+// `page` is that on which the text begins, if it is known.
+export function markdown(text, marks = [], page = null) {
   const points = marks.length ? [...text] : [];
   const unitsTo = (point) => points.slice(0, Math.max(point, 0)).join("").length;
   const source = { text, marks: marks.map(({ start, end, wrap }) => ({ start: unitsTo(start), end: unitsTo(end), wrap })) };
@@ -23,11 +24,14 @@ export function markdown(text, marks = []) {
     const { line } = lines[at];
     const take = (fits) => {
       const first = at++;
-      while (at < lines.length && fits(lines[at].line)) at++;
+      while (at < lines.length && !lines[at].line.startsWith("\f") && fits(lines[at].line)) at++;
       return lines.slice(first, at);
     };
     const after = (prefix) => (own) => inline(source, own.start + own.line.match(prefix)[0].length, own.end);
-    if (!line.trim()) at++;
+    if (line.startsWith("\f")) {
+      lines[at] = { ...lines[at], line: line.slice(1), start: lines[at].start + 1 };
+      if (text.slice(lines[at].start).trim()) blocks.push(el("p.quiet.page-break", {}, page ? `Page ${++page}` : "Next page"));
+    } else if (!line.trim()) at++;
     else if (FENCE.test(line)) {
       const code = take((next) => !FENCE.test(next)).slice(1);
       blocks.push(el("pre", {}, code.length > 0 && marked(source, code[0].start, code.at(-1).end)));

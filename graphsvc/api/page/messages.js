@@ -17,7 +17,7 @@ const PLAIN = {
   answer_cut: "The answer reached its length limit, and may be unfinished.",
   context_cut: "The language model had room for only some of the passages.",
   invented_citation: "The answer also cited a passage that does not exist. Check it at its sources.",
-  unsupported: "No passage seems to say this. Check it at its sources.",
+  unsupported: "No passage supports all that the language model wrote.",
   uncited: "The answer named no source, so those that fit best are shown.",
 };
 const TECHNICAL = /(?:^|\s)--\w|`|GRAPHSVC_|\/docs\b|pip install/;

@@ -33,10 +33,12 @@ export async function neighbourhood(entity, opened, signal) {
 
   function addNeighbours({ id, synonyms, neighbours, facts }) {
     const before = nodes.size;
-    for (const other of [...synonyms, ...neighbours]) {
+    const stated = facts.map((own) => (own.subject_id === id ? { id: own.object_id, name: own.object } : { id: own.subject_id, name: own.subject }));
+    const others = new Map([...stated, ...synonyms, ...neighbours].map((other) => [other.id, other]));
+    for (const other of others.values()) {
       const fact = facts.find((own) => [own.subject_id, own.object_id].includes(other.id));
       const relation = fact && (fact.object_id === other.id ? `${fact.predicate} …` : `… ${fact.predicate}`);
-      if (!nodes.has(other.id) && nodes.size < before + NEIGHBOURS) add(other, nodes.get(id), synonyms.includes(other) ? "a similar name" : relation);
+      if (!nodes.has(other.id) && nodes.size < before + NEIGHBOURS) add(other, nodes.get(id), relation || (synonyms.some((own) => own.id === other.id) && "a similar name"));
       if (nodes.has(other.id)) edges.push({ ends: [nodes.get(id), nodes.get(other.id)], line: lines.appendChild(el(fact ? "path" : "path.indirect")) });
     }
     return nodes.size - before;
@@ -53,7 +55,9 @@ export async function neighbourhood(entity, opened, signal) {
       fill(status, `${detail.name}: ${addNeighbours(detail) || "no"} more shown.`);
       if (node.more === document.activeElement) node.label.focus();
       node.more.remove();
+      const before = node.element.getBoundingClientRect().top;
       layOut();
+      if (frame.isConnected) scrollBy(0, node.element.getBoundingClientRect().top - before); // the drawing may grow upwards
     } catch (error) {
       node.order = 0;
       fill(status, problem(error));

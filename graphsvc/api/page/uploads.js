@@ -11,7 +11,11 @@ const PART_BYTES = 20_000_000; // of one upload, well under the service's defaul
 const PART_FILES = 500;
 const NAMED = 10; // files that a question lists
 const SOURCE = "uploads";
-export const JOBS = 20;
+const STORED_UPLOADS = "graphsvc-uploads";
+export const JOBS = 200;
+
+// By the id of each job that was sent from this tab: the first job of its upload, and what that upload is called.
+export const uploadsOfJobs = () => JSON.parse(sessionStorage.getItem(STORED_UPLOADS) ?? "{}");
 
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
@@ -25,7 +29,7 @@ export function askForFiles() {
   const content = [field("Files: PDF, Word, Excel, PowerPoint, mail, web pages, text and more", files), field("Or a whole folder", folder),
     field("Collection (a new name makes a new one)", collection)];
   ask("Add files", content, "Upload", async (signal) => {
-    const chosen = [...files.files, ...[...folder.files].filter((file) => !/\/\./.test(file.webkitRelativePath))];
+    const chosen = [...files.files, ...[...folder.files].filter((file) => !/\/(?:\.|~\$)/.test(file.webkitRelativePath))];
     if (!chosen.length) throw new Error("Choose some files, or a folder.");
     const query = { collection: collection.value.trim() };
     const known = await uploadedBefore(chosen, query, signal);
@@ -60,15 +64,23 @@ async function uploadedBefore(files, query, signal) {
 async function upload(chosen, replacing, query, signal) {
   const jobs = [];
   const refused = [];
+  const progress = el("progress", { max: chosen.length, value: 0, "aria-label": "Files sent" });
+  document.querySelector("dialog[open] .actions")?.before(progress);
   try {
     for (const source of ["", SOURCE]) {
       const files = chosen.filter((file) => replacing.has(file) === Boolean(source));
-      for (const part of partsOf(files)) refused.push(...await send(part, { source, query, signal, jobs }));
+      for (const part of partsOf(files)) {
+        refused.push(...await send(part, { source, query, signal, jobs }));
+        progress.value += part.length;
+      }
     }
   } finally {
     // Cancelling breaks off the request that is under way. The parts before it are jobs already.
     if (signal.aborted) await Promise.allSettled(jobs.map((id) => call(`jobs/${id}`, { method: "DELETE", query })));
     for (const id of jobs) awaited.add(id);
+    progress.remove();
+    const name = chosen.at(-1).webkitRelativePath.split("/")[0] || (chosen.length === 1 ? chosen[0].name : `${chosen.length} files`);
+    sessionStorage.setItem(STORED_UPLOADS, JSON.stringify({ ...uploadsOfJobs(), ...Object.fromEntries(jobs.map((id) => [id, { first: jobs[0], name }])) }));
   }
   if (refused.length === chosen.length) throw new Error(refused.join(" "));
   return () => {

@@ -18,9 +18,8 @@ def exposition() -> bytes:
     """Of all workers."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(REGISTRY)
-    for pid in {
-        int(path.stem.rpartition("_")[2]) for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("*live*")
-    }:
+    live = Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("*live*") if hasattr(os, "getpgid") else ()
+    for pid in {int(path.stem.rpartition("_")[2]) for path in live}:
         try:
             os.getpgid(pid)
         except ProcessLookupError:

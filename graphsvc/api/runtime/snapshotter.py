@@ -25,6 +25,7 @@ def save_snapshot_apart(collection: str) -> Head | None:
 
 
 if __name__ == "__main__":
-    os.nice(10)  # searches come first
+    if hasattr(os, "nice"):
+        os.nice(10)  # searches come first
     with closing(open_store(load_settings(collection=json.load(sys.stdin)))) as store:
         print(json.dumps(asdict(current_snapshot(store)[0])))

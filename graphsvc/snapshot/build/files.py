@@ -19,7 +19,7 @@ from graphsvc_core.files.private import private_folder
 from graphsvc_core.lazy import lazy
 
 # Raise it with any change to the arrays or to how they are derived. Other versions are rebuilt, never migrated.
-SNAPSHOT_VERSION = 14
+SNAPSHOT_VERSION = 15
 _PREFIX = f"snapshot-v{SNAPSHOT_VERSION}-"
 _ON = "-on-"
 _ABANDONED_SECONDS = 3600  # a draft this old has lost its writer
@@ -117,7 +117,8 @@ def save(layers: Layers, outdated: Iterable[Saved]) -> None:
     with suppress(OSError):
         for old in outdated:
             if old.name not in (layers.saved.name, layers.saved.base) and not (layers.delta and old.name == old.base):
-                (folder / f"{_PREFIX}{old.name}").unlink(missing_ok=True)
+                with suppress(PermissionError):  # Windows keeps a file that is mapped. A later snapshot removes it
+                    (folder / f"{_PREFIX}{old.name}").unlink(missing_ok=True)
         abandoned = [path for path in folder.glob("draft-*") if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]
         found = list(folder.glob("snapshot-*"))
         usable = {f"{_PREFIX}{saved.name}" for saved in listed(folder)}

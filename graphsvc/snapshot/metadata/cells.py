@@ -24,7 +24,7 @@ TEXT, PLAIN, DOTTED, PRICE, PERIOD, DATE, IN_DOUBT, DAYS_FIRST, MONTHS_FIRST, PO
 )
 NO_ZONE = -(1 << 31)
 PREFIX = 16  # bytes
-OWN_DATE_KEY = f"metadata.{DATE_KEY}"
+DERIVED_KEYS = ("file", "folder", DATE_KEY)
 
 _PRICE = re.compile(r"-?\d+\.\d\d")
 _YEAR = re.compile(r"[12]\d{3}")
@@ -67,13 +67,15 @@ def cells_of(document: Mapping[str, Any], date_batch: str) -> bytes:
 def fields_of(document: Mapping[str, Any]) -> list[tuple[str, Scalar]]:
     """Return every key, folded, and value of a document: its id, its source, and each leaf of its metadata.
 
-    If its metadata has no date, the date that was read comes last.
+    Its file, its folders and the date that was read come last, each unless the metadata has a key of that name.
     """
     fields = [("id", document["document_id"]), ("source", document["source"])]
     fields += [(folded(key), value) for key, value in flattened("metadata", document["metadata"])]
-    if document["dated"] and not any(key == OWN_DATE_KEY and value for key, value in fields):
-        fields.append((DATE_KEY, document["dated"]))
-    return fields
+    stated = {key for key, value in fields if value}
+    path = f"{document['source']}/{document['file']}" if document["file"] else ""
+    folders = [path[: slash.start()] for slash in re.finditer("/", path)][1:]  # the outermost is its source
+    derived = [("file", path), *(("folder", folder) for folder in folders), (DATE_KEY, document["dated"])]
+    return fields + [(key, value) for key, value in derived if value and f"metadata.{key}" not in stated]
 
 
 def text_of(value: Scalar, is_id: bool) -> str:

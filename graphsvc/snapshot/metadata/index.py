@@ -17,6 +17,7 @@ from graphsvc.snapshot.indexes import Snapshot
 from graphsvc.snapshot.metadata.cells import (
     COMMAS,
     DAYS_FIRST,
+    DERIVED_KEYS,
     DOTTED,
     MONTHS_FIRST,
     PLAIN,
@@ -27,7 +28,6 @@ from graphsvc.snapshot.metadata.cells import (
 )
 from graphsvc.snapshot.metadata.comparing import ColumnValues
 from graphsvc.snapshot.phrases import word_hash
-from graphsvc_core.dates.documents import DATE_KEY
 from graphsvc_core.metadata import folded
 from graphsvc_core.text.tokens import storable
 
@@ -203,9 +203,9 @@ class MetadataIndex:
         ]
 
     def _parts_for(self, given: str, *, only_stated: bool = False) -> list[_Part]:
-        """Return the parts of the key that a filter means. No API key opens a document by a date that was read."""
+        """Return the parts of the key that a filter means. No API key opens a document by one that was derived."""
         parts = self._parts(self._key(given))
-        return parts + self._parts(DATE_KEY) if folded(given) == DATE_KEY and not only_stated else parts
+        return parts + self._parts(folded(given)) if folded(given) in DERIVED_KEYS and not only_stated else parts
 
     def _parts(self, key: str) -> list[_Part]:
         return self._parts_of(word_hash(storable(key)))

@@ -67,12 +67,8 @@ class Overlays:
         after = Curation(tuple(edit(before.statements)))
         if after == before:
             return []
-        changed = [
-            each
-            for one, other in ((before, after), (after, before))
-            for each in one.statements
-            if each not in other.statements
-        ]
+        unchanged = set(before.statements).intersection(after.statements)
+        changed = [each for each in (*before.statements, *after.statements) if each not in unchanged]
         curator = Curator(before)
         named = {id for each in changed or after.statements for id in each.entities}
         named |= set(map(curator.final, named))

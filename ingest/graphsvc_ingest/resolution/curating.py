@@ -1,5 +1,6 @@
 """The user's curation, laid over one passage's mentions and facts."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from graphsvc_core.curation import Curation, Statement
@@ -17,11 +18,13 @@ class Curator:
         self.split = {frozenset(each.entities) for each in curation.saying("split")}
         self._merged: dict[str, tuple[str, str]] = {}
         self._own_names: set[str] = set()  # the entities that have their name from the user
+        self._members = defaultdict[str, list[str]](list)  # by the entity that they are merged into
+        splits = [(at, each) for at, each in enumerate(curation.statements) if each.action == "split"]
         for at, each in enumerate(curation.statements):
             if each.action == "rename":
                 self._rename(each)
             if each.action == "merge":
-                self._merge(each, curation.statements[at:])
+                self._merge(each, [split for place, split in splits if place > at])
         self._hidden = {self.final(id) for each in curation.saying("hide") for id in each.entities}
         self._types = {self.final(each.entities[0]): each.value for each in curation.saying("type")}
         self._removed = set(map(self.fact_of, curation.saying("remove-fact")))
@@ -64,21 +67,28 @@ class Curator:
             aliases=tuple(sorted(pair for pair in aliases if pair[0] != pair[1])),
         )
 
-    def _merge(self, merge: Statement, later: tuple[Statement, ...]) -> None:
+    def _merge(self, merge: Statement, splits: list[Statement]) -> None:
         """Unless a later split would be broken by it."""
         source, target = map(self.final, merge.entities)
-        parted = ({self.final(id) for id in each.entities} for each in later if each.action == "split")
+        parted = ({self.final(id) for id in each.entities} for each in splits)
         if source != target and {source, target} not in parted:
             into = self._merged.get(merge.entities[1], (target, merge.names[1]))
-            self._merged = {id: into if own[0] == source else own for id, own in self._merged.items()} | {source: into}
+            self._move(source, into)
 
     def _rename(self, statement: Statement) -> None:
         """It is a merge into an entity of the new name, which no document need have."""
         old = self.final(statement.entities[0])
         into = (entity_id(statement.value), statement.value)
-        self._merged = {id: into if own[0] == old else own for id, own in self._merged.items()} | {old: into}
+        self._move(old, into)
         self._merged[into[0]] = into
+        self._members[into[0]].append(into[0])
         self._own_names.add(old)
+
+    def _move(self, source: str, into: tuple[str, str]) -> None:
+        """Merge an entity, with all that were merged into it."""
+        members = [source, *(id for id in self._members.pop(source, []) if self.final(id) == source)]
+        self._merged |= dict.fromkeys(members, into)
+        self._members[into[0]] += members
 
     def _renamed(self, mention: Mention) -> Mention:
         if mention.entity not in self._merged:

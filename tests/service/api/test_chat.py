@@ -1,5 +1,6 @@
 """OpenAI's protocol, with its own client; and the example application."""
 
+import json
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 from chat_support import completion, streamed
 from graphsvc import KnowledgeGraph
+from graphsvc.answer.chat import chore_reply
 from service_support import Served
 from support import EXAMPLES, PETREL
 
@@ -82,3 +84,22 @@ def test_the_example_assistant_follows_up_cites_and_keeps_each_team_to_its_docum
     assert "(about Tern Ferry)" in office
     assert "41,000 crowns" in office.partition("[1] Repairs")[0]
     assert ("1998" in harbour, "crowns" in harbour, "Repairs" in harbour) == (True, False, False)
+
+
+def test_a_front_ends_chores_are_no_searches():
+    chore = (
+        "### Task:\nGenerate a concise title for the chat history, as JSON.\n<chat_history>\nUSER: Who built the pier?"
+    )
+    assert json.loads(chore_reply(chore))["title"] == "Who built the pier?"
+    assert chore_reply("What is the title of the chat about the pier?") is None
+
+
+def test_a_model_can_be_looked_up_and_a_picture_in_the_history_does_no_harm(example_store):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 3_000_000}}
+    messages = [{"role": "user", "content": [picture]}, {"role": "user", "content": "Who designed the Grey Petrel?"}]
+    with Served(example_store, api_key="k", reader="quote") as service:
+        client = openai.OpenAI(base_url=f"{service.url}/v1", api_key="k")
+        reply = client.chat.completions.create(model=client.models.retrieve("default").id, messages=messages)
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("other")
+    assert ("Marrowby" in reply.choices[0].message.content, reply.usage.total_tokens > 10) == (True, True)

@@ -17,7 +17,13 @@ from graphsvc_core.settings import Settings
 # Families whose files do not state the prefixes that their makers ask for.
 _PREFIXES = {
     r"\be5[-_](small|base|large)(?!.*instruct)": ("query: ", "passage: "),
-    r"\bbge-(small|base|large)-en|mxbai-embed": ("Represent this sentence for searching relevant passages: ", ""),
+    r"arctic-embed(2|.*v2)": ("query: ", ""),
+    r"\bbge-(small|base|large)(?!-zh)|mxbai-embed|arctic-embed": (
+        "Represent this sentence for searching relevant passages: ",
+        "",
+    ),
+    r"embeddinggemma": ("task: search result | query: ", "title: none | text: "),
+    r"qwen3-embedding": ("Instruct: Given a question, retrieve passages that answer it\nQuery: ", ""),
     r"nomic-embed-text": ("search_query: ", "search_document: "),
 }
 

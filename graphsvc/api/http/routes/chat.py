@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.sse import format_sse_event
 from pydantic import BaseModel, Field
 
-from graphsvc.answer.chat import as_markdown, questions_in, reply_to
+from graphsvc.answer.chat import as_markdown, chore_reply, questions_in, reply_to
 from graphsvc.api.http.responses import answer, describe, encoded
 from graphsvc.api.http.routes.answers import ask_collection
 from graphsvc.api.http.routes.context import collection_names, service_of
@@ -19,6 +19,8 @@ from graphsvc.listener import Listener
 from graphsvc.options.filters import Filter
 from graphsvc.options.search import AskOptions
 from graphsvc.results import AskResult, SearchResult
+from graphsvc_core.errors import NotFoundError
+from graphsvc_core.models.llm.chat import approximate_tokens
 
 router = APIRouter(tags=["chat"])
 
@@ -55,12 +57,21 @@ class Choice(BaseModel):
     finish_reason: Literal["stop"] = "stop"
 
 
+class Usage(BaseModel):
+    """Approximate counts, of the question and of the reply."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
 class ChatCompletion(BaseModel):
     id: str
     object: Literal["chat.completion"] = "chat.completion"
     created: int
     model: str
     choices: list[Choice]
+    usage: Usage
 
 
 class Model(BaseModel):
@@ -82,19 +93,33 @@ async def list_models(request: Request) -> Response:
     return answer(ModelList(data=[Model(id=name) for name in names]).model_dump())
 
 
+@router.get("/v1/models/{id:text}", response_model=Model)
+async def get_model(request: Request, id: str) -> Response:
+    """One collection that the key is for."""
+    if id not in await service_of(request).reads.run(partial(collection_names, request)):
+        raise NotFoundError("There is no such model. GET /v1/models lists the collections.")
+    return answer(Model(id=id).model_dump())
+
+
 @router.post(
     "/v1/chat/completions", response_model=ChatCompletion, responses={200: {"content": {"text/event-stream": _CHUNKS}}}
 )
 async def complete_chat(request: Request, body: ChatRequest) -> Response:
     """Answers the last message as a follow-up to the others, in Markdown, with the sources at the end."""
     *previous, question = questions_in([(message.role, message.text) for message in body.messages])
-    options = AskOptions(body.k, filter=body.filter, context=body.context, previous=previous)
-    asking = partial(ask_collection, request, body.model, question, options)
     head: dict[str, Any] = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": body.model}
-    if body.stream:
-        return await _Chunks(head).response(asking)
-    message = Message(role="assistant", content=reply_to(await asking(Listener())))
-    return answer(ChatCompletion(**head, choices=[Choice(message=message)]).model_dump())
+    if (reply := chore_reply(question)) is None:
+        options = AskOptions(body.k, filter=body.filter, context=body.context, previous=previous)
+        asking = partial(ask_collection, request, body.model, question, options)
+        if body.stream:
+            return await _Chunks(head).response(asking)
+        reply = reply_to(await asking(Listener()))
+    elif body.stream:
+        return Response(_Chunks(head).whole(reply), media_type="text/event-stream")
+    asked, written = map(approximate_tokens, (question, reply))
+    usage = Usage(prompt_tokens=asked, completion_tokens=written, total_tokens=asked + written)
+    choice = Choice(message=Message(role="assistant", content=reply))
+    return answer(ChatCompletion(**head, choices=[choice], usage=usage).model_dump())
 
 
 class _Chunks(Events):
@@ -118,6 +143,10 @@ class _Chunks(Events):
             return _data(describe(outcome)[1])
         if not (reply := reply_to(outcome)).startswith(self._sent):
             reply = f"{self._sent} (withdrawn)\n\n{reply}"
+        return self.whole(reply)
+
+    def whole(self, reply: str) -> bytes:
+        """Return the rest of the reply, and the stream's end."""
         return self._more(reply) + self._chunk({}, "stop") + format_sse_event(data_str="[DONE]")
 
     def _more(self, whole: str) -> bytes:

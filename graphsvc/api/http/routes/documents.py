@@ -39,7 +39,7 @@ from graphsvc.api.jobs.uploads import MAX_FILES, pack, uploaded_before
 from graphsvc.collection import Collection
 from graphsvc.explore.metadata import metadata_keys
 from graphsvc.options.exploring import DocumentOptions, DocumentsOptions
-from graphsvc.options.filters import conditions_of
+from graphsvc.options.filters import Filter, conditions_of
 from graphsvc.results import DocumentPage, IndexResult, StoredDocument
 from graphsvc_core.errors import (
     InputError,
@@ -129,8 +129,11 @@ async def find_uploaded(request: Request, body: UploadedRequest, collection: InC
 
 @router.post("/v1/documents/delete", response_model=IndexResult)
 async def delete_documents(request: Request, body: DeletionRequest, collection: InCollection = None) -> Response:
-    """Remove several documents. An unknown id is listed as failed."""
-    return answer((await _delete(request, body.ids, body.collection or collection)).to_dict())
+    """Remove several documents, by their ids or by a filter. An unknown id is listed as failed."""
+    if not body.ids and body.filter is None:
+        raise UsageError("Give `ids`, or a `filter`.")
+    result = await _delete(request, body.ids, body.collection or collection, body.filter, body.max_delete)
+    return answer(result.to_dict())
 
 
 @router.post("/v1/documents/update", response_model=IndexResult)
@@ -173,14 +176,16 @@ async def _update(request: Request, ids: list[str], body: UpdateRequest, collect
     return await on_collection(request, name, lambda own: own.update(ids, body.metadata), service_of(request).writes)
 
 
-async def _delete(request: Request, ids: list[str], collection: str | None) -> IndexResult:
+async def _delete(
+    request: Request, ids: list[str], collection: str | None, filter: Filter | None = None, share: float | None = None
+) -> IndexResult:
     service = service_of(request)
     name = collection_to_change(request, collection)
 
     def delete(collection: Collection) -> IndexResult:
         if service.queue.has_jobs_for(name):  # an earlier upload would bring the document back
             raise StoreBusyError("Uploads are waiting.")
-        return collection.delete(ids)
+        return collection.delete(ids, filter, share)
 
     return await on_collection(request, collection, delete, service.writes)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from graphsvc.answer.readers.choice import reads_spans
 from graphsvc.api.http.responses import answer
 from graphsvc.api.http.routes.context import (
     ERRORS,
@@ -50,7 +51,8 @@ async def list_collections(request: Request) -> Response:
 
     rows = await service.reads.run(lambda: [described(name).to_dict() for name in collection_names(request)])
     default = access.collection(None, service.settings.collection_name)
-    return answer({"collections": rows, "default": default, "writable": access.writes, "answers": service.has_reader})
+    reading = {"answers": service.has_reader, "answers_freely": reads_spans(service.settings)}
+    return answer({"collections": rows, "default": default, "writable": access.writes, **reading})
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

@@ -23,7 +23,7 @@ export async function documentView(place, signal) {
   const [start, end] = [Number(place.start ?? 0), Number(place.end ?? 0)];
   const from = Number(place.from ?? (end <= PART ? 0 : Math.max(start - BEFORE, 0)));
   const found = await call(documentPath(place.document), { query: { start: from, length: PART, limit: PAGE }, signal });
-  const text = markdown(found.text, [{ start: start - from, end: end - from, wrap: (words) => el("mark", {}, words) }]);
+  const text = markdown(found.text, [{ start: start - from, end: end - from, wrap: (words) => el("mark", {}, words) }], from ? null : 1);
   const first = text.querySelector("mark");
   if (first) Object.assign(first, { tabIndex: -1 }).dataset.start = "";
   const part = (at, name) => link(".button", { ...place, from: at }, name);

@@ -42,9 +42,11 @@ export async function topicView(place, signal) {
   const [topic, ...children] = (await call("topics", { query: { topic: place.topic }, signal })).topics;
   const ids = topic.documents.slice(0, PAGE);
   const { documents } = await call("documents", { query: { filter: JSON.stringify({ id: ids }), limit: PAGE }, signal });
+  const dated = documents.filter((own) => own.date);
   return [title(topic.label), el("p.quiet", {}, `A topic of ${counted(topic.size, "passage")}`),
     el("div.chips", {}, topic.entities.map((name) => entityLink(name, name))),
     section("Summary", summaryOnRequest({ topic: topic.id }, signal)),
+    dated.length > 1 && section("Timeline", documentList(dated.sort((a, b) => a.date.localeCompare(b.date)))),
     children.length > 0 && section("Subtopics", topicList(children)),
     section("Its most typical documents", documentList(documents.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))))];
 }

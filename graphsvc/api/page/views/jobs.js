@@ -1,40 +1,67 @@
-// The latest uploads. The service keeps their outcomes, so they are the same after a reload.
+// The latest uploads, each as one card however many jobs it took. The service keeps their outcomes.
 
 import { link } from "../address.js";
 import { call } from "../api.js";
 import { button, byId, counted, el, fill, title } from "../dom.js";
 import { focusOn, placeOf } from "../focus.js";
 import { explained, plainly, problem, say } from "../messages.js";
-import { isActive, JOBS } from "../uploads.js";
+import { askForFiles, isActive, JOBS, uploadsOfJobs } from "../uploads.js";
+
+const NAMED = 3; // files that were left out for one reason. More are counted
 
 export async function jobsView(place, signal) {
   const list = el("ul.stack");
+  const cards = new Map(); // a card that is drawn again would lose a click on Cancel
   const show = (jobs) => {
     const focused = list.contains(document.activeElement) && placeOf(byId("view"));
-    fill(list, jobs.length ? jobs.map(item) : el("li", {}, "Nothing was uploaded in the last seven days."));
-    if (focused) focusOn(byId("view"), focused);
+    const known = uploadsOfJobs();
+    const shown = [...Map.groupBy(jobs, (job) => known[job.id]?.first ?? job.id)].map(([first, own]) => {
+      if (!cards.has(first)) cards.set(first, card(known[first]?.name, own.at(-1).created));
+      return cards.get(first)(own);
+    });
+    if (!shown.length) fill(list, el("li", {}, "Nothing was uploaded in the last seven days."));
+    else if (shown.some((own, at) => own !== list.children[at])) fill(list, shown);
+    if (focused && !document.activeElement.closest("ul.stack")) focusOn(byId("view"), focused);
   };
   show((await call("jobs", { query: { limit: JOBS }, signal })).jobs);
   document.addEventListener("jobs", ({ detail }) => show(detail), { signal });
   return [title("Uploads"), list];
 }
 
-function item(job) {
-  const when = new Date(job.created).toLocaleString("en", { dateStyle: "medium", timeStyle: "medium" });
-  const cancel = () => call(`jobs/${job.id}`, { method: "DELETE" }).catch((error) => say(problem(error)));
-  return el("li.card.job", {},
-    el("div.heading", {}, el("h2", {}, when), isActive(job) && button(".small", "Cancel", cancel, `Cancel the upload of ${when}`)),
-    isActive(job) && [el("p", {}, `${job.progress?.stage ?? "Waiting for its turn"}…`), el("progress", { max: 1, value: job.progress?.share || null, "aria-label": "Progress" })],
-    job.error && el("p.problem", {}, explained(job.error)),
-    job.result && outcome(job.result));
+// Gives a function that brings the card up to date with its jobs, and returns it.
+function card(name, created) {
+  const when = new Date(created).toLocaleString("en", { dateStyle: "medium", timeStyle: "medium" });
+  let active = [];
+  const cancel = button(".small", "Cancel", () =>
+    Promise.all(active.map((job) => call(`jobs/${job.id}`, { method: "DELETE" }))).catch((error) => say(problem(error))), `Cancel the upload of ${when}`);
+  const body = el("div.stack");
+  const element = el("li.card.job", {}, el("div.heading", {}, el("h2", { dir: "auto" }, name ? `${name}, ${when}` : when), cancel), body);
+  return (jobs) => {
+    active = jobs.filter(isActive);
+    if (!active.length) cancel.remove();
+    const share = jobs.reduce((sum, job) => sum + (isActive(job) ? job.progress?.share ?? 0 : 1), 0) / jobs.length;
+    const stage = active.find((job) => job.progress)?.progress.stage ?? "Waiting for its turn";
+    const results = jobs.map((job) => job.result).filter(Boolean);
+    fill(body, active.length > 0 && [el("p", {}, `${stage}…`), el("progress", { max: 1, value: share || null, "aria-label": "Progress" })],
+      [...new Set(jobs.filter((job) => job.error).map((job) => explained(job.error)))].map((said) => el("p.problem", {}, said)),
+      !active.length && results.length > 0 && outcome(results));
+    return element;
+  };
 }
 
-function outcome({ added, updated, unchanged, failed, skipped, warnings }) {
+function outcome(results) {
+  const [added, updated, unchanged] = ["added", "updated", "unchanged"].map((key) => results.reduce((sum, own) => sum + own[key], 0));
+  const [failed, skipped, warnings] = ["failed", "skipped", "warnings"].map((key) => results.flatMap((own) => own[key]));
   // A message begins with the file's own name, where it has one.
   const named = (id, message) => (message.startsWith(id.split("/").at(-1)) || message.includes(id) ? message : `${id}: ${message}`);
   const list = (name, spec, lines) => lines.length > 0 && [el("h3", {}, name), el("ul", {}, lines.map((line) => el(spec, { dir: "auto" }, plainly(line))))];
+  const { true: unfinished = [], false: refused = [] } = Object.groupBy(failed, (own) => own.code === "extraction_failed");
+  const leftOut = [...Map.groupBy(skipped, (own) => own.reason)].flatMap(([reason, files]) =>
+    (files.length > NAMED ? [`${counted(files.length, "file")}, such as ${files[0].id}: ${reason}`] : files.map((own) => named(own.id, reason))));
   return [el("p", {}, `Done: ${counted(added, "document")} added, ${updated} updated, ${unchanged} unchanged. `, added + updated > 0 && link("", {}, "See the collection")),
-    list(`${failed.length} could not be added`, "li.problem", failed.map((own) => named(own.id, own.message))),
-    list("Left out", "li.quiet", skipped.map((own) => named(own.id, own.reason))),
+    list(`${refused.length} could not be added`, "li.problem", refused.map((own) => named(own.id, own.message))),
+    list("Added, but the model did not read them", "li.quiet", unfinished.map((own) => own.id)),
+    unfinished.length > 0 && el("div.chips", {}, button("", "Add them again", askForFiles)),
+    list("Left out", "li.quiet", leftOut),
     list("Worth knowing", "li.quiet", warnings.map((own) => named(own.id, own.message)))];
 }
