@@ -49,7 +49,7 @@ def load_schema(stored: str) -> Schema:
         return Schema()
     fields = json.loads(stored)
     relations = (
-        Relation(**{key: tuple(value) if isinstance(value, list) else value for key, value in row.items()})
+        Relation(row["name"], row["means"], tuple(row["sources"]), tuple(row["targets"]), tuple(row["wordings"]))
         for row in fields["relations"]
     )
     return Schema(fields["entities"], tuple(relations))

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -42,43 +41,32 @@ from graphsvc.cli.render.output import print_error, show_notices
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
-_GROUPS: dict[str, dict[str, Callable[..., None]]] = {
-    "Everyday": {
-        "index": index.index,
-        "ask": ask.ask,
-        "search": search.search,
-        "serve": serve.serve,
-        "documents": documents.documents,
-        "entities": entities.entities,
-        "entity": entity.entity,
-        "facts": facts.facts,
-        "connect": connect.connect,
-        "topics": topics.topics,
-        "summarize": summarize.summarize,
-        "curate": curate.curate,
-    },
-    "Running it": {
-        "stats": stats.stats,
-        "update": update.update,
-        "delete": delete.delete,
-        "rebuild": rebuild.rebuild,
-        "export": export.export,
-        "copy": copy.copy,
-        "compact": compact.compact,
-        "collections": collections.collections,
-        "models": models.models,
-        "mcp": mcp.mcp,
-    },
-    "Research": {
-        "eval": evaluate.evaluate,
-        "calibrate": calibrate.calibrate,
-        "route": route.route,
-        "synonyms": synonyms.synonyms,
-    },
-}
-for _group, _commands in _GROUPS.items():
-    for _name, _command in _commands.items():
-        app.command(_name, rich_help_panel=_group)(_command)
+app.command("index", rich_help_panel="Everyday")(index.index)
+app.command("ask", rich_help_panel="Everyday")(ask.ask)
+app.command("search", rich_help_panel="Everyday")(search.search)
+app.command("serve", rich_help_panel="Everyday")(serve.serve)
+app.command("documents", rich_help_panel="Everyday")(documents.documents)
+app.command("entities", rich_help_panel="Everyday")(entities.entities)
+app.command("entity", rich_help_panel="Everyday")(entity.entity)
+app.command("facts", rich_help_panel="Everyday")(facts.facts)
+app.command("connect", rich_help_panel="Everyday")(connect.connect)
+app.command("topics", rich_help_panel="Everyday")(topics.topics)
+app.command("summarize", rich_help_panel="Everyday")(summarize.summarize)
+app.command("curate", rich_help_panel="Everyday")(curate.curate)
+app.command("stats", rich_help_panel="Running it")(stats.stats)
+app.command("update", rich_help_panel="Running it")(update.update)
+app.command("delete", rich_help_panel="Running it")(delete.delete)
+app.command("rebuild", rich_help_panel="Running it")(rebuild.rebuild)
+app.command("export", rich_help_panel="Running it")(export.export)
+app.command("copy", rich_help_panel="Running it")(copy.copy)
+app.command("compact", rich_help_panel="Running it")(compact.compact)
+app.command("collections", rich_help_panel="Running it")(collections.collections)
+app.command("models", rich_help_panel="Running it")(models.models)
+app.command("mcp", rich_help_panel="Running it")(mcp.mcp)
+app.command("eval", rich_help_panel="Research")(evaluate.evaluate)
+app.command("calibrate", rich_help_panel="Research")(calibrate.calibrate)
+app.command("route", rich_help_panel="Research")(route.route)
+app.command("synonyms", rich_help_panel="Research")(synonyms.synonyms)
 app.add_typer(train.app, name="train", rich_help_panel="Research")
 
 

@@ -109,7 +109,7 @@ class Conformer:
 
 def _wordings_of(relation: Relation) -> Iterator[Normal]:
     """Yield its name, its wordings, and what its meaning says before an article: "started" of "started a firm"."""
-    opening = []
+    opening: list[str] = []
     for word in words(relation.means):
         if opening and word in ("a", "an", "the", "another", "someone", "something"):
             break

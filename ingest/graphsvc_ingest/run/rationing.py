@@ -16,7 +16,8 @@ def unafforded(extractor: LlmExtractor, llm: Llm, passages: Iterable[tuple[str, 
         calls, worth = extractor.plan(*passage)
         if cost := sum(llm.expected_input(call.request) + call.reply_tokens for call in calls if call):
             costed.append((worth / cost, cost, passage))
-    left = (llm.budget or 0) - llm.settings.llm_reply_tokens  # the last call starts only if its longest reply fits
+    # The last call starts only if its longest reply fits.
+    left: float = (llm.budget or 0) - llm.settings.llm_reply_tokens
     rest = set()
     for at, (_, cost, passage) in enumerate(sorted(costed, key=lambda own: -own[0])):
         if at and cost > left:
