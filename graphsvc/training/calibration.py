@@ -54,7 +54,7 @@ def calibrate(collection: Collection, dataset: Dataset, options: CalibrationOpti
     scores = [evidence_score(*pair) for pair in pairs]
     answers: AnswerCalibration | None
     if options.answers:
-        outcomes = _outcomes(collection, [*queries, *dataset.unanswerable], mode)
+        outcomes = outcomes_of(collection, [*queries, *dataset.unanswerable], mode)
         answers = _calibrate_answers(collection, pairs, outcomes, options)
     else:
         answers = _earlier_answers(before, mode)
@@ -92,7 +92,7 @@ def _earlier_answers(guarantees: Guarantees, mode: Mode) -> AnswerCalibration | 
     return None
 
 
-def _outcomes(collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode) -> list[Outcome]:
+def outcomes_of(collection: Collection, queries: Sequence[LabelledQuestion], mode: Mode) -> list[Outcome]:
     """Return the confidence of each answer that the span reader would give with no bar, and whether it is right."""
     reader = collection.reader_for("--answers")
     if not isinstance(reader, SpanReader):

@@ -53,7 +53,7 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *,
         for part in (Text(shown(hit.before or ""), "dim"), Text(text), Text(shown(hit.after or ""), "dim")):
             if part:
                 grid.add_row("", part)
-        for line in _path_lines(hit.path):
+        for line in _path_lines(hit.path if explain or _explains(hit.path) else []):
             grid.add_row("", line)
         # A table pads its lines to one width, which is noise in a file.
         for segments in console.render_lines(grid):
@@ -103,6 +103,11 @@ def _route_line(route: str, features: Mapping[str, float | None]) -> str:
         return "route graph: flat search would ignore references, dates or the documents that the question names"
     known = [f"{label} {features[name]:.2g}" for name, label in _SHOWN.items() if features.get(name) is not None]
     return f"{line} ({', '.join(known)})" if known else line
+
+
+def _explains(path: list[PathStep]) -> bool:
+    """A path that only says that the passage has a word of the question tells a reader nothing new."""
+    return len(path) > 2 or any(step.fact or step.edge in ("reference", "synonym") for step in path)
 
 
 def _path_lines(path: list[PathStep], opening: str | None = None) -> Iterator[Text]:
