@@ -27,7 +27,7 @@ Collection = Annotated[
     str | None,
     typer.Option("--collection", metavar="NAME", help="The collection in the store.", show_default="default"),
 ]
-Explain = Annotated[bool, typer.Option("--explain", help="Say why the router took its route.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Also show scores, every path, and why the router chose.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 Question = Annotated[str | None, typer.Argument(help="The question, in quotes.", show_default=False)]

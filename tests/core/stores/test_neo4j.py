@@ -117,11 +117,12 @@ def test_deleting_everything_leaves_no_node_behind(graph, store, neo4j_server):
     assert {label for (label,) in labels} == {"GraphsvcCollection", "GraphsvcChange"}
 
 
-def test_visible_nodes_have_captions_and_no_vectors(new_graph, store, neo4j_server):
+def test_visible_nodes_have_captions_and_only_passages_have_a_vector(new_graph, store, neo4j_server):
     new_graph(passage_words=8).add([ADA])
     nodes = neo4j_server.query("MATCH (n {graphsvc_collection: $c}) RETURN n", c=store.collection)
     assert {label for (node,) in nodes for label in node.labels} == {"Document", "Passage", "Entity", "Person", "Place"}
-    assert all(node["name"] and all(isinstance(value, str | int) for value in node.values()) for (node,) in nodes)
+    assert all(node["name"] for (node,) in nodes)
+    assert all(sum(isinstance(own, list) for own in node.values()) == ("Passage" in node.labels) for (node,) in nodes)
     following = neo4j_server.query(
         "MATCH (a {graphsvc_collection: $c})-[:NEXT]->(b) RETURN a.name, b.name", c=store.collection
     )
@@ -156,7 +157,8 @@ def test_no_statement_scans_a_label_a_type_or_a_whole_index(graph, neo4j_server)
         ]
 
     assert scans("MATCH (e:Entity {name: $name}) RETURN e")
-    plans = {name: scans(query) for name, query in statements("collection", "read", "write").items()}
+    queries = statements("collection", "read", "write")
+    plans = {name: scans(query.replace("{prefix}", "x")) for name, query in queries.items()}
     assert len(plans) > 30
     assert {name: found for name, found in plans.items() if found} == {}
 

@@ -39,7 +39,7 @@ def test_with_no_reader_a_collection_answers_with_its_passages(served, shared_st
     with client_of(served) as client:
         assert {"default", "red", "blue"} <= {model.id for model in client.models.list()}
         text = text_of(client, [{"role": "system", "content": "Be brief."}, user([{"type": "text", "text": PETREL}])])
-        assert "[2] Ilsa Marrowby (ilsa-marrowby)\n\n> Ilsa Marrowby (1849-1931) was an engineer" in text
+        assert "[2] Ilsa Marrowby (ilsa-marrowby, 1887)\n\n> Ilsa Marrowby (1849-1931) was an engineer" in text
         assert "azure" in text_of(client, [user("parrot")], "blue")
         assert "azure" not in text_of(client, [user("parrot")], "blue", extra_body={"filter": {"id": "boris"}})
         assert not {"<", "["} & set(text_of(client, [user("parrot")], "pictures").replace("[1]", ""))
@@ -60,7 +60,7 @@ def test_the_history_is_followed_up_and_the_sources_come_last(shared_store, llm)
     with Served(shared_store) as service, client_of(service) as client:
         messages = [user("Who designed the Grey Petrel?")]
         messages += [{"role": "assistant", "content": text_of(client, messages)}, user("Where did she grow up?")]
-        assert text_of(client, messages) == "Skerrow [1]\n\nSources:\n\n[1] Ilsa Marrowby (ilsa-marrowby)"
+        assert text_of(client, messages) == "Skerrow [1]\n\nSources:\n\n[1] Ilsa Marrowby (ilsa-marrowby, 1887)"
         llm.script = lambda call: streamed("Sker", finish_reason=None)
         chunks = client.chat.completions.create(model="default", messages=messages, stream=True)
         text = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)

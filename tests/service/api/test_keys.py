@@ -47,6 +47,7 @@ def every_route(service):
 
 def call(service, route, headers, collection="blue", in_body=False):
     method, path, body = route
+    path = path.replace("models/ada", f"models/{collection}")
     query = {"q": "Ada", "a": "Ada Quill", "b": "Boris Tarn"} if method == "GET" else {}
     query |= {} if in_body or "jobs/" in path else {"collection": collection}
     body = {**body, "collection": collection} if body and in_body else body
@@ -86,7 +87,9 @@ def test_a_confined_key_cannot_tell_another_collection_from_none(keyed):
             there, absent = (call(keyed, route, key, name, in_body) for name in ("blue", "absent"))
             assert (there.status_code, there.text) == (absent.status_code, absent.text)
             is_list = route[1] in ("/v1/collections", "/v1/models")
-            assert there.status_code == (200 if is_list else 404 if "jobs/" in route[1] else 403), route
+            assert there.status_code == (
+                200 if is_list else 404 if "jobs/" in route[1] or "models/" in route[1] else 403
+            ), route
             assert not any(word in there.text for word in ("blue", "azure", "other"))
     assert (
         keyed.http.get("/v1/jobs/absent", headers=key).text

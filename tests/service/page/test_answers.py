@@ -39,13 +39,13 @@ def test_whatever_the_model_does_the_passages_come_first_and_stay(page, filled, 
 
         again(
             lambda call: streamed(
-                "According to [2], Sker", lambda: go_on.wait(60), f"row {MARKUP} [8]", finish_reason="length"
+                "According to [2], Sker", lambda: go_on.wait(60), f"row [2]. See {MARKUP} [8]", finish_reason="length"
             )
         )
         expect(card.locator(".said")).to_have_text("According to [2], Sker")
         go_on.set()
-        expect(card.locator(".said")).to_have_text(f"According to [2], Skerrow {MARKUP}")
-        expect(card.locator(".warning")).to_contain_text(["length limit", "does not exist"])
+        expect(card.locator(".said")).to_have_text(f"According to [2], Skerrow. See {MARKUP}")
+        expect(card.locator(".warning")).to_contain_text(["length limit", "does not exist", "No passage supports"])
         calls = len(llm.calls)
         card.get_by_role("link", name="Ilsa Marrowby").click()
         expect(page.locator("mark").first).to_contain_text("She grew up in Skerrow")

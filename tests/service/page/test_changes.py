@@ -137,12 +137,12 @@ def test_a_file_that_was_uploaded_before_is_replaced_unless_both_are_to_be_kept(
     expect(page.get_by_role("radio", name="Replace")).to_be_focused()
     assert violations(page) == []
     page.keyboard.press("Enter")
-    expect(page.locator(".job", has_text="Done")).to_have_count(3)
+    expect(page.locator(".job", has_text="Done")).to_have_count(2)
     assert texts() == ["Dues are 50.", "It rained."]
     upload(page, {"fees.txt": b"Dues are 60."})
     page.get_by_role("radio", name="Keep both").check()
     page.keyboard.press("Enter")
-    expect(page.locator(".job", has_text="Done")).to_have_count(4)
+    expect(page.locator(".job", has_text="Done")).to_have_count(3)
     assert texts() == ["Dues are 50.", "Dues are 60.", "It rained."]
 
 
