@@ -83,6 +83,8 @@ def _own_model(settings: Settings) -> str:
             "run it here; or serve the model of `graphsvc models export`."
         )
     if (name := local_reader_name(settings)) is None:
+        if settings.token_count and not settings.tokens:
+            raise UsageError("A token count needs tokens. Name their file with --tokens.")
         raise UsageError("Virtual tokens are for a causal model. Name one with --reader; it needs the extra `local`.")
     return name
 

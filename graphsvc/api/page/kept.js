@@ -21,5 +21,5 @@ export function saveAnswers() {
 
 export function forgetAnswers() {
   all = new Map();
-  saveAnswers();
+  sessionStorage.removeItem(STORED);
 }

@@ -118,6 +118,7 @@ function navigate() {
 }
 
 function changeKey(key) {
+  if (!key) sessionStorage.clear(); // also the names of what was uploaded
   useKey(key);
   Object.assign(session, { writable: false, info: null });
   known = null;

@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from chat_support import completion, refusal, sensible, streamed
+from chat_support import completion, refusal, sensible, stated, streamed
 from graphsvc import LlmError, ModelError
 from graphsvc_core.models import hub
 from support import ADA, BORIS, Heard, facts, meetings, write_files
 
-TRIPLES = {"entities": ["Ada Quill", "Boris Tarn"], "triples": [["Ada Quill", "knows", "Boris Tarn"]]}
+TRIPLES = {"facts": [stated("Una Reed", "mayor of", "Kelmouth")]}
 
 
 @pytest.mark.parametrize("answer", [refusal(403, "No."), refusal(500, "Oops."), None], ids=["403", "500", "dropped"])
@@ -19,7 +19,7 @@ def test_passages_that_are_always_refused_are_listed_run_after_run(llm, new_grap
     for new in (ADA, BORIS):
         result = new_graph(extractor="llm").add([*meetings(10), new])
         assert [failure.id for failure in result.failed] == list("0123456789")
-    assert ("Boris Tarn", "knows", "Ostrava") in facts(new_graph(extractor="llm"))
+    assert new_graph(extractor="llm").stats().failed == 10
 
 
 def test_a_key_that_is_refused_with_403_stops_at_once(llm, new_graph):
@@ -53,8 +53,8 @@ def test_content_in_parts_is_joined_without_its_reasoning(llm, new_graph):
     parts = [{"type": "text", "text": text[:9]}, {"type": "thinking", "text": "}"}, {"type": "text", "text": text[9:]}]
     answer[2]["choices"][0]["message"]["content"] = parts
     llm.script = lambda call: answer
-    (graph := new_graph(extractor="llm")).add([ADA])
-    assert facts(graph) == {("Ada Quill", "knows", "Boris Tarn")}
+    (graph := new_graph(extractor="llm")).add(["A letter came from Una Reed (Kelmouth)."])
+    assert ("Una Reed", "mayor of", "Kelmouth") in facts(graph)
 
 
 def test_a_job_whose_every_reply_is_cut_off_stops_early_and_an_effort_can_be_set(llm, new_graph, monkeypatch):

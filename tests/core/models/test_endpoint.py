@@ -43,7 +43,7 @@ def test_the_dialect_follows_the_servers_refusals(llm, graph_with):
     llm.script = fussy
     assert graph_with(concurrency=1).add(meetings(3)).failed == []
     formats = [call.body.get("response_format", {}).get("type") for call in llm.calls]
-    assert formats == ["json_schema"] * 3 + ["json_object"] + [None] * 6
+    assert formats == ["json_schema"] * 3 + ["json_object"] + [None] * 3
     assert llm.calls[-1].body["max_completion_tokens"] == 1024
 
 
@@ -74,7 +74,7 @@ def test_after_a_429_all_16_workers_wait_and_nothing_is_lost(llm, graph_with, he
     graph = graph_with(concurrency=16)
     assert graph.add(meetings(40)).failed == []
     assert min(arrivals) >= refused_at[0] + 0.99
-    assert (len(facts(graph)), len(llm.calls)) == (40, 81)
+    assert (len(facts(graph)), len(llm.calls)) == (40, 41)
 
 
 def test_no_more_calls_run_at_once_than_allowed(llm, graph_with):

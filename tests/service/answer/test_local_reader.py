@@ -27,8 +27,8 @@ def test_decoding_agrees_with_transformers_and_a_passage_cannot_end_its_message(
     assert generator.tokenizer.eos_token_id not in generator.encode(f"Stop {generator.tokenizer.eos_token} here")
 
 
-def test_the_default_reader_streams_cites_and_abstains(example_store):
-    with KnowledgeGraph(example_store) as graph:
+def test_a_local_model_streams_cites_and_abstains(example_store):
+    with KnowledgeGraph(example_store, reader="google/flan-t5-base") as graph:
         result = graph.ask("Where did Ilsa Marrowby grow up?", k=1, listener=(heard := Heard()))
         assert (result.answer, result.citations) == ("Skerrow", [result.results[0].passage_id])
         assert ("".join(heard.pieces), len(heard.pieces) > 1) == ("Skerrow", True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from graphsvc import CalibrationError, KnowledgeGraph, Progress, UsageError
+from graphsvc import CalibrationError, Client, KnowledgeGraph, Progress, UsageError
 from graphsvc.answer.readers.choice import local_reader, trainable_reader
 from graphsvc.answer.readers.local import LocalReader
 from graphsvc.answer.readers.protocol import Source, Task
@@ -18,7 +18,7 @@ from graphsvc.training.tokens.examples import Example, Lesson, draw_example
 from graphsvc.training.tokens.export import export_model
 from graphsvc_core.settings import load_settings
 from service_support import Served
-from support import CAUSAL, EXAMPLES, PETREL, SEQ2SEQ, cli, needs_torch
+from support import CAUSAL, EXAMPLES, PETREL, SEQ2SEQ, Heard, cli, needs_torch
 
 pytestmark = [needs_torch, pytest.mark.xdist_group("readers")]
 
@@ -233,14 +233,18 @@ def test_the_export_answers_alike_and_never_writes_a_virtual_token(tokens, froze
 
 
 def test_tokens_are_a_setting_of_the_service_and_part_of_a_fingerprint(tokens, example_store, tmp_path):
-    with KnowledgeGraph(example_store, tokens=tokens, token_count=2) as graph:
-        answer = graph.ask(PETREL).answer
-    with KnowledgeGraph(example_store, tokens=tokens) as graph:
-        assert graph.ask(PETREL).answer != answer
-    with Served(example_store, tokens=tokens, token_count=2) as service:
-        assert service.http.post("/v1/ask", json={"question": PETREL}).json()["answer"] == answer
+    def written(**options):
+        """No passage supports what so tiny a model writes, so it is only streamed."""
+        with KnowledgeGraph(example_store, tokens=tokens, **options) as graph:
+            graph.ask(PETREL, listener=(heard := Heard()))
+        return "".join(heard.pieces)
+
+    assert written() != (answer := written(token_count=2))
+    with Served(example_store, tokens=tokens, token_count=2) as service, Client(service.url, service.key) as client:
+        client.ask(PETREL, listener=(heard := Heard()))
+    assert "".join(heard.pieces) == answer
     two, three = (local_reader(load_settings(tokens=tokens, token_count=count)) for count in (2, 3))
-    calibration = Calibration({}, "", [], [], AnswerCalibration("", two.signature, 2, None, "even", 0, {}, [], []))
+    calibration = Calibration({}, "", [], [], AnswerCalibration("", two.signature, 2, None, "even", 0, {}, [], [], []))
     with pytest.raises(CalibrationError, match="other virtual tokens"):
         Promise(calibration, 0.5, three, (tmp_path, None))
 

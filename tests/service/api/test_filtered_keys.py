@@ -107,6 +107,7 @@ def requests_for(people):
         ],
         "POST /v1/chat/completions": chats,
         "GET /v1/models": [{}],
+        "GET /v1/models/{id}": [{"id": "default"}],
         "GET /v1/collections": [{}],
         "GET /v1/metadata": [{}, *filtered],
         "GET /v1/topics": [{}, {"topic": "quenwick"}, *filtered],
@@ -176,7 +177,10 @@ def test_every_route_gives_what_the_visible_documents_alone_would(stores, is_sma
                         expected[1][0]["writable"] = False
                     is_ranked = not is_small and route.startswith(("POST", "GET /v1/connect", "GET /v1/topics"))
                     assert steady(seen)[0] == expected[0] if is_ranked else steady(seen) == expected, (route, asked)
-        assert leaking == requests_for(["a", "b"]).keys() - {"GET /v1/models"}  # so each had something to hide
+        assert leaking == requests_for(["a", "b"]).keys() - {
+            "GET /v1/models",
+            "GET /v1/models/{id}",
+        }  # so each had something to hide
 
 
 @both_stores

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from graphsvc_core.entity_types import TYPES
-from graphsvc_core.errors import BudgetSpentError, ReplyError
+from graphsvc_core.errors import BudgetSpentError, GraphsvcError, ReplyError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.models.llm.chat import Request, approximate_tokens
 from graphsvc_core.models.llm.replies import reply_field
@@ -16,7 +16,7 @@ from graphsvc_core.text.keys import name_key
 from graphsvc_core.text.sentences import Sentences
 from graphsvc_ingest.extractors.llm.checking import Checker
 from graphsvc_ingest.extractors.llm.prompts import Window, request_for
-from graphsvc_ingest.extractors.protocol import Extractor, Findings, Name, Triple
+from graphsvc_ingest.extractors.protocol import Extractor, Findings, Name, Triple, failed_extraction
 from graphsvc_ingest.passages import cut_passages
 
 UNAFFORDED = "the budget did not cover it"  # the failure of a passage that only the parser has read
@@ -52,35 +52,45 @@ class LlmExtractor:
 
     def start(self, context: str, text: str, *, is_afforded: bool = True) -> Callable[[], Findings]:
         """If it is not afforded, only replies that are cached are used."""
-        return self._llm.submit(lambda: self._extract(json.loads(context), text, is_afforded)).result
+        setting = json.loads(context)
+        # Not on the LLM's threads: they are left running when a job stops, and would crash in the parser's C code.
+        found = self._parsed(setting["title"], text)
+        return self._llm.submit(lambda: self._extract(setting, text, found, is_afforded)).result
 
     def plan(self, context: str, text: str) -> tuple[list[Call | None], float]:
         """Return each call that `start` would make, or `None` if it is cached; and the facts that they may add."""
         setting = json.loads(context)
-        found = self._parser.extract(setting["title"], text)
+        found = self._parsed(setting["title"], text)
         calls: list[Call | None] = []
         worth = 0.0
         for window, names in self._parts(setting, text, found):
             request = request_for(window, self._schema)
             tokens = _FACT_TOKENS * window.most_facts
             tokens += sum(approximate_tokens(name) + _TYPE_TOKENS for name in window.untyped)
-            calls.append(Call(request, tokens) if self._llm.cached(request, _parsed) is None else None)
+            calls.append(Call(request, tokens) if self._llm.cached(request, _facts_and_types) is None else None)
             joined = {end.text for triple in found.triples for end in (triple.subject, triple.object)}
             worth += sum(0.3 if name in joined else 1 for name in {own.text for own in names if own.kind == "name"})
         return calls, worth
 
-    def _extract(self, setting: dict[str, str], text: str, is_afforded: bool) -> Findings:
-        found = self._parser.extract(setting["title"], text)
+    def _parsed(self, title: str, text: str) -> Findings:
+        try:
+            return self._parser.extract(title, text)
+        except GraphsvcError:
+            raise
+        except Exception as error:
+            return failed_extraction(error)
+
+    def _extract(self, setting: dict[str, str], text: str, found: Findings, is_afforded: bool) -> Findings:
         added: list[Triple] = []
         types: dict[str, Any] = {}
         failure = found.failure
         for window, names in self._parts(setting, text, found):
             request = request_for(window, self._schema)
-            if not is_afforded and self._llm.cached(request, _parsed) is None:
+            if not is_afforded and self._llm.cached(request, _facts_and_types) is None:
                 failure = failure or UNAFFORDED
                 continue
             try:
-                facts, said = self._llm.ask(request, _parsed)
+                facts, said = self._llm.ask(request, _facts_and_types)
             except BudgetSpentError:
                 failure = failure or UNAFFORDED
             except ReplyError as error:
@@ -136,7 +146,7 @@ def _pair(triple: Triple) -> frozenset[str]:
     return frozenset((name_key(triple.subject.text), name_key(triple.object.text)))
 
 
-def _parsed(reply: str) -> tuple[list[Any], dict[str, Any]]:
+def _facts_and_types(reply: str) -> tuple[list[Any], dict[str, Any]]:
     facts = reply_field(reply, key="facts", kind=list)
     with suppress(ReplyError):
         return facts, reply_field(reply, key="types", kind=dict)
