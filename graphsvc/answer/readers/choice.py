@@ -57,10 +57,10 @@ def writer_settings(settings: Settings) -> Settings | None:
 
 def local_reader(settings: Settings) -> LocalReader:
     """With the virtual tokens of the settings, if any."""
+    if settings.token_count and not settings.tokens:
+        raise UsageError("A token count needs tokens. Add --tokens FILE.")
     name = _own_model(settings)
     if settings.tokens is None:
-        if settings.token_count:
-            raise UsageError("A token count needs tokens. Add --tokens FILE.")
         return LocalReader(name, settings)
     tokens = read_tokens(settings.tokens)[0]
     reader = LocalReader(name, settings, tokens.first(settings.token_count))
@@ -83,8 +83,6 @@ def _own_model(settings: Settings) -> str:
             "run it here; or serve the model of `graphsvc models export`."
         )
     if (name := local_reader_name(settings)) is None:
-        if settings.token_count and not settings.tokens:
-            raise UsageError("A token count needs tokens. Name their file with --tokens.")
         raise UsageError("Virtual tokens are for a causal model. Name one with --reader; it needs the extra `local`.")
     return name
 

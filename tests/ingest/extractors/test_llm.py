@@ -168,7 +168,15 @@ def test_an_estimate_makes_no_call_creates_nothing_and_allows_for_the_cache(
     first = json.loads(cli("index", path, "--estimate", "--json", "--store", address).stdout)
     assert (first["documents"], first["llm_calls"], llm.calls, Path(address).exists()) == (10, 10, [], False)
     assert first["cost"] == pytest.approx((2 * first["input_tokens"] + 10 * first["output_tokens"]) / 1e6)
-    assert new_graph("other", extractor="llm").add(meetings(4)).usage["cost"] == pytest.approx(4 * (600 + 200) / 1e6)
+
+    def counting(call):
+        status, headers, body = sensible(call)
+        body["usage"]["prompt_tokens"] = len(str(call.body["messages"])) // 2
+        return status, headers, body
+
+    llm.script = counting
+    paid = new_graph("other", extractor="llm").add(meetings(4)).usage
+    assert paid["cost"] == pytest.approx((2 * paid["input_tokens"] + 4 * 200) / 1e6)
     graph = new_graph(extractor="llm")
     second, usage = graph.estimate(path), graph.index(path).usage
     assert (second.llm_calls, second.cached_calls) == (usage["llm_calls"], usage["cached_calls"]) == (6, 4)

@@ -95,10 +95,8 @@ class Checker:
         between = text[start + len(first) if start >= 0 else 0 : end]
         if end < start or NEGATIONS.isdisjoint(said) != NEGATIONS.isdisjoint(between):
             return False
-        if start >= 0 and len(between) <= 1 and not terms(between):
-            is_listed = re.search(
-                rf"{re.escape(subject.text)}(?:,? (?:and|or) |, {re.escape(object.text)},? )", sentence
-            )
+        if start >= 0 and between in ([], ["of"], ["in"], ["at"], ["from"]):
+            is_listed = re.search(rf"{re.escape(subject.text)}, {re.escape(object.text)}(?:,| and | or )", sentence)
             return not is_listed
         stems = [(terms([word]) or [word])[0] for word in between]
         places = [stems.index(stem) if stem in stems else -1 for stem in terms(said) or said]
