@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+)*")
+OMAN = {"id": "oman", "title": "Oman", "text": "Oman is a country with a capital."}  # what `half_knowing` answers from
 
 
 class Call(NamedTuple):
@@ -104,7 +105,7 @@ def half_knowing(known):
 
     def script(call):
         if call.passages:
-            return completion("Oman [1]")
+            return completion(f"Oman [{call.passages.get('Oman', 1)}]")
         text, chance = ("Oman", 0.99) if call.message["question"] in known else (f"Land {next(guesses)}", 0.3)
         return scored((text, chance)) if call.body.get("logprobs") else completion(text)
 

@@ -24,7 +24,7 @@ import pytest
 import typer.main
 
 import graphsvc
-from chat_support import ChatServer, half_knowing
+from chat_support import OMAN, ChatServer, half_knowing
 from graphsvc.answer.readers.virtual_tokens import VirtualTokens
 from graphsvc.api.jobs.uploads import pack
 from graphsvc.cli.main import app
@@ -144,7 +144,7 @@ def _save_models(target):
         patch.setenv("GRAPHSVC_LLM_MODEL", "scripted")
         questions = write_lines(Path(scratch, "q.jsonl"), [{"question": text, "answer": "Oman"} for text in texts])
         with graphsvc.KnowledgeGraph(Path(scratch, "store"), extractor="names") as graph:
-            graph.add([ADA, BORIS])
+            graph.add([ADA, BORIS, OMAN])
             graph.train_router(questions, uncertainty=True, out=target / "router-with-drafts.npz")
 
 

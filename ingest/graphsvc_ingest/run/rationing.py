@@ -16,8 +16,9 @@ def unafforded(extractor: LlmExtractor, llm: Llm, passages: Iterable[tuple[str, 
         calls, worth = extractor.plan(*passage)
         if cost := sum(llm.expected_input(call.request) + call.reply_tokens for call in calls if call):
             costed.append((worth / cost, cost, passage))
-    # The last call starts only if its longest reply fits.
-    left: float = (llm.budget or 0) - llm.settings.llm_reply_tokens
+    # The last call starts only if its longest reply fits, and a margin for an input that was underestimated.
+    margin = max((cost for _, cost, _ in costed), default=0)
+    left: float = (llm.budget or 0) - llm.settings.llm_reply_tokens - margin
     rest = set()
     for at, (_, cost, passage) in enumerate(sorted(costed, key=lambda own: -own[0])):
         if at and cost > left:

@@ -146,11 +146,11 @@ def test_ctrl_c_under_a_server_that_has_stalled_keeps_finished_work(llm, graph_w
     answered = {record["text"] for record in records[:10]}
     llm.script = lambda call: sensible(call) if call.text in answered else llm.hang(call)
     with subprocess.Popen([*COMMAND, "index", write_lines(tmp_path / "a.jsonl", records), "--store", address]) as job:
-        while job.poll() is None and len(llm.calls) < 28:
+        while job.poll() is None and len(llm.calls) < 18:
             time.sleep(0.05)
         time.sleep(1)
         job.send_signal(signal.SIGINT)
     assert job.returncode == 130
     assert graph_with().stats().documents > 0
     llm.script = sensible
-    assert graph_with().index(tmp_path / "a.jsonl").usage["llm_calls"] == 40
+    assert graph_with().index(tmp_path / "a.jsonl").usage["llm_calls"] == 20

@@ -74,7 +74,7 @@ def test_a_fact_is_checked_in_its_sentence(fact, kept):
 def test_a_schema_guides_the_model_which_gives_its_types(llm, graph, tmp_path):
     (tmp_path / "s.toml").write_text('[entities]\nmethod = "an algorithm"\n[relations.beats]\nmeans = "does better"')
     llm.script = answering(("QuickNet", "beats", "SlowNet"), QuickNet="method", SlowNet="nonsense")
-    graph.add(["Results: QuickNet beats SlowNet."], schema=tmp_path / "s.toml")
+    graph.add(["In every run, QuickNet beats SlowNet."], schema=tmp_path / "s.toml")
     assert all(part in llm.calls[0].body["messages"][0]["content"] for part in ("an algorithm", "does better"))
     assert [entity.name for entity in graph.entities(type="method")] == ["QuickNet"]
     assert graph.facts(relation="beats").total == 1

@@ -66,7 +66,7 @@ def test_a_ticket_is_found_by_its_id(graph):
         ("Text.", {"Superseded-By": 2}, ("old", "replaces", "new")),
         ("Text.", {"replaces": ["RFC 9", "RFC 2"]}, ("new", "replaces", "old")),
         ("RFC 2 is replaced by this document.", {}, ("new", "replaces", "old")),
-        ("This proposal amends RFC 2.", {}, ("new", "requires", "old")),
+        ("This proposal amends RFC 2.", {}, ("new", "amends", "old")),
         ("This proposal does not replace RFC 2.", {}, ("new", "cites", "old")),
         ("This proposal would replace RFC 2.", {}, ("new", "cites", "old")),
         ("The new cache replaces RFC 2 lookups.", {}, ("new", "cites", "old")),

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from chat_support import completion, half_knowing, refusal, scored
+from chat_support import OMAN, completion, half_knowing, refusal, scored
 from graphsvc import InputError, KnowledgeGraph, LlmError, UsageError
 from graphsvc.answer.drafting import SAMPLES, Draft
 from graphsvc.answer.readers.endpoint import EndpointReader
@@ -33,7 +33,7 @@ def said(*pieces):
 @pytest.fixture
 def questions(llm, graph, tmp_path):
     """Nothing in their words tells which of them the model knows."""
-    graph.add([ADA, BORIS])
+    graph.add([ADA, BORIS, OMAN])
     texts = [f"{name} is the capital of which country?" for name in invented_names(40)]
     llm.calls, llm.script = [], half_knowing({KNOWN, *random.Random(0).sample(texts, 20)})
     return write_lines(tmp_path / "q.jsonl", [{"question": text, "answer": "Oman"} for text in texts])
