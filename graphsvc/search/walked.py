@@ -9,11 +9,14 @@ from graphsvc.search.graph.tuning import Tuning
 from graphsvc.search.query.reading import Query
 from graphsvc.search.ranker.chains import Chains, find_chains
 from graphsvc.search.ranker.judging import choose_judged, texts_to_judge, with_opinions
+from graphsvc.search.ranker.lineage import asks_for_reference
 from graphsvc.search.ranker.network import Ranker
 from graphsvc.search.ranker.ranking import rank
+from graphsvc.search.ranker.short_names import named_documents
 from graphsvc.search.ranker.signals import Signals, measure_signals
 from graphsvc.search.ranker.timeliness import timely_scores
 from graphsvc.search.timing import stage
+from graphsvc.snapshot.arrays import Scored
 from graphsvc.snapshot.graph import Graph
 from graphsvc_core.models.judge import Judge
 
@@ -50,6 +53,15 @@ class Walked:
             return explain(self.graph, self.query, self.candidates, ranking)
 
     def _in_time(self) -> "Walked":
+        if self._follows_reference():  # that leads from the document which the question describes, whatever its date
+            return self
         passages = self.candidates.passages
         scores = timely_scores(self.graph.snapshot, self.query, passages, self.signals, self.chains.scores)
         return replace(self, chains=replace(self.chains, scores=scores))
+
+    def _follows_reference(self) -> bool:
+        if not self.query.wording.relations:
+            return False
+        ordered = Scored(self.candidates.passages, self.chains.scores).best(len(self.chains.scores))
+        named = named_documents(self.graph, self.query.linked)
+        return asks_for_reference(self.graph.snapshot, self.query, ordered, named, self.candidates.openings)

@@ -40,6 +40,11 @@ def has_lineage(snapshot: Snapshot, matcher: Matcher) -> bool:
     return bool(len(snapshot.references.values) and snapshot.related[matcher.best_flat(_LOOKED_AT).rows].any())
 
 
+def asks_for_reference(snapshot: Snapshot, query: Query, ordered: Scored, named: set[int], openings: Openings) -> bool:
+    """Whether the question asks for a kind of reference that one of the best passages' documents has."""
+    return any(_references_asked_for(snapshot, query, _leading(snapshot, ordered), named, openings))
+
+
 def by_lineage(snapshot: Snapshot, query: Query, ordered: Scored, named: set[int], openings: Openings) -> Reordered:
     """Reorder passages that have the best first.
 
@@ -48,7 +53,7 @@ def by_lineage(snapshot: Snapshot, query: Query, ordered: Scored, named: set[int
     if not snapshot.related[ordered.rows[:_LOOKED_AT]].any():
         return Reordered(ordered, {})
     order = _Order(snapshot, ordered, openings)
-    leading = list(dict.fromkeys(snapshot.openings[ordered.rows[:_LOOKED_AT]].tolist()))
+    leading = _leading(snapshot, ordered)
     if followed := list(islice(_references_asked_for(snapshot, query, leading, named, openings), _MOST_STARTS)):
         order.follow(followed)
     elif query.kinds.past >= LIKELY:
@@ -146,6 +151,11 @@ class _Order:
             return self._best_passages[document]
         passages = np.sort(self._snapshot.siblings[document])
         return int(passages[self._openings.of(passages).argmax()])
+
+
+def _leading(snapshot: Snapshot, ordered: Scored) -> list[int]:
+    """Return the documents of the best passages."""
+    return list(dict.fromkeys(snapshot.openings[ordered.rows[:_LOOKED_AT]].tolist()))
 
 
 def _references_asked_for(

@@ -97,7 +97,7 @@ def test_uploads_are_received_side_by_side_and_held_in_memory_one_at_a_time():
 def test_jobs_are_listed_and_cancelled_and_a_killed_indexer_leaves_no_upload(llm, address, new_graph, store):
     llm.script = llm.hang
     with Served(address, extractor="llm") as service:
-        form = {"files": ("a.txt", b"Quenby Xylander left.")}
+        form = {"files": ("a.txt", b"Quenby Xylander left Kelmouth.")}
         running = service.http.post("/v1/documents", files=form).json()["id"]
         waiting = service.submit([ADA])
         until(lambda: llm.calls)

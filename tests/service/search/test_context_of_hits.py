@@ -35,7 +35,7 @@ def test_the_reader_is_shown_it_once_and_only_in_the_room_that_the_hits_leave(ll
 
     llm.script = lambda call: completion("The walrus [1]")
     assert shown(new_graph()) == [0, 1, 1, 1, 1, 1]
-    monkeypatch.setenv("GRAPHSVC_READER_WINDOW", "340")
+    monkeypatch.setenv("GRAPHSVC_READER_WINDOW", "255")
     assert shown(new_graph()) == [0, 0, 0, 1, 1, 0]
 
 
