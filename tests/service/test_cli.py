@@ -68,6 +68,7 @@ def test_index_search_stats_and_delete_print_the_documented_json(address, tmp_pa
         "summary": False,
         "covers": [],
         "superseded_by": [],
+        "date": None,
     }
     assert json.loads(cli("delete", "boris", "--json").stdout)["deleted"] == 1
     stats = json.loads(cli("stats", "--json").stdout)

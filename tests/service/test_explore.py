@@ -77,6 +77,13 @@ EXPECTED = {
     ),
     "15-topics": (lambda rows: "Kelmouth" in {row["part"]["name"] for row in rows if row["part"]}, True),
     "14-superseded": (table, [("ada", ["newest"]), ("new", ["newest"])]),
+    "16-history": (
+        lambda rows: sorted((row["date"].iso_format(), row["document"], row["sentence"]) for row in rows),
+        [
+            ("2024-03-05", "ada", "Ada Quill was the daughter of Boris Tarn."),
+            ("2024-03-05", "ada", "She lived in Kelmouth."),
+        ],
+    ),
 }
 
 
@@ -85,7 +92,7 @@ def collection(neo4j_server):
     """Beside a twin, which no query may mix in."""
     for name in (neo4j_server.new_collection(), neo4j_server.new_collection()):
         with KnowledgeGraph(neo4j_server.address, name, extractor="names") as graph:
-            graph.add(RECORDS)
+            graph.add([{**RECORDS[0], "metadata": {"date": "2024-03-05"}}, *RECORDS[1:]])
             graph.write_topics()
     return name
 
