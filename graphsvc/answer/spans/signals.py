@@ -21,6 +21,7 @@ from graphsvc_ingest.extractors.capitals import CALENDAR
 from graphsvc_router.frequency import zipf
 
 _COMMONEST = 7  # the Zipf frequency at which a word would say nothing
+_UNRELATED = -10  # the judge's logit for a text on another matter. It gives hardly any below -11.5
 _COMPOUND = regex.compile(r"\b(\p{L}{2,})-(\p{L}{3,})\b")
 
 
@@ -147,9 +148,14 @@ def _of_words(wanted: _Wanted, sentence: Sentence) -> tuple[dict[str, float], bo
         "sentence asks": sentence.text.endswith("?"),
     }
     lacks_every_name = bool(names_held) and not any(names_held)
-    return signals, lacks_every_name or gives_number_for_name(wanted.text, sentence.span_text) or _is_of_namesake(
-        wanted.text, sentence.text, in_passage
+    is_unrelated = not wanted.cover(in_document) and sentence.judged < _UNRELATED
+    off_subject = (
+        lacks_every_name
+        or is_unrelated
+        or gives_number_for_name(wanted.text, sentence.span_text)
+        or _is_of_namesake(wanted.text, sentence.text, in_passage)
     )
+    return signals, off_subject
 
 
 def _is_of_namesake(question: str, sentence: str, in_passage: set[str]) -> bool:

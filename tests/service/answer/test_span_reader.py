@@ -86,6 +86,7 @@ def test_two_dates_are_compared_in_code(club, word, name):
         "Who designed the Kessock bridge?",
         "When did the designer of the Torvik dam retire?",
         "How much is the parking permit?",
+        "Who waters the geraniums?",
     ],
 )
 def test_what_the_documents_do_not_say_is_declined_and_keeps_its_passages(club, question):
