@@ -148,6 +148,7 @@ def test_no_statement_scans_a_label_a_type_or_a_whole_index(graph, neo4j_server)
             "commits": 1,
             "seconds": 1,
             "limit": 1,
+            "head": 1,
         }
         parameters = {name: values.get(name, "x") for name in re.findall(r"\$(\w+)", query)}
         return [
