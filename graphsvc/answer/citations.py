@@ -3,12 +3,15 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+import regex
+
 from graphsvc.answer.context import Context, chain_of
 from graphsvc.answer.readers.protocol import Reading, Source
 from graphsvc.results import Hit, Notice
 from graphsvc_core.text.sentences import sentence_starts
 from graphsvc_core.text.tokens import placed_words, terms, words
 
+_MARK = regex.compile(r"\s*\[\d+\]")  # one that is part of a sentence, as in "According to [2]", claims no number
 _VERDICTS = (["yes"], ["no"])
 _LEAST_SHARE = 0.5  # of a sentence's own terms, which its passages must have. It may put the rest in its own words
 
@@ -31,7 +34,7 @@ def support_of(reading: Reading, context: Context) -> Support:
         message = f"The reader cited {invented[:10]}, which it was not shown. That was dropped: check the answer."
         notices.append(Notice(code="invented_citation", message=message))
     cited = [number for number in reading.cited or () if number in shown]
-    claims = _claims(reading.answer, context.task.question)
+    claims = _claims(_MARK.sub("", reading.answer), context.task.question)
     if words(reading.answer)[:1] in _VERDICTS and not claims:
         return Support(_ids([shown[number] for number in cited] or _of_each_entity(context)), notices)
 

@@ -43,13 +43,24 @@ def write_guide(store: Store, view: View, schema: Schema, settings: Settings) ->
     items = []
     for about, query in _queries(schema):
         about = _PARAMETER.sub(lambda found: f"“{values[found[1]]}”", about)
-        query = _PARAMETER.sub(lambda found: json.dumps(values[found[1]], ensure_ascii=False), query)
+        query = _PARAMETER.sub(lambda found: _literal(values[found[1]]), query)
         items.append(f'\n<li><a target="neo4j" href="{link(query)}">{escape(about)}</a></li>')
-    style = " ".join(re.sub(r"(?s)/\*.*?\*/", "", (FOLDER / "explore/style.grass").read_text("utf-8")).split())
     path = store.cache_dir / GUIDE_FILE
-    page = _PAGE.format(collection=escape(store.collection), style=link(f":style {style}"), queries="".join(items))
+    page = _PAGE.format(collection=escape(store.collection), style=link(f":style {_style()}"), queries="".join(items))
     path.write_text(page, "utf-8")
     return path
+
+
+def _style() -> str:
+    """Return the style sheet on one line. Its colours become rgb(), because Browser ends a link's command at a "#"."""
+    sheet = re.sub(r"(?s)/\*.*?\*/", "", (FOLDER / "explore/style.grass").read_text("utf-8"))
+    sheet = re.sub(r"#(\w{6})", lambda colour: f"rgb{tuple(bytes.fromhex(colour[1]))}", sheet)
+    return " ".join(sheet.split())
+
+
+def _literal(text: str) -> str:
+    """Return a Cypher string without the "#" and the "&" at which Browser ends a link's command."""
+    return json.dumps(text, ensure_ascii=False).replace("#", r"\u0023").replace("&", r"\u0026")
 
 
 def _queries(schema: Schema) -> Iterator[tuple[str, str]]:

@@ -59,6 +59,7 @@ EXPECTED = {
     "07-fact-sources": (
         table,
         [
+            ("Ada Quill", "date", "2024-03-05", "ada", RECORDS[0]["text"]),
             ("Ada Quill", "lived in", "Kelmouth", "ada", "She lived in Kelmouth."),
             ("Ada Quill", "was daughter of", "Boris Tarn", "ada", "Ada Quill was the daughter of Boris Tarn."),
         ],
@@ -68,7 +69,14 @@ EXPECTED = {
     "10-hubs": (lambda rows: table(rows)[:2], [("Kelmouth", 3), ("Boris Tarn", 2)]),
     "11-document": (
         lambda rows: {(row["e"]["name"], row["fact"] and row["fact"]["predicate"]) for row in rows},
-        {("Ada Quill", "lived in"), ("Ada Quill", "was daughter of"), ("Boris Tarn", None), ("Kelmouth", None)},
+        {
+            ("Ada Quill", "lived in"),
+            ("Ada Quill", "was daughter of"),
+            ("Boris Tarn", None),
+            ("Kelmouth", None),
+            ("Ada Quill", "date"),
+            ("2024-03-05", None),
+        },
     ),
     "12-aliases": (table, [("Dana Reyes", "person", ["Reyes"])]),
     "13-references": (
@@ -81,6 +89,7 @@ EXPECTED = {
         lambda rows: sorted((row["date"].iso_format(), row["document"], row["sentence"]) for row in rows),
         [
             ("2024-03-05", "ada", "Ada Quill was the daughter of Boris Tarn."),
+            ("2024-03-05", "ada", RECORDS[0]["text"]),  # a field's fact has no sentence of its own
             ("2024-03-05", "ada", "She lived in Kelmouth."),
         ],
     ),
