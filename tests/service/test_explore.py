@@ -49,6 +49,7 @@ EXPECTED = {
         {
             ("RELATES", "was daughter of", "Boris Tarn"),
             ("RELATES", "lived in", "Kelmouth"),
+            ("RELATES", "date", "2024-03-05"),
             ("MENTIONS", None, "Ada Quill "),
             ("ABOUT", None, "Ada Quill "),
         },
