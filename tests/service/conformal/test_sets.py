@@ -139,7 +139,7 @@ def test_a_sampled_chain_cites_only_what_was_shown_and_a_fault_is_no_abstention(
     replies = cycle([None, "A"])
     llm.script = lambda call: completion(next(replies))
     sampler = Sampler(
-        open_reader(load_settings(reader_window=900, llm_concurrency=1)), 4, overlapping, ReplyScope(tmp_path, "c")
+        open_reader(load_settings(reader_window=700, llm_concurrency=1)), 4, overlapping, ReplyScope(tmp_path, "c")
     )
     chain, clusters = sampler.read("Who rang?", Chain(graph.search("Who rang?").results, 0))
     assert len(chain.hits) == len(llm.calls[0].message["passages"]) < 3
