@@ -58,8 +58,10 @@ def test_the_guide_sets_the_styles_and_runs_a_query_of_its_collection(
         page.screenshot(path=tmp_path / "first.png")
         page.get_by_test_id("editor-Run").click()
         expect(page.get_by_text("relationship.RELATES").first).to_be_visible()
+        page.wait_for_function("() => localStorage['neo4j.grass']?.includes('predicate')", timeout=10_000)
         page.goto(guide.get_by_text("with its facts, its synonyms").get_attribute("href"))
         expect(page.get_by_text("Database access not available")).to_be_hidden()
         page.get_by_test_id("editor-Run").click()
         expect(page.locator("svg.neod3viz")).to_contain_text("Ada")
+        expect(page.locator("svg.neod3viz")).not_to_contain_text("RELATES")  # facts are captioned by their predicates
         page.screenshot(path=tmp_path / "graph.png")
