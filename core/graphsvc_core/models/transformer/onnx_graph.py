@@ -1,4 +1,4 @@
-"""The layers of a BERT or a RoBERTa as an ONNX graph with 8-bit weights, built from the model's own tensors."""
+"""The layers of a BERT or a RoBERTa as an ONNX graph with quantised weights, built from the model's own tensors."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -14,8 +14,8 @@ INPUT = "embeddings"
 _FUSED = "com.microsoft"  # onnxruntime's own operators
 _OPSETS = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
 _IR_VERSION = 8
-# Weights are unsigned, around this zero. A product with signed ones overflows on a processor without VNNI.
-_ZERO = 128
+# Signed weights run fastest. Past this size, two products with 8-bit inputs overflow on a processor without VNNI.
+_LARGEST_WEIGHT = 64
 
 
 def build_graph(tensor: Callable[[str], Tensor], config: dict[str, Any], *, first_token_only: bool) -> bytes:
@@ -67,9 +67,9 @@ class _Graph:
 
     def _dense(self, states: str, name: str) -> str:
         weights = self._tensor(f"{name}.weight").T
-        scales = np.maximum(np.abs(weights).max(axis=0), 1e-9) / (_ZERO - 1)  # one for each output unit
-        quantised = np.rint(weights / scales + _ZERO).astype(np.uint8)
-        arrays = [quantised, scales, np.full(len(scales), _ZERO, np.uint8), self._tensor(f"{name}.bias")]
+        scales = np.maximum(np.abs(weights).max(axis=0), 1e-9) / _LARGEST_WEIGHT  # one for each output unit
+        quantised = np.rint(weights / scales).astype(np.int8)
+        arrays = [quantised, scales, np.zeros(len(scales), np.int8), self._tensor(f"{name}.bias")]
         return self._node("DynamicQuantizeMatMul", [states, *map(self._constant, arrays)], _FUSED)
 
     def _constant(self, array: NDArray[Any]) -> str:
