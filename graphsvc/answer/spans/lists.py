@@ -20,6 +20,9 @@ from graphsvc_router.frequency import zipf
 _LOOKED_AT = 3  # hits
 _MOST_PASSAGES = 200  # on each side of a hit, over which a list may run
 _MOST_ITEM_WORDS = 25
+_READ_ITEMS = 8  # of a list, by the models
+_DOUBTFUL = -8  # in the span model's logits: it parts right lists from wrong ones on the dev splits
+_HOW_MANY = regex.compile(r"\bhow many\b", regex.IGNORECASE)
 _LEAST_COVER = 0.7  # of the question's weight, which a list's introduction and headings must have
 _ITEM = regex.compile(r"(?P<indent>[ \t]*)(?:[-*+•]|\(?(?:\d{1,3}|[a-z])[.)])\s+(?P<text>\S.*)")
 _CELL = regex.compile(r"(?:^|; )(?P<column>[^:;]{1,60}): (?P<value>[^;]*?)(?=\.?$|; )")
@@ -68,11 +71,31 @@ def listed(models: Models, searched: Searched, *, as_count: bool) -> Finding | N
                 fitting.append((run, selection, cover))
     if not fitting:
         return None
-    texts = ["\n".join([run.context, *(line.text for line in run.lines[:8])]) for run, _, _ in fitting]
+    texts = ["\n".join([run.context, *(line.text for line in run.lines[:_READ_ITEMS])]) for run, _, _ in fitting]
     logits = models.judge.logits(wording_to_read(query), texts)
     confidences = np.array([cover for _, _, cover in fitting]) / (1 + np.exp(-logits / 3 - 1))
     run, selection, _ = fitting[int(confidences.argmax())]
-    return _finding(run, selection, float(confidences.max()), as_count=as_count)
+    confidence = float(confidences.max())
+    if not selection:
+        confidence *= _chance_of_answering(models, wording_to_read(query), run)
+    return _finding(run, selection, confidence, as_count=as_count)
+
+
+def _chance_of_answering(models: Models, question: str, run: _Run) -> float:
+    """Return how likely the items are the things that are asked for, and not other points under a fitting heading.
+
+    The span model reads the list as one sentence. It cannot count, so it is asked "which" in place of "how many".
+    """
+    opening = f"{run.context.strip().rstrip(':')}: "
+    items = ", ".join(_item(line.text).rstrip(".;,") for line in run.lines[:_READ_ITEMS])
+    text = f"{opening}{items}."
+    [scores] = models.spans.read(_HOW_MANY.sub("which", question), [text])
+    in_items = scores.best_span(len(opening), len(text))
+    in_opening = scores.best_span(0, len(opening))
+    if not in_items:
+        return 0
+    lead = in_items.margin - (max(in_opening.margin, 0) if in_opening else 0)  # over "no answer", and over the opening
+    return float(1 / (1 + np.exp((_DOUBTFUL - lead) / 2)))
 
 
 def shown_items(items: Sequence[str], note: str, *, as_count: bool) -> str:

@@ -23,6 +23,8 @@ FILES = {
     "because salt ruins the riggers. The boathouse is heated. Guests may not use the sauna.",
     "kit.md": "# Kit\n\n## What a new rower needs\n\n- A life jacket\n- Wool socks\n- A whistle\n- A dry bag\n\n"
     "## What a cox needs\n\n- A megaphone\n- Gloves",
+    "lockers.md": "# Lockers\n\nThe club has only a few lockers, so before you ask for one:\n\n- Pay your fee\n"
+    "- Row for a full season\n- Speak to your coach",
     "2023-04-02 notes.md": "# Committee\n\nThe annual membership fee is 80 euros.",
     "2025-04-06 notes.md": "# Committee\n\nThe annual membership fee is 95 euros.",
     "repairs.csv": "id,boat,state,text\n"
@@ -97,6 +99,11 @@ def test_what_the_documents_do_not_say_is_declined_and_keeps_its_passages(club, 
 def test_a_list_is_given_whole_and_without_its_neighbour(club):
     result = club.ask("Which things does a new rower need?")
     assert result.items == ["A life jacket", "Wool socks", "A whistle", "A dry bag"]
+
+
+def test_items_are_counted_only_if_they_are_the_things_that_are_asked_for(club):
+    assert club.ask("How many things does a cox need?").span == "2"
+    assert club.ask("How many lockers does the club have?").span != "3"
 
 
 def test_rows_are_counted_beyond_the_hits_and_the_filter_is_told(club):
