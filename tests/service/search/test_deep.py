@@ -98,27 +98,39 @@ def test_without_the_judge_search_goes_on_and_says_so_once(example_store, tmp_pa
     assert (done.returncode, done.stderr.count("without the route `deep`")) == (0, 1)
 
 
-def test_a_busy_service_sheds_the_judge_and_no_request(example_store, always_climbing, monkeypatch):
+@pytest.fixture
+def at_once(example_store, always_climbing, monkeypatch):
+    """Posts a question `count` times, and lets the judge start only once the load `is_enough`."""
     monkeypatch.setenv("GRAPHSVC_STORE", str(example_store))
+    monkeypatch.setenv("GRAPHSVC_READER", "quote")
     released = threading.Event()
     logits = Judge.logits
     monkeypatch.setattr(Judge, "logits", lambda *arguments: released.wait(60) and logits(*arguments))
     app = create_app()
 
-    async def search_at_once(count):
+    async def post(path, count, is_enough):
         transport = httpx2.ASGITransport(app)
         async with (
             app.router.lifespan_context(app),
             httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client,
         ):
-            requests = [client.post("/v1/search", json={"question": PETREL}) for _ in range(count)]
-            bodies = []
-            for request in asyncio.as_completed(requests):
-                bodies.append((await request).json())
-                if len(bodies) == count - 2:
-                    released.set()
-            return bodies
+            requests = [asyncio.create_task(client.post(path, json={"question": PETREL})) for _ in range(count)]
+            async with asyncio.timeout(60):
+                while not is_enough(app.state.service, sum(request.done() for request in requests)):
+                    await asyncio.sleep(0.01)
+            released.set()
+            return [response.json() for response in await asyncio.gather(*requests)]
 
-    bodies = asyncio.run(search_at_once(6))
-    assert [body["route"] for body in bodies] == ["graph"] * 4 + ["deep"] * 2
-    assert "busy" in bodies[0]["reason"]
+    return lambda *arguments: asyncio.run(post(*arguments))
+
+
+def test_a_busy_service_sheds_the_judge_and_no_search(at_once):
+    bodies = at_once("/v1/search", 6, lambda service, done: done == 4)
+    assert sorted(body["route"] for body in bodies) == ["deep"] * 2 + ["graph"] * 4
+    assert all("busy" in body["reason"] for body in bodies if body["route"] == "graph")
+
+
+def test_a_busy_service_sheds_the_judge_and_no_answer(at_once):
+    bodies = at_once("/v1/ask", 11, lambda service, done: service.answers.waiting + done == 11)
+    assert sorted(body["route"] for body in bodies) == ["deep"] * 8 + ["graph"] * 3
+    assert {(body["status"], body["mode"]) for body in bodies} == {("answered", "auto")}

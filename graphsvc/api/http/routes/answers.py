@@ -38,6 +38,7 @@ async def ask(request: Request, body: AskRequest) -> Response:
 async def ask_collection(
     request: Request, collection: str | None, question: str, options: AskOptions, listener: Listener
 ) -> AskResult:
+    await on_collection(request, collection, lambda _: None)  # opens it, so that the reader keeps to its own lane
     is_promised = options.coverage or options.precision  # which holds only on the route that it was calibrated for
     may_be_deep = options.mode in (None, "auto") and not options.allow_direct
     sheds = may_be_deep and not is_promised and service_of(request).answers.waiting >= _MOST_JUDGED
@@ -52,7 +53,6 @@ async def ask_collection(
         warnings = list(map(public_notice, result.warnings))
         return replace(result, problem=problem, warnings=warnings)
 
-    await on_collection(request, collection, lambda _: None)  # opens it, so that the reader keeps to its own lane
     return await on_collection(request, collection, work, service_of(request).answers)
 
 
