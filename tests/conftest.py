@@ -88,6 +88,7 @@ def neo4j_server(own_environment, tmp_path_factory):
     """A real server: the one that GRAPHSVC_TEST_NEO4J names, else one of our own."""
     with pytest.MonkeyPatch.context() as patch, real_neo4j(tmp_path_factory.mktemp("neo4j"), patch) as server:
         patch.setenv("GRAPHSVC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("NEO4J_VECTOR_INDEX", "false")  # a new index has the server plan every statement again
         yield server
 
 

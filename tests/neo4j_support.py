@@ -17,6 +17,9 @@ import local_neo4j
 from graphsvc_core.stores.neo4j.cypher import key_prefix, statement
 from support import unavailable
 
+# The tests' graphs come and go within seconds, and each change of their statistics would cost a new plan.
+_SETTINGS = {"dbms.cypher.min_replan_interval": "1h"}
+
 
 def free_ports(count):
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
@@ -57,7 +60,7 @@ class Neo4j:
             pytest.skip("this test restarts or alters the server, so it needs one of its own")
 
     def start(self, settings=None):
-        command, environment = self.local.command(settings)
+        command, environment = self.local.command({**_SETTINGS, **(settings or {})})
         # A server that lives for minutes starts in half the time without the optimising compiler.
         environment = {**environment, "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
         log = self.local.data / "console.log"

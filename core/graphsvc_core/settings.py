@@ -99,6 +99,7 @@ class Neo4jSettings(BaseSettings):
     database: str | None = None
     retry_seconds: float = Field(default=120, ge=0)
     http_port: int = 7474
+    vector_index: bool = True
 
     @classmethod
     def load(cls) -> Self:

@@ -43,7 +43,9 @@ def test_a_schema_gives_relationships_and_labels_that_go_with_their_documents(ne
     assert len(rows(founders)) == 5
 
 
-def test_graphrags_retrievers_return_passages_with_their_text(graph, store, driver):
+def test_graphrags_retrievers_return_passages_with_their_text(new_graph, store, driver, monkeypatch):
+    monkeypatch.delenv("NEO4J_VECTOR_INDEX")
+    graph = new_graph()
     graph.add(["The violin was tuned on Tuesday.", "Barges carry gravel down the canal."])
     driver.execute_query("CALL db.awaitIndexes()")
     vector = default_encoder(load_settings()).question("a musical instrument").tolist()

@@ -63,6 +63,7 @@ class Neo4jStore:
         constants = {"collection": collection, "prefix": key_prefix(collection), "head": HEAD_CHARACTERS}
         self._server = Connection(address, settings, constants)
         self.vector_index = f"graphsvc_vectors_{collection}"
+        self._wants_vector_index = settings.vector_index
         self.location = self._server.address
         self.folder = cache
         self.cache_dir = cache / "neo4j" / digest(self.location, settings.database or USUAL_DATABASE, collection)
@@ -270,7 +271,8 @@ class Neo4jStore:
 
     def _create_schema(self) -> None:
         self._server.create_schema()
-        self._server.create_index("create_vector_index", self.vector_index)
+        if self._wants_vector_index:
+            self._server.create_index("create_vector_index", self.vector_index)
 
     def _state(self, transaction: Transaction, name: str = "state") -> dict[str, Any]:
         rows = transaction.run(name)
