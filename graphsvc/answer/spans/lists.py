@@ -94,7 +94,9 @@ def _chance_of_answering(models: Models, question: str, run: _Run) -> float:
     in_opening = scores.best_span(0, len(opening))
     if not in_items:
         return 0
-    lead = in_items.margin - (max(in_opening.margin, 0) if in_opening else 0)  # over "no answer", and over the opening
+    lead = in_items.margin
+    if in_opening and not set(words(text[in_opening.start : in_opening.end])) <= set(words(question)):
+        lead -= max(in_opening.margin, 0)  # the opening answers by itself, and does not just echo the question
     return float(1 / (1 + np.exp((_DOUBTFUL - lead) / 2)))
 
 
