@@ -1,4 +1,7 @@
-"""Splitting passages into nested groups, by Leiden over their vectors, their names and their order in a document."""
+"""Splitting passages into nested groups, by Leiden over their vectors and their order in a document.
+
+Entities play no part, so that a correction of the graph leaves the groups as they are.
+"""
 
 import math
 import random
@@ -8,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphsvc.explore.templates import Templates
-from graphsvc.kernels.layouts import NAME
 from graphsvc.snapshot.arrays import Array, evenly, locate, numbered
 from graphsvc.snapshot.indexes import Snapshot
 from graphsvc_core.cells import units
@@ -16,8 +18,6 @@ from graphsvc_core.cells import units
 SAMPLE = 15_000  # passages that are clustered. Each of the others joins the nearest group
 _NEAREST = 10
 _NEXT = 0.5  # the weight of the edge to the next passage, beside a cosine
-_NAMED = 0.3  # and of the edge to a name
-_COMMON = 0.1  # a name that more of the passages have joins nothing
 _LEVELS = ((0.4, 12), (0.8, 8), (1.0, 8))  # by depth: the resolution of modularity, and the most groups
 _LEAST_SPLIT = 30  # passages of a group that has groups of its own
 _LEAST_SHARE = 0.01  # of its parent's passages, for a group to stand
@@ -52,7 +52,7 @@ def cluster(snapshot: Snapshot, templates: Templates) -> list[Group]:
         """`members` are positions in `chosen`, and `rows` all the passages that they stand for."""
         if depth and (len(members) < _LEAST_SPLIT or depth == len(_LEVELS)):
             return []
-        numbers = _communities(network, members, len(chosen), vectors[members], *_LEVELS[depth])
+        numbers = _communities(network, members, vectors[members], *_LEVELS[depth])
         parts = [members[numbers == number] for number in range(numbers.max() + 1)]
         if depth and len(parts) == 1:
             return []
@@ -79,7 +79,7 @@ def _without_templates(snapshot: Snapshot, passages: Array, templates: Templates
 
 
 def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
-    """Its nodes are the passages, and then the names that join some of them."""
+    """Return the igraph network that joins each passage to its nearest, and to the next in its document."""
     import igraph
 
     count = len(passages)
@@ -94,34 +94,24 @@ def _network(snapshot: Snapshot, passages: Array, vectors: Array) -> Any:
     following = locate(passages, snapshot.around(passages, np.array([1]))[:, 0])
     edges.append(((has := np.flatnonzero(following >= 0)), following[has], np.full(len(has), _NEXT)))
 
-    owner, positions = snapshot.links.spread(passages)
-    links = snapshot.links.values[positions]
-    owner = owner[links["kind"] <= NAME]
-    entity = links["entity"][links["kind"] <= NAME]
-    holders = np.bincount(entity)[entity]
-    joins = (holders > 1) & (holders <= max(_COMMON * count, 3))
-    names, nodes = numbered(entity[joins])
-    edges.append((owner[joins], count + nodes, _NAMED / np.sqrt(np.bincount(owner[joins])[owner[joins]])))
-
     first, second, weight = map(np.concatenate, zip(*edges, strict=True))
-    network = igraph.Graph(count + len(names), np.stack([first, second], axis=1))
+    network = igraph.Graph(count, np.stack([first, second], axis=1))
     network.es["weight"] = (weight + 1e-6).tolist()
     return network
 
 
-def _communities(network: Any, members: Array, first_name: int, vectors: Array, resolution: float, most: int) -> Array:
+def _communities(network: Any, members: Array, vectors: Array, resolution: float, most: int) -> Array:
     """A number for each member. Communities that are small, or too many, join the nearest."""
     import igraph
 
-    names = sorted({node for own in network.neighborhood(members.tolist()) for node in own if node >= first_name})
-    own = network.induced_subgraph([*members.tolist(), *names], "create_from_scratch")
+    own = network.induced_subgraph(members.tolist(), "create_from_scratch")
     weights = "weight" if own.ecount() else None
     resolution = resolution if len(members) > _SMALL else 1
     with _seeding:
         igraph.set_random_number_generator(random.Random(0))
         found = own.community_leiden("modularity", weights, resolution, n_iterations=2).membership
         igraph.set_random_number_generator(random)
-    numbers = numbered(np.array(found[: len(members)]))[1]
+    numbers = numbered(np.array(found))[1]
     sizes = np.bincount(numbers).astype(float)
     sums = np.zeros((numbers.max() + 1, vectors.shape[1]), np.float32)
     np.add.at(sums, numbers, vectors)

@@ -20,7 +20,7 @@ from graphsvc_core.files.arrays import load_arrays, save_arrays
 
 MOST_DOCUMENTS = 100  # that a topic lists
 _LEAST_DOCUMENTS = 3
-_PREFIX = f"topics-v2.{SNAPSHOT_VERSION}-"
+_PREFIX = f"topics-v3.{SNAPSHOT_VERSION}-"
 
 
 class Node(NamedTuple):

@@ -36,6 +36,15 @@ def test_each_subject_is_a_topic_whose_label_names_it(village):
         village.topics("volcanoes")
 
 
+def test_hiding_an_entity_moves_no_passage_and_leaves_the_other_labels(graph):
+    graph.add(many_notes())
+    before = graph.topics()
+    graph.curation.hide("Revenue Office")
+    after = graph.topics()
+    assert [topic.documents for topic in after] == [topic.documents for topic in before]
+    assert {topic.id for topic in after} >= {topic.id for topic in before if "revenue-office" not in topic.id}
+
+
 def test_topics_are_those_of_the_documents_whatever_came_and_went_or_is_filtered_out(village, new_graph):
     kept = [document for document in DOCUMENTS if document["on"] != "tax"]
     (alone := new_graph("alone")).add(reversed(kept))
