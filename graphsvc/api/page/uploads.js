@@ -3,7 +3,7 @@
 import { go, here, link } from "./address.js";
 import { call, session } from "./api.js";
 import { ask } from "./dialog.js";
-import { el, field } from "./dom.js";
+import { counted, el, field } from "./dom.js";
 import { changed, explained, say } from "./messages.js";
 
 const POLL_MS = 700;
@@ -82,16 +82,22 @@ async function upload(chosen, replacing, query, signal) {
     const name = chosen.at(-1).webkitRelativePath.split("/")[0] || (chosen.length === 1 ? chosen[0].name : `${chosen.length} files`);
     sessionStorage.setItem(STORED_UPLOADS, JSON.stringify({ ...uploadsOfJobs(), ...Object.fromEntries(jobs.map((id) => [id, { first: jobs[0], name }])) }));
   }
-  if (refused.length === chosen.length) throw new Error(refused.join(" "));
+  if (!jobs.length) throw new Error(told(refused));
   return () => {
     watch?.abort();
     watch = null;
     go({ ...query, view: "uploads" });
-    if (refused.length) say(el("span.problem", {}, `Not uploaded: ${refused.join(" ")}`));
+    if (refused.length) say(el("span.problem", {}, `Not uploaded: ${told(refused)}`));
   };
 }
 
 const nameOf = (file) => file.webkitRelativePath || file.name;
+
+// One sentence for each reason.
+const told = (refused) => [...Map.groupBy(refused, (part) => part.reason)].map(([reason, parts]) => {
+  const files = parts.flatMap((part) => part.files);
+  return `${files.length > 1 ? `${counted(files.length, "file")}, such as ` : ""}${files[0].name}: ${reason}`;
+}).join(" ");
 
 function partsOf(files) {
   const parts = [];
@@ -106,7 +112,7 @@ function partsOf(files) {
   return parts;
 }
 
-// Gives a sentence for each file that the service would not take. A part that is too large is sent in halves.
+// Gives the parts that the service would not take, each with its reason. A part that is too large is sent in halves.
 async function send(files, sending) {
   const { source, query, signal, jobs } = sending;
   const form = new FormData();
@@ -121,7 +127,7 @@ async function send(files, sending) {
       return [...await send(files.slice(0, half), sending), ...await send(files.slice(half), sending)];
     }
     if (![413, 422].includes(error.status)) throw error;
-    return files.map((file) => `${file.name}: ${explained(error)}`);
+    return [{ files, reason: explained(error) }];
   }
 }
 

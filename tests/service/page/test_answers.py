@@ -1,5 +1,6 @@
 """The web page with a model that streams, stalls and breaks off."""
 
+import re
 import threading
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 from chat_support import refusal, streamed
 from page_support import MARKUP, ask, heading, press, visit
-from service_support import Served
+from service_support import Served, until
 from support import PETREL
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -61,3 +62,16 @@ def test_whatever_the_model_does_the_passages_come_first_and_stay(page, filled, 
         expect(card).to_contain_text("An engin")
         expect(hits).to_have_count(5)
         expect(heading(page)).to_have_text("Who is Ilsa Marrowby?")
+
+
+def test_a_long_wait_is_counted_and_a_reload_after_stop_does_not_ask_the_model(page, filled, llm):
+    card = page.get_by_role("region", name="Answer")
+    llm.script = llm.hang
+    with Served(filled / "store", api_key="write") as service:
+        visit(page, service, f"q={PETREL}&answer=1")
+        expect(card).to_contain_text(re.compile(r"for \d+ s so far"))
+        until(lambda: llm.calls)
+        press(page, "button", "Stop")
+        page.reload()
+        expect(card.get_by_role("button", name="Write again")).to_be_visible()
+        assert len(llm.calls) == 1

@@ -1,12 +1,13 @@
 """The page with the default reader, dates, and whole files."""
 
 import json
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from graphsvc import KnowledgeGraph
+from graphsvc import Client, KnowledgeGraph
 from page_support import ask, heading, settle, violations, visit
 from service_support import Served
 from support import PETREL, write_files
@@ -80,6 +81,26 @@ def test_an_entity_has_a_timeline_and_its_link_outlives_a_merge(page, club, tmp_
     page.go_back()
     settle(page)
     expect(heading(page)).to_have_text("Oskar Lind")
+
+
+def test_the_numbers_in_an_overview_are_those_of_the_passages_below(page, club):
+    visit(page, club, "q=Give me an overview of the main themes in these documents&answer=1")
+    expect(citations := card(page).locator(".points .citation")).not_to_have_count(0)
+    for citation in citations.all():
+        hit = page.locator(".hit").nth(int(citation.inner_text()) - 1)
+        assert citation.get_attribute("href") in [own.get_attribute("href") for own in hit.get_by_role("link").all()]
+
+
+def test_a_topic_has_a_timeline(page, club):
+    with Client(club.url, "write") as client:
+        [topic] = [own for own in client.topics() if "club/2023-04-02.md" in own.documents]
+    visit(page, club, f"topic={topic.id}")
+    expect(page.get_by_role("region", name="Timeline")).to_contain_text(re.compile("2023-04-02.*2025-04-06"))
+
+
+def test_a_neighbourhood_begins_with_stated_relations_and_their_labels(page, club):
+    visit(page, club, "entity=Maud Ferris")
+    expect(page.locator(".peer:not(.centre)").first).to_contain_text(re.compile("(chairs|left) …Otter Club"))
 
 
 def test_a_page_break_has_its_number_and_a_summary_outlasts_back(page, club):

@@ -5,14 +5,26 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from chat_support import completion
 from graphsvc import Client
 from graphsvc_core.settings import load_settings
 from graphsvc_core.stores import open_store
 from graphsvc_core.stores.lease import holding
 from page_support import ask, heading, press, violations, visit
-from service_support import Served, bearer
+from service_support import Served, bearer, until
+from support import write_files
 
 pytestmark = pytest.mark.xdist_group("page")
+
+# The browser does not show a test the files in a request.
+COUNT_NOTES = """
+const send = window.fetch;
+window.fetch = (url, options) => {
+  const files = options?.body instanceof FormData ? options.body.getAll("files") : [];
+  window.notesSent = files.length ? files.filter((file) => file.name.endsWith(".txt")).length : window.notesSent;
+  return send(url, options);
+};
+"""
 
 
 def upload(page, files):
@@ -35,8 +47,9 @@ def test_an_empty_store_says_what_to_do_and_an_upload_names_each_file_that_faile
     with Served(tmp_path / "store") as service:
         page.goto(service.link)
         expect(heading(page)).to_have_text("This collection has no documents yet")
-        upload(page, {"song.mp3": b"ID3"})
-        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("song.mp3")
+        upload(page, {f"song {at}.mp3": b"ID3" for at in range(600)})
+        expect(refusal := page.get_by_role("dialog").get_by_role("alert")).to_contain_text("such as song 0.mp3")
+        assert len(refusal.inner_text()) < 400
         page.keyboard.press("Escape")
         upload(page, files)
         expect(page.get_by_role("progressbar")).to_be_visible()
@@ -157,3 +170,101 @@ def test_cancelling_the_dialog_breaks_off_an_upload_that_is_under_way(page, own_
     with page.expect_event("requestfailed"):
         page.get_by_role("button", name="Cancel").click()
     assert (len(waiting), own_site.http.get("/v1/jobs", headers=bearer("write")).json()["jobs"]) == (1, [])
+
+
+def test_a_folder_of_many_jobs_is_one_card_that_names_each_failure(page, own_site, tmp_path):
+    files = {f"{at:02}.txt": f"Note {at}." for at in range(22)}
+    folder = write_files(tmp_path / "Board", files | {"00.pdf": "broken", "zz.pdf": "broken", "~$lock.docx": "held"})
+
+    def refuse_large_parts(route):
+        is_large = route.request.method == "POST" and page.evaluate("window.notesSent") > 1
+        route.fulfill(status=413, json={"error": {"message": "Too large."}}) if is_large else route.fallback()
+
+    page.add_init_script(COUNT_NOTES)
+    visit(page, own_site)
+    page.route("**/v1/documents?*", refuse_large_parts)
+    page.locator("#add").click()
+    page.get_by_label("Or a whole folder").set_input_files(folder)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("progressbar", name="Files sent")).to_be_visible()
+    expect(job := page.locator(".job")).to_contain_text("22 documents added")
+    expect(job.get_by_role("heading").first).to_contain_text("Board")
+    expect(job.locator("li.problem")).to_contain_text(["Board/00.pdf: it is damaged"])
+    expect(job.locator("li.problem")).to_contain_text(["Board/zz.pdf: it is damaged"])
+    expect(page.locator("body")).not_to_contain_text("lock")
+
+
+def test_many_files_of_a_kind_that_is_not_read_are_one_line_that_opens_to_their_names(page, own_site):
+    visit(page, own_site)
+    upload(page, {"note.txt": b"It rained."} | {f"song {at}.mp3": b"ID3" for at in range(60)})
+    expect(line := page.locator(".job li.problem")).to_contain_text("60 files, such as song 0.mp3: it is of a kind")
+    line.locator("summary").click()
+    expect(line.get_by_role("listitem")).to_have_count(60)
+
+
+def test_a_file_that_the_model_fails_on_is_shown_once_and_can_be_added_again(page, llm, tmp_path):
+    llm.script = lambda call: completion("", "content_filter")
+    with Served(tmp_path / "store", api_key="write", extractor="llm") as service:
+        visit(page, service)
+        upload(page, {"mill.txt": b"Ostler Mill was bought by Zed Varga from Ada Quill in the spring of that year."})
+        expect(page.locator(".job")).to_contain_text("Added, but the model did not read them")
+        expect(page.locator(".job")).not_to_contain_text("could not be added")
+        page.get_by_role("button", name="Add them again").click()
+        expect(page.get_by_role("dialog", name="Add files")).to_be_visible()
+
+
+def test_undo_is_busy_while_it_works_and_a_slow_double_click_undoes_only_one(page, own_site):
+    with Client(own_site.url, "write") as client:
+        for name in ("Skerrow", "Ostby", "Kelmouth"):
+            client.curation.hide(name)
+    held = []
+    visit(page, own_site, "view=corrections")
+    page.clock.set_fixed_time(0)  # so that the second click comes soon after, however slow the machine is
+    page.route("**/v1/curation/*", lambda route: held.append(route))
+    undo = page.locator("#view").get_by_role("button")
+    click = {"detail": 1, "clientX": 900, "clientY": 200}
+    undo.first.dispatch_event("click", click)
+    expect(undo.first).to_have_attribute("aria-busy", "true")
+    until(lambda: page.evaluate("true") and held)
+    held[0].fallback()
+    expect(undo).to_have_count(2)
+    undo.first.dispatch_event("click", click)
+    assert page.evaluate("document.querySelectorAll('button[aria-busy]').length") == 0
+    assert len(held) == 1
+
+
+def test_cancel_stays_the_same_button_while_the_list_of_jobs_is_renewed(page, own_site, tmp_path):
+    visit(page, own_site)
+    with closing(open_store(load_settings(store=str(tmp_path / "store")))) as store, holding(store):
+        upload(page, {"never.txt": b"Dana Reyes never sailed."})
+        cancel = page.get_by_role("button", name="Cancel the upload").element_handle()
+        for _ in range(3):
+            page.wait_for_event("response", lambda response: "/v1/jobs" in response.url)
+        cancel.click()
+        expect(page.locator(".job")).to_contain_text("It was cancelled")
+
+
+def test_a_merge_that_changes_the_type_says_so_and_offers_the_old_one(page, graph, address):
+    graph.add([*(f"Mr Alder Moss rowed on day {day}." for day in range(4)), "Fenhythe Boatworks Ltd built a punt."])
+    with Served(address, api_key="write", reader="none") as service:
+        visit(page, service, "entity=Alder Moss")
+        page.get_by_role("button", name="Merge").click()
+        page.get_by_label("It is another name for").fill("Fenhythe")
+        page.get_by_role("radio").first.check()
+        page.get_by_role("dialog").get_by_role("button", name="Merge").click()
+        expect(page.locator("#message")).to_contain_text("Its type is now person")
+        page.get_by_role("button", name="Keep organization").click()
+        expect(page.locator("#message")).to_contain_text("is of the type organization")
+
+
+def test_hiding_an_entity_leaves_the_links_to_topics(page, own_site):
+    def links():
+        visit(page, own_site)
+        expect(topics := page.get_by_role("region", name="Topics").get_by_role("link")).not_to_have_count(0)
+        return {own.get_attribute("href") for own in topics.all()}
+
+    before = links()
+    with Client(own_site.url, "write") as client:
+        client.curation.hide("Kelmouth")
+    page.reload()
+    assert links() >= {own for own in before if "kelmouth" not in own} != set()

@@ -168,6 +168,7 @@ def test_a_neighbourhood_expands_pans_and_zooms_and_no_label_overlaps_or_is_cut(
     for left in (3, 2, 1):
         press(page, "button", page.locator(".more").nth(left - 1).get_attribute("aria-label"))
         page.wait_for_url(re.compile(rf"open=\w+(\+\w+){{{3 - left}}}$"))
+        expect(page.locator(":focus")).to_be_in_viewport()
     assert len(expanded := labels()) == page.locator(".peer").count() > len(first) + 3
     page.reload()
     expect(page.locator(".frame[style]")).to_be_visible()

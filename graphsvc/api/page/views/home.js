@@ -40,13 +40,22 @@ function topicList(topics) {
 
 export async function topicView(place, signal) {
   const [topic, ...children] = (await call("topics", { query: { topic: place.topic }, signal })).topics;
-  const ids = topic.documents.slice(0, PAGE);
-  const { documents } = await call("documents", { query: { filter: JSON.stringify({ id: ids }), limit: PAGE }, signal });
-  const dated = documents.filter((own) => own.date);
+  const documents = await described(topic.documents, signal);
+  const dated = documents.filter((own) => own.date).sort((a, b) => a.date.localeCompare(b.date));
   return [title(topic.label), el("p.quiet", {}, `A topic of ${counted(topic.size, "passage")}`),
     el("div.chips", {}, topic.entities.map((name) => entityLink(name, name))),
     section("Summary", summaryOnRequest({ topic: topic.id }, signal)),
-    dated.length > 1 && section("Timeline", documentList(dated.sort((a, b) => a.date.localeCompare(b.date)))),
     children.length > 0 && section("Subtopics", topicList(children)),
-    section("Its most typical documents", documentList(documents.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))))];
+    dated.length > 1 && section("Timeline", documentList(dated)),
+    section("Its most typical documents", documentList(documents.slice(0, PAGE)))];
+}
+
+// In the order of `ids`. They travel in the address, so they are asked for a page at a time.
+async function described(ids, signal) {
+  const documents = [];
+  for (let start = 0; start < ids.length; start += PAGE) {
+    const filter = JSON.stringify({ id: ids.slice(start, start + PAGE) });
+    documents.push(...(await call("documents", { query: { filter, limit: PAGE }, signal })).documents);
+  }
+  return documents.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
 }

@@ -7,7 +7,7 @@ import { focusOn, placeOf } from "../focus.js";
 import { explained, plainly, problem, say } from "../messages.js";
 import { askForFiles, isActive, JOBS, uploadsOfJobs } from "../uploads.js";
 
-const NAMED = 3; // files that were left out for one reason. More are counted
+const NAMED = 3; // files with one reason that each have a line
 
 export async function jobsView(place, signal) {
   const list = el("ul.stack");
@@ -52,16 +52,27 @@ function card(name, created) {
 function outcome(results) {
   const [added, updated, unchanged] = ["added", "updated", "unchanged"].map((key) => results.reduce((sum, own) => sum + own[key], 0));
   const [failed, skipped, warnings] = ["failed", "skipped", "warnings"].map((key) => results.flatMap((own) => own[key]));
-  // A message begins with the file's own name, where it has one.
-  const named = (id, message) => (message.startsWith(id.split("/").at(-1)) || message.includes(id) ? message : `${id}: ${message}`);
-  const list = (name, spec, lines) => lines.length > 0 && [el("h3", {}, name), el("ul", {}, lines.map((line) => el(spec, { dir: "auto" }, plainly(line))))];
+  const list = (name, spec, lines) => lines.length > 0 && [el("h3", {}, name), el("ul", {}, lines.map((line) => el(spec, { dir: "auto" }, line)))];
   const { true: unfinished = [], false: refused = [] } = Object.groupBy(failed, (own) => own.code === "extraction_failed");
-  const leftOut = [...Map.groupBy(skipped, (own) => own.reason)].flatMap(([reason, files]) =>
-    (files.length > NAMED ? [`${counted(files.length, "file")}, such as ${files[0].id}: ${reason}`] : files.map((own) => named(own.id, reason))));
   return [el("p", {}, `Done: ${counted(added, "document")} added, ${updated} updated, ${unchanged} unchanged. `, added + updated > 0 && link("", {}, "See the collection")),
-    list(`${refused.length} could not be added`, "li.problem", refused.map((own) => named(own.id, own.message))),
+    list(`${refused.length} could not be added`, "li.problem", byReason(refused)),
     list("Added, but the model did not read them", "li.quiet", unfinished.map((own) => own.id)),
     unfinished.length > 0 && el("div.chips", {}, button("", "Add them again", askForFiles)),
-    list("Left out", "li.quiet", leftOut),
-    list("Worth knowing", "li.quiet", warnings.map((own) => named(own.id, own.message)))];
+    list("Left out", "li.quiet", byReason(skipped.map(({ id, reason }) => ({ id, message: reason })))),
+    list("Worth knowing", "li.quiet", byReason(warnings))];
+}
+
+// A line for each file; or, where many have one reason, a line that opens to their names.
+function byReason(notes) {
+  return [...Map.groupBy(notes.map(parted), (own) => own.reason)].flatMap(([reason, files]) => {
+    if (files.length <= NAMED) return files.map(({ name }) => `${name}: ${reason}`);
+    const summary = el("summary", {}, `${counted(files.length, "file")}, such as ${files[0].name}: ${reason}`);
+    return el("details", {}, summary, el("ul", {}, files.map(({ name }) => el("li", {}, name))));
+  });
+}
+
+// A message may begin with the file's own name, which is the end of its id.
+function parted({ id, message }) {
+  const [opening, ...rest] = message.split(": ");
+  return rest.length && id.endsWith(opening) ? { name: opening, reason: plainly(rest.join(": ")) } : { name: id, reason: plainly(message) };
 }
