@@ -115,3 +115,36 @@ def test_a_workbook_that_is_a_web_page_is_read(tmp_path):
 def test_a_gap_keeps_a_cell_in_its_column():
     assert blocks.table([["", "Sat", "Sun"], ["Early", "", "Ivo"]]) == "Early; Sun: Ivo."
     assert blocks.table([["1", "2", "3"], ["4", "", "6"]]).splitlines()[1] == "4; –; 6."
+
+
+STOCK = ["Oak,Bay,4.5", "Elm,Hill,5", "Ash,Bay,2"]
+
+
+@pytest.mark.parametrize(("separator", "point"), [(",", "."), (";", ","), ("\t", ".")])
+def test_in_a_csv_file_a_total_and_a_row_of_units_are_no_records(tmp_path, separator, point):
+    lines = "\n".join(["Wood,Yard,Stock", ",,(t)", *STOCK, "Total,,11.5"])
+    *rows, notes = read_file(tmp_path, "a.csv", lines.replace(",", separator).replace(".", point), source="s")
+    assert [row.id for row in rows] == ["s/a.csv#row-1", "s/a.csv#row-2", "s/a.csv#row-3"]
+    assert rows[1].text == "Wood: Elm; Yard: Hill; Stock (t): 5."
+    assert (notes.id, notes.text, notes.metadata) == ("s/a.csv#notes", f"Total; Stock (t): 11{point}5.", {})
+
+
+def test_stacked_tables_in_a_csv_file_keep_their_own_headers(tmp_path):
+    lines = ["Timber", "Wood,Yard,Stock", *STOCK, ",,", "Tools", "Tool,Price,Days", "Saw,12,3", "Axe,9,1"]
+    found = texts(read_file(tmp_path, "a.csv", "\n".join(lines)))
+    assert found[0] == "Table: Timber; Wood: Oak; Yard: Bay; Stock: 4.5."
+    assert found[4] == "Table: Tools; Tool: Axe; Price: 9; Days: 1."
+
+
+def test_tables_side_by_side_in_a_csv_file_are_parted(tmp_path):
+    lines = ["Adults,Price,,Children,Price", "Day,12,,Day,5", "Week,40,,Week,15", "Year,300,,,"]
+    assert texts(read_file(tmp_path, "a.csv", "\n".join(lines)))[3] == "Children: Day; Price: 5."
+
+
+def test_a_tidy_csv_file_keeps_every_row_whatever_its_gaps(tmp_path):
+    lines = ["id,kind,text", "a,,", "b,title,Elm", "", "c,text,Oak", "d,,", "e,body,Ash"]
+    assert [row.id for row in read_file(tmp_path, "a.csv", "\n".join(lines))] == list("abcde")
+
+
+def test_the_fence_around_a_pasted_table_is_no_row(tmp_path):
+    assert len(read_file(tmp_path, "a.csv", "\n".join(["```csv", "Wood,Yard,Stock", *STOCK, "```"]))) == len(STOCK)

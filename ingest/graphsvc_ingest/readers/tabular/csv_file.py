@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import StringIO
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,7 @@ _NO_DELIMITER = "\x1f"
 _SAMPLE_CHARACTERS = 1 << 18
 SAMPLE_ROWS = 60  # the header must be among them
 _ERROR_PAGE = re.compile(r'\s*(?:<!doctype|<html|<\?xml|\{\s*")', re.I)
+_CLOSING_FENCE = ["```"]  # of a table that was copied out of a chat
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?$', re.I)
 
 
@@ -35,17 +36,36 @@ class _Layout(NamedTuple):
     header_row: int
 
 
-def read_rows(path: Path, known: Sequence[str], warn: Callable[[str], None] | None = None) -> Iterator[Line]:
-    """Each row as a dictionary of all columns, in their order. The header is the row that has most of `known`."""
+class Table(NamedTuple):
+    """An open file, and how it is written."""
+
+    text: TextIO
+    delimiter: str
+    is_quoted: bool
+    header_row: int
+
+    def rows(self) -> Iterator[tuple[list[str] | None, int]]:
+        """Yield, from the top, the cells of each row, or `None` for a malformed one; and its first line."""
+        self.text.seek(0)
+        return _rows(self.text, self.delimiter, is_quoted=self.is_quoted)
+
+
+def read_rows(path: Path, known: Sequence[str]) -> Iterator[Line]:
+    """Yield the rows of a file that holds one tidy table."""
+    with table_at(path, known, warner(path)) as table:
+        yield from tidy_rows(table, str(path), warner(path))
+
+
+@contextmanager
+def table_at(path: Path, known: Sequence[str], warn: Callable[[str], None]) -> Iterator[Table]:
     checked_size(path)
-    with open_bytes(path) as file:
-        yield from rows_in(file, str(path), "\t" if suffix_of(path) == ".tsv" else ",", known, warn or warner(path))
+    with open_bytes(path) as file, table_in(file, "\t" if suffix_of(path) == ".tsv" else ",", known, warn) as table:
+        yield table
 
 
-def rows_in(
-    file: IO[bytes], name: str, usual: str, known: Sequence[str], warn: Callable[[str], None]
-) -> Iterator[Line]:
-    """`usual` is the separator that its name suggests."""
+@contextmanager
+def table_in(file: IO[bytes], usual: str, known: Sequence[str], warn: Callable[[str], None]) -> Iterator[Table]:
+    """`usual` is the separator that the file's name suggests. The header is the row that has most of `known`."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     with open_text(file, warn) as text:
         sample = text.read(_SAMPLE_CHARACTERS)
@@ -54,23 +74,27 @@ def rows_in(
         layout = _layout(sample, usual, set(map(folded, known)))
         text.seek(0)
         is_quoted = layout.delimiter not in ("\t", _NO_DELIMITER) or _quotes_pair_up(text, layout.delimiter)
-        text.seek(0)
-        rows = _rows(text, layout.delimiter, is_quoted=is_quoted)
-        above = [cells for cells, _ in islice(rows, layout.header_row) if cells and any(cells)]
-        header = next(rows, ([], 0))[0]
-        if header is None:
-            raise InputError("its header has a quotation mark that is not closed.")
-        if any(map(has_undecoded_bytes, header)):
-            raise InputError("its header holds bytes that are not UTF-8. Save the file as UTF-8.")
-        if data := sum(sum(map(bool, cells)) >= max(min(len(header), 3), 2) for cells in above):
-            warn(f"the header was found under {data} rows of cells, which are left out.")
-        names = distinct_names(header)
-        for cells, number in rows:
-            place = f"{name}:{number}"
-            if fault := _fault(cells, len(header)):
-                yield Line(Failure(place, "bad_csv", f"{place}: {fault}"), place)
-            elif cells and any(cells) and cells != header:
-                yield Line(dict(zip(names, [*cells, *[""] * len(names)], strict=False)), place)
+        yield Table(text, layout.delimiter, is_quoted, layout.header_row)
+
+
+def tidy_rows(table: Table, name: str, warn: Callable[[str], None]) -> Iterator[Line]:
+    """Yield each row under the header as a dictionary of all columns, in their order."""
+    rows = table.rows()
+    above = [cells for cells, _ in islice(rows, table.header_row) if cells and any(cells)]
+    header = next(rows, ([], 0))[0]
+    if header is None:
+        raise InputError("its header has a quotation mark that is not closed.")
+    if any(map(has_undecoded_bytes, header)):
+        raise InputError("its header holds bytes that are not UTF-8. Save the file as UTF-8.")
+    if data := sum(sum(map(bool, cells)) >= max(min(len(header), 3), 2) for cells in above):
+        warn(f"the header was found under {data} rows of cells, which are left out.")
+    names = distinct_names(header)
+    for cells, number in rows:
+        place = f"{name}:{number}"
+        if fault := _fault(cells, len(header)):
+            yield Line(Failure(place, "bad_csv", f"{place}: {fault}"), place)
+        elif cells and any(cells) and cells not in (header, _CLOSING_FENCE):
+            yield Line(dict(zip(names, [*cells, *[""] * len(names)], strict=False)), place)
 
 
 def _fault(cells: list[str] | None, width: int) -> str | None:

@@ -28,6 +28,7 @@ class Text(NamedTuple):
 
     line: str
     in_doubt: bool = False
+    is_total: bool = False
 
 
 @dataclass
@@ -199,9 +200,8 @@ class _Strip:
                 "" if at == label and at not in figures(cells) else own for at, own in enumerate(table.header.names)
             ]
             kind = [] if _TOTAL.match(cells[label].text) else ["Total"]
-            yield Text(
-                blocks.row_line([*setting, *[""] * len(kind), *names], [*setting.values(), *kind, *texts_of(cells)])
-            )
+            line = blocks.row_line([*setting, *[""] * len(kind), *names], [*setting.values(), *kind, *texts_of(cells)])
+            yield Text(line, is_total=True)
             table.sums = {}
         else:
             table.add(cells)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -23,7 +23,8 @@ from graphsvc_ingest.readers.records import (
     field_named,
     folded,
 )
-from graphsvc_ingest.readers.tabular.csv_file import read_rows, rows_in
+from graphsvc_ingest.readers.tabular.csv_file import Table, table_at, table_in, tidy_rows
+from graphsvc_ingest.readers.tabular.jsonl import Line
 
 if TYPE_CHECKING:
     from graphsvc_ingest.readers.tabular.regions import TableRow
@@ -45,13 +46,29 @@ class Record(NamedTuple):
 
 def table_records(file: File, context: Context) -> Iterator[Record]:
     """A row's text is its column of text, and then its other cells; with --text-field, that column alone."""
+    with table_at(file.path, _known(file.options), context.warn) as table:
+        yield from _table_records(_rows_of(table, str(file.path), file.options, context), file, context)
+
+
+def _rows_of(table: Table, name: str, options: ReadOptions, context: Context) -> Iterable[Line]:
+    """Each has a dictionary of cells, a `Failure`, or the text of the lines that are no records."""
+    from graphsvc_ingest.readers.tabular.csv_regions import untidy_rows
+
+    return untidy_rows(table, name, _known(options)) or tidy_rows(table, name, context.warn)
+
+
+def _table_records(rows: Iterable[Line], file: File, context: Context) -> Iterator[Record]:
     options = file.options
-    columns = None
-    for number, (row, place, _) in enumerate(read_rows(file.path, _known(options), context.warn), 1):
+    has_rows = False
+    for number, (row, place, _) in enumerate(rows, 1):
         if isinstance(row, Failure):
             yield Record(row, place, "", options)
             continue
-        id, title, text = columns = columns or _columns(list(row), options)
+        if isinstance(row, str):
+            yield Record({NO_TEXT: blocks.paragraph(row)}, place, "notes", _as_plain_text(options))
+            continue
+        has_rows = True
+        id, title, text = _columns(tuple(row), options.id_field, options.title_field, options.text_field)
         record = {name: cell for name, cell in row.items() if cell}
         if _ROUNDED_NUMBER.fullmatch(record.get(id, "")):
             message = f"{place}: a spreadsheet has rounded the id to {record[id]}. Save that column as text."
@@ -66,7 +83,7 @@ def table_records(file: File, context: Context) -> Iterator[Record]:
         others = "" if options.text_field else blocks.fields(pair for pair in record.items() if pair[0] not in said)
         record[text or NO_TEXT] = blocks.joined([row.get(text, ""), others])
         yield Record(record, place, f"row-{number}", replace(options, text_field=text or NO_TEXT))
-    if file.status.st_size and not columns:
+    if file.status.st_size and not has_rows:
         context.warn("it has no rows under its header.")
 
 
@@ -77,7 +94,7 @@ def sheet_records(file: File, context: Context) -> Iterator[Record]:
     such as totals and text boxes, is one more: `notes`.
     """
     options = file.options
-    plainly = replace(options, id_field=None, title_field=None, text_field=NO_TEXT)
+    plainly = _as_plain_text(options)
     with file.path.open("rb") as opened:
         for sheet, parts in _sheets(opened, context, options):
             place = f"{file.path}: sheet {sheet!r}"
@@ -95,6 +112,10 @@ def sheet_records(file: File, context: Context) -> Iterator[Record]:
                     number += 1
                     fields = _row_fields(sheet, part, options, context)
                     yield Record(fields, f"{place}, row {number}", f"{sheet}/row-{number}", plainly)
+
+
+def _as_plain_text(options: ReadOptions) -> ReadOptions:
+    return replace(options, id_field=None, title_field=None, text_field=NO_TEXT)
 
 
 def _row_fields(sheet: str, row: "TableRow", options: ReadOptions, context: Context) -> dict[str, Any]:
@@ -141,10 +162,12 @@ def noting_dates(records: Iterator[Record], context: Context) -> Iterator[Record
 
 def read_table(file: IO[bytes], context: Context) -> blocks.Read:
     """As one text, where it is attached to a mail."""
-    rows = [row for row, _, _ in rows_in(file, "", ",", _known(ReadOptions()), context.warn)]
+    with table_in(file, ",", _known(ReadOptions()), context.warn) as table:
+        rows = [row for row, _, _ in _rows_of(table, "", ReadOptions(), context)]
     if broken := [row.message for row in rows if isinstance(row, Failure)]:
         context.warn(f"line {broken[0].lstrip(':')}")
-    return blocks.Read("", "\n".join(blocks.fields(row.items()) for row in rows if isinstance(row, dict)))
+    lines = [blocks.fields(row.items()) for row in rows if isinstance(row, dict)]
+    return blocks.Read("", "\n".join([*lines, *(row for row in rows if isinstance(row, str))]))
 
 
 def read_workbook(file: IO[bytes], context: Context) -> blocks.Read:
@@ -188,9 +211,10 @@ def _known(options: ReadOptions) -> list[str]:
     return [*filter(None, flagged), *ID_FIELDS, *TITLE_FIELDS, *TEXT_FIELDS]
 
 
-def _columns(names: list[str], options: ReadOptions) -> tuple[str, str, str]:
-    """Those of the id, the title and the text; empty for one that the table lacks."""
-    flags = {"id": options.id_field, "title": options.title_field, "text": options.text_field}
+@lru_cache(maxsize=64)
+def _columns(names: tuple[str, ...], *flagged: str | None) -> tuple[str, str, str]:
+    """Return the columns of the id, the title and the text, which flags may name. One that is lacking is empty."""
+    flags = dict(zip(("id", "title", "text"), flagged, strict=True))
     id, title, text = found = list(
         map(field_named, [names] * 3, flags.values(), (ID_FIELDS, TITLE_FIELDS, TEXT_FIELDS))
     )
