@@ -1,6 +1,8 @@
-"""Reading each kind of file at a usual size, and at ten times that. No model runs. It needs the extra `dev`.
+"""Reading each kind of file at a usual size, and at ten times that. No model runs.
 
-python bench/kinds.py
+    python bench/kinds.py [KIND]...
+
+It needs the extra `dev`; for `doc` LibreOffice too, and for `msg` the package msgforge.
 """
 
 import json
@@ -13,13 +15,18 @@ import zipfile
 from pathlib import Path
 
 UNITS = 2000  # paragraphs or rows of a usual file
+CHATS = ("slack", "telegram", "chatgpt")
+KINDS = [
+    *("xlsx", "xls", "ods", "csv", "pptx", "odp", "docx", "doc", "odt", "rtf", "pdf", "epub", "rst", "ipynb", "xml"),
+    *("eml", "mbox", "msg", "srt", "vtt", "zip", *CHATS),
+]
 
 
 def sentences(count: int) -> list[str]:
     return [f"Boat {at} of the Kelmouth fleet was tarred and launched again in spring." for at in range(count)]
 
 
-def write(path: Path, lines: list[str]) -> None:
+def write(kind: str, path: Path, lines: list[str]) -> None:
     mail = "From: ada@example.org\nSubject: Fleet\n\n"
     texts = {
         ".eml": lambda: mail + "\n\n".join(lines),
@@ -27,12 +34,15 @@ def write(path: Path, lines: list[str]) -> None:
         ".rtf": lambda: r"{\rtf1\pard " + r"\par ".join(lines) + "}",
         ".rst": lambda: "\n\n".join(lines),
         ".xml": lambda: f"<fleet>{''.join(f'<boat><note>{line}</note></boat>' for line in lines)}</fleet>",
+        ".csv": lambda: "Note,Fee\n" + "".join(f"{line},4.5\n" for line in lines),
+        ".srt": lambda: "".join(f"{at}\n00:00:01,000 --> 00:00:02,000\n{line}\n\n" for at, line in enumerate(lines)),
+        ".vtt": lambda: "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n<v Ada>{line}\n\n" for line in lines),
         ".ipynb": lambda: json.dumps({"cells": [{"cell_type": "markdown", "source": line} for line in lines]}),
     }
     if path.suffix in texts:
         path.write_text(texts[path.suffix]())
     else:
-        globals()[f"write_{path.suffix[1:]}"](str(path), lines)
+        globals()[f"write_{kind}"](str(path), lines)
 
 
 def write_xlsx(path: str, lines: list[str]) -> None:
@@ -64,6 +74,52 @@ def write_ods(path: str, lines: list[str]) -> None:
 
 def write_odt(path: str, lines: list[str]) -> None:
     archive(path, {"content.xml": f"<document><body><p>{'</p><p>'.join(lines)}</p></body></document>"})
+
+
+def write_odp(path: str, lines: list[str]) -> None:
+    slides = "".join(f"<page><frame><text-box><p>{line}</p></text-box></frame></page>" for line in lines)
+    archive(path, {"content.xml": f"<document><body><presentation>{slides}</presentation></body></document>"})
+
+
+def write_zip(path: str, lines: list[str]) -> None:
+    archive(path, {f"notes/{at}.md": line for at, line in enumerate(lines)})
+
+
+def write_slack(path: str, lines: list[str]) -> None:
+    messages = [
+        {"type": "message", "user": "U1", "text": line, "ts": "1717243200.1", "thread_ts": str(at // 5)}
+        for at, line in enumerate(lines)
+    ]
+    Path(path).write_text(json.dumps(messages))
+
+
+def write_telegram(path: str, lines: list[str]) -> None:
+    messages = [
+        {"id": at, "type": "message", "date": "2024-06-01T09:00:00", "from": "Ada", "from_id": "u1", "text": line}
+        for at, line in enumerate(lines)
+    ]
+    Path(path).write_text(json.dumps({"name": "Fleet", "type": "private_group", "messages": messages}))
+
+
+def write_chatgpt(path: str, lines: list[str]) -> None:
+    nodes = {
+        f"n{at}": {"parent": f"n{at - 1}", "message": {"author": {"role": "user"}, "content": {"parts": [line]}}}
+        for at, line in enumerate(lines)
+    }
+    Path(path).write_text(json.dumps([{"title": "Fleet", "mapping": nodes, "current_node": f"n{len(lines) - 1}"}]))
+
+
+def write_doc(path: str, lines: list[str]) -> None:
+    """LibreOffice writes it."""
+    write_docx(f"{path}x", lines)
+    command = ["soffice", "--headless", "--convert-to", "doc", "--outdir", Path(path).parent, f"{path}x"]
+    subprocess.run(command, capture_output=True, check=True)
+
+
+def write_msg(path: str, lines: list[str]) -> None:
+    from msgforge import Message
+
+    Message(subject="Fleet", text_body="\n\n".join(lines)).save(path)
 
 
 def write_epub(path: str, lines: list[str]) -> None:
@@ -122,19 +178,21 @@ def measure(warm: Path, path: Path) -> None:
     )
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, kinds: list[str]) -> None:
     print("| Kind | Seconds | At ten times the size | Peak MB there |\n|---|---|---|---|")
-    for suffix in "xlsx xls ods pptx eml mbox odt rtf epub rst ipynb xml docx pdf".split():  # noqa: SIM905
-        paths = [folder / f"{count}.{suffix}" for count in (40, UNITS, 10 * UNITS)]
+    for kind in kinds:
+        paths = [folder / f"{count}.{'json' if kind in CHATS else kind}" for count in (40, UNITS, 10 * UNITS)]
         for path in paths:
-            write(path, sentences(int(path.stem)))
-        usual, large = (
-            json.loads(subprocess.check_output([sys.executable, __file__, paths[0], own])) for own in paths[1:]
-        )
+            write(kind, path, sentences(int(path.stem)))
+        command = [sys.executable, __file__, "--measure", paths[0]]
+        usual, large = (json.loads(subprocess.check_output([*command, own])) for own in paths[1:])
         assert large[2] > 9 * usual[2] > 0
-        print(f"| {suffix} | {usual[0]:.2f} | x {large[0] / usual[0]:.1f} | {large[1]:.0f} |", flush=True)
+        print(f"| {kind} | {usual[0]:.2f} | x {large[0] / usual[0]:.1f} | {large[1]:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(*map(Path, sys.argv[1:])) if sys.argv[1:] else main(Path(scratch))
+    if sys.argv[1:2] == ["--measure"]:
+        measure(*map(Path, sys.argv[2:]))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            main(Path(scratch), sys.argv[1:] or KINDS)
