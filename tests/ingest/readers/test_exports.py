@@ -39,7 +39,7 @@ SLACK = {
     "garden/2024-06-01.json": [
         said("U1", "<@U1> has joined", subtype="channel_join"),
         said("U0", "Who has the hose &amp; reel?", thread_ts="1"),
-        said("U1", "Lunch is late."),
+        said("U1", "Lunch is <b>late</b>."),
         said("U1", "<@U0> has it, see <https://example.org/a|the list>.", thread_ts="1"),
     ],
 }
@@ -50,7 +50,7 @@ def test_a_zipped_slack_export_gives_threads_with_names_and_dates(tmp_path):
     assert thread.text == "Una Reed: Who has the hose & reel?\n\nIvo Marsh: Una Reed has it, see the list."
     assert (thread.id, thread.file) == ("s/slack.zip#garden/2024-06-01.json#message-1", "slack.zip")
     assert (rest.text, rest.metadata["date"], rest.metadata["channel"]) == (
-        "Ivo Marsh: Lunch is late.",
+        "Ivo Marsh: Lunch is <b>late</b>.",
         "2024-06-01",
         "garden",
     )
@@ -112,7 +112,8 @@ def test_subtitles_are_joined_into_turns(tmp_path):
     assert read_file(tmp_path, "a.srt", content)[0].text == "UNA: The tide turns at six.\n\nIVO: Good."
 
 
-def test_an_old_word_file_gives_its_text_and_table_without_what_was_deleted(tmp_path):
+@pytest.mark.parametrize(("code", "shown"), [(b"\0\x08", ""), (b"\x37\x08", "~~30~~ ")], ids=["deleted", "struck"])
+def test_an_old_word_file_gives_its_text_and_table_and_nothing_that_no_longer_holds(tmp_path, code, shown):
     body = "Pay 30 40 € by \x13 DATE \x14June\x15.\rOar\x07Two\x07\x07Net\x07Six\x07\x07\r"
     main = bytearray(2048)
     struct.pack_into("<2H6xH", main, 0, 0xA5EC, 0xC1, 0x200)
@@ -120,11 +121,11 @@ def test_an_old_word_file_gives_its_text_and_table_without_what_was_deleted(tmp_
     struct.pack_into("<2I", main, 0xFA, 21, 12)
     main[1024 : 1024 + 2 * len(body)] = body.encode("utf-16-le")
     struct.pack_into("<2IB", main, 1536, 1024 + 8, 1024 + 14, 100)
-    main[1736:1740] = b"\3\0\x08\1"
+    main[1736:1740] = b"\3" + code + b"\1"
     main[2047] = 1
     table = struct.pack("<BI2I2xI2x", 2, 16, 0, len(body), 1024) + struct.pack("<3I", 0, 0, 3)
     [own] = read_file(tmp_path, "a.doc", compound_file({"1Table": table, "WordDocument": bytes(main)}))
-    assert own.text == "Pay 40 € by June.\n\nOar; Two.\nNet; Six."
+    assert own.text == f"Pay {shown}40 € by June.\n\nOar; Two.\nNet; Six."
 
 
 def test_an_outlook_message_is_read_as_mail(tmp_path):
@@ -133,6 +134,10 @@ def test_an_outlook_message_is_read_as_mail(tmp_path):
     listed = b"".join(struct.pack("<2H3I", 0x1F, id, 6, 2 * len(value) + 2, 0) for id, value in strings.items())
     [own] = read_file(tmp_path, "a.msg", compound_file({"__properties_version1.0": bytes(32) + listed, **streams}))
     assert (own.title, own.text) == ("Bøjer", "From: Una Reed <una@example.org>\n\nThe buoys are out.")
+
+
+def test_a_mailbox_with_the_line_ends_of_an_old_mac_is_refused_for_that(tmp_path):
+    assert "end in CR" in read_file(tmp_path, "a.mbox", b"From una\rSubject: Keys\r\rUnder the mat.\r")[0].message
 
 
 def test_mail_in_utf_16_is_read(tmp_path):
@@ -157,6 +162,8 @@ def test_on_a_slide_each_heading_stays_with_its_text(tmp_path, grid):
             page.addElement(frame := draw.Frame(x=f"{10 * column}cm", y=f"{4 * row}cm", width="8cm", height="3cm"))
             frame.addElement(box := draw.TextBox())
             box.addElement(text.P(text=words))
+    box.addElement(number := text.P())
+    number.addElement(text.PageNumber(text="<number>"))
     slides.save(tmp_path / "a.pptx")
     book.save(str(tmp_path / "a.odp"))
     for own in read(tmp_path):

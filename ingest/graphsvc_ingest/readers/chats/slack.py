@@ -14,7 +14,7 @@ from graphsvc_ingest.readers.chats.conversation import Message, conversation, da
 
 _LISTS = ("users.json", "channels.json", "groups.json", "dms.json", "mpims.json", "integration_logs.json")
 _MOST_BYTES = 200_000_000  # of users.json
-_MARKUP = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 _NOTICES = re.compile(r"(?:channel|group)_(?:join|leave)|tombstone")
 
 
@@ -30,7 +30,7 @@ def is_list_of_export(path: Path) -> bool:
 def conversations(path: Path, messages: Iterable[Any]) -> Iterator[dict[str, Any]]:
     """Yield each thread of a day, and the day's other messages together."""
     names = _names_at(path.parent)
-    channel = path.parent.name
+    channel = path.absolute().parent.name
     threads = defaultdict[str, list[Message]](list)
     for own in filter(is_message, messages):
         text = _plain(str(own.get("text") or ""), names)

@@ -14,7 +14,16 @@ from graphsvc_ingest.readers.office.equations import mathml
 from graphsvc_ingest.readers.office.package import Package, attribute, beside, opened, tag_of
 from graphsvc_ingest.readers.office.reading_order import Box, in_reading_order
 
-_UNSEEN = ("tracked-changes", "annotation", "table-of-content", "note-citation", "ruby-text", "number", "binary-data")
+_UNSEEN = (
+    "tracked-changes",
+    "annotation",
+    "table-of-content",
+    "note-citation",
+    "ruby-text",
+    "number",
+    "binary-data",
+    "page-number",
+)
 _SPACING = {"s": " ", "tab": " ", "line-break": "\n"}
 
 

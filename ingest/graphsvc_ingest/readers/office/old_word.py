@@ -1,4 +1,7 @@
-"""Word 97 to 2003 (.doc), by its table of pieces as [MS-DOC] describes it. Its formatting is not read."""
+"""Word 97 to 2003 (.doc), by its table of pieces as [MS-DOC] describes it.
+
+Of its formatting, only what hides or strikes text is read.
+"""
 
 import re
 import struct
@@ -9,6 +12,7 @@ import olefile
 
 from graphsvc_core.errors import InputError
 from graphsvc_ingest.readers import blocks
+from graphsvc_ingest.readers.inline import styled
 from graphsvc_ingest.readers.kinds import Context
 from graphsvc_ingest.readers.office.package import OLD_CONTAINER
 
@@ -21,6 +25,11 @@ _MOST_NESTED = 20  # fields
 _MARKS = {0x0B: "\n", 0x0C: "\r", 0x1E: "-", **dict.fromkeys([0, 1, 2, 3, 4, 5, 8, 0x13, 0x14, 0x15, 0x1F])}
 # The sprmCFRMarkDel and sprmCFVanish of a run, switched on.
 _UNSEEN = re.compile(b"(?:\x00\x08|\x3c\x08)[\x01\x81]")
+_STRUCK = re.compile(b"(?:\x37\x08|\x53\x2a)[\x01\x81]")  # sprmCFStrike and sprmCFDStrike
+_IS_UNSEEN = 1  # the look of a character; a plain one has 0
+_IS_STRUCK = 2
+_ONE_LOOK = re.compile(b"\0+|\1+|\2+")
+_WITHOUT_MARKS = re.compile("[^\0-\x1f]+")
 _PAGE = 512
 
 
@@ -53,22 +62,27 @@ def _text(container: olefile.OleFileIO) -> str:
     if flags & _IS_ENCRYPTED or version < _WORD_97:
         raise InputError("it is encrypted, or older than Word 97. Save it as .docx without a password.")
     table = container.openstream("1Table" if flags & _USES_TABLE_1 else "0Table").read()
-    unseen = bytearray(len(main))
-    for start, end in _unseen_runs(main, table):
-        unseen[start:end] = b"\1" * len(unseen[start:end])
+    looks_by_offset = bytearray(len(main))
+    for start, end, look in _special_runs(main, table):
+        looks_by_offset[start:end] = bytes([look]) * len(looks_by_offset[start:end])
     units = bytearray()  # UTF-16, whose units are what Word counts
+    looks = bytearray()  # by unit
     for offset, count, width in _pieces(main, table):
         raw = main[offset : offset + count * width]
-        piece = bytearray(raw if width == 2 else raw.decode("cp1252", "replace").encode("utf-16-le"))
-        for run in re.finditer(b"\1+", bytes(unseen[offset : offset + len(raw) : width])):
-            piece[2 * run.start() : 2 * run.end()] = bytes(2 * len(run[0]))
-        units += piece
+        units += raw if width == 2 else raw.decode("cp1252", "replace").encode("utf-16-le")
+        looks += looks_by_offset[offset : offset + len(raw) : width]
         if len(units) > 2 * len(main):
             raise ValueError("pieces overlap")
     body, footnotes, headers, _, comments, endnotes, boxes = struct.unpack_from("<7I", main, 0x4C)
     later = body + footnotes + headers + comments
-    wanted = units[: 2 * (body + footnotes)] + units[2 * later : 2 * (later + endnotes + boxes)]
-    return wanted.decode("utf-16-le", "replace")
+    wanted = [(0, body + footnotes), (later, later + endnotes + boxes)]
+    runs = (run for start, end in wanted for run in _ONE_LOOK.finditer(looks, start, end))
+    return "".join(_shown(units[2 * run.start() : 2 * run.end()], run[0][0]) for run in runs)
+
+
+def _shown(units: bytearray, look: int) -> str:
+    text = "" if look == _IS_UNSEEN else units.decode("utf-16-le", "replace")
+    return _WITHOUT_MARKS.sub(lambda words: styled([("struck", words[0])]), text) if look == _IS_STRUCK else text
 
 
 def _pieces(main: bytes, table: bytes) -> Iterator[tuple[int, int, int]]:
@@ -84,16 +98,19 @@ def _pieces(main: bytes, table: bytes) -> Iterator[tuple[int, int, int]]:
         yield ((place - _IS_8_BIT) // 2, characters, 1) if place & _IS_8_BIT else (place, characters, 2)
 
 
-def _unseen_runs(main: bytes, table: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the offsets of tracked deletions and of hidden text."""
+def _special_runs(main: bytes, table: bytes) -> Iterator[tuple[int, int, int]]:
+    """Yield the offsets and the look of tracked deletions, hidden text and struck text."""
     at, size = struct.unpack_from("<2I", main, 0xFA)
     count = size // 8
     for number in set(struct.unpack_from(f"<{count}I", table, at + 4 * count + 4)) if count else ():
         page = main[_PAGE * number : _PAGE * (number + 1)]
         bounds = struct.unpack_from(f"<{page[-1] + 1}I", page)
         for run, half in enumerate(page[4 * len(bounds) :][: page[-1]]):
-            if half and any(_UNSEEN.fullmatch(own) for own in _properties(page[2 * half + 1 :][: page[2 * half]])):
-                yield bounds[run], bounds[run + 1]
+            properties = list(_properties(page[2 * half + 1 :][: page[2 * half]])) if half else []
+            if any(map(_UNSEEN.fullmatch, properties)):
+                yield bounds[run], bounds[run + 1], _IS_UNSEEN
+            elif any(map(_STRUCK.fullmatch, properties)):
+                yield bounds[run], bounds[run + 1], _IS_STRUCK
 
 
 def _properties(listed: bytes) -> Iterator[bytes]:

@@ -12,8 +12,8 @@ from graphsvc_ingest.readers import blocks
 from graphsvc_ingest.readers.decoding import read_whole
 from graphsvc_ingest.readers.kinds import Context
 
-_TIMING = re.compile(r"\s*[\d:.,]+ *--> *[\d:.,]+")
-_VOICE = re.compile(r"<v(?:\.\S+)? ([^<>]{1,100})>|^([^\W\d][\w .'’-]{1,40}): ")
+_TIMING = re.compile(r"\s*[\d:.,]+\s*-->\s*[\d:.,]+")
+_VOICE = re.compile(r"<v(?:\.\S+)?\s([^<>]{1,100})>|^([^\W\d][\w .'’-]{1,40}): ")
 _TAG = re.compile(r"</?[a-z\d][^<>]{0,200}>|\{\\[^{}]{0,50}\}")
 
 

@@ -86,6 +86,8 @@ def messages_in(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as file:
         if not (opening := file.read(1000).lstrip()).startswith(b"From ") and opening:
             raise InputError("it is no mailbox: it does not begin with a From line.")
+        if b"\r" in opening and b"\n" not in opening:
+            raise InputError("its lines end in CR alone, as on an old Mac. Save it with LF or CRLF.")
     with closing(mailbox.mbox(path, create=False)) as box:
         for key in box.iterkeys():
             yield BytesIO(re.sub(rb"(?m)^>(>*From )", rb"\1", box.get_bytes(key)))
