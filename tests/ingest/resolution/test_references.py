@@ -51,6 +51,16 @@ def test_a_short_name_leads_to_its_document_and_a_path_shows_the_reference(graph
     assert "superseded by docs/adr/0005-postgres.md" in cli("search", "orders", "--store", address).stdout
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["Mooring Rules of 4 June 2021", "Mooring Rules of June 2021", "Mooring Rules 2021", "2021 Mooring Rules"],
+)
+def test_a_title_may_be_named_with_its_date(graph, name):
+    graph.add({"id": "old", "title": "Mooring Rules", "text": "Boats moor at the north quay."})
+    graph.add({"id": "new", "title": "Berths", "text": f"This policy supersedes the {name}. Use the south quay."})
+    assert edges(graph) == {("new", "replaces", "old")}
+
+
 def test_a_ticket_is_found_by_its_id(graph):
     graph.add({"id": f"INC-{number}", "title": "Outage", "text": "The pumps stopped."} for number in range(80, 95))
     for mode in ("auto", "graph", "bm25"):

@@ -27,6 +27,7 @@ _LINK = regex.compile(
 _TITLE = regex.compile(
     r"""(?:the\s)?["“*\[]*(?P<title>[\p{Lu}\d][\w'’\-]*(?:\s(?:(?:of|and|for|on|to|the)\s){0,2}[\p{Lu}\d][\w'’\-]*){0,11})"""
 )
+_DATE_IN_NAME = regex.compile(r"^(?:19|20)\d\d\s|\s(?:of\s(?:\p{Lu}\w+\s)?\d|(?:19|20)\d\d\b).*")
 # "Second amendment to the Harbour Lease", as a title; and "Clause 4 of the Harbour Lease is deleted".
 _AMENDMENT_OF = regex.compile(r"(?i)\b(?:amendment|addendum|variation|rider)\b[^\n]{0,30}?\s(?:to|of)\s")
 _PART_OF = regex.compile(r"(?i)(?:\b(?:clause|section|article|paragraph|rule)s?\s|§\s?)\d[\d.()a-z]{0,12}\sof\s")
@@ -87,7 +88,7 @@ class Referrer:
             if regex.search(self._patterns[1], text[max(start, verb.start() - 300) : verb.start()], regex.I):
                 keys = list(_listed_from(text, verb.end(), [each for each in targets if verb.end() <= each[0] < end]))
                 title = _TITLE.match(text, verb.end(), end)
-                keys = keys or [_title_key(title["title"] if title else text[verb.end() : min(end, verb.end() + 200)])]
+                keys = keys or _title_keys(title["title"] if title else text[verb.end() : min(end, verb.end() + 200)])
                 found |= {key: Reference(key, relation, is_passive) for key in keys if key}
             elif is_passive and regex.match(self._patterns[0], f"{text[verb.end() : verb.end() + 300]} ", regex.I):
                 before = [key for at, _, key in targets if start <= at < verb.start()]  # "X is replaced by this one"
@@ -100,10 +101,10 @@ class Referrer:
         return [*found.values(), *(Reference(key, "cites") for _, _, key in targets if key not in found)]
 
     def _amended(self, text: str, start: int, end: int, targets: list[tuple[int, int, str]]) -> list[Reference]:
-        """The document whose name begins at `start`. A title may go on, as in "the Harbour Lease of 2 May"."""
+        """Return the references to the document whose name begins at `start`."""
         keys = list(_listed_from(text, start, [each for each in targets if start <= each[0] < end]))
         if not keys and (title := _TITLE.match(text, start, end)):
-            keys = [_title_key(title["title"]), _title_key(regex.split(r"\s(?:of\s)?\d", title["title"])[0])]
+            keys = _title_keys(title["title"])
         return [Reference(key, "amends") for key in dict.fromkeys(keys) if key]
 
     def _targets(self, text: str, links: Sequence[Link]) -> Iterator[tuple[int, int, str]]:
@@ -141,6 +142,11 @@ def _relation(match: regex.Match[str]) -> str:
 def _id_key(id: str) -> str:
     """Without an extension, for a site's links say .html where its files are .md."""
     return digest("id", _EXTENSION.sub("", posixpath.normpath(id)))
+
+
+def _title_keys(name: str) -> list[str]:
+    """Return the keys of a name with and without its date, as in "Harbour Lease of 2 May" or "2021 Harbour Lease"."""
+    return [_title_key(name), _title_key(_DATE_IN_NAME.sub("", name))]
 
 
 def _title_key(title: str) -> str:
