@@ -10,6 +10,7 @@ const ITEM = /^\s*(?:[-*+•]|(\d{1,9})[.)]) +/;
 const QUOTE = /^> ?/;
 const FENCE = /^\s*(?:```|~~~)/;
 const INLINE = /`([^`\n]+)`|\*\*(?=\S)([^*\n]+)\*\*|(?<![\w*])\*(?=\S)([^*\n]*[^*\s])\*(?![\w*])|!?\[([^[\]\n]*)\]\([^()\s]*\)|\\([|*_`])/dg;
+const WRAP = /(?<=[^\n]{55}(?<![.?!:]))\n(?=[\p{Ll}(])(?!\w+:)/gu; // the end of a full line in the middle of a sentence
 const TAGS = [null, "code", "strong", "em", "span", "span"]; // by the group of INLINE
 
 // `marks` are stretches of `text`, in order and in code points as the service counts, each with a `wrap` for its words.
@@ -18,6 +19,7 @@ export function markdown(text, marks = [], page = null) {
   const points = marks.length ? [...text] : [];
   const unitsTo = (point) => points.slice(0, Math.max(point, 0)).join("").length;
   const source = { text, marks: marks.map(({ start, end, wrap }) => ({ start: unitsTo(start), end: unitsTo(end), wrap })) };
+  const unwrapped = { ...source, text: text.replace(WRAP, " ") };
   const lines = [...text.matchAll(/^(?!(?<=\r)\n).*$/gm)].map(({ 0: line, index }) => ({ line, start: index, end: index + line.length }));
   const blocks = [];
   for (let at = 0; at < lines.length;) {
@@ -46,7 +48,7 @@ export function markdown(text, marks = [], page = null) {
       blocks.push(el(numbered ? "ol" : "ul", {}, items.map((own) => el("li", { value: own.line.match(ITEM)[1] }, after(ITEM)(own)))));
     } else {
       const own = take((next) => next.trim() && ![ROW, HEADING, ITEM, QUOTE, FENCE].some((kind) => kind.test(next)));
-      blocks.push(el("p", {}, inline(source, own[0].start, own.at(-1).end)));
+      blocks.push(el("p", {}, inline(unwrapped, own[0].start, own.at(-1).end)));
     }
   }
   return el("div.prose", { dir: "auto" }, blocks);

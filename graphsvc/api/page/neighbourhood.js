@@ -12,6 +12,13 @@ const PAN = 40;
 const ZOOM = 1.25;
 const KEYS = { ArrowLeft: [PAN, 0], ArrowRight: [-PAN, 0], ArrowUp: [0, PAN], ArrowDown: [0, -PAN] };
 
+// Each relation comes once before any comes twice, so that a row of attendances does not fill the drawing.
+function varied(facts) {
+  const groups = Map.groupBy(facts, (fact) => fact.predicate);
+  const turn = (fact) => groups.get(fact.predicate).indexOf(fact);
+  return facts.toSorted((a, b) => turn(a) - turn(b));
+}
+
 // `opened` has the ids of the neighbours that are expanded, in order.
 export async function neighbourhood(entity, opened, signal) {
   const nodes = new Map();
@@ -33,7 +40,7 @@ export async function neighbourhood(entity, opened, signal) {
 
   function addNeighbours({ id, synonyms, neighbours, facts }) {
     const before = nodes.size;
-    const stated = facts.map((own) => (own.subject_id === id ? { id: own.object_id, name: own.object } : { id: own.subject_id, name: own.subject }));
+    const stated = varied(facts).map((own) => (own.subject_id === id ? { id: own.object_id, name: own.object } : { id: own.subject_id, name: own.subject }));
     const others = new Map([...stated, ...synonyms, ...neighbours].map((other) => [other.id, other]));
     for (const other of others.values()) {
       const fact = facts.find((own) => [own.subject_id, own.object_id].includes(other.id));

@@ -185,6 +185,13 @@ def test_a_neighbourhood_expands_pans_and_zooms_and_no_label_overlaps_or_is_cut(
     assert labels()[0][1] == expanded[0][1] + 20
 
 
+def test_a_sentence_that_was_wrapped_in_its_file_flows_and_other_lines_stay(page, site):
+    full = "The warden walks the whole shore each morning, and counts the"
+    visit(page, site)
+    show = "async (text) => (await import('/page/markdown.js')).markdown(text).textContent"
+    assert page.evaluate(show, f"{full}\nseals.\nAda: Good") == f"{full} seals.\nAda: Good"
+
+
 def test_markup_stays_text_in_every_view(page, site):
     for place in (
         {"q": MARKUP, "answer": 1},
