@@ -29,12 +29,15 @@ def explain(graph: Graph, query: Query, candidates: Candidates, ranking: Ranking
     return hits
 
 
-def remark_on(query: Query) -> str | None:
-    """Return what the user should know of how the question was understood."""
+def remark_on(query: Query, *, is_routed: bool) -> str | None:
+    """Return what the user should know of how the question was understood.
+
+    Many everyday questions name no entity. That is worth saying only to a user who chose the graph.
+    """
     if corrections := [f"{typed!r} as {mended!r}" for typed, mended in query.corrections]:
         return f"The search read {' and '.join(corrections)}, because no passage has the spelling in the question."
-    if not len(query.linked.entities):
-        return "The question names no known entity, so the walk began at the passages that match it best."
+    if not is_routed and not len(query.linked.entities):
+        return "The question names no known entity, so the search began at the passages that match it best."
     return None
 
 
