@@ -13,6 +13,7 @@ import tarfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ def in_turns(sides: Sequence[Side], collection: str, questions: Sequence[str]) -
 def _answer(store: str, collection: str, task: str) -> None:
     from graphsvc import KnowledgeGraph
 
-    run = KnowledgeGraph(store, collection).search
+    run = partial(KnowledgeGraph(store, collection).search, mode="graph")
     if task == "encode":
         from graphsvc_core.models.encoders.loading import wanted_encoder
         from graphsvc_core.settings import load_settings
