@@ -159,3 +159,9 @@ def test_passages_that_are_parsed_together_get_what_each_gets_alone_from_an_unch
     read = ["POS", "TAG", "DEP", "HEAD", "ENT_TYPE"]
     assert all(np.array_equal(quick._nlp(text).to_array(read), unchanged(text).to_array(read)) for text in texts)
     assert not isinstance(quick._nlp.get_pipe("attribute_ruler"), type(unchanged.get_pipe("attribute_ruler")))
+
+
+@pytest.mark.parametrize("quality", ["non-existent", "non-negotiable", "semi-permanent"])
+def test_half_of_a_hyphenated_word_is_no_quality(extract, quality):
+    found = triples(extract("", f"The harbour's night patrol is {quality}."))
+    assert [triple for triple in found if not triple.endswith((quality, "patrol"))] == []

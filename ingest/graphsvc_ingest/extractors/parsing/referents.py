@@ -106,6 +106,8 @@ class Referents:
         if adjective.pos_ != "ADJ" or any(child.dep_ not in ("cc", "conj", "punct") for child in adjective.rights):
             return None
         span = self._doc[adjective.left_edge.i : adjective.i + 1]
+        if _is_hyphen(self._doc, span.start - 1) or _is_hyphen(self._doc, span.end):
+            return None  # half of a word: what is "non-existent" is not "existent"
         return (
             Name(span.text, "value", span.start_char, span.end_char)
             if len(span) <= 3 and span[0].tag_ != "WRB"
@@ -192,3 +194,8 @@ def _is_dummy(token: Token) -> bool:
     clauses = ("ccomp", "xcomp", "advcl") if token.head.pos_ == "AUX" else ("ccomp",)
     later = (child for child in token.head.rights if child.dep_ in clauses)
     return token.lower_ == "it" and any(child.dep_ == "ccomp" or child.nbor(-1).tag_ == "TO" for child in later)
+
+
+def _is_hyphen(doc: Doc, at: int) -> bool:
+    """Whether the token at this place joins two parts of a word."""
+    return 0 < at < len(doc) and doc[at].text == "-" and not doc[at].whitespace_
