@@ -250,3 +250,14 @@ def test_a_rebuild_that_fails_keeps_what_was_there(llm, new_graph):
     llm.script = lambda call: completion("")
     assert len(graph.rebuild(extractor="llm").failed) == 2
     assert (list(graph.export()), graph.stats().settings["extractor"]) == (before, "names")
+
+
+def test_a_name_that_only_sets_the_scene_is_not_joined_to_the_next():
+    names = [Name("Kelmouth"), Name("Una Reed", role="subject")]
+    checker = Checker(["In Kelmouth, Una Reed built a yard."], names, "")
+    assert checker.checked(stated("Kelmouth", "built", "Una Reed")) is None
+
+
+def test_a_speaker_is_not_joined_to_the_words_that_follow():
+    checker = Checker(["Una: the pump is slow."], [Name("Una")], "")
+    assert checker.checked(stated("Una", "person", "pump is slow")) is None

@@ -79,7 +79,7 @@ class Checker:
     def _is_said(self, predicate: str, sentence: str, subject: Name, object: Name) -> bool:
         """Whether the sentence has the subject, then the predicate, and soon after that the object.
 
-        Two ends that stand side by side, as in "Una Reed (Kelmouth)", may have a predicate in the model's own words.
+        Two names that stand side by side, as in "Una Reed (Kelmouth)", may have a predicate in the model's own words.
         """
         said = words(predicate)
         proper = [key for key, name in self._names.items() if name.kind == "name"]
@@ -97,7 +97,8 @@ class Checker:
             return False
         if start >= 0 and between in ([], ["of"], ["in"], ["at"], ["from"]):
             is_listed = re.search(rf"{re.escape(subject.text)}, {re.escape(object.text)}(?:,| and | or )", sentence)
-            return not is_listed
+            sets_scene = not between and _GOVERNING.fullmatch(" ".join(text[:start]))  # "On 8 May, Una Reed left"
+            return object.kind == "name" and not is_listed and not sets_scene
         stems = [(terms([word]) or [word])[0] for word in between]
         places = [stems.index(stem) if stem in stems else -1 for stem in terms(said) or said]
         if min(places) < 0 or len(between) - max(places) > _NEAR + 1:
