@@ -5,7 +5,7 @@ cd /d "%~dp0"
 if not "%1"=="demo" if not "%1"=="test" (echo usage: run demo ^| run test & exit /b 2)
 if not exist .venv py -3 -m venv .venv || exit /b 1
 if "%1"=="test" (set WANTED=.[dev,langchain,llamaindex,research]) else (set WANTED=.)
-.venv\Scripts\python -m pip install --quiet --editable "%WANTED%" || exit /b 1
+.venv\Scripts\python -m pip install --quiet --prefer-binary --editable "%WANTED%" || exit /b 1
 .venv\Scripts\python -c "import en_core_web_sm" 2>nul || .venv\Scripts\python -m spacy download en_core_web_sm
 if "%1"=="test" goto test
 set GRAPHSVC_LLM_URL=

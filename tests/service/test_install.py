@@ -25,7 +25,7 @@ def run(*command, cwd=None):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkward_names(tmp_path, origin):
+def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkward_names(tmp_path, origin, monkeypatch):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "graphsvc-data", "neo4j-data", "__pycache__")
     )
@@ -39,6 +39,7 @@ def test_an_installed_copy_works_outside_the_checkout_beside_scripts_with_awkwar
             ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "t"],
         ):
             run("git", *arguments, cwd=source)
+        monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes a minute, and the wheel shows that it works
         requirement = f"git+{source.as_uri()}"
     # The new environment borrows this one's dependencies. A path file's own path files are not read, so it cannot
     # see the editable install.
