@@ -67,7 +67,9 @@ def main() -> None:
         index(side, arguments.dataset)
     questions = [json.loads(line)["text"] for line in (arguments.dataset / "queries.jsonl").read_bytes().splitlines()]
     in_turns(sides, name, questions[:QUESTIONS])
-    starts = [[side.timed(name, "search", questions[0], "--mode", "graph")[0] for side in sides] for _ in range(REPEATS)]
+    starts = [
+        [side.timed(name, "search", questions[0], "--mode", "graph")[0] for side in sides] for _ in range(REPEATS)
+    ]
     for side, seconds in zip(sides, zip(*starts, strict=True), strict=True):
         print(f"{side.name}: a search from a cold process, median {statistics.median(seconds):.2f} s")
 
