@@ -8,6 +8,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from graphsvc_core.models.hub import model_folder
 from neo4j_support import free_ports
 from page_support import RECORDS, ask, heading, visit
 from service_support import Served, until
@@ -28,10 +29,11 @@ new MutationObserver(() => {
 
 
 @pytest.fixture
-def model_url(tmp_path):
-    """Transformers' own OpenAI-compatible server, on loopback."""
+def real_llm(tmp_path):
+    """Transformers' own OpenAI-compatible server, on loopback. It gives the settings that lead there."""
+    model = str(model_folder(MODEL, None))
     [port] = free_ports(1)
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", MODEL, "--dtype", "float32"]
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", model, "--dtype", "float32"]
     log = tmp_path / "model.log"
 
     def is_up():
@@ -47,18 +49,18 @@ def model_url(tmp_path):
     ):
         try:
             until(is_up)
-            yield f"http://127.0.0.1:{port}/v1"
+            yield {"llm_url": f"http://127.0.0.1:{port}/v1", "llm_model": model, "llm_timeout": 120}
         finally:
             server.terminate()
 
 
 @needs_torch
-def test_a_real_model_streams_an_answer_that_cites_and_can_be_stopped(page, graph, address, model_url):
+def test_a_real_model_streams_an_answer_that_cites_and_can_be_stopped(page, graph, address, real_llm):
     text = "The hives are treated in August, because the mites are most numerous then."
     graph.add({"id": "bees", "title": "Bees", "text": text})
     card = page.get_by_role("region", name="Answer")
     page.add_init_script(WATCH_WRITING)
-    with Served(address, api_key="write", llm_url=model_url, llm_model=MODEL, llm_timeout=120) as service:
+    with Served(address, api_key="write", **real_llm) as service:
         visit(page, service, "q=Why are the hives treated in August?&answer=1")
         expect(card.get_by_role("status")).to_contain_text("mites")
         assert page.evaluate("written.size") > 2
