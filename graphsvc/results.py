@@ -11,6 +11,9 @@ Edge: TypeAlias = Literal["about", "mention", "fact", "synonym", "reference"]
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
+# A search's `reason`. Many everyday questions have it, so people are shown it only on request.
+NO_ENTITY = "The question names no known entity, so the search began at the passages that match it best."
+
 
 class _Json:
     _absent_if_none: ClassVar[tuple[str, ...]] = ()

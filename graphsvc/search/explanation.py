@@ -1,7 +1,7 @@
 """The last step of a graph search: giving each ranked passage the path by which it was found."""
 
 from graphsvc import kernels
-from graphsvc.results import Hit
+from graphsvc.results import NO_ENTITY, Hit
 from graphsvc.search.graph.candidates import Candidates
 from graphsvc.search.graph.pagerank import Ranks
 from graphsvc.search.query.reading import Query
@@ -29,15 +29,12 @@ def explain(graph: Graph, query: Query, candidates: Candidates, ranking: Ranking
     return hits
 
 
-def remark_on(query: Query, *, is_routed: bool) -> str | None:
-    """Return what the user should know of how the question was understood.
-
-    Many everyday questions name no entity. That is worth saying only to a user who chose the graph.
-    """
+def remark_on(query: Query) -> str | None:
+    """Return what the user should know of how the question was understood."""
     if corrections := [f"{typed!r} as {mended!r}" for typed, mended in query.corrections]:
         return f"The search read {' and '.join(corrections)}, because no passage has the spelling in the question."
-    if not is_routed and not len(query.linked.entities):
-        return "The question names no known entity, so the search began at the passages that match it best."
+    if not len(query.linked.entities):
+        return NO_ENTITY
     return None
 
 

@@ -201,7 +201,7 @@ def _why_empty(request: Request) -> str:
 
 def _along_graph(request: Request, routed: Routed, walked: Walked) -> Found:
     k = request.options.k
-    remark = remark_on(request.query, is_routed=request.mode == "auto")
+    remark = remark_on(request.query)
     if routed.way == "graph":
         return Found(walked.hits(k), "graph", routed.remark or remark)
     if judge := request.revision.judge():

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from graphsvc.cli.render.output import shown
-from graphsvc.results import Connection, PathStep, SearchResult
+from graphsvc.results import NO_ENTITY, Connection, PathStep, SearchResult
 from graphsvc_core.text.sentences import Sentences
 
 _EXCERPT = 400  # characters
@@ -28,7 +28,7 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *,
     console = Console(highlight=False)
     console.width = min(console.width, _MAX_WIDTH)
     print_heading(result.id, result.question)
-    if result.reason:
+    if result.reason and (explain or result.reason != NO_ENTITY):
         print(result.reason, file=sys.stderr)
     if result.carried:
         console.print(Text(shown(f"Carried over: {'; '.join(result.carried)}"), "dim"), end="\n\n")

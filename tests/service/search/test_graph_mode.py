@@ -117,7 +117,6 @@ def test_a_name_that_is_one_edit_away_is_mended_in_any_case(graph, written):
 def test_an_ordinary_word_that_the_corpus_lacks_is_not_made_a_name(graph):
     graph.add([{"title": "Contact", "text": "Contact holds the customer records."}, "Lawyers sign each agreement."])
     assert "names no known entity" in graph.search("who approves a contract", mode="graph").reason
-    assert graph.search("who approves a contract").reason is None
     assert "'contacct' as 'contact'" in graph.search("who runs contacct", mode="graph").reason
 
 

@@ -6,7 +6,7 @@ import pytest
 from graphsvc import UsageError
 from graphsvc_core.models.encoders.onnx_embedder import OnnxEmbedder
 from graphsvc_core.text.tokens import terms, words
-from support import ADA, BORIS, EXAMPLES, exported, found
+from support import ADA, BORIS, EXAMPLES, cli, exported, found
 
 MODES = ["graph", "flat", "dense", "bm25", "hipporag", "hipporag2"]
 
@@ -117,3 +117,9 @@ def test_odd_questions_give_ordered_finite_scores(graph, mode, question):
 def test_a_bad_request_is_refused(graph, arguments, cause):
     with pytest.raises(UsageError, match=cause):
         graph.search(**{"question": "Ada", **arguments})
+
+
+def test_that_a_question_has_no_entity_is_shown_only_on_request(graph, address):
+    graph.add([ADA, BORIS])
+    plain, explained = (cli("search", "who bred fish", "--store", address, *flag) for flag in ([], ["--explain"]))
+    assert ("no known entity" in plain.stderr, "no known entity" in explained.stderr) == (False, True)

@@ -11,6 +11,7 @@ import { keptFor } from "../kept.js";
 import { plainly, problem, say } from "../messages.js";
 
 const [FIRST, MORE, MOST] = [5, 10, 95]; // hits
+const NO_ENTITY = /names no known entity/; // a reason that many everyday questions have
 const ROUTES = { deep: "by following the graph and reading the best closely", graph: "by following the graph", flat: "by their words and meaning", broad: "to cover different points" };
 
 export async function searchView(place, signal) {
@@ -60,7 +61,7 @@ export async function searchView(place, signal) {
       el("li", {}, link("", { ...place, q, k: null, previous: place.previous.slice(0, at) }, q)))),
     title(place.q),
     found.carried && el("p.quiet.carried", {}, found.carried.length ? `Carried over: ${found.carried.join("; ")}` : "Nothing was carried over: this question stands alone."),
-    found.reason && el("p.warning", {}, plainly(found.reason)),
+    found.reason && !NO_ENTITY.test(found.reason) && el("p.warning", {}, plainly(found.reason)),
     answer,
     el("div.heading.wrapping", {}, filterBar(place), asOf(place), link(".quiet", { ...place, compare: !flat && 1 }, flat ? "Stop comparing" : "Compare with plain search")),
     followUp(place), count,
