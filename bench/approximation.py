@@ -23,7 +23,6 @@ from graphsvc.search.pipeline import search
 from graphsvc.search.revision import Revision
 from graphsvc.snapshot import scale
 from graphsvc.snapshot.build.derivation import derive
-from graphsvc.snapshot.segment import compacted
 from graphsvc.snapshot.view import View
 from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER, profile_of
 from graphsvc_core.progress import Progress
@@ -59,7 +58,7 @@ def compare_searches(exact: Revision, queries: list) -> None:
         large = replace(
             exact,
             view=View(
-                derive(compacted(snapshot.segment)),
+                derive(snapshot.segment.compacted()),
                 exact.view.encoder,
                 exact.view.default_encoder,
                 exact.view.profile,

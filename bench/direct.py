@@ -76,7 +76,7 @@ def report(name: str, rows: list[dict], policy: Callable[[dict], tuple[bool, int
 
 def compare(collection: Collection, dev: list[dict], test: list[dict], *, drafts: bool) -> None:
     routing, view = collection.routing()
-    sources = {row["question"]: routing.sources(view, row["question"], Router({})) for row in (*dev, *test)}
+    sources = {row["question"]: routing.sources_for_text(view, row["question"], Router({})) for row in (*dev, *test)}
 
     def outcome(row: dict) -> Outcome:
         features = features_of(sources[row["question"]])

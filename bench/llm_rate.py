@@ -2,7 +2,7 @@
 
     python bench/llm_rate.py CORPUS.jsonl
 
-The server is the tests' scripted one, in a process of its own. The second figure is of a whole indexing job.
+The server is the tests' scripted one, in a process of its own. The figure is of a whole indexing job.
 """
 
 import argparse
@@ -12,15 +12,10 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 from graphsvc import KnowledgeGraph
-from graphsvc_core.models.llm.calls import Llm
-from graphsvc_core.models.llm.reply_cache import ReplyScope
-from graphsvc_core.settings import load_settings
-from graphsvc_ingest.extractors.llm.extractor import LlmExtractor
 
 DELAY = 0.2
 CONCURRENCY = 32
@@ -53,19 +48,10 @@ def main() -> None:
         GRAPHSVC_LLM_URL=urls.get(), GRAPHSVC_LLM_MODEL="scripted", GRAPHSVC_LLM_CONCURRENCY=str(CONCURRENCY)
     )
 
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(Llm(load_settings(), ReplyScope(Path(folder), "bench"))) as llm,
-    ):
-        extractor = LlmExtractor(llm)
-        started = time.perf_counter()
-        for finish in [extractor.start(record["title"], record["text"]) for record in records]:
-            finish()
-        report("extraction", llm.usage["llm_calls"], time.perf_counter() - started)
     with tempfile.TemporaryDirectory() as folder, KnowledgeGraph(folder) as graph:
         started = time.perf_counter()
         calls = graph.add(records).usage["llm_calls"]
-        report("with encoding, storing and synonyms", calls, time.perf_counter() - started)
+        report("indexing", calls, time.perf_counter() - started)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,29 @@ import json
 import os
 import secrets
 import statistics
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
-from speed import timed
-
 QUESTIONS = 500
+
+
+def timed(*arguments: object) -> tuple[float, str]:
+    """Return the seconds that a command takes, and its output."""
+    started = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-m", "graphsvc", *map(str, arguments)], text=True)
+    return time.perf_counter() - started, output
+
+
+def vector_index_cost(folder_store: str, address: str) -> None:
+    """A copy does no model work, so it shows what storing costs."""
+    for wanted in ("false", "true"):
+        os.environ["NEO4J_VECTOR_INDEX"] = wanted
+        timed("collections", "drop", os.environ["GRAPHSVC_COLLECTION"], "--store", address)
+        seconds, _ = timed("copy", "--store", folder_store, "--to", address)
+        print(f"copy to Neo4j, with NEO4J_VECTOR_INDEX={wanted}: {seconds:.0f} s", flush=True)
 
 
 def main() -> None:
@@ -42,13 +59,16 @@ def main() -> None:
         for name, store in stores.items():
             results = [
                 json.loads(line)
-                for line in timed("search", "--queries", questions, "--json", "--store", store)[1].splitlines()
+                for line in timed("search", "--queries", questions, "--mode", "graph", "--json", "--store", store)[
+                    1
+                ].splitlines()
             ]
             print(f"{name}: warm search, median {statistics.median(result['elapsed_ms'] for result in results):.1f} ms")
             outputs.append(([result["results"] for result in results], timed("export", "--store", store)[1]))
         print(f"equal results: {outputs[0][0] == outputs[1][0]}; equal exports: {outputs[0][1] == outputs[1][1]}")
         seconds, _ = timed("copy", "--store", arguments.address, "--to", f"{folder}/copy")
         print(f"copy from Neo4j to a folder {seconds:.0f} s")
+        vector_index_cost(stores["SQLite"], arguments.address)
 
 
 if __name__ == "__main__":
