@@ -25,7 +25,10 @@ def untidy_rows(table: Table, name: str, known: Sequence[str]) -> list[Line]:
     if not rows or any(cell.text for row in rows for cell in row.cells[len(row.names) :]):
         return []  # a row with too many cells is a fault that the tidy reading reports
     header, _ = next(islice(table.rows(), table.header_row, None))
-    if not any(text.is_total for text in texts) and all(_is_plain(row, distinct_names(header or [])) for row in rows):
+    names = distinct_names(header or [])
+    holds_records = bool(field_named(names, None, (*ID_FIELDS, *TEXT_FIELDS)))
+    has_total = any(text.is_total for text in texts)
+    if not has_total and all(_is_plain(row, names, holds_records=holds_records) for row in rows):
         return []
     lines = [Line(_fields(row), f"{name}: row {number}") for number, row in enumerate(rows, 1)]
     if texts:
@@ -59,9 +62,8 @@ def _cell(text: str, delimiter: str) -> Cell:
     return Cell(text, text if number is None else float(number))
 
 
-def _is_plain(row: TableRow, names: list[str]) -> bool:
+def _is_plain(row: TableRow, names: list[str], *, holds_records: bool) -> bool:
     """Whether a row stands under the file's one header. Where rows have ids or texts, a lone cell heads no section."""
-    holds_records = field_named(names, None, (*ID_FIELDS, *TEXT_FIELDS))
     is_set_apart = "Table" in row.setting or ("Section" in row.setting and not holds_records)
     return row.names == names[: len(row.names)] and not is_set_apart
 
