@@ -1,5 +1,7 @@
 """The `graphsvc` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -38,6 +40,8 @@ from graphsvc.cli.commands import (
     update,
 )
 from graphsvc.cli.render.output import print_error, show_notices
+
+_OBJECTS_PER_COLLECTION = 100_000  # Python's own few hundred make it a fifth slower to load the libraries
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
@@ -95,6 +99,8 @@ def _run() -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # spares the last collection, of memory that the system takes back anyway
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 on every system; a terminal keeps its own encoding.

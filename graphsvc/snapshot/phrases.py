@@ -17,6 +17,9 @@ def word_hash(word: str) -> int:
     return xxh3_64_intdigest(word.encode())
 
 
+END_OF_TITLE = np.uint64(word_hash(""))  # among a passage's words
+
+
 def word_hashes(words: Iterable[str]) -> Array:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64)
 

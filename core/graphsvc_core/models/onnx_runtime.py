@@ -2,6 +2,10 @@
 
 from typing import Any
 
+# The versions of the graphs that graphsvc builds itself.
+OPSET = 17
+IR_VERSION = 8
+
 
 def load_graph(graph: bytes) -> Any:
     """Return an `InferenceSession` that runs on one thread of the CPU, and neither logs nor reports."""

@@ -18,7 +18,7 @@ from graphsvc.search.flat.matcher import Matcher
 from graphsvc.search.query.linking import Linked
 from graphsvc.snapshot.arrays import Array, distinct, locate, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import word_hash
+from graphsvc.snapshot.phrases import END_OF_TITLE
 from graphsvc_core.text.tokens import STOP_WORDS, placed_words, terms
 from graphsvc_router.frequency import zipf
 
@@ -124,8 +124,10 @@ def _quoted_title(snapshot: Snapshot, matcher: Matcher, documents: Array) -> tup
     asked = matcher.word_hashes.tolist()
     best = (0, 0)
     for document in documents.tolist():
-        words = snapshot.segment.passages.words[document].tolist()
-        title = words[: words.index(word_hash(""))]
+        words = snapshot.segment.passages.words[document]
+        title = words[: (words == END_OF_TITLE).argmax()].tolist()
+        if len(set(title).intersection(asked)) < _TITLE_WORDS:
+            continue
         runs: dict[int, int] = {}  # by the title's word at which each ends: its length
         for end, word in enumerate(asked, 1):
             runs = {at: runs.get(at - 1, 0) + 1 for at, own in enumerate(title) if own == word} if word in title else {}

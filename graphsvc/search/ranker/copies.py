@@ -6,11 +6,10 @@ import numpy as np
 
 from graphsvc.snapshot.arrays import Array, top
 from graphsvc.snapshot.indexes import Snapshot
-from graphsvc.snapshot.phrases import word_hash
+from graphsvc.snapshot.phrases import END_OF_TITLE
 
 _LOOKED_AT = 20  # candidates
 _LEAST_COPIES = 3
-_END_OF_TITLE = np.uint64(word_hash(""))
 
 
 def with_copies_last(snapshot: Snapshot, passages: Array, scores: Array, are_asked_for: Array) -> Array:
@@ -19,7 +18,7 @@ def with_copies_last(snapshot: Snapshot, passages: Array, scores: Array, are_ask
     copies = defaultdict(list)
     for candidate in best.tolist():
         words = snapshot.segment.passages.words[passages[candidate]]
-        copies[words[(words == _END_OF_TITLE).argmax() :].tobytes()].append(candidate)
+        copies[words[(words == END_OF_TITLE).argmax() :].tobytes()].append(candidate)
     later = [candidate for own in copies.values() if len(own) >= _LEAST_COPIES for candidate in own[1:]]
     later = [candidate for candidate in later if not are_asked_for[candidate]]
     if not later:

@@ -17,8 +17,9 @@ from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
 
 PARSED_IN_THREADS = 300  # passages; for fewer, loading the pipeline again in each process would not pay
+_MIN_PROCESSES = 4  # with fewer cores, the models fill them while one thread runs Python
 _MAX_PROCESSES = 8  # each holds the pipeline, and the one writer keeps up with no more
-_BATCH = 16  # passages that a process parses together
+_BATCH = 16  # passages that are parsed together
 PARSED_AHEAD = (_MAX_PROCESSES + 2) * _BATCH
 _IDLE_SECONDS = 20  # after which a process ends, until there is work again
 
@@ -55,13 +56,13 @@ class ExtractionPool:
 
     def start(self, title: str, text: str) -> Callable[[], Findings]:
         settings = self._model[0]
-        if self._started == PARSED_IN_THREADS and settings.extractor == "parser" and (count := _process_count()) > 1:
+        if settings.extractor != "parser":
+            return self._threads.submit(self._extractor.extract, title, text).result
+        if self._started == PARSED_IN_THREADS and (count := _process_count()) > 1:
             self._processes = _processes(count, settings)
         self._started += 1
-        if not self._processes:
-            return self._threads.submit(self._extractor.extract, title, text).result
         if self._open is None or self._open.future:
-            self._open = _Batch(self._processes, partial(_extract, *self._model))
+            self._open = _Batch(self._processes or self._threads, partial(_extract, *self._model))
         batch = self._open
         row = len(self._open.passages)
         batch.passages.append((title, text))
@@ -78,7 +79,10 @@ def _process_count() -> int:
     """Within a container's quota of CPUs. A daemon may have no children."""
     from loky import cpu_count
 
-    return 1 if multiprocessing.current_process().daemon else min(int(cpu_count()), _MAX_PROCESSES)
+    cores = int(cpu_count())
+    if cores < _MIN_PROCESSES or multiprocessing.current_process().daemon:
+        return 1
+    return min(cores, _MAX_PROCESSES)
 
 
 def _processes(count: int, settings: CollectionSettings) -> Executor:

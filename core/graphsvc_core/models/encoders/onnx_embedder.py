@@ -2,10 +2,11 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphsvc_core.errors import ModelError
 from graphsvc_core.models.encoders.encoder import Vectors
@@ -18,16 +19,15 @@ _MAX_CHARACTERS = 20 * _MAX_TOKENS  # spares the tokenizer text that the window 
 
 
 class OnnxModel:
-    """An encoder's published ONNX graph and its tokenizer. With `until`, the graph ends at the tensor of that name."""
+    """An encoder's published ONNX graph and its tokenizer. `edit` turns that graph into the one that is run."""
 
-    def __init__(self, name: str, models: Path | None, until: str | None = None) -> None:
+    def __init__(self, name: str, models: Path | None, edit: Callable[[bytes], bytes] = bytes) -> None:
         from tokenizers import Tokenizer
 
         folder = model_folder(name, models, ONNX_FILES)
         try:
             tokenizer, model = ((folder / file).read_bytes() for file in ONNX_FILES)
-            graph = _cut(model, until) if until else model
-            self._session = load_graph(graph)
+            self._session = load_graph(edit(model))
             self.tokenizer = Tokenizer.from_str(tokenizer.decode())
         except Exception as error:  # both libraries raise plain Exception
             raise ModelError(
@@ -38,19 +38,11 @@ class OnnxModel:
         self.tokenizer.enable_truncation(_MAX_TOKENS)
         self.digest = hashlib.sha256(model + tokenizer).hexdigest()
 
-    def states(self, token_ids: list[int]) -> Vectors:
-        """Return the state of each token, by [token, unit]."""
+    def states(self, token_ids: list[int], **added_inputs: NDArray[np.int64]) -> Vectors:
+        """Return the state of each token, by [token, unit]. `added_inputs` are those that an edit gave the graph."""
         ids = np.array([token_ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, inputs)[0][0])
-
-
-def _cut(model: bytes, until: str) -> bytes:
-    import onnx
-
-    whole = onnx.load_from_string(model)
-    inputs = [each.name for each in whole.graph.input]
-    return bytes(onnx.utils.Extractor(whole).extract_model(inputs, [until]).SerializeToString())
+        return np.asarray(self._session.run(None, inputs | added_inputs)[0][0])
 
 
 class OnnxEmbedder:

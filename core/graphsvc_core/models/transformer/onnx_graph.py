@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from graphsvc_core.models.onnx_runtime import IR_VERSION, OPSET
+
 Tensor: TypeAlias = NDArray[np.float32]
 
 INPUT = "embeddings"
 
 _FUSED = "com.microsoft"  # onnxruntime's own operators
-_OPSETS = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-_IR_VERSION = 8
+_OPSETS = [helper.make_opsetid("", OPSET), helper.make_opsetid(_FUSED, 1)]
 # Signed weights run fastest. Past this size, two products with 8-bit inputs overflow on a processor without VNNI.
 _LARGEST_WEIGHT = 64
 
@@ -31,7 +32,7 @@ def build_graph(tensor: Callable[[str], Tensor], config: dict[str, Any], *, firs
         states = graph.layer(wanted, states, f"encoder.layer.{number}")
     ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, None])] for name in (INPUT, states)]
     whole = helper.make_graph(graph.nodes, "transformer", ends[0], ends[1], graph.constants)
-    return bytes(helper.make_model(whole, opset_imports=_OPSETS, ir_version=_IR_VERSION).SerializeToString())
+    return bytes(helper.make_model(whole, opset_imports=_OPSETS, ir_version=IR_VERSION).SerializeToString())
 
 
 class _Graph:

@@ -1,6 +1,6 @@
 """Making a loaded spaCy pipeline quicker, with the same parses whatever texts it takes together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,36 +9,46 @@ from spacy.pipeline import AttributeRuler, DependencyParser, EntityRecognizer, T
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
-_STEPPING = (DependencyParser, EntityRecognizer)
+from graphsvc_ingest.extractors.parsing.products import OnnxOps
+from graphsvc_ingest.extractors.parsing.recognising import QuickRecogniser
+
 _READ = {"POS", "TAG", "DEP"}  # of what the attribute ruler may set
 
 
 def quicken(nlp: Language) -> None:
+    ops = OnnxOps()
     for name, component in nlp.pipeline:
         if isinstance(component, TrainablePipe):
-            _quicken_model(component.model, steps=isinstance(component, _STEPPING))
+            _multiply_with(ops, component.model)
+        if isinstance(component, DependencyParser):
+            layers = component.model.layers
+            layers[0] = Model("each_alone", _each_alone, layers=[layers[0]])
+        elif isinstance(component, EntityRecognizer) and QuickRecogniser.fits(component):
+            _replace(nlp, name, QuickRecogniser(component))
         elif isinstance(component, AttributeRuler) and (ruler := _QuickRuler.of(component)):
-            nlp._components[nlp.component_names.index(name)] = name, ruler
+            _replace(nlp, name, ruler)
 
 
 def parse_all(nlp: Language, texts: Sequence[str]) -> list[Doc]:
-    """Only the parser's and the recogniser's steps are taken together. Alone, each is mostly BLIS's overhead."""
+    """Only the parser's steps are taken together. Alone, each is mostly BLIS's overhead."""
     docs = list(map(nlp.make_doc, texts))
     for _, component in nlp.pipeline:
-        if isinstance(component, _STEPPING) and all(map(len, docs)):
+        if isinstance(component, DependencyParser) and all(map(len, docs)):
             component.set_annotations(docs, component.predict(docs))
         else:
             docs = list(map(component, docs))
     return docs
 
 
-def _quicken_model(model: Model[Any, Any], *, steps: bool) -> None:
-    """NumPy's BLAS is twice as fast as spaCy's BLIS, but rounds a row by its place, so it sees one text at a time."""
-    for layer in (model.layers[0] if steps else model).walk():
-        if type(layer.ops) is NumpyOps:
-            layer.ops = NumpyOps(use_blis=False)
-    if steps:
-        model.layers[0] = Model("each_alone", _each_alone, layers=[model.layers[0]])
+def _replace(nlp: Language, name: str, component: Callable[[Doc], Doc]) -> None:
+    nlp._components[nlp.component_names.index(name)] = name, component
+
+
+def _multiply_with(ops: OnnxOps, model: Model[Any, Any]) -> None:
+    """Give `ops` to the layers that do nearly all the work. Each of those sees one text at a time."""
+    for layer in model.walk():
+        if layer.name == "maxout" and type(layer.ops) is NumpyOps:
+            layer.ops = ops
 
 
 def _each_alone(model: Model[Any, Any], docs: Sequence[Doc], is_train: bool) -> tuple[Any, None]:

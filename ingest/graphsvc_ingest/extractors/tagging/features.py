@@ -12,13 +12,12 @@ from graphsvc_core.models.encoders.profiles import DEFAULT_ENCODER
 from graphsvc_core.text.tokens import words
 from graphsvc_ingest.english import is_common, is_known
 from graphsvc_ingest.extractors.capitals import opens_sentence
+from graphsvc_ingest.extractors.tagging.early_layers import early_layers
 from graphsvc_ingest.resolution.names.given_names import is_given_name
 from graphsvc_ingest.resolution.names.typing import type_by_head
 
 Span = tuple[int, int]
 
-# The states after two of the six layers. Those after four typed 2 more unseen names in 100, at twice the cost.
-_STATES = "/encoder/layer.1/output/LayerNorm/Add_1_output_0"
 _CONTEXT = 40  # characters on each side of a mention
 _LONGEST_WINDOW = 400  # characters
 
@@ -27,7 +26,7 @@ class Describer:
     """Uses the default encoder's files, so that it needs no download of its own. Threads may share it."""
 
     def __init__(self, models: Path | None) -> None:
-        self._model = OnnxModel(DEFAULT_ENCODER, models, until=_STATES)
+        self._model = OnnxModel(DEFAULT_ENCODER, models, early_layers)
 
     def describe(self, text: str, spans: Sequence[Span]) -> NDArray[np.float32]:
         """Return a row of features for each of the sorted `spans` of a text."""
@@ -36,16 +35,25 @@ class Describer:
             first = max(window[0][0] - _CONTEXT, 0)
             last = max(end for _, end in window) + _CONTEXT
             encoding = self._model.tokenizer.encode(text[first:last])
-            states = self._model.states(encoding.ids)
-            starts, ends = np.array(encoding.offsets[1:-1], np.intp).reshape(-1, 2).T + first
-            for start, end in window:
-                # Row 0 of the states is the token that opens every text.
-                before = int(ends.searchsorted(start, "right"))
-                after = min(max(int(starts.searchsorted(end)), before + 1) + 1, len(states) - 1)
-                own = states[min(before + 1, after - 1) : after]
-                context = [states[before], states[after]]
-                rows.append(np.concatenate([own.mean(axis=0), own[-1], *context, _spelling(text, start, end)]))
+            offsets = np.array(encoding.offsets[1:-1], np.intp).reshape(-1, 2) + first
+            tokens = [_tokens_around(offsets, start, end) for start, end in window]
+            positions = np.unique(np.concatenate(tokens))
+            states = self._model.states(encoding.ids, positions=positions.astype(np.int64))
+            for (start, end), own_tokens in zip(window, tokens, strict=True):
+                before, *own, after = states[positions.searchsorted(own_tokens)]
+                rows.append(np.concatenate([np.mean(own, axis=0), own[-1], before, after, _spelling(text, start, end)]))
         return np.array(rows, np.float32)
+
+
+def _tokens_around(offsets: NDArray[np.intp], start: int, end: int) -> list[int]:
+    """Return the positions of the token before a mention, of its own, and of the one after it.
+
+    `offsets` leave out the tokens that open and close every text, though the positions count them.
+    """
+    starts, ends = offsets.T
+    before = int(ends.searchsorted(start, "right"))
+    after = min(max(int(starts.searchsorted(end)), before + 1), len(offsets)) + 1
+    return [before, *range(min(before + 1, after - 1), after), after]
 
 
 def _windows(spans: Sequence[Span]) -> Iterator[list[Span]]:
