@@ -70,12 +70,14 @@ def tenses_of(query: Query) -> Array:
 
 
 def measure_time(snapshot: Snapshot, query: Query, passages: Array, signals: Signals, scores: Array) -> Array | None:
-    """Return the SIGNALS by [candidate, signal]; or `None` if the collection has no dates that differ."""
+    """Return the SIGNALS by [candidate, signal]; or `None` if no candidate has a date, or no dates differ."""
     span = snapshot.dated_span
     if not span:
         return None
     first, last = snapshot.dates["passage"][passages].T
     is_dated = first > 0
+    if not is_dated.any():
+        return None
     period = query.period or span
     # A later passage may tell of the period: soon after a few days, or by naming it.
     grace = _SOON if period.last - period.first < _SOON else 0
