@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable
 
 from graphsvc import KnowledgeGraph
+from graphsvc_core.curation import Statement
+from graphsvc_core.text.keys import entity_id
 
 _SYLLABLES = [onset + rhyme for onset in "bdfghklmnprstvz" for rhyme in ("a", "el", "in", "or", "u")]
 
@@ -43,8 +45,10 @@ def merges(graph: KnowledgeGraph, count: int) -> Callable[[], object]:
     words = invented_words(4 * count + 2)
     names = [f"{first} {last}" for first, last in zip(words[::2], words[1::2], strict=True)]
     add_people(graph, names)
-    for at in range(count):
-        graph.curation.merge(names[2 * at], names[2 * at + 1])
+    pairs = [(names[2 * at], names[2 * at + 1]) for at in range(count)]
+    made = [Statement("merge", pair, tuple(map(entity_id, pair))) for pair in pairs]
+    graph._collection.curate(lambda _: made)  # at once, because one by one they take far longer
+    graph.search("Ready?")
     return lambda: graph.curation.hide(names[-1])
 
 

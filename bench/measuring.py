@@ -36,10 +36,14 @@ def report(figures: dict[str, float]) -> None:
     print(json.dumps({**figures, "peak MB": peak_megabytes()}))
 
 
-def step(*command: object, python: object = sys.executable) -> dict[str, float]:
+def step(
+    *command: object, python: object = sys.executable, environment: dict[str, str] | None = None
+) -> dict[str, float]:
     """What the step reports, and the seconds that its process ran."""
     started = time.perf_counter()
-    done = subprocess.run([str(python), *map(str, command)], stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        [str(python), *map(str, command)], env=environment, stdout=subprocess.PIPE, text=True, check=True
+    )
     return {"seconds": time.perf_counter() - started, **json.loads(done.stdout.splitlines()[-1])}
 
 

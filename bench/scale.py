@@ -1,13 +1,17 @@
 """Building, opening, searching and updating a synthetic collection, each step in a process of its own.
 
-    python bench/scale.py PASSAGES STORE [--step STEP]...
+    python bench/scale.py PASSAGES FOLDER [--release COMMIT] [--step STEP]...
 
 Extractions and vectors are bench/large_corpus.py's. All else is real: the store, the synonym pass, the snapshot, and
-searches with the default encoder and router. A million passages need 12 GB of disk.
+searches with the default encoder and router. A million passages need 12 GB of disk for each side.
+
+A release stores the collection and finds its synonyms, and the checkout then migrates a copy. Both build their
+snapshots at once, on a core each, and search in turns.
 """
 
 import argparse
 import json
+import shutil
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +19,7 @@ from contextlib import closing
 from pathlib import Path
 
 from measuring import latencies, memory, report, shown, step
+from sides import Side, in_turns, sides_in
 
 from graphsvc import KnowledgeGraph
 from graphsvc.snapshot.build.refresh import current_snapshot
@@ -31,6 +36,10 @@ QUESTIONS = 1000
 BATCH = 25_000
 ADDITIONS = 5
 FILTERS = 8
+
+
+def settings_of(folder: Path, passages: int) -> Settings:
+    return load_settings(store=str(folder), collection=f"synthetic-{passages}")
 
 
 def questions_file(settings: Settings) -> Path:
@@ -132,19 +141,47 @@ def add(settings: Settings, _: int) -> dict[str, float]:
 STEPS = {function.__name__: function for function in (store, synonyms, snapshot, search, filters, add)}
 
 
+def run_step(side: Side, passages: int, name: str) -> None:
+    """Each side has its own version of this script."""
+    figures = step(
+        side.source / "bench" / "scale.py", passages, side.store, "--here", name, environment=side.environment
+    )
+    print(f"{side.name}, {name}: {shown(figures)}", flush=True)
+
+
+def run_on_sides(sides: list[Side], passages: int, name: str) -> None:
+    first = sides[0]
+    last = sides[-1]
+    if name in ("store", "synonyms"):
+        run_step(first, passages, name)
+    elif name == "snapshot":
+        if not last.store.exists():
+            shutil.copytree(first.store, last.store, ignore=shutil.ignore_patterns("cache"))
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda side: run_step(side, passages, name), sides))
+    elif name == "search":
+        for side in sides:
+            run_step(side, passages, name)
+        settings = settings_of(first.store, passages)
+        in_turns(sides, settings.collection, list(json.loads(questions_file(settings).read_text())))
+    else:
+        run_step(last, passages, name)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("passages", type=int)
-    parser.add_argument("store")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--release")
     parser.add_argument("--step", action="append", choices=STEPS)
     parser.add_argument("--here", choices=STEPS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.here:
-        settings = load_settings(store=arguments.store, collection=f"synthetic-{arguments.passages}")
-        report(STEPS[arguments.here](settings, arguments.passages))
+        report(STEPS[arguments.here](settings_of(arguments.folder, arguments.passages), arguments.passages))
         return
+    sides = sides_in(arguments.folder, arguments.release)
     for name in arguments.step or STEPS:
-        print(f"{name}: {shown(step(__file__, arguments.passages, arguments.store, '--here', name))}", flush=True)
+        run_on_sides(sides, arguments.passages, name)
 
 
 if __name__ == "__main__":

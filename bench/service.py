@@ -1,4 +1,4 @@
-"""The service under load from 16 clients, at rest and under steady writes. For an idle Linux machine.
+"""The service under load from 16 clients in the mode `graph`, at rest and under writes. For an idle Linux machine.
 
     python bench/service.py DATASET FOLDER [--release COMMIT]
 
@@ -22,8 +22,8 @@ from sides import Side, sides_in
 from graphsvc import Client
 
 CLIENTS = 16
-QUESTIONS = 3000
-WRITES = 40
+QUESTIONS = 1600
+WRITES = 20
 KEY = "the-key-of-the-benchmark"
 HEAD = (
     b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + KEY.encode() + b"\r\n"
@@ -31,11 +31,11 @@ HEAD = (
 )
 
 
-async def client(port: int, questions: Iterator[str], times: list[float], statuses: list[int]) -> None:
+async def client(port: int, bodies: Iterator[dict[str, str]], times: list[float], statuses: list[int]) -> None:
     """Speaks HTTP by hand, to leave the cores to the service."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    for question in questions:
-        body = json.dumps({"question": question}).encode()
+    for fields in bodies:
+        body = json.dumps(fields).encode()
         started = time.perf_counter()
         writer.write(HEAD % len(body) + body)
         answer = await reader.readuntil(b"\r\n\r\n")
@@ -45,9 +45,9 @@ async def client(port: int, questions: Iterator[str], times: list[float], status
     writer.close()
 
 
-def load(label: str, port: int, questions: Iterator[str], memory: Callable[[], str]) -> None:
+def load(label: str, port: int, bodies: Iterator[dict[str, str]], memory: Callable[[], str]) -> None:
     async def run() -> None:
-        await asyncio.gather(*(client(port, questions, times, statuses) for _ in range(CLIENTS)))
+        await asyncio.gather(*(client(port, bodies, times, statuses) for _ in range(CLIENTS)))
 
     times = []
     statuses = []
@@ -84,11 +84,13 @@ def measure(side: Side, collection: str, texts: list[str], writes: int) -> None:
         try:
             url = json.loads(server.stdout.readline())["url"]
 
-            def under(label: str, asked: Iterator[str]) -> None:
-                load(f"{side.name}, {label}", int(url.rpartition(":")[2]), asked, lambda: resident(server.pid))
+            def under(label: str, asked: Iterator[str], mode: str = "graph") -> None:
+                bodies = ({"question": question, "mode": mode} for question in asked)
+                load(f"{side.name}, {label}", int(url.rpartition(":")[2]), bodies, lambda: resident(server.pid))
 
             under("while it starts", itertools.islice(questions, 200))
             under("at rest", itertools.islice(questions, QUESTIONS))
+            under("in the mode auto", itertools.islice(questions, QUESTIONS // 4), "auto")
             if not writes:
                 return
             with Client(url, api_key=KEY) as remote, ThreadPoolExecutor(1) as pool:

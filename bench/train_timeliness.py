@@ -73,6 +73,8 @@ def cases_of(name: str, folder: Path, store: Path) -> list[Case]:
         signals = measure_signals(snapshot, query, candidates)
         scores = find_chains(signals, default_ranker(), Tuning()).scores
         measured = measure_time(snapshot, query, candidates.passages, signals, scores)
+        if measured is None:
+            continue
         pieces = holders(question, [snapshot.hit(passage, 0) for passage in candidates.passages.tolist()])
         gold = np.array([[at in piece for at in range(len(scores))] for piece in pieces], float)
         by_tense = np.hstack([share * measured for share in tenses_of(query)])

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from forked_cli import can_fork, run_forked
 from graphsvc import Listener
 from graphsvc.cli.main import app
 from graphsvc_core.curation import Curation
@@ -40,6 +41,8 @@ def unavailable(reason):
 
 
 def cli(*arguments, **options):
+    if not options and can_fork():
+        return run_forked(list(map(str, arguments)), timeout=180)
     return subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=180, **options
     )

@@ -10,7 +10,8 @@ from pathlib import Path
 import igraph
 import pytest
 
-from support import ADA, BORIS, COMMAND, cli, write_lines
+from graphsvc import KnowledgeGraph
+from support import ADA, BORIS, COMMAND, PETREL, cli, write_lines
 
 
 @pytest.fixture
@@ -201,3 +202,24 @@ def test_commands_import_only_what_they_need(graph, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_an_answer_is_followed_by_the_text_of_its_own_passages_only_unless_it_is_explained(example_store):
+    with KnowledgeGraph(example_store) as graph:
+        result = graph.ask(PETREL)
+    [unused, *_] = [hit for hit in result.results if hit.passage_id not in result.citations]
+    cited = next(hit for hit in result.results if hit.passage_id in result.citations)
+    plain = " ".join(cli("ask", PETREL, "--store", example_store).stdout.split())
+    explained = " ".join(cli("ask", PETREL, "--explain", "--store", example_store).stdout.split())
+    assert " ".join(cited.text.split()[:12]) in plain
+    assert unused.document_id in plain
+    assert " ".join(unused.text.split()[:12]) not in plain
+    assert " ".join(unused.text.split()[:12]) in explained
+
+
+def test_a_new_vocabulary_is_confirmed_once(address, tmp_path):
+    (tmp_path / "terms.txt").write_text("bilge pump\nkeelson|kelson\n")
+    notes = write_lines(tmp_path / "notes.jsonl", [{"id": "a", "text": "The bilge pump sits on the kelson."}])
+    command = "index", notes, "--vocabulary", tmp_path / "terms.txt", "--extractor", "names", "--store", address
+    assert "Terms in the collection's vocabulary: 2." in cli(*command).stderr
+    assert "vocabulary" not in cli(*command).stderr

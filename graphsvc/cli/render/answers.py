@@ -53,8 +53,19 @@ class AnswerPrinter(Listener):
             print(flush=True)
         tags = dict.fromkeys(result.omitted, "not read") | dict.fromkeys(result.truncated, "read in part")
         tags |= {id: f"cited, {tags.get(id, '')}".rstrip(", ") for id in result.citations}
-        print_result(result, tags, explain=explain)
+        print_result(result, tags, brief=set() if explain else _unused(result), explain=explain)
         print_notices(result, warnings=True)
+
+
+def _unused(result: AskResult) -> set[str]:
+    """Return the passages that an answer does not refer to, whose text would only push it off the screen."""
+    if not result.answer or not result.citations:
+        return set()
+    used = set(result.citations)
+    used.update(step.passage_id for step in result.steps)
+    used.update(own.passage_id for own in result.earlier)
+    used.update(id for own in result.answer_set or () for id in own.citations)
+    return {hit.passage_id for hit in result.results if hit.before is None} - used
 
 
 def _grounds(result: AskResult, ranks: dict[str, str]) -> Iterator[str]:

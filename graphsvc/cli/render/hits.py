@@ -1,7 +1,7 @@
 """Search results for people to read."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from itertools import pairwise
 
 from rich.console import Console
@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from graphsvc.cli.render.output import shown
-from graphsvc.results import NO_ENTITY, Connection, PathStep, SearchResult
+from graphsvc.results import NO_ENTITY, Connection, Hit, PathStep, SearchResult
 from graphsvc_core.text.sentences import Sentences
 
 _EXCERPT = 400  # characters
@@ -23,8 +23,13 @@ def print_heading(id: str | None, question: str) -> None:
         Console(highlight=False).print(Text(shown(f"{id}: {question}"), "bold underline"))
 
 
-def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *, explain: bool = False) -> None:
-    """`tags` are shown beside the passages that have their ids. To `explain` is to give the router's reasoning."""
+def print_result(
+    result: SearchResult, tags: Mapping[str, str] | None = None, *, brief: Set[str] = frozenset(), explain: bool = False
+) -> None:
+    """`tags` are shown beside the passages that have their ids, and those whose ids are in `brief` take one line.
+
+    To `explain` is to give the router's reasoning.
+    """
     console = Console(highlight=False)
     console.width = min(console.width, _MAX_WIDTH)
     print_heading(result.id, result.question)
@@ -33,28 +38,15 @@ def print_result(result: SearchResult, tags: Mapping[str, str] | None = None, *,
     if result.carried:
         console.print(Text(shown(f"Carried over: {'; '.join(result.carried)}"), "dim"), end="\n\n")
     for rank, hit in enumerate(result.results, 1):
-        text = shown(hit.text)
         grid = Table.grid(padding=(0, 1))
         grid.add_column(min_width=2)
         grid.add_column(overflow="fold")
-        page = f", page {hit.page}" if hit.page else ""
-        about = [f"{hit.document_id if hit.title else ''}{page}", hit.date, "summary" * hit.summary]
-        about.append(f"score {hit.score:.2g}" * explain)
-        where = shown(f"  {'  '.join(filter(None, about))}")
-        tag = f"  {tags[hit.passage_id]}" if tags and hit.passage_id in tags else ""
-        title = shown(hit.title or hit.document_id)
-        grid.add_row(f"{rank}.", Text.assemble((title, "bold"), " ", (where, "dim"), (tag, "yellow")))
+        grid.add_row(f"{rank}.", _title_line(hit, (tags or {}).get(hit.passage_id, ""), explain=explain))
         if hit.superseded_by:
             grid.add_row("", Text(shown(f"superseded by {', '.join(hit.superseded_by)}"), "yellow"))
-        if section := [heading for heading in hit.headings if heading != hit.title]:
-            grid.add_row("", Text(shown(" > ".join(section)), "italic"))
-        if hit.before is None and len(text) > _EXCERPT:
-            text = text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."
-        for part in (Text(shown(hit.before or ""), "dim"), Text(text), Text(shown(hit.after or ""), "dim")):
-            if part:
-                grid.add_row("", part)
-        for line in _path_lines(hit.path if explain or _explains(hit.path) else []):
-            grid.add_row("", line)
+        if hit.passage_id not in brief:
+            for line in _body_lines(hit, explain=explain):
+                grid.add_row("", line)
         # A table pads its lines to one width, which is noise in a file.
         for segments in console.render_lines(grid):
             padded = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
@@ -90,6 +82,27 @@ def print_connection(connection: Connection) -> None:
                 Text.assemble((f"   {shown(hit.document_id)}: ", "dim"), shown(hit.text[start:end][:_EXCERPT]))
             )
         console.print()
+
+
+def _title_line(hit: Hit, tag: str, *, explain: bool) -> Text:
+    page = f", page {hit.page}" if hit.page else ""
+    about = [f"{hit.document_id if hit.title else ''}{page}", hit.date, "summary" * hit.summary]
+    about.append(f"score {hit.score:.2g}" * explain)
+    where = shown(f"  {'  '.join(filter(None, about))}")
+    title = shown(hit.title or hit.document_id)
+    return Text.assemble((title, "bold"), " ", (where, "dim"), (f"  {tag}" if tag else "", "yellow"))
+
+
+def _body_lines(hit: Hit, *, explain: bool) -> Iterator[Text]:
+    """Yield a hit's headings, its text and its path."""
+    if section := [heading for heading in hit.headings if heading != hit.title]:
+        yield Text(shown(" > ".join(section)), "italic")
+    text = shown(hit.text)
+    if hit.before is None and len(text) > _EXCERPT:
+        text = text[:_EXCERPT].rsplit(" ", 1)[0] + " ..."
+    yield from filter(None, (Text(shown(hit.before or ""), "dim"), Text(text), Text(shown(hit.after or ""), "dim")))
+    if explain or _explains(hit.path):
+        yield from _path_lines(hit.path)
 
 
 def _route_line(route: str, features: Mapping[str, float | None]) -> str:

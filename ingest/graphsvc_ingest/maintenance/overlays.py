@@ -3,6 +3,7 @@
 Each change is first stored as not yet applied, so a job that is stopped in between is finished by the next.
 """
 
+import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
@@ -31,6 +32,8 @@ from graphsvc_ingest.run.workers import Workers
 _DOCUMENTS = 100
 _ENTITIES = 4000
 
+log = logging.getLogger("graphsvc")
+
 
 class Overlays:
     """For a job that holds the lease, and ends with the synonym pass."""
@@ -53,6 +56,8 @@ class Overlays:
             self._resolve(resolver, None, "Applying the vocabulary")
             done = {} if curated.applied else {curation.ARTIFACT: dump_curation(replace(curated, applied=True))}
             self._commit(Batch(artifacts={vocabulary.ARTIFACT: dump_vocabulary(wanted), **done}))
+            if stored.terms != wanted.terms:
+                log.info("Terms in the collection's vocabulary: %d.", len(wanted.terms))
         elif stored != wanted:
             self._commit(Batch(artifacts={vocabulary.ARTIFACT: dump_vocabulary(wanted)}, quiet=True))
         if (settings := require_head(self._store).settings).conforming:

@@ -3,12 +3,14 @@ from functools import partial
 
 import numpy as np
 import pytest
+from spacy.tokens import Span
 
 from graphsvc import ModelError
 from graphsvc_ingest.extractors import DEFAULT_SPACY_MODEL
 from graphsvc_ingest.extractors.names import NamesExtractor
 from graphsvc_ingest.extractors.parsing.pipelines import load_parser, load_pipeline
 from graphsvc_ingest.extractors.parsing.quickening import parse_all
+from graphsvc_ingest.extractors.parsing.recognising import QuickRecogniser
 from graphsvc_ingest.extractors.tagging.tagger import load_tagger
 from support import EXAMPLES, resolved, triples
 
@@ -156,9 +158,37 @@ def test_passages_that_are_parsed_together_get_what_each_gets_alone_from_an_unch
     assert quick.extract_all([("", text) for text in texts]) == [quick.extract("", text) for text in texts]
     for text, doc in zip(texts[:5], parse_all(quick._nlp, texts[:5]), strict=True):
         assert np.array_equal(doc.tensor, quick._nlp(text).tensor)
-    read = ["POS", "TAG", "DEP", "HEAD", "ENT_TYPE"]
+    read = ["POS", "TAG", "DEP", "HEAD", "ENT_TYPE", "ENT_IOB"]
     assert all(np.array_equal(quick._nlp(text).to_array(read), unchanged(text).to_array(read)) for text in texts)
     assert not isinstance(quick._nlp.get_pipe("attribute_ruler"), type(unchanged.get_pipe("attribute_ruler")))
+
+
+@pytest.mark.parametrize("preset", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Norway",
+        "They sailed to New South Wales",
+        "She left the Royal Bank of  Scotland. Ada Quill stayed until 3 May 2021.",
+        "  Oslo  and Bergen paid more than $4 million to the United Nations High Commissioner for Refugees.",
+    ],
+)
+def test_the_quick_recogniser_makes_the_moves_that_spacy_makes(pipeline_without_entities, text, preset):
+    nlp, recogniser = pipeline_without_entities
+    docs = [nlp(text), nlp(text)]
+    for doc in docs * preset:
+        doc.set_ents([Span(doc, 0, 1, "LAW")], default="missing")
+    assert QuickRecogniser.fits(recogniser)
+    quick = [(span.start, span.end, span.label_) for span in QuickRecogniser(recogniser)(docs[0]).ents]
+    assert quick
+    assert quick == [(span.start, span.end, span.label_) for span in recogniser(docs[1]).ents]
+
+
+@pytest.fixture(scope="module")
+def pipeline_without_entities(spacy_pipeline):
+    nlp = load_pipeline(DEFAULT_SPACY_MODEL, None)
+    _, recogniser = nlp.remove_pipe("ner")
+    return nlp, recogniser
 
 
 @pytest.mark.parametrize("quality", ["non-existent", "non-negotiable", "semi-permanent"])
