@@ -12,7 +12,7 @@ from thinc.api import NumpyOps
 from graphsvc_core.models.onnx_runtime import IR_VERSION, OPSET, load_graph
 
 
-class OnnxOps(NumpyOps):
+class OnnxOps(NumpyOps):  # type: ignore[misc]
     """Threads may share it."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ spaCy tests each of 74 moves at each word, which costs more than the network. Ou
 on the word alone, so here one product finds it for every word. Only the words inside an entity are taken in turn.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ class QuickRecogniser:
 
     def __call__(self, doc: Doc) -> Doc:
         if not len(doc) or doc.has_annotation("ENT_IOB"):  # an earlier component's entities bind the moves
-            return self._recogniser(doc)
+            return cast(Doc, self._recogniser(doc))
         states = self._lower.predict(self._embedding.predict([doc]))
         absent = states[0]
         words = states[1:]
