@@ -1,6 +1,7 @@
 """Time and memory of a step that runs in a process of its own."""
 
 import json
+import os
 import re
 import resource
 import statistics
@@ -39,12 +40,15 @@ def report(figures: dict[str, float]) -> None:
 def step(
     *command: object, python: object = sys.executable, environment: dict[str, str] | None = None
 ) -> dict[str, float]:
-    """What the step reports, and the seconds that its process ran."""
+    """What the step reports, and the seconds that its process ran and spent on a core."""
     started = time.perf_counter()
-    done = subprocess.run(
-        [str(python), *map(str, command)], env=environment, stdout=subprocess.PIPE, text=True, check=True
-    )
-    return {"seconds": time.perf_counter() - started, **json.loads(done.stdout.splitlines()[-1])}
+    process = subprocess.Popen([str(python), *map(str, command)], env=environment, stdout=subprocess.PIPE, text=True)
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"The step {command} failed.")
+    times = {"seconds": time.perf_counter() - started, "CPU seconds": usage.ru_utime + usage.ru_stime}
+    return times | json.loads(output.splitlines()[-1])
 
 
 def shown(figures: dict[str, float]) -> str:

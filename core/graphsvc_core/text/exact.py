@@ -4,6 +4,7 @@ Each begins with a mark that no word has, so they share an index with the stems 
 """
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -79,13 +80,22 @@ def field_terms(id: str, metadata: Mapping[str, Any]) -> list[str]:
         values += [str(item) for item in items if isinstance(item, str | int | float) and not isinstance(item, bool)]
     name = _FILE.fullmatch(id.rpartition("/")[2])
     found = dict.fromkeys([_joined(words(name[0]))] if name else [])
-    for value in (value[:1000] for value in values):
-        for part in () if _OPAQUE.search(value) else value.split(", ") if value.count(",") > 1 else [value]:
-            if len(part.split()) <= _FIELD_WORDS:
-                own = [term for term, _ in exact_terms(part)]
-                plain = (word for word in words(part) if len(word) == 4 or not (own and word.isdigit()))
-                found |= dict.fromkeys([*own, *terms(list(plain))])
+    for value in values:
+        found |= dict.fromkeys(_terms_of_value(value[:1000]))
     return [FIELD + term for term in islice(found, _FIELD_TERMS)]
+
+
+@lru_cache(maxsize=1 << 12)  # the rows of a table repeat their values
+def _terms_of_value(value: str) -> tuple[str, ...]:
+    if _OPAQUE.search(value):
+        return ()
+    found: list[str] = []
+    for part in value.split(", ") if value.count(",") > 1 else [value]:
+        if len(part.split()) <= _FIELD_WORDS:
+            exact = [term for term, _ in exact_terms(part)]
+            plain = [word for word in words(part) if len(word) == 4 or not (exact and word.isdigit())]
+            found += [*exact, *terms(plain)]
+    return tuple(found)
 
 
 def asked_values(text: str) -> Iterator[Asked]:
