@@ -1,6 +1,6 @@
 """How far the approximations of a large collection agree with exact work, on the real corpora pooled.
 
-    python bench/approximation.py DATA STORE
+    python bench/approximation.py DATA STORE [--set NAME]...
 
 The pool is too small for the limits to bite, so a second row cuts each to the share that it is of a million passages.
 """
@@ -36,7 +36,7 @@ LIMITS = ("SCANNED_VECTORS", "SCANNED_POSTINGS", "SHORTLIST", "POOL", "HUB_EDGES
 
 
 def top_five(revision: Revision, text: str) -> list:
-    return search(lambda: revision, text, SearchOptions()).results
+    return search(lambda: revision, text, SearchOptions(mode="graph")).results
 
 
 def compare_searches(exact: Revision, queries: list) -> None:
@@ -87,12 +87,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("store")
+    parser.add_argument("--set", action="append")
     parser.add_argument("--split", default="test")
     arguments = parser.parse_args()
-    pool(arguments.store, SETS)
+    names = arguments.set or SETS
+    pool(arguments.store, names)
     queries = [
         query
-        for name in SETS
+        for name in names
         if (arguments.data / name / "qrels" / f"{arguments.split}.tsv").exists()
         for query in load_dataset(arguments.data / name, arguments.split).queries
     ]

@@ -1,6 +1,6 @@
 """Passage sets: calibrated on half of the test questions and measured on the rest, and then over random halves.
 
-    python bench/guarantees.py DATA STORE
+    python bench/guarantees.py DATA STORE [--set NAME]...
 
 STORE holds a collection named after each set. Nothing is written to it. The ranker was fitted to the dev splits.
 """
@@ -42,9 +42,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("store")
+    parser.add_argument("--set", action="append")
     arguments = parser.parse_args()
     print("| set | level | coverage | mean size | fixed k | over random splits |")
-    for name in SETS:
+    for name in arguments.set or SETS:
         with closing(Collection(load_settings(store=arguments.store, collection=name))) as graph:
             ranked = list(rankings_of(graph, load_dataset(arguments.data / name, "test").queries, "auto"))
         dev = ranked[::2]

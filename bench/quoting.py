@@ -1,6 +1,6 @@
 """How often the `quote` reader's answer holds the marked one, beside the first two sentences of the best hit.
 
-    python bench/quoting.py DATA STORE [--split dev]
+    python bench/quoting.py DATA STORE [--set NAME]... [--split dev]
 
 STORE holds a collection named after each set. Letter case, punctuation and articles are ignored.
 """
@@ -27,10 +27,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("store")
+    parser.add_argument("--set", action="append")
     parser.add_argument("--split", default="test")
     arguments = parser.parse_args()
     print("| Set | quoted | lead | words quoted | words of the lead | abstained | median ms |")
-    for name in SETS:
+    for name in arguments.set or SETS:
         queries = load_dataset(arguments.data / name, arguments.split).queries
         with KnowledgeGraph(arguments.store, name, reader="quote") as graph:
             results = [graph.ask(query.text) for query in queries]
