@@ -62,6 +62,7 @@ from graphsvc.results import (
     TrainedTokens,
 )
 from graphsvc.search.pipeline import search
+from graphsvc.training.router import require_trainer
 from graphsvc_core.errors import UsageError
 from graphsvc_core.models.llm.calls import Llm
 from graphsvc_core.progress import Progress
@@ -346,8 +347,9 @@ class KnowledgeGraph:
 
     def train_router(self, dataset: PathLike | None = None, **options: Any) -> TrainedRouter:
         """Fit the router to labelled questions, or to `outcomes`. The options are those of `graphsvc train router`."""
+        require_trainer()
         from graphsvc.evaluation.questions import read_dataset
-        from graphsvc.training.router.fitting import train_router  # scikit-learn is slow to import
+        from graphsvc.training.router.fitting import train_router
 
         given = RouterOptions(**options)
         return train_router(self._collection, read_dataset(dataset, given) if dataset else None, given)

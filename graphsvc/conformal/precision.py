@@ -1,7 +1,7 @@
 """The confidence from which a given share of answers is right, by Learn then Test (Angelopoulos et al. 2021).
 
 A bar just above the (n+1)th highest confidence leaves n answers that are independent draws from all that would reach
-it. The Clopper-Pearson bound on their share of right ones is therefore exact. A few such bars are tried, and the chance
+it. The binomial test of their share of right ones is therefore exact. A few such bars are tried, and the chance
 of failing is split evenly among them.
 """
 
@@ -41,17 +41,24 @@ def best_precision(outcomes: Sequence[Outcome]) -> float:
 
 
 def _bar(outcomes: Sequence[Outcome], level: float) -> float | None:
-    from scipy.special import betaincinv  # slow to import
-
     confidences = sorted((outcome.confidence for outcome in outcomes), reverse=True)
     sizes = _sizes(len(outcomes), level)
     for size in sizes:
         bar = math.nextafter(confidences[size], 1) if size < len(outcomes) else 0
         kept = [outcome.is_right for outcome in outcomes if outcome.confidence >= bar]
-        right = sum(kept)
-        if right and betaincinv(right, len(kept) - right + 1, FAILURE / len(sizes)) >= level:
+        if binomial_tail(sum(kept), len(kept), level) <= FAILURE / len(sizes):
             return bar
     return None
+
+
+def binomial_tail(right: int, answers: int, level: float) -> float:
+    """Return the chance that at least so many answers are right, if each is right with the probability `level`."""
+
+    def log_chance(count: int) -> float:
+        ways = math.lgamma(answers + 1) - math.lgamma(count + 1) - math.lgamma(answers - count + 1)
+        return ways + count * math.log(level) + (answers - count) * math.log1p(-level)
+
+    return sum(math.exp(log_chance(count)) for count in range(right, answers + 1))
 
 
 def _sizes(count: int, level: float) -> list[int]:

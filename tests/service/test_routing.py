@@ -173,3 +173,9 @@ def test_a_bad_training_file_is_refused_with_the_cause(tmp_path, read, text, cau
     (tmp_path / "f.jsonl").write_text(text + "\n")
     with pytest.raises(InputError, match=cause):
         read(tmp_path / "f.jsonl")
+
+
+def test_training_without_scikit_learn_names_the_extra(graph, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    with pytest.raises(UsageError, match="extra `research`"):
+        graph.train_router(EXAMPLES / "questions.jsonl")

@@ -6,6 +6,7 @@ import typer
 from graphsvc.cli import flags
 from graphsvc.cli.render.output import print_json, print_table, shown
 from graphsvc.options.labelled import RouterOptions
+from graphsvc.training.router import require_trainer
 
 if TYPE_CHECKING:
     from graphsvc.training.router.fitting import Report
@@ -24,6 +25,7 @@ def train_router(
     as_json: flags.Json = False,
 ) -> None:
     """Fit the router to your questions, and report what skipping costs."""
+    require_trainer()
     from graphsvc.cli.render.progress import terminal_progress
     from graphsvc.evaluation.corpus import opened_for
     from graphsvc.evaluation.questions import read_dataset

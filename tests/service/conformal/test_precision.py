@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from graphsvc import CalibrationError, CoverageError, KnowledgeGraph
-from graphsvc.conformal.precision import FAILURE, Outcome, best_precision, precision_bar
+from graphsvc.conformal.precision import FAILURE, Outcome, best_precision, binomial_tail, precision_bar
 from support import write_lines
 
 
@@ -53,3 +54,9 @@ def test_a_calibration_sets_the_bar_of_ask(tmp_path):
         assert [warning.code for warning in filtered.warnings] == ["precision_not_promised"]
         with pytest.raises(CoverageError, match="best level"):
             graph.ask(rows[0]["question"], precision=0.95)
+
+
+@pytest.mark.parametrize(("right", "answers"), [(0, 0), (0, 7), (7, 7), (41, 50), (4600, 5000)])
+@pytest.mark.parametrize("level", [0.01, 0.8, 0.99])
+def test_the_binomial_tail_is_scipys(right, answers, level):
+    assert binomial_tail(right, answers, level) == pytest.approx(binom.sf(right - 1, answers, level))
