@@ -80,7 +80,7 @@ def search(settings: Settings, _: int) -> dict[str, float]:
     found = []
     started = time.perf_counter()
     with KnowledgeGraph(settings.store, settings.collection) as graph:
-        graph.search(next(iter(sources)))
+        graph.search(next(iter(sources)), mode="graph")
         figures = {"seconds to open": time.perf_counter() - started}
 
         def ask(question: str) -> None:
@@ -107,7 +107,7 @@ def filters(settings: Settings, _: int) -> dict[str, float]:
 
         def taken(question: str, **options: object) -> float:
             started = time.perf_counter()
-            graph.search(question, **options)
+            graph.search(question, mode="graph", **options)
             return 1000 * (time.perf_counter() - started)
 
         plain = [min(taken(question), taken(question)) for question in questions]

@@ -98,7 +98,7 @@ def measure_time(snapshot: Snapshot, query: Query, passages: Array, signals: Sig
     headings = snapshot.segment.passages.heading[passages]
     vectors = units(snapshot.segment.passages.vector[passages])
     centred = units(vectors - vectors.mean(axis=0))
-    likeness = (centred @ centred[likely].T).clip(0)
+    likeness = np.vecdot(centred[:, None], centred[likely]).clip(0)  # `@` would set BLAS's other threads spinning
     cover = signals.cover_of(likely) ** 2
     rivalry = cover * standing[likely]
     best_cover = signals.cover_of(top(scores, 1))[:, 0]

@@ -1,4 +1,4 @@
-"""Local extraction on all cores. It is mostly Python, which threads cannot share out, so a long job uses processes."""
+"""Local extraction on all cores. Threads cannot share out its Python, so a long job on many cores uses processes."""
 
 import multiprocessing
 import os
