@@ -126,7 +126,7 @@ def _quoted_title(snapshot: Snapshot, matcher: Matcher, documents: Array) -> tup
     for document in documents.tolist():
         words = snapshot.segment.passages.words[document]
         title = words[: (words == END_OF_TITLE).argmax()].tolist()
-        if len(set(title).intersection(asked)) < _TITLE_WORDS:
+        if sum(word in asked for word in title) < _TITLE_WORDS:
             continue
         runs: dict[int, int] = {}  # by the title's word at which each ends: its length
         for end, word in enumerate(asked, 1):
