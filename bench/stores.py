@@ -57,12 +57,8 @@ def main() -> None:
         print(f"Neo4j: first search with only the address {seconds:.1f} s")
         outputs = []
         for name, store in stores.items():
-            results = [
-                json.loads(line)
-                for line in timed("search", "--queries", questions, "--mode", "graph", "--json", "--store", store)[
-                    1
-                ].splitlines()
-            ]
+            _, output = timed("search", "--queries", questions, "--mode", "graph", "--json", "--store", store)
+            results = list(map(json.loads, output.splitlines()))
             print(f"{name}: warm search, median {statistics.median(result['elapsed_ms'] for result in results):.1f} ms")
             outputs.append(([result["results"] for result in results], timed("export", "--store", store)[1]))
         print(f"equal results: {outputs[0][0] == outputs[1][0]}; equal exports: {outputs[0][1] == outputs[1][1]}")

@@ -17,7 +17,7 @@ from graphsvc_ingest.extractors import keep_torch_out, load_local_extractor
 from graphsvc_ingest.extractors.protocol import Extractor, Findings, failed_extraction
 
 PARSED_IN_THREADS = 300  # passages; for fewer, loading the pipeline again in each process would not pay
-_MIN_PROCESSES = 4  # with fewer cores, the models fill them while one thread runs Python
+_MIN_CORES = 4  # for processes to pay: with fewer, the models fill them while one thread runs Python
 _MAX_PROCESSES = 8  # each holds the pipeline, and the one writer keeps up with no more
 _BATCH = 16  # passages that are parsed together
 PARSED_AHEAD = (_MAX_PROCESSES + 2) * _BATCH
@@ -80,7 +80,7 @@ def _process_count() -> int:
     from loky import cpu_count
 
     cores = int(cpu_count())
-    if cores < _MIN_PROCESSES or multiprocessing.current_process().daemon:
+    if cores < _MIN_CORES or multiprocessing.current_process().daemon:
         return 1
     return min(cores, _MAX_PROCESSES)
 

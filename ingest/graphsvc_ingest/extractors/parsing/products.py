@@ -1,7 +1,7 @@
 """The matrix products of a spaCy pipeline, on onnxruntime.
 
-spaCy's own BLIS takes twice as long on some processors. NumPy's OpenBLAS takes three times as long on others, because
-at these small sizes it prefetches pages of its buffer that were never touched.
+spaCy's own BLIS takes twice as long on some processors. NumPy's OpenBLAS takes three times as long on others at
+these small sizes, until a large product has run in the process.
 """
 
 from typing import Any
